@@ -1,1 +1,14 @@
-//! x
+//! A parallel state-space engine for Petri nets.
+
+mod diagnostic;
+mod error;
+mod limits;
+
+mod ml;
+
+mod graph;
+
+mod count;
+
+pub use error::{Error, ErrorKind};
+pub use limits::Stop;

@@ -1,0 +1,1 @@
+//! The coverage criteria, and the methods that count paths.

@@ -1,0 +1,93 @@
+//! Why a job gave no result.
+
+use std::fmt;
+
+use crate::diagnostic::Diagnostic;
+use crate::limits::Stop;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The class of an [`Error`], which decides the program's exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A model, a suite or an option is at fault.
+    Input,
+    /// A check failed, such as the consistency of an equivalence.
+    Check,
+    /// The answer is too large to write.
+    TooLarge,
+    /// A limit or a signal ended the job before it had anything to show.
+    Stopped(Stop),
+}
+
+/// A failure, with every message that was found for it.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn new(kind: ErrorKind, diagnostic: Diagnostic) -> Self {
+        Self { kind, diagnostics: vec![diagnostic] }
+    }
+
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Adds a note to the last message.
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        if let Some(last) = self.diagnostics.last_mut() {
+            last.notes.push(note.into());
+        }
+        self
+    }
+
+    /// Names `file` in each message that has no position of its own.
+    pub(crate) fn or_in(mut self, file: &str) -> Self {
+        self.diagnostics = self.diagnostics.into_iter().map(|each| each.or_in(file)).collect();
+        self
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::new(ErrorKind::Input, diagnostic)
+    }
+}
+
+impl From<Vec<Diagnostic>> for Error {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { kind: ErrorKind::Input, diagnostics }
+    }
+}
+
+impl From<Stop> for Error {
+    fn from(stop: Stop) -> Self {
+        Self::new(ErrorKind::Stopped(stop), Diagnostic::error(format!("stopped by {stop}")))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut separator = "";
+        for diagnostic in &self.diagnostics {
+            write!(f, "{separator}{diagnostic}")?;
+            separator = "\n";
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,1 @@
+//! CPN ML: syntax, types, values, evaluation and library.
