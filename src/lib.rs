@@ -10,5 +10,6 @@ mod graph;
 
 mod count;
 
+pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use limits::Stop;

@@ -1,1 +1,117 @@
 //! The coverage criteria, and the methods that count paths.
+
+mod criterion;
+mod figure;
+mod size;
+
+use num_bigint::BigUint;
+
+pub use criterion::Criterion;
+pub use figure::Count;
+pub(crate) use figure::{log10, scientific};
+pub(crate) use size::{Size, bound_paths};
+
+use crate::graph::Graph;
+use crate::limits::{Limits, Stop};
+
+/// How paths are counted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PathOptions {
+    /// How often a marking may occur on a path of `all-paths-k-markings`: at least 1.
+    pub k: u32,
+    /// Counts only what a test of at most this many steps can cover.
+    pub max_length: Option<u64>,
+    /// The budget of work, as a multiple of the default. At 0 only linear passes are made.
+    pub effort: u64,
+    /// Spends the budget on bounds, and none on the search for an exact count.
+    pub bounds_only: bool,
+    /// The seed of a sampled lower bound for each count that is not exact.
+    pub estimate: Option<u64>,
+}
+
+impl Default for PathOptions {
+    fn default() -> Self {
+        Self { k: 2, max_length: None, effort: 1, bounds_only: false, estimate: None }
+    }
+}
+
+/// The answer for one path criterion.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PathCount {
+    pub criterion: Criterion,
+    pub count: Count,
+    /// The methods that gave the count, or its two bounds.
+    pub method: String,
+    pub obstacle: Option<Obstacle>,
+    pub estimate: Option<Estimate>,
+}
+
+/// The strongly connected component that kept a count from being exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Obstacle {
+    pub markings: u64,
+    /// The breadth-first number of its first marking.
+    pub first_marking: u64,
+    pub more_effort_may_help: bool,
+}
+
+/// A sampled lower bound, which is not proved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Estimate {
+    pub lower_log10: f64,
+    /// The least probability, over the seeds, that the bound holds.
+    pub confidence: f64,
+}
+
+/// An answer for each path criterion that was wanted, in the order of [`Criterion::ALL`].
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PathCounts {
+    pub counts: Vec<PathCount>,
+    /// The limit that cut the work short. The counts still hold, but may be looser.
+    pub stopped: Option<Stop>,
+}
+
+impl PathCounts {
+    pub fn get(&self, criterion: Criterion) -> Option<&PathCount> {
+        self.counts.iter().find(|each| each.criterion == criterion)
+    }
+}
+
+/// An orbit quotient of an occurrence graph, from which the full graph's paths are counted.
+pub(crate) struct Quotient<'a> {
+    /// A node per orbit, numbered breadth-first.
+    pub graph: &'a Graph,
+    /// For each arc, how many distinct markings of the target orbit follow the representative.
+    /// The weights of parallel arcs add up, so an arc to a marking already counted has weight 0.
+    pub weights: &'a [u64],
+    /// The number of markings in each orbit.
+    pub orbit_sizes: &'a [BigUint],
+}
+
+/// Counts the path criteria among `wanted` on a complete occurrence graph.
+pub(crate) fn count_paths(
+    graph: &Graph,
+    wanted: &[Criterion],
+    options: &PathOptions,
+    limits: &Limits,
+) -> PathCounts {
+    PathCounts { stopped: limits.check().err(), ..bound_paths(&Size::of(graph), wanted, options) }
+}
+
+/// Counts the path criteria among `wanted` on the full graph of which `quotient` is given.
+pub(crate) fn lift_paths(
+    quotient: &Quotient<'_>,
+    wanted: &[Criterion],
+    options: &PathOptions,
+    limits: &Limits,
+) -> PathCounts {
+    let degree = |node| quotient.weights[quotient.graph.arcs(node)].iter().sum();
+    let size = Size {
+        markings: quotient.orbit_sizes.iter().sum(),
+        max_out_degree: quotient.graph.nodes().map(degree).max(),
+        ..Size::of(quotient.graph)
+    };
+    let size = Size { arcs: &size.markings * size.max_out_degree.unwrap_or(0), ..size };
+    PathCounts { stopped: limits.check().err(), ..bound_paths(&size, wanted, options) }
+}

@@ -1,5 +1,13 @@
 //! The compact graph, its strongly connected components and their condensation.
 
+mod components;
+mod shortest;
+#[cfg(test)]
+pub(crate) mod testing;
+
+pub(crate) use components::Components;
+pub(crate) use shortest::ShortestPaths;
+
 /// A node of a [`Graph`].
 pub(crate) type Node = u32;
 
@@ -56,5 +64,54 @@ impl Graph {
     #[inline]
     pub fn successors(&self, node: Node) -> &[Node] {
         &self.targets[self.arcs(node)]
+    }
+
+    /// The graph of `node_count` nodes with these arcs, which keep their order within a row.
+    pub fn from_arcs(node_count: usize, arcs: impl Iterator<Item = (Node, Node)> + Clone) -> Self {
+        // A counting sort. Each row's cursor is kept one place to the right of its offset.
+        let mut offsets = vec![0; node_count + 2];
+        arcs.clone().for_each(|(source, _)| offsets[source as usize + 2] += 1);
+        for row in 2..offsets.len() {
+            offsets[row] += offsets[row - 1];
+        }
+        let mut targets = vec![0; offsets[node_count + 1]];
+        arcs.for_each(|(source, target)| {
+            let cursor = &mut offsets[source as usize + 1];
+            targets[*cursor] = target;
+            *cursor += 1;
+        });
+        offsets.pop();
+        Self { offsets, targets }
+    }
+
+    /// The source and target of every arc, in order.
+    pub fn pairs(&self) -> impl Iterator<Item = (Node, Node)> + Clone {
+        self.nodes().flat_map(|node| self.successors(node).iter().map(move |&next| (node, next)))
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self::from_arcs(self.node_count(), self.pairs().map(|(source, target)| (target, source)))
+    }
+
+    /// The graph with its parallel arcs merged, and each row in ascending order.
+    pub fn merged(&self) -> Self {
+        let (mut offsets, mut targets, mut row) = (vec![0], Vec::new(), Vec::new());
+        for node in self.nodes() {
+            self.distinct_successors(node, &mut row);
+            targets.extend_from_slice(&row);
+            offsets.push(targets.len());
+        }
+        Self { offsets, targets }
+    }
+
+    /// Fills `row` with the successors of `node`, each once and in ascending order.
+    #[inline]
+    pub fn distinct_successors(&self, node: Node, row: &mut Vec<Node>) {
+        row.clear();
+        row.extend_from_slice(self.successors(node));
+        if !row.is_sorted_by(|a, b| a < b) {
+            row.sort_unstable();
+            row.dedup();
+        }
     }
 }

@@ -1,0 +1,200 @@
+//! Strongly connected components, without recursion.
+//!
+//! Components are numbered in topological order: no arc leads to a lower one.
+
+use rayon::prelude::*;
+
+use super::{Graph, Node};
+use crate::limits::{Limits, Stop};
+
+/// The strongly connected components of a graph.
+#[derive(Clone, Debug)]
+pub(crate) struct Components {
+    of: Vec<Node>,
+    count: usize,
+}
+
+const UNSEEN: Node = 0;
+/// The visiting number that all nodes known to share a component with node 0 have in common.
+const HOME: Node = 1;
+
+impl Components {
+    /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
+    /// Component 0 is that of node 0.
+    pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
+        limits.reserve(4 * graph.node_count() as u64)?;
+        let mut marks = vec![UNSEEN; graph.node_count()];
+        marks[0] = HOME;
+        sweep_home(graph, &mut marks, limits)?;
+        tarjan(graph, marks, true, limits)
+    }
+
+    /// The components of any graph.
+    pub fn unrooted(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
+        tarjan(graph, vec![UNSEEN; graph.node_count()], false, limits)
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The component that holds `node`.
+    #[inline]
+    pub fn of(&self, node: Node) -> Node {
+        self.of[node as usize]
+    }
+
+    /// A row for each component, with its nodes in ascending order.
+    pub fn members(&self) -> Graph {
+        Graph::from_arcs(self.count, self.of.iter().copied().zip(0..))
+    }
+
+    /// For each component, whether no arc leaves it.
+    pub fn terminal(&self, graph: &Graph) -> Vec<bool> {
+        let mut terminal = vec![true; self.count];
+        if self.count > 1 {
+            let leaves = |&node: &Node| {
+                graph.successors(node).iter().any(|&next| self.of(next) != self.of(node))
+            };
+            let exits: Vec<Node> = graph.nodes().into_par_iter().filter(leaves).collect();
+            exits.into_iter().for_each(|node| terminal[self.of(node) as usize] = false);
+        }
+        terminal
+    }
+
+    /// The acyclic graph of the components, with parallel arcs merged.
+    pub fn condensation(&self, graph: &Graph) -> Graph {
+        let arcs = graph.pairs().map(|(source, target)| (self.of(source), self.of(target)));
+        Graph::from_arcs(self.count, arcs.filter(|(source, target)| source != target)).merged()
+    }
+}
+
+/// Marks nodes that lead back to node 0, by sweeps in alternate directions while they pay.
+///
+/// Most large occurrence graphs are one giant component. A sweep reads the arcs in order and
+/// leaves a node at its first marked successor, where Tarjan's search misses the cache on each arc.
+fn sweep_home(graph: &Graph, marks: &mut [Node], limits: &Limits) -> Result<(), Stop> {
+    let mut open: Vec<Node> = graph.nodes().skip(1).collect();
+    let mut idle = 0;
+    while idle < 2 && !open.is_empty() {
+        limits.check_time()?;
+        let before = open.len();
+        open.reverse();
+        open.retain(|&node| {
+            let home = graph.successors(node).iter().any(|&next| marks[next as usize] == HOME);
+            marks[node as usize] = Node::from(home);
+            !home
+        });
+        idle = if before - open.len() > before / 32 { 0 } else { idle + 1 };
+    }
+    Ok(())
+}
+
+/// Pearce's form of Tarjan's algorithm, which keeps one number per node: first the lowest visiting
+/// number that the node is known to reach, then its component, counted down from the top.
+///
+/// Nodes marked [`HOME`] act as one node at the bottom of the stack, which is left for last.
+fn tarjan(graph: &Graph, mut low: Vec<Node>, home: bool, limits: &Limits) -> Result<Components, Stop> {
+    struct Call {
+        node: Node,
+        number: Node,
+        arc: usize,
+    }
+    let mut pacer = limits.pacer();
+    let (mut calls, mut stack) = (Vec::<Call>::new(), Vec::<Node>::new());
+    let (mut number, mut component) = (HOME + 1, Node::MAX);
+    // From the last node down, because most arcs of a breadth-first numbering lead upwards.
+    for start in graph.nodes().rev() {
+        if low[start as usize] != UNSEEN {
+            continue;
+        }
+        let mut call = Call { node: start, number, arc: graph.arcs(start).start };
+        low[start as usize] = number;
+        number += 1;
+        loop {
+            let (node, end) = (call.node as usize, graph.arcs(call.node).end);
+            while call.arc < end && low[graph.target(call.arc) as usize] != UNSEEN {
+                low[node] = low[node].min(low[graph.target(call.arc) as usize]);
+                call.arc += 1;
+            }
+            if call.arc < end {
+                let next = graph.target(call.arc);
+                calls.push(call);
+                call = Call { node: next, number, arc: graph.arcs(next).start };
+                low[next as usize] = number;
+                number += 1;
+                continue;
+            }
+            pacer.tick()?;
+            if low[node] == call.number {
+                while let Some(member) = stack.pop_if(|top| low[*top as usize] >= call.number) {
+                    low[member as usize] = component;
+                }
+                low[node] = component;
+                component -= 1;
+                number = call.number;
+            } else {
+                stack.push(call.node);
+            }
+            let Some(caller) = calls.pop() else { break };
+            call = caller;
+        }
+    }
+    // What was never popped reaches a node marked HOME.
+    let first = Node::from(home);
+    low.iter_mut().for_each(|n| *n = if *n > component { *n - component - 1 + first } else { 0 });
+    Ok(Components { of: low, count: (Node::MAX - component + first) as usize })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::graph::testing::{cases, occurrence_graphs};
+
+    fn reaches(graph: &Graph, from: Node, to: Node) -> bool {
+        let mut seen = vec![from];
+        for _ in graph.nodes() {
+            seen.extend(seen.clone().iter().flat_map(|&node| graph.successors(node)));
+            seen.sort_unstable();
+            seen.dedup();
+        }
+        seen.contains(&to)
+    }
+
+    fn check(graph: &Graph, components: &Components) {
+        let (terminal, dag) = (components.terminal(graph), components.condensation(graph));
+        for a in graph.nodes() {
+            let of = components.of(a);
+            let reached: Vec<_> = graph.nodes().filter(|&b| reaches(graph, a, b)).collect();
+            let mutual: Vec<_> = reached.iter().copied().filter(|&b| reaches(graph, b, a)).collect();
+            assert_eq!(components.members().successors(of), mutual);
+            assert_eq!(terminal[of as usize], reached == mutual);
+            assert_eq!(terminal[of as usize], dag.successors(of).is_empty());
+        }
+        assert!(dag.pairs().all(|(source, target)| source < target));
+        assert!(dag.nodes().all(|of| !components.members().successors(of).is_empty()));
+    }
+
+    proptest! {
+        #![proptest_config(cases(200))]
+
+        #[test]
+        fn components_are_the_classes_of_mutual_reachability(graph in occurrence_graphs(10, 3)) {
+            let limits = Limits::default();
+            check(&graph, &Components::new(&graph, &limits).unwrap());
+            let reversed = graph.reversed();
+            check(&reversed, &Components::unrooted(&reversed, &limits).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_long_cycle_needs_no_stack() {
+        // Numbered so that no sweep gets far: the way home zigzags.
+        let n = 200_000;
+        let next = |node: Node| if node < n / 2 { n - 1 - node } else { (n - node) % (n / 2) };
+        let graph = Graph::from_rows((0..n).map(|node| [next(node)]));
+        assert_eq!(Components::new(&graph, &Limits::default()).unwrap().count(), 1);
+    }
+}
