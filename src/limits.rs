@@ -74,7 +74,7 @@ impl Default for Limits {
 
 /// Nine tenths of what is available at the start, which leaves the system room to live.
 static DEFAULT_MEMORY: LazyLock<u64> = LazyLock::new(|| {
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
     system.refresh_memory();
     let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
     match system.available_memory().min(container) {
