@@ -1,1 +1,39 @@
 //! CPN ML: syntax, types, values, evaluation and library.
+//!
+//! An [`Environment`] takes a model's declarations. A [`Scope`] then compiles the pieces of one
+//! transition, giving each variable that they use a slot. Compiled pieces are immutable, shared
+//! between threads, and evaluated on a slice of slots within a [`Context`].
+//!
+//! No input makes this module panic, overflow the stack or run without end: nesting, the size of
+//! types, recursion and work are all limited. Model code reaches no file, socket or process.
+
+mod bag;
+mod colour;
+mod context;
+mod effects;
+mod environment;
+mod lexer;
+mod list;
+mod pattern;
+mod pieces;
+mod scope;
+mod types;
+mod value;
+
+pub(crate) use bag::Bag;
+pub(crate) use colour::{ColourSet, Field, Kind};
+pub(crate) use context::{Context, Draw, Draws, Stamp, Time};
+pub(crate) use effects::{Effect, EffectKind, Effects};
+pub(crate) use environment::{Environment, Loader, distinct};
+pub(crate) use lexer::{Lexer, Token, quote, unquote};
+pub(crate) use list::List;
+pub(crate) use pattern::Pattern;
+pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard, Inscription, Summand};
+pub(crate) use scope::{Scope, Variable};
+pub(crate) use types::Type;
+pub(crate) use value::{Payload, Real, Value};
+
+use crate::diagnostic::Diagnostic;
+
+/// What compiling gives: the thing, or every error found in its text.
+pub(crate) type Compiled<T> = Result<T, Vec<Diagnostic>>;

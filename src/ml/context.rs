@@ -1,0 +1,144 @@
+//! What an evaluation may use: work, the model's clock, random draws and references.
+
+use std::fmt;
+
+use hashbrown::HashMap;
+use rand::SeedableRng;
+use rand_pcg::Pcg64;
+
+use super::{ColourSet, Real, Value};
+
+/// A model time or a delay, for integer and real time alike. Its magnitude is below 2^53, so
+/// integer time is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Time(Real);
+
+impl Time {
+    /// `None` for what is too large, or not a number.
+    pub fn new(time: f64) -> Option<Self> {
+        (time.abs() < (1_u64 << f64::MANTISSA_DIGITS) as f64).then(|| Self(Real::new(time)))
+    }
+
+    /// From an ML integer or real.
+    pub fn of(value: &Value) -> Option<Self> {
+        match value {
+            Value::Int(time) => Self::new(*time as f64),
+            Value::Real(time) => Self::new(time.get()),
+            _ => None,
+        }
+    }
+
+    pub fn get(self) -> f64 {
+        self.0.get()
+    }
+
+    pub fn checked_add(self, other: Self) -> Option<Self> {
+        Self::new(self.get() + other.get())
+    }
+
+    pub fn checked_sub(self, other: Self) -> Option<Self> {
+        Self::new(self.get() - other.get())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+/// The time that an inscription gives a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Stamp {
+    /// A delay, from `@+` or `@++`. It is 0 for a token written without time.
+    After(Time),
+    /// An absolute time, from `@`.
+    At(Time),
+}
+
+/// Where random draws come from.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Draws {
+    /// Every draw is an error.
+    #[default]
+    Refuse,
+    Seeded(Pcg64),
+    /// Draw number `i` of [`Context::drawn`] takes the choice at `i`, or 0 past the end.
+    /// A continuous draw is an error.
+    Scripted(Vec<u64>),
+}
+
+/// A draw with finitely many outcomes that took place.
+#[derive(Clone, Debug)]
+pub(crate) struct Draw {
+    /// How many outcomes were possible.
+    pub outcomes: u64,
+    /// Which of them it was, from 0.
+    pub choice: u64,
+    pub value: Value,
+    /// Shows `value`.
+    pub colours: ColourSet,
+}
+
+/// Each worker keeps one and uses it for all its evaluations.
+#[derive(Clone, Debug)]
+pub(crate) struct Context {
+    /// The work that each evaluation may do. A call costs 4, and so do 32 bytes of memory.
+    pub fuel: u64,
+    /// What `time ()` gives. Reading the clock is an error while this is `None`.
+    pub time: Option<Time>,
+    /// Delays and time stamps inside expressions are not evaluated, and count as 0.
+    pub ignore_delays: bool,
+    pub draws: Draws,
+    /// The finite draws since this was last cleared.
+    pub drawn: Vec<Draw>,
+    /// Declared references may be assigned. The new contents live in this context alone, so a
+    /// fresh one starts from the declared values.
+    pub allow_writes: bool,
+    pub(super) written: HashMap<usize, Value>,
+    pub(super) stack: Vec<Value>,
+}
+
+impl Default for Context {
+    /// Allows only pure computation, at time 0.
+    fn default() -> Self {
+        Self {
+            fuel: 100_000_000,
+            time: Some(Time::default()),
+            ignore_delays: false,
+            draws: Draws::Refuse,
+            drawn: Vec::new(),
+            allow_writes: false,
+            written: HashMap::new(),
+            stack: Vec::new(),
+        }
+    }
+}
+
+impl Context {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// For simulation: every draw and assignment is allowed.
+    pub fn seeded(seed: u64) -> Self {
+        let draws = Draws::Seeded(Pcg64::seed_from_u64(seed));
+        Self { draws, allow_writes: true, ..Self::default() }
+    }
+
+    /// Starts to list the outcomes of some evaluations: run them, then again for as long as
+    /// [`Self::next_outcome`] holds.
+    pub fn first_outcome(&mut self) {
+        self.drawn.clear();
+        self.draws = Draws::Scripted(Vec::new());
+    }
+
+    /// Scripts the choices that follow those in `drawn`, and clears it. False after the last.
+    pub fn next_outcome(&mut self) -> bool {
+        while self.drawn.pop_if(|draw| draw.choice + 1 == draw.outcomes).is_some() {}
+        let mut script: Vec<u64> = self.drawn.drain(..).map(|draw| draw.choice).collect();
+        let more = script.last_mut().map(|last| *last += 1).is_some();
+        self.draws = Draws::Scripted(script);
+        more
+    }
+}

@@ -1,0 +1,122 @@
+//! Persistent lists, stored as runs of equal elements.
+//!
+//! In CPN ML a multiset is a list, so ``n`v`` is one run however large `n` is. Neighbouring runs
+//! may hold equal elements: where they are cut is never observable.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use super::Value;
+
+#[derive(Clone, Default)]
+pub(crate) struct List(Option<Arc<Run>>);
+
+struct Run {
+    element: Value,
+    /// At least 1.
+    count: u64,
+    rest: List,
+}
+
+impl List {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Puts `count` copies of `element` in front.
+    pub fn prepend(self, element: Value, count: u64) -> Self {
+        if count == 0 { self } else { Self(Some(Arc::new(Run { element, count, rest: self }))) }
+    }
+
+    /// Puts `runs` in front, in their order.
+    pub fn prepend_runs(self, runs: impl DoubleEndedIterator<Item = (Value, u64)>) -> Self {
+        runs.rfold(self, |list, (element, count)| list.prepend(element, count))
+    }
+
+    /// The head and the tail.
+    pub fn split(&self) -> Option<(&Value, Self)> {
+        let run = self.0.as_deref()?;
+        let rest = run.rest.clone();
+        let tail =
+            if run.count == 1 { rest } else { rest.prepend(run.element.clone(), run.count - 1) };
+        Some((&run.element, tail))
+    }
+
+    /// Elements with how often each repeats on the spot.
+    pub fn runs(&self) -> impl Iterator<Item = (&Value, u64)> + Clone {
+        std::iter::successors(self.0.as_deref(), |run| run.rest.0.as_deref())
+            .map(|run| (&run.element, run.count))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Value> + Clone {
+        self.runs().flat_map(|(element, count)| (0..count).map(move |_| element))
+    }
+
+    pub fn length(&self) -> u128 {
+        self.runs().map(|(_, count)| u128::from(count)).sum()
+    }
+
+    /// Runs that are the same for equal lists. Counts wrap, which a hash can bear.
+    pub(super) fn maximal_runs(&self) -> impl Iterator<Item = (&Value, u64)> {
+        let mut runs = self.runs().peekable();
+        std::iter::from_fn(move || {
+            let (element, mut count) = runs.next()?;
+            while let Some((_, more)) = runs.next_if(|(next, _)| *next == element) {
+                count = count.wrapping_add(more);
+            }
+            Some((element, count))
+        })
+    }
+
+    /// The lexicographic order.
+    pub(super) fn compare_by<'v>(
+        &'v self,
+        other: &'v Self,
+        mut element: impl FnMut(&'v Value, &'v Value) -> Ordering,
+    ) -> Ordering {
+        let (mut left, mut right) = (self.0.as_deref(), other.0.as_deref());
+        let (mut left_used, mut right_used) = (0, 0);
+        while let (Some(a), Some(b)) = (left, right) {
+            if std::ptr::eq(a, b) && left_used == right_used {
+                return Ordering::Equal;
+            }
+            let order = element(&a.element, &b.element);
+            if order.is_ne() {
+                return order;
+            }
+            let step = (a.count - left_used).min(b.count - right_used);
+            (left_used, right_used) = (left_used + step, right_used + step);
+            if left_used == a.count {
+                (left, left_used) = (a.rest.0.as_deref(), 0);
+            }
+            if right_used == b.count {
+                (right, right_used) = (b.rest.0.as_deref(), 0);
+            }
+        }
+        left.is_some().cmp(&right.is_some())
+    }
+}
+
+impl FromIterator<Value> for List {
+    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
+        let elements: smallvec::SmallVec<[Value; 8]> = elements.into_iter().collect();
+        Self::default().prepend_runs(elements.into_iter().map(|element| (element, 1)))
+    }
+}
+
+impl Drop for Run {
+    /// Unlinks in a loop, since recursion would take a frame for each element.
+    fn drop(&mut self) {
+        let mut next = self.rest.0.take();
+        while let Some(mut run) = next.and_then(Arc::into_inner) {
+            next = run.rest.0.take();
+        }
+    }
+}
+
+impl fmt::Debug for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.runs()).finish()
+    }
+}
