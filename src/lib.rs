@@ -6,10 +6,27 @@ mod limits;
 
 mod ml;
 
+mod net;
+
+mod formats;
+
+mod engine;
+
+mod reduce;
+
 mod graph;
 
+mod explore;
+
 mod count;
+
+mod suite;
+
+mod unfold;
+
+mod report;
 
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use limits::Stop;
+pub use reduce::{Reductions, Stubborn};

@@ -1,0 +1,144 @@
+//! Successors of a marking, behind one small interface.
+//!
+//! A marking has three forms. A [`Marking`] is a multiset per place, for people and for ML.
+//! *Cells* are a fixed number of integers: the tokens of each ground place, or the id of each
+//! place's multiset. They stay valid for the whole run. *Packed* words are cells squeezed for the
+//! store; they belong to one engine value, and change when it is [widened](Engine::widened).
+//!
+//! Ids handed out during a run may depend on the schedule, so nothing that is printed may depend
+//! on the order of cells, words or binding ids.
+
+mod stepper;
+mod successors;
+
+use std::sync::Arc;
+
+pub(crate) use stepper::Stepper;
+pub(crate) use successors::{BindingSet, Successors, Tally};
+
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
+
+pub(crate) type Word = u64;
+pub(crate) type Cell = u64;
+
+/// Names a binding for the whole run. Ids are dense; in the ground engine they are the numbers of
+/// the ground transitions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct BindingId(pub u32);
+
+impl BindingId {
+    /// Stands where a marking was reached by no binding, or by one that was not kept.
+    pub const NONE: Self = Self(u32::MAX);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Why a batch could not be expanded. What was written for it is void.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// A cell outgrew its bits. The engine has noted which: go on with [`Engine::widened`].
+    Overflow,
+    /// The model is at fault in the marking at this position of the batch, or a limit was hit.
+    Model { marking: usize, error: Error },
+}
+
+/// Chooses the engine for a net: the ground one if its bindings can be listed.
+pub(crate) fn choose(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engine>> {
+    let ground = crate::net::expand(&net, limits)?;
+    ground_engine(Arc::new(ground), limits)
+}
+
+pub(crate) fn ground_engine(_net: Arc<GroundNet>, _limits: &Limits) -> Result<Arc<dyn Engine>> {
+    Err(Error::input("no engine"))
+}
+
+/// A net's behaviour. A reduction wraps an engine and is one, with the same cells and binding ids.
+pub(crate) trait Engine: Send + Sync {
+    fn net(&self) -> &Arc<Net>;
+
+    /// The expanded net, if cells are its token counts.
+    fn ground(&self) -> Option<&Arc<GroundNet>>;
+
+    /// Words per packed marking: at least 1.
+    fn width(&self) -> usize;
+
+    /// The cells of the real initial marking.
+    fn initial(&self) -> Vec<Cell>;
+
+    /// Scratch space for one worker.
+    fn expander(&self) -> Box<dyn Expander>;
+
+    /// Replaces the contents of `cells`.
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>);
+
+    /// Packs the cells of a reachable marking into [`width`](Self::width) words.
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault>;
+
+    /// This engine with room for every overflow that it has noted.
+    fn widened(&self) -> Result<Arc<dyn Engine>>;
+
+    fn marking(&self, cells: &[Cell]) -> Marking;
+
+    fn binding(&self, id: BindingId) -> Binding;
+
+    /// The engine of the real net, if this is a reduction of it.
+    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
+        None
+    }
+
+    /// Replaces a real marking by the one that stands for it in this engine's graph.
+    fn represent(&self, _cells: &mut Vec<Cell>) -> Result<()> {
+        Ok(())
+    }
+
+    /// A number that is the same for two bindings just when they are one requirement.
+    fn binding_class(&self, id: BindingId) -> Result<u32> {
+        Ok(id.0)
+    }
+
+    /// The least transition that is the same requirement as this one.
+    fn transition_class(&self, transition: TransitionId) -> TransitionId {
+        transition
+    }
+
+    /// Whether a firing sequence of the real net that can be pumped proves this graph infinite.
+    fn pumping_proves_infinity(&self) -> bool {
+        true
+    }
+
+    /// Whether the search must finish each breadth-first level, and call
+    /// [`end_level`](Self::end_level), before it starts the next.
+    fn by_levels(&self) -> bool {
+        false
+    }
+
+    fn end_level(&self) {}
+}
+
+/// One worker's means of firing. It holds what it needs of its engine.
+pub(crate) trait Expander: Send {
+    /// Replaces `out` with the arcs of each packed marking in `markings`.
+    ///
+    /// A marking's arcs depend on that marking alone, and come in binding order: by transition,
+    /// then by the values of its variables. Each names a real binding that is enabled in it.
+    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault>;
+
+    /// Like [`expand`](Self::expand) for a search that keeps no arcs: it adds them all to `tally`,
+    /// but may leave out successors that the search is sure to reach another way, and need not
+    /// end markings in `out`. `reached_by` has the binding by which each marking was first found.
+    fn reach(
+        &mut self,
+        markings: &[Word],
+        _reached_by: &[BindingId],
+        out: &mut Successors,
+        tally: &mut Tally,
+    ) -> Result<(), Fault> {
+        self.expand(markings, out)?;
+        tally.add(out);
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! Firing one marking at a time, in cells, for work that is not the search.
+
+use std::sync::Arc;
+
+use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
+use crate::error::Result;
+
+/// Hides packing from its caller, and widens its own engine when a cell overflows.
+pub(crate) struct Stepper {
+    engine: Arc<dyn Engine>,
+    expander: Box<dyn Expander>,
+    packed: Vec<Word>,
+    successors: Successors,
+}
+
+impl Stepper {
+    pub fn new(engine: Arc<dyn Engine>) -> Self {
+        let (expander, packed) = (engine.expander(), vec![0; engine.width()]);
+        Self { engine, expander, packed, successors: Successors::default() }
+    }
+
+    pub fn engine(&self) -> &Arc<dyn Engine> {
+        &self.engine
+    }
+
+    /// The bindings enabled in a reachable marking, in binding order.
+    pub fn enabled(&mut self, cells: &[Cell]) -> Result<&[BindingId]> {
+        loop {
+            let packed = self.engine.pack(cells, &mut self.packed);
+            match packed.and_then(|()| self.expander.expand(&self.packed, &mut self.successors)) {
+                Ok(()) => return Ok(&self.successors.bindings),
+                Err(Fault::Overflow) => *self = Self::new(self.engine.widened()?),
+                Err(Fault::Model { error, .. }) => return Err(error),
+            }
+        }
+    }
+
+    /// Replaces `cells` with where the binding at this position of the last answer of
+    /// [`enabled`](Self::enabled) leads.
+    pub fn target(&self, position: usize, cells: &mut Vec<Cell>) {
+        self.engine.unpack(self.successors.target(position, self.packed.len()), cells);
+    }
+}

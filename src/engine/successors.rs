@@ -1,0 +1,104 @@
+//! What expanding a batch of markings yields.
+
+use std::ops::Range;
+
+use super::{BindingId, Word};
+
+/// The arcs of a batch, marking after marking, as plain words.
+#[derive(Debug, Default)]
+pub(crate) struct Successors {
+    /// The packed target of each arc, end to end.
+    pub words: Vec<Word>,
+    pub bindings: Vec<BindingId>,
+    /// For each marking, the number of arcs up to and including its own.
+    pub ends: Vec<u32>,
+}
+
+impl Successors {
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.bindings.clear();
+        self.ends.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, binding: BindingId, target: &[Word]) {
+        self.bindings.push(binding);
+        self.words.extend_from_slice(target);
+    }
+
+    /// Closes the arcs of the current marking.
+    #[inline]
+    pub fn end_marking(&mut self) {
+        self.ends.push(self.bindings.len() as u32);
+    }
+
+    /// The arcs of the marking at this position of the batch.
+    #[inline]
+    pub fn arcs(&self, marking: usize) -> Range<usize> {
+        let start = marking.checked_sub(1).map_or(0, |before| self.ends[before]);
+        start as usize..self.ends[marking] as usize
+    }
+
+    #[inline]
+    pub fn target(&self, arc: usize, width: usize) -> &[Word] {
+        &self.words[arc * width..][..width]
+    }
+}
+
+/// A set of bindings, a bit each.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BindingSet {
+    words: Vec<u64>,
+}
+
+impl BindingSet {
+    #[inline]
+    pub fn insert(&mut self, binding: BindingId) {
+        let word = binding.index() / 64;
+        if word >= self.words.len() {
+            self.words.resize(word + 1, 0);
+        }
+        self.words[word] |= 1 << (binding.0 % 64);
+    }
+
+    pub fn contains(&self, binding: BindingId) -> bool {
+        self.words.get(binding.index() / 64).is_some_and(|word| word >> (binding.0 % 64) & 1 == 1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = BindingId> + '_ {
+        (0..self.words.len() as u32 * 64).map(BindingId).filter(|&id| self.contains(id))
+    }
+
+    /// Adds the bindings whose bits are set in `words`.
+    pub fn add_words(&mut self, words: &[u64]) {
+        if words.len() > self.words.len() {
+            self.words.resize(words.len(), 0);
+        }
+        self.words.iter_mut().zip(words).for_each(|(mine, theirs)| *mine |= theirs);
+    }
+}
+
+/// What the expanded markings add up to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    pub arcs: u64,
+    pub dead_markings: u64,
+    /// The bindings on those arcs.
+    pub occurred: BindingSet,
+}
+
+impl Tally {
+    pub fn add(&mut self, batch: &Successors) {
+        self.arcs += batch.bindings.len() as u64;
+        let dead = (0..batch.ends.len()).filter(|&marking| batch.arcs(marking).is_empty());
+        self.dead_markings += dead.count() as u64;
+        batch.bindings.iter().for_each(|&binding| self.occurred.insert(binding));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.arcs += other.arcs;
+        self.dead_markings += other.dead_markings;
+        self.occurred.add_words(&other.occurred.words);
+    }
+}

@@ -1,0 +1,184 @@
+//! The one flat coloured net that every format becomes. A P/T net is its case with one colour.
+//!
+//! Hierarchy and fusion are resolved by the readers. Places and transitions keep the order of the
+//! file, and that of transitions begins the binding order.
+
+mod expand;
+mod ground;
+mod marking;
+
+use std::sync::Arc;
+
+pub(crate) use expand::expand;
+pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
+pub(crate) use marking::{Binding, Marking};
+
+use crate::diagnostic::Diagnostic;
+use crate::ml::{Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Variable};
+
+/// A number of tokens of one colour.
+pub(crate) type Tokens = u64;
+
+/// The most tokens of one colour that a place may hold, so that a change fits in an `i64`.
+pub(crate) const MAX_TOKENS: Tokens = i64::MAX as Tokens;
+
+/// The smaller number wins, and disables every binding with a larger one.
+pub(crate) type Priority = i64;
+
+pub(crate) const NORMAL_PRIORITY: Priority = 1000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PlaceId(pub u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TransitionId(pub u32);
+
+impl PlaceId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl TransitionId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Net {
+    /// The file's name as typed, for messages.
+    pub file: Arc<str>,
+    /// The name that the file gives the net, or empty.
+    pub name: String,
+    pub environment: Environment,
+    pub places: Vec<Place>,
+    pub transitions: Vec<Transition>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    /// Unique among the places: what results and suites call it.
+    pub name: Box<str>,
+    /// What else the user may call it, such as its id in the file.
+    pub aliases: Vec<Box<str>>,
+    pub colours: ColourSet,
+    pub initial: Bag,
+    /// The most tokens, of all colours together, that it may hold after a step.
+    pub capacity: Option<Tokens>,
+    pub port: Option<Port>,
+}
+
+/// Makes a place a message of an open component.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Port {
+    pub direction: Direction,
+    /// The point of control and observation.
+    pub pco: Box<str>,
+}
+
+/// As the component sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Direction {
+    Input,
+    Output,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Transition {
+    /// Unique among the transitions: what results and suites call it.
+    pub name: Box<str>,
+    /// What else the user may call it: its id in the file, or a label that it shares with others.
+    pub aliases: Vec<Box<str>>,
+    /// The slots of its compiled pieces, and the order of a binding's values.
+    pub variables: Vec<Variable>,
+    pub guard: Option<Guard>,
+    /// Parallel arcs add up.
+    pub arcs: Vec<NetArc>,
+    pub action: Option<Action>,
+    pub delay: Option<Expr>,
+    pub priority: Priority,
+    /// Leaves no event in a log.
+    pub silent: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NetArc {
+    pub place: PlaceId,
+    pub kind: ArcKind,
+    pub label: Label,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum ArcKind {
+    Input,
+    Output,
+    /// Needs fewer tokens than its label gives, in each colour of the label.
+    Inhibitor,
+    /// Needs the place empty: the inhibitor arc of CPN Tools. The label means nothing.
+    Empty,
+    /// Empties the place between the inputs and the outputs. The label means nothing.
+    Reset,
+    /// Empties the place after the outputs: the reset arc of CPN Tools. The label means nothing.
+    Drain,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Label {
+    /// So many tokens of the unit colour, with no ML to evaluate.
+    Weight(Tokens),
+    Term(Inscription),
+}
+
+impl Place {
+    pub fn new(name: impl Into<Box<str>>, colours: ColourSet, initial: Bag) -> Self {
+        Self {
+            name: name.into(),
+            aliases: Vec::new(),
+            colours,
+            initial,
+            capacity: None,
+            port: None,
+        }
+    }
+}
+
+impl Transition {
+    /// A transition with no arcs, variables or guard.
+    pub fn new(name: impl Into<Box<str>>) -> Self {
+        Self {
+            name: name.into(),
+            aliases: Vec::new(),
+            variables: Vec::new(),
+            guard: None,
+            arcs: Vec::new(),
+            action: None,
+            delay: None,
+            priority: NORMAL_PRIORITY,
+            silent: false,
+        }
+    }
+}
+
+impl Net {
+    pub fn place(&self, id: PlaceId) -> &Place {
+        &self.places[id.index()]
+    }
+
+    pub fn transition(&self, id: TransitionId) -> &Transition {
+        &self.transitions[id.index()]
+    }
+
+    pub fn place_ids(&self) -> impl ExactSizeIterator<Item = PlaceId> + use<> {
+        (0..self.places.len() as u32).map(PlaceId)
+    }
+
+    pub fn transition_ids(&self) -> impl ExactSizeIterator<Item = TransitionId> + use<> {
+        (0..self.transitions.len() as u32).map(TransitionId)
+    }
+
+    pub fn has_priorities(&self) -> bool {
+        self.transitions.windows(2).any(|pair| pair[0].priority != pair[1].priority)
+    }
+}

@@ -1,0 +1,1 @@
+//! Tables, JSON, pictures, HTML and exports.

@@ -1,0 +1,1 @@
+//! Tests: replay, coverage, generation, mutation and running.

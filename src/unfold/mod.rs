@@ -1,0 +1,1 @@
+//! Branching processes, test purposes and distributed testers.
