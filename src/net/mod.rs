@@ -3,6 +3,7 @@
 //! Hierarchy and fusion are resolved by the readers. Places and transitions keep the order of the
 //! file, and that of transitions begins the binding order.
 
+mod assemble;
 mod expand;
 mod ground;
 mod marking;
@@ -14,7 +15,7 @@ pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Marking};
 
 use crate::diagnostic::Diagnostic;
-use crate::ml::{Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Variable};
+use crate::ml::{Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Kind, Variable};
 
 /// A number of tokens of one colour.
 pub(crate) type Tokens = u64;
@@ -176,6 +177,19 @@ impl Net {
 
     pub fn transition_ids(&self) -> impl ExactSizeIterator<Item = TransitionId> + use<> {
         (0..self.transitions.len() as u32).map(TransitionId)
+    }
+
+    /// Whether this is a P/T net, with no colours and no ML to evaluate.
+    pub fn is_plain(&self) -> bool {
+        let plain = |transition: &Transition| {
+            transition.variables.is_empty()
+                && transition.guard.is_none()
+                && transition.action.is_none()
+                && transition.delay.is_none()
+                && transition.arcs.iter().all(|arc| matches!(arc.label, Label::Weight(_)))
+        };
+        self.places.iter().all(|place| matches!(place.colours.kind(), Kind::Unit(_)))
+            && self.transitions.iter().all(plain)
     }
 
     pub fn has_priorities(&self) -> bool {
