@@ -1,6 +1,14 @@
 //! PNML, `.cpn` and `.cpnl` into a [`Net`], and nets back into files.
+//!
+//! A format is told by its content, never by the file's name.
+
+mod input;
+mod xml;
 
 use std::path::Path;
+
+pub(crate) use input::{Input, read_text};
+use xml::Xml;
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -16,7 +24,18 @@ pub(crate) struct Overrides {
 }
 
 /// Reads a model in any format, plain or gzip. The path `-` is standard input.
-pub(crate) fn load(path: &Path, _overrides: &Overrides, limits: &Limits) -> Result<Net> {
-    limits.check()?;
-    Err(Error::input("unknown format").or_in(&path.to_string_lossy()))
+pub(crate) fn load(path: &Path, overrides: &Overrides, limits: &Limits) -> Result<Net> {
+    read(Input::open(path)?, overrides, limits)
+}
+
+/// Reads a model in any format.
+pub(crate) fn read(input: Input<'_>, _overrides: &Overrides, limits: &Limits) -> Result<Net> {
+    if !input.is_markup() {
+        let source = input.into_text()?;
+        return Err(Error::input("unknown format").or_in(&source.file));
+    }
+    let mut xml = Xml::new(input, limits);
+    let root = xml.root()?;
+    let message = format!("<{}> starts neither PNML nor a CPN Tools file", root.name());
+    Err(xml.error(root.position, message))
 }
