@@ -29,4 +29,5 @@ mod report;
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use limits::Stop;
+pub use net::TimeMode;
 pub use reduce::{Reductions, Stubborn};

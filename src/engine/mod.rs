@@ -18,6 +18,7 @@ pub(crate) use successors::{BindingSet, Successors, Tally};
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::ml::Time;
 use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
 
 pub(crate) type Word = u64;
@@ -84,6 +85,32 @@ pub(crate) trait Engine: Send + Sync {
     fn marking(&self, cells: &[Cell]) -> Marking;
 
     fn binding(&self, id: BindingId) -> Binding;
+
+    /// The inverse of [`marking`](Self::marking), for a marking that need not have been reached.
+    /// `None` if it holds a token that no reachable marking can.
+    fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
+        let Some(ground) = self.ground() else { return self.unreduced()?.cells(marking) };
+        let mut cells = vec![0; ground.places.len()];
+        for (place, bag) in self.net().place_ids().zip(&marking.bags) {
+            for (colour, count) in bag.iter() {
+                cells[ground.find_place(place, colour)?] = count;
+            }
+        }
+        Some(cells)
+    }
+
+    /// The inverse of [`binding`](Self::binding). `None` if the binding is known never to occur.
+    fn binding_id(&self, binding: &Binding) -> Option<BindingId> {
+        let Some(ground) = self.ground() else { return self.unreduced()?.binding_id(binding) };
+        let transition = ground.find_binding(binding.transition, &binding.values)?;
+        Some(BindingId(transition as u32))
+    }
+
+    /// The model time at which any binding enabled in a marking occurs, if the marking was
+    /// reached at `reached`. `None` if the net keeps no time, or the marking is dead.
+    fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
+        self.unreduced().map_or(Ok(None), |engine| engine.step_time(cells, reached))
+    }
 
     /// The engine of the real net, if this is a reduction of it.
     fn unreduced(&self) -> Option<Arc<dyn Engine>> {

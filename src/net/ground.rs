@@ -166,7 +166,7 @@ impl GroundNet {
     }
 
     pub fn binding(&self, transition: usize) -> Binding {
-        Binding { transition: self.origin(transition), values: self.values(transition).into() }
+        Binding::new(self.origin(transition), self.values(transition))
     }
 
     pub fn priority(&self, transition: usize) -> Priority {

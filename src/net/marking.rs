@@ -1,12 +1,20 @@
 //! Markings and bindings in the model's own terms.
 
-use super::{Net, PlaceId, TransitionId};
-use crate::ml::{Bag, Kind, Value};
+use super::{Net, PlaceId, Timing, TransitionId};
+use crate::ml::{Bag, Kind, Time, Value};
 
 /// A multiset for each place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Marking {
     pub bags: Vec<Bag>,
+    /// Present if the net keeps time.
+    pub timing: Option<Box<Timing>>,
+}
+
+impl From<Vec<Bag>> for Marking {
+    fn from(bags: Vec<Bag>) -> Self {
+        Self { bags, timing: None }
+    }
 }
 
 /// A transition with a value for each of its variables. Its `Ord` is the binding order.
@@ -14,6 +22,24 @@ pub(crate) struct Marking {
 pub(crate) struct Binding {
     pub transition: TransitionId,
     pub values: Box<[Value]>,
+    /// The outcomes of its random draws, in the order of evaluation.
+    pub draws: Box<[Drawn]>,
+}
+
+impl Binding {
+    /// A binding that draws nothing.
+    pub fn new(transition: TransitionId, values: impl Into<Box<[Value]>>) -> Self {
+        Self { transition, values: values.into(), draws: Box::default() }
+    }
+}
+
+/// The outcome of a random draw.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Drawn {
+    /// Its position among the possible outcomes.
+    pub choice: u64,
+    /// Its value as CPN ML.
+    pub text: Box<str>,
 }
 
 impl Net {
@@ -29,13 +55,27 @@ impl Net {
     /// The name and the tokens of each marked place.
     pub fn marked<'a>(&'a self, marking: &'a Marking) -> impl Iterator<Item = (&'a str, String)> {
         let marked = self.place_ids().zip(&marking.bags).filter(|(_, bag)| !bag.is_empty());
-        marked.map(|(place, bag)| (&*self.place(place).name, self.show_tokens(place, bag)))
+        marked.map(|(id, bag)| {
+            let place = self.place(id);
+            let Some(timing) = marking.timing.as_ref().filter(|_| place.colours.is_timed()) else {
+                return (&*place.name, self.show_tokens(id, bag));
+            };
+            let tokens = timing.tokens[id.index()].iter().map(|each| {
+                let token = place.colours.show_bag(&Bag::of(each.colour.clone(), each.count));
+                format!("{token}@{}", each.stamp)
+            });
+            (&*place.name, tokens.collect::<Vec<_>>().join(" +++ "))
+        })
     }
 
     pub fn show_marking(&self, marking: &Marking) -> String {
         let places: Vec<_> =
             self.marked(marking).map(|(name, bag)| format!("{name}: {bag}")).collect();
-        if places.is_empty() { "no tokens".to_owned() } else { places.join("; ") }
+        let tokens = if places.is_empty() { "no tokens".to_owned() } else { places.join("; ") };
+        match marking.timing.as_ref().filter(|timing| timing.clock != Time::default()) {
+            Some(timing) => format!("at time {}, {tokens}", timing.clock),
+            None => tokens,
+        }
     }
 
     /// The name of each variable of a binding, and its value as CPN ML.
@@ -52,8 +92,9 @@ impl Net {
     /// Such as `RM {s = d(1), r = d(2)}`.
     pub fn show_binding(&self, binding: &Binding) -> String {
         let name = &self.transition(binding.transition).name;
-        let values: Vec<_> =
-            self.assignments(binding).map(|(name, value)| format!("{name} = {value}")).collect();
+        let values = self.assignments(binding).map(|(name, value)| format!("{name} = {value}"));
+        let draws = binding.draws.iter().map(|draw| format!("draws {}", draw.text));
+        let values: Vec<_> = values.chain(draws).collect();
         if values.is_empty() {
             name.to_string()
         } else {

@@ -7,12 +7,15 @@ mod assemble;
 mod expand;
 mod ground;
 mod marking;
+mod time;
 
 use std::sync::Arc;
 
 pub(crate) use expand::expand;
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
-pub(crate) use marking::{Binding, Marking};
+pub(crate) use marking::{Binding, Drawn, Marking};
+pub use time::TimeMode;
+pub(crate) use time::{Stamped, TimeOptions, Timing};
 
 use crate::diagnostic::Diagnostic;
 use crate::ml::{Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Kind, Variable};
@@ -56,6 +59,10 @@ pub(crate) struct Net {
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
     pub warnings: Vec<Diagnostic>,
+    pub time: TimeOptions,
+    /// A variable that no arc binds ranges over any finite colour set, as in a symmetric net, and
+    /// not only over a small one.
+    pub ranges_freely: bool,
 }
 
 #[derive(Clone, Debug)]

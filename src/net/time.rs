@@ -1,0 +1,127 @@
+//! Model time: which graph of a timed net is meant, and the time stamps of a marking.
+
+use std::fmt;
+
+use super::{Label, Marking, Net, Transition};
+use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
+
+/// Which occurrence graph of a timed net to build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum TimeMode {
+    /// Markings hold the clock and absolute time stamps.
+    Exact,
+    /// Time stamps count from the current time, and one in the past counts as now.
+    Relative,
+    /// The net runs as if it had no time.
+    Ignore,
+}
+
+impl TimeMode {
+    /// The value of `time` in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Relative => "relative",
+            Self::Ignore => "ignore",
+        }
+    }
+}
+
+impl fmt::Display for TimeMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// What the user asked for. It means nothing to a net without timed places.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TimeOptions {
+    pub mode: Option<TimeMode>,
+    /// No binding occurs after this time.
+    pub horizon: Option<Time>,
+}
+
+/// So many tokens of one colour and one time stamp. The order is by colour and then by stamp.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Stamped {
+    pub colour: Value,
+    pub stamp: Time,
+    pub count: u64,
+}
+
+/// The time in a marking of a timed net.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Timing {
+    /// When the marking was reached. It is 0 under relative time.
+    pub clock: Time,
+    /// The tokens of each place in order, with a stamp of 0 where the place is not timed.
+    pub tokens: Vec<Vec<Stamped>>,
+}
+
+impl Marking {
+    /// The marking with these tokens. `None` if the count of a colour overflows.
+    pub fn timed(timing: Timing) -> Option<Self> {
+        let bags = timing.tokens.iter().map(|tokens| colours(tokens.iter()));
+        Some(Self { bags: bags.collect::<Option<_>>()?, timing: Some(Box::new(timing)) })
+    }
+
+    /// For each time stamp but the latest, in order, the tokens whose stamps are no later.
+    /// With the whole marking, these show all its stamps to what sees only multisets.
+    pub fn stages(&self) -> Vec<(Time, Vec<Bag>)> {
+        let Some(timing) = &self.timing else { return Vec::new() };
+        let mut stamps: Vec<_> = timing.tokens.iter().flatten().map(|each| each.stamp).collect();
+        stamps.sort_unstable();
+        stamps.dedup();
+        stamps.pop();
+        let ready = |by: Time, tokens: &[Stamped]| {
+            colours(tokens.iter().filter(|each| each.stamp <= by)).unwrap_or_default()
+        };
+        let stage = |by| (by, timing.tokens.iter().map(|tokens| ready(by, tokens)).collect());
+        stamps.into_iter().map(stage).collect()
+    }
+}
+
+/// The tokens without their stamps. `None` if a count overflows.
+pub(crate) fn colours<'a>(tokens: impl Iterator<Item = &'a Stamped>) -> Option<Bag> {
+    Bag::sum(tokens.map(|each| (each.colour.clone(), each.count)))
+}
+
+impl Transition {
+    /// What each of its pieces of code may do.
+    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
+        let arcs = self.arcs.iter().filter_map(|arc| match &arc.label {
+            Label::Term(term) => Some(term.effects()),
+            Label::Weight(_) => None,
+        });
+        (self.guard.iter().map(Guard::effects))
+            .chain(self.action.iter().map(Action::effects))
+            .chain(self.delay.iter().map(Expr::effects))
+            .chain(arcs)
+            .flat_map(Effects::iter)
+    }
+}
+
+impl Net {
+    /// The graph that is built, or `None` if no place is timed. The default is relative time,
+    /// which is finite most often, unless only exact time can serve.
+    pub fn time_mode(&self) -> Option<TimeMode> {
+        let default = || match self.time.horizon.is_some() || self.clock_use().is_some() {
+            true => TimeMode::Exact,
+            false => TimeMode::Relative,
+        };
+        let timed = self.places.iter().any(|place| place.colours.is_timed());
+        timed.then(|| self.time.mode.unwrap_or_else(default))
+    }
+
+    /// Whether markings hold time stamps.
+    pub fn keeps_time(&self) -> bool {
+        matches!(self.time_mode(), Some(TimeMode::Exact | TimeMode::Relative))
+    }
+
+    /// The first place where a transition depends on absolute time.
+    pub fn clock_use(&self) -> Option<&Effect> {
+        let mut effects = self.transitions.iter().flat_map(Transition::effects);
+        effects.find(|each| matches!(each.kind, EffectKind::ReadsClock | EffectKind::AbsoluteStamp))
+    }
+}
