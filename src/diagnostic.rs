@@ -131,6 +131,14 @@ impl Diagnostic {
         self
     }
 
+    /// Adds "did you mean" if one of the `known` names is close to `name`.
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(name, known) {
+            Some(meant) => self.note(format!("did you mean `{meant}`?")),
+            None => self,
+        }
+    }
+
     pub fn span(&self) -> Option<&Span> {
         match &self.location {
             Location::Span(span) => Some(span),
@@ -174,6 +182,16 @@ impl fmt::Display for Diagnostic {
         f.write_str(&self.message)?;
         self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))
     }
+}
+
+/// The known name that `name` is most likely a misspelling of, whatever their order.
+pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The distance takes quadratic time.
+    let (reach, folded) = (name.len().div_ceil(3).min(4), name.to_lowercase());
+    let near = |other: &&str| name.len() <= 100 && other.len().abs_diff(name.len()) <= reach;
+    let distance = |other: &'a str| (strsim::osa_distance(&folded, &other.to_lowercase()), other);
+    let (distance, best) = known.into_iter().filter(near).map(distance).min()?;
+    (distance <= reach && distance < name.len()).then_some(best)
 }
 
 /// The text near a span, which remembers where in the file it was cut from.

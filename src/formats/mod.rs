@@ -2,7 +2,10 @@
 //!
 //! A format is told by its content, never by the file's name.
 
+pub(crate) mod cpnl;
 mod input;
+mod modular;
+mod overrides;
 mod xml;
 
 use std::path::Path;
@@ -10,7 +13,7 @@ use std::path::Path;
 pub(crate) use input::{Input, read_text};
 use xml::Xml;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::Net;
 
@@ -29,13 +32,36 @@ pub(crate) fn load(path: &Path, overrides: &Overrides, limits: &Limits) -> Resul
 }
 
 /// Reads a model in any format.
-pub(crate) fn read(input: Input<'_>, _overrides: &Overrides, limits: &Limits) -> Result<Net> {
+pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
+    let mut net = read_unmarked(input, overrides, limits)?;
+    overrides.mark(&mut net)?;
+    Ok(net)
+}
+
+/// Applies the overrides of values, but not those of markings.
+fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     if !input.is_markup() {
-        let source = input.into_text()?;
-        return Err(Error::input("unknown format").or_in(&source.file));
+        return cpnl::parse(&input.into_text()?, overrides, limits);
     }
     let mut xml = Xml::new(input, limits);
     let root = xml.root()?;
     let message = format!("<{}> starts neither PNML nor a CPN Tools file", root.name());
     Err(xml.error(root.position, message))
+}
+
+/// The net in a text of any format, called `test.cpnl`.
+#[cfg(test)]
+pub(crate) fn try_net_from(text: &str, overrides: &Overrides) -> Result<Net> {
+    read(Input::new("test.cpnl", text.as_bytes())?, overrides, &Limits::default())
+}
+
+#[cfg(test)]
+pub(crate) fn net_from(text: &str) -> std::sync::Arc<Net> {
+    try_net_from(text, &Overrides::default()).unwrap_or_else(|error| panic!("{error}")).into()
+}
+
+/// The messages for a text that must be refused.
+#[cfg(test)]
+pub(crate) fn errors_of(text: &str) -> String {
+    try_net_from(text, &Overrides::default()).expect_err("the net is accepted").to_string()
 }

@@ -18,7 +18,9 @@ pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing};
 
 use crate::diagnostic::Diagnostic;
-use crate::ml::{Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Kind, Variable};
+use crate::ml::{
+    Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Kind, Time, Variable,
+};
 
 /// A number of tokens of one colour.
 pub(crate) type Tokens = u64;
@@ -72,7 +74,10 @@ pub(crate) struct Place {
     /// What else the user may call it, such as its id in the file.
     pub aliases: Vec<Box<str>>,
     pub colours: ColourSet,
+    /// Without time stamps.
     pub initial: Bag,
+    /// The initial marking where it has time stamps or draws. With draws, `initial` is one sample.
+    pub initial_term: Option<Inscription>,
     /// The most tokens, of all colours together, that it may hold after a step.
     pub capacity: Option<Tokens>,
     pub port: Option<Port>,
@@ -106,6 +111,8 @@ pub(crate) struct Transition {
     pub arcs: Vec<NetArc>,
     pub action: Option<Action>,
     pub delay: Option<Expr>,
+    /// In an open component, the least and the most time from being enabled to occurring.
+    pub window: Option<(Time, Time)>,
     pub priority: Priority,
     /// Leaves no event in a log.
     pub silent: bool,
@@ -146,6 +153,7 @@ impl Place {
             aliases: Vec::new(),
             colours,
             initial,
+            initial_term: None,
             capacity: None,
             port: None,
         }
@@ -163,6 +171,7 @@ impl Transition {
             arcs: Vec::new(),
             action: None,
             delay: None,
+            window: None,
             priority: NORMAL_PRIORITY,
             silent: false,
         }

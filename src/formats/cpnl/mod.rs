@@ -1,0 +1,51 @@
+//! `.cpnl`, the text format for nets: CPN ML declarations, places, transitions and modules.
+
+mod cursor;
+mod parser;
+mod resolve;
+#[cfg(test)]
+mod tests;
+mod transition;
+
+use std::sync::Arc;
+
+pub(crate) use cursor::{Cursor, Name, Parsed};
+
+use super::Overrides;
+use super::modular::{self, Naming};
+use crate::diagnostic::Source;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::net::Net;
+
+/// Reads a net, or finds all its errors. Files that it uses lie beside `source.file`.
+pub(crate) fn parse(source: &Arc<Source>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
+    let file = parser::parse(source, limits)?;
+    let mut environment = overrides.environment(&source.file);
+    environment.set_real_time(file.real_time);
+    let mut errors = file.errors;
+    for declaration in &file.declarations {
+        limits.check_time()?;
+        errors.extend(environment.declare(declaration));
+    }
+    errors.extend(environment.setting_errors());
+    let net = Net {
+        file: Arc::clone(&source.file),
+        name: file.name,
+        environment,
+        warnings: file.warnings,
+        ranges_freely: true,
+        ..Net::default()
+    };
+    modular::flatten(net, &file.model, Naming::Paths, errors, limits).map_err(in_file_order)
+}
+
+/// Syntax, names and types are checked in passes, but a reader goes down the file.
+fn in_file_order(error: Error) -> Error {
+    if error.kind() != ErrorKind::Input {
+        return error;
+    }
+    let mut diagnostics = error.diagnostics().to_vec();
+    diagnostics.sort_by_key(|each| each.span().map(|at| (at.source.file.clone(), at.range.start)));
+    diagnostics.into()
+}

@@ -1,0 +1,105 @@
+use crate::formats::{errors_of, net_from};
+use crate::net::{ArcKind, Direction, Label, Net};
+
+/// Each transition with its arcs, such as `t: Input A 2, Output B 1`.
+fn outline(net: &Net) -> Vec<String> {
+    let arc = |arc: &crate::net::NetArc| {
+        let label = match &arc.label {
+            Label::Weight(weight) => weight.to_string(),
+            Label::Term(term) => term.span().text().to_owned(),
+        };
+        format!("{:?} {} {label}", arc.kind, net.place(arc.place).name)
+    };
+    let arcs = |arcs: &[_]| arcs.iter().map(arc).collect::<Vec<_>>().join(", ");
+    net.transitions.iter().map(|each| format!("{}: {}", each.name, arcs(&each.arcs))).collect()
+}
+
+#[test]
+fn reads_an_open_component() {
+    let net = net_from(
+        "input req at user; output conf at user; place Idle = 2 capacity 3;
+         transition open delay 1..5 priority 7 { in Idle: 2; in req; out conf; silent }",
+    );
+    assert_eq!(outline(&net), ["open: Input Idle 2, Input req 1, Output conf 1"]);
+    assert_eq!(net.places[1].port.as_ref().map(|port| port.direction), Some(Direction::Output));
+    assert_eq!((net.places[2].initial.size(), net.places[2].capacity), (2, Some(3)));
+    let open = &net.transitions[0];
+    assert_eq!(open.window.map(|(low, high)| (low.get(), high.get())), Some((1.0, 5.0)));
+    assert_eq!((open.priority, open.silent), (7, true));
+}
+
+#[test]
+fn reads_every_kind_of_arc() {
+    let net = net_from(
+        r#"transition t { read A, @"b c": 2; inhibitor A: 3; empty A; reset A; drain A; }
+           place A, @"b c";"#,
+    );
+    let kinds: Vec<_> = net.transitions[0].arcs.iter().map(|arc| arc.kind).collect();
+    use ArcKind::{Drain, Empty, Inhibitor, Input, Output, Reset};
+    assert_eq!(kinds, [Input, Output, Input, Output, Inhibitor, Empty, Reset, Drain]);
+    assert_eq!(&*net.places[1].name, "b c");
+}
+
+#[test]
+fn instances_share_sockets_and_fusion_sets() {
+    let net = net_from(
+        "module Cell (From, To) {
+           place Free = 1; fusion Lock = 1;
+           transition move { in From; in Free; read Lock; out To; }
+         }
+         module Pair (From, To) {
+           place Middle; instance a = Cell (From, Middle); instance b = Cell (Middle, To);
+         }
+         place Start = 1; place Free; instance pair = Pair (Start, Free);",
+    );
+    let names: Vec<_> = net.places.iter().map(|place| &*place.name).collect();
+    assert_eq!(names, ["Start", "Free", "Middle", "pair.a.Free", "Lock", "pair.b.Free"]);
+    assert_eq!(
+        outline(&net)[1],
+        "pair.b.move: Input Middle 1, Input pair.b.Free 1, Input Lock 1, Output Lock 1, Output Free 1"
+    );
+}
+
+#[test]
+fn reports_all_errors_in_the_order_of_the_file() {
+    let errors = errors_of(
+        "place Idle = 1;\nplase B;\ntransition t { in Idel; ot Idle; in Idle out Idle; }\n\
+         place Idle;\ninput x;\ntransition u { in x;",
+    );
+    let expected = [
+        "2:1: no item starts with `plase`\n  did you mean `place`?",
+        "3:19: `Idel` is not a place here\n  did you mean `Idle`?",
+        "3:25: expected an arc, such as `in` or `out`, found `ot`\n  did you mean `out`?",
+        "3:42: expected `;`, found `out`",
+        "4:7: there is already a place named `Idle`\n  the first is at test.cpnl:1:7",
+        "5:8: expected `at` and the name of a PCO, found `;`",
+        "6:21: expected `}`, found the end of the file",
+    ];
+    assert_eq!(errors, expected.map(|error| format!("test.cpnl:{error}")).join("\n"));
+}
+
+#[test]
+fn refuses_hierarchies_without_end() {
+    let cyclic = "module A { instance b = B; } module B { instance a = A; } instance top = A;";
+    assert!(errors_of(cyclic).contains("`A` contains an instance of itself"));
+    let tower = |levels: usize, names: &str| {
+        let level = |i| format!("module M{i} {{ place P; instance {names} = M{}; }}", i + 1);
+        let modules: String = (0..levels).map(level).collect();
+        errors_of(&format!("{modules} module M{levels} {{ }} instance top = M0;"))
+    };
+    assert!(tower(80, "a, b").contains("more than 10000000 nodes"));
+    assert!(tower(5000, "a").contains("nested more than 100 deep"));
+}
+
+#[test]
+fn fusion_members_must_agree() {
+    let errors = errors_of("module M { fusion F = 1; } fusion F = 2; instance a, b = M;");
+    assert_eq!(errors.matches("differ in initial marking").count(), 1, "{errors}");
+}
+
+#[test]
+fn names_files_that_are_not_nets() {
+    assert!(errors_of("equivalence markings by ();").contains("is an equivalence, not a net"));
+    assert!(errors_of("(* nothing *)").contains("there is no place"));
+    assert!(errors_of("place A; (* oops").contains("comment is never closed"));
+}

@@ -1,0 +1,77 @@
+//! `--set` and `--marking`, and the environment in which a model's declarations are read.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::modular::set_initial;
+use super::{Overrides, read_text};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::error::{Error, Result};
+use crate::ml::{Bag, Environment, Lexer};
+use crate::net::Net;
+
+impl Overrides {
+    /// An environment with these values set, whose `use` reads the files beside `file`.
+    pub(super) fn environment(&self, file: &str) -> Environment {
+        let mut environment = Environment::new();
+        let folder = Path::new(file).parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new(".")).to_owned();
+        environment.set_loader(Arc::new(move |name, _| used_file(&folder, name)));
+        for (name, value) in &self.values {
+            environment.set(name, Source::whole(format!("--set {name}"), value.as_str()).all());
+        }
+        environment
+    }
+
+    /// Replaces initial markings.
+    pub(super) fn mark(&self, net: &mut Net) -> Result<()> {
+        let mut errors = Vec::new();
+        for (name, text) in &self.markings {
+            let text = Source::whole(format!("--marking {name}"), text.as_str()).all();
+            let marked = find_place(net, name).map_err(|error| vec![error]).and_then(|place| {
+                let place = &mut net.places[place];
+                if Lexer::new(&text).next().is_some() {
+                    return set_initial(&net.environment, place, &text);
+                }
+                (place.initial, place.initial_term) = (Bag::new(), None);
+                Ok(())
+            });
+            errors.extend(marked.err().into_iter().flatten());
+        }
+        if errors.is_empty() { Ok(()) } else { Err(Error::from(errors).or_in(&net.file)) }
+    }
+}
+
+/// Reads a file in the model's folder or below it, and no other. Models often hold a path on their
+/// author's machine, so the path's last part is tried as well.
+fn used_file(folder: &Path, name: &str) -> Result<Arc<Source>, String> {
+    let name = name.replace('\\', "/");
+    let last = name.rsplit('/').next().unwrap_or_default();
+    let inside = |path: &PathBuf| match (path.canonicalize(), folder.canonicalize()) {
+        (Ok(path), Ok(folder)) => path.starts_with(folder) && path.is_file(),
+        _ => false,
+    };
+    let path = [folder.join(&name), folder.join(last)].into_iter().find(inside);
+    let path = path.ok_or_else(|| format!("there is no file `{last}` beside the model"))?;
+    read_text(&path).map_err(|error| error.to_string())
+}
+
+/// The place with a name, or else the only one with such an alias.
+fn find_place(net: &Net, name: &str) -> Result<usize, Diagnostic> {
+    if let Some(place) = net.places.iter().position(|place| *place.name == *name) {
+        return Ok(place);
+    }
+    let known_as = |&place: &usize| net.places[place].aliases.iter().any(|alias| **alias == *name);
+    let found: Vec<usize> = (0..net.places.len()).filter(known_as).collect();
+    match found[..] {
+        [place] => Ok(place),
+        [] => Err(Diagnostic::error(format!("--marking: there is no place `{name}`"))
+            .suggest(name, net.places.iter().map(|place| &*place.name))),
+        _ => {
+            let names = found.iter().take(8).map(|&place| format!("`{}`", net.places[place].name));
+            let message = format!("--marking: {} places are called `{name}`", found.len());
+            let names = names.collect::<Vec<_>>().join(", ");
+            Err(Diagnostic::error(message).note(format!("name one of them, such as {names}")))
+        }
+    }
+}
