@@ -1,18 +1,39 @@
 //! The coverage criteria, and the methods that count paths.
+//!
+//! A path is a sequence of markings from the initial one: parallel arcs make one path, and every
+//! prefix counts. Each count is exact, or lies between two proved bounds. The work spent is counted
+//! in a [`budget`], never timed. `docs/counting.md` says why each method is right.
 
+mod automorphisms;
+mod bounds;
+mod budget;
+mod condensed;
 mod criterion;
+mod estimate;
+mod feedback;
 mod figure;
-mod size;
+mod findings;
+mod frontier;
+mod horizon;
+mod memo;
+mod race;
+mod steps;
+mod strategy;
+#[cfg(test)]
+mod tests;
+mod walks;
+mod weight;
 
 use num_bigint::BigUint;
 
 pub use criterion::Criterion;
 pub use figure::Count;
 pub(crate) use figure::{log10, scientific};
-pub(crate) use size::{Size, bound_paths};
 
 use crate::graph::Graph;
 use crate::limits::{Limits, Stop};
+use findings::Findings;
+use steps::Steps;
 
 /// How paths are counted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +110,15 @@ pub(crate) struct Quotient<'a> {
     pub orbit_sizes: &'a [BigUint],
 }
 
+/// What is known of a complete occurrence graph whose arcs were not kept.
+pub(crate) struct Size {
+    pub markings: BigUint,
+    pub arcs: BigUint,
+    pub max_out_degree: Option<u64>,
+    /// True only if it is known that every marking has a successor.
+    pub deadlock_free: bool,
+}
+
 /// Counts the path criteria among `wanted` on a complete occurrence graph.
 pub(crate) fn count_paths(
     graph: &Graph,
@@ -96,7 +126,7 @@ pub(crate) fn count_paths(
     options: &PathOptions,
     limits: &Limits,
 ) -> PathCounts {
-    PathCounts { stopped: limits.check().err(), ..bound_paths(&Size::of(graph), wanted, options) }
+    strategy::count(Steps::of(graph), None, wanted, options, limits)
 }
 
 /// Counts the path criteria among `wanted` on the full graph of which `quotient` is given.
@@ -106,12 +136,15 @@ pub(crate) fn lift_paths(
     options: &PathOptions,
     limits: &Limits,
 ) -> PathCounts {
-    let degree = |node| quotient.weights[quotient.graph.arcs(node)].iter().sum();
-    let size = Size {
-        markings: quotient.orbit_sizes.iter().sum(),
-        max_out_degree: quotient.graph.nodes().map(degree).max(),
-        ..Size::of(quotient.graph)
-    };
-    let size = Size { arcs: &size.markings * size.max_out_degree.unwrap_or(0), ..size };
-    PathCounts { stopped: limits.check().err(), ..bound_paths(&size, wanted, options) }
+    if quotient.orbit_sizes.iter().all(|size| size.bits() == 1) {
+        return count_paths(quotient.graph, wanted, options, limits);
+    }
+    let steps = Steps { graph: quotient.graph, weights: Some(quotient.weights) };
+    strategy::count(steps, Some(quotient.orbit_sizes), wanted, options, limits)
+}
+
+/// Bounds the path criteria among `wanted` by the size of the graph alone.
+pub(crate) fn bound_paths(size: &Size, wanted: &[Criterion], options: &PathOptions) -> PathCounts {
+    let findings = Findings::of_size(size, options.k.max(1), options.max_length);
+    PathCounts { counts: findings.answers(wanted), stopped: None }
 }

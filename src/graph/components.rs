@@ -17,6 +17,8 @@ pub(crate) struct Components {
 const UNSEEN: Node = 0;
 /// The visiting number that all nodes known to share a component with node 0 have in common.
 const HOME: Node = 1;
+/// Above every visiting number and component, so that arcs to a node so marked have no effect.
+const APART: Node = Node::MAX;
 
 impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
@@ -26,6 +28,14 @@ impl Components {
         let mut marks = vec![UNSEEN; graph.node_count()];
         marks[0] = HOME;
         sweep_home(graph, &mut marks, limits)?;
+        tarjan(graph, marks, true, limits)
+    }
+
+    /// The components that remain without the arcs into node 0, which is alone in component 0.
+    pub fn opened(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
+        limits.reserve(4 * graph.node_count() as u64)?;
+        let mut marks = vec![UNSEEN; graph.node_count()];
+        marks[0] = APART;
         tarjan(graph, marks, true, limits)
     }
 
@@ -102,7 +112,7 @@ fn tarjan(graph: &Graph, mut low: Vec<Node>, home: bool, limits: &Limits) -> Res
     }
     let mut pacer = limits.pacer();
     let (mut calls, mut stack) = (Vec::<Call>::new(), Vec::<Node>::new());
-    let (mut number, mut component) = (HOME + 1, Node::MAX);
+    let (mut number, mut component) = (HOME + 1, APART - 1);
     // From the last node down, because most arcs of a breadth-first numbering lead upwards.
     for start in graph.nodes().rev() {
         if low[start as usize] != UNSEEN {
@@ -140,10 +150,13 @@ fn tarjan(graph: &Graph, mut low: Vec<Node>, home: bool, limits: &Limits) -> Res
             call = caller;
         }
     }
-    // What was never popped reaches a node marked HOME.
+    // What was never popped belongs with node 0.
     let first = Node::from(home);
-    low.iter_mut().for_each(|n| *n = if *n > component { *n - component - 1 + first } else { 0 });
-    Ok(Components { of: low, count: (Node::MAX - component + first) as usize })
+    for mark in &mut low {
+        let popped = (component + 1..APART).contains(mark);
+        *mark = if popped { *mark - component - 1 + first } else { 0 };
+    }
+    Ok(Components { of: low, count: (APART - 1 - component + first) as usize })
 }
 
 #[cfg(test)]
@@ -184,6 +197,8 @@ mod tests {
         fn components_are_the_classes_of_mutual_reachability(graph in occurrence_graphs(10, 3)) {
             let limits = Limits::default();
             check(&graph, &Components::new(&graph, &limits).unwrap());
+            let opened = Graph::from_arcs(graph.node_count(), graph.pairs().filter(|arc| arc.1 != 0));
+            check(&opened, &Components::opened(&graph, &limits).unwrap());
             let reversed = graph.reversed();
             check(&reversed, &Components::unrooted(&reversed, &limits).unwrap());
         }

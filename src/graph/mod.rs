@@ -16,7 +16,7 @@ pub(crate) type Node = u32;
 /// In an occurrence graph node 0 is the initial marking, every node is reachable from it, nodes
 /// are numbered breadth-first, and a node's arcs are in binding order, with parallel arcs and
 /// self-loops kept. Arcs carry no labels: firing the marking again gives them in the same order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     offsets: Vec<usize>,
     targets: Vec<Node>,
@@ -112,6 +112,26 @@ impl Graph {
         if !row.is_sorted_by(|a, b| a < b) {
             row.sort_unstable();
             row.dedup();
+        }
+    }
+
+    /// Visits each successor of `node` once, in no promised order.
+    #[inline]
+    pub fn for_each_distinct(&self, node: Node, mut visit: impl FnMut(Node)) {
+        let row = self.successors(node);
+        if row.len() > 48 {
+            let mut distinct = Vec::new();
+            self.distinct_successors(node, &mut distinct);
+            return distinct.into_iter().for_each(visit);
+        }
+        // A filter of one word spares most successors the search.
+        let mut filter = 0u64;
+        for (at, &next) in row.iter().enumerate() {
+            let bit = 1 << (next.wrapping_mul(0x9e37_79b9) >> 26);
+            if filter & bit == 0 || !row[..at].contains(&next) {
+                visit(next);
+            }
+            filter |= bit;
         }
     }
 }

@@ -1,0 +1,160 @@
+//! Dynamic programming over the condensation.
+//!
+//! A path never returns to a component that it has left, so the limit on visits binds only inside
+//! each. Components are crossed in topological order: from the paths that enter at each member to
+//! the paths that end at each. How to cross one is the caller's choice.
+
+use std::mem::take;
+
+use super::budget::{Budget, Halt};
+use super::weight::{Weight, geometric};
+use crate::graph::{Components, Graph, Node};
+
+/// The paths from the initial marking, and for k = 1 the ways to close one on it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Totals<W> {
+    pub paths: W,
+    pub laps: W,
+}
+
+/// A graph with its components. For k = 1 the arcs into node 0 only close laps, so the components
+/// may be those of [`Components::opened`].
+pub(super) struct Condensed<'a> {
+    pub graph: &'a Graph,
+    pub components: Components,
+    members: Graph,
+    /// Each node's place among the members of its component.
+    places: Vec<Node>,
+}
+
+/// One component of more than one node. Its members go by their places, in ascending order.
+pub(super) struct Part<'a> {
+    whole: &'a Condensed<'a>,
+    component: Node,
+    pub members: &'a [Node],
+    pub k: u32,
+}
+
+impl<'a> Condensed<'a> {
+    pub fn new(graph: &'a Graph, components: Components) -> Self {
+        let (members, mut places) = (components.members(), vec![0; graph.node_count()]);
+        for component in members.nodes() {
+            let row = members.successors(component).iter().zip(0..);
+            row.for_each(|(&node, place)| places[node as usize] = place);
+        }
+        Self { graph, components, members, places }
+    }
+
+    /// The components of more than one node, in topological order.
+    pub fn parts(&self, k: u32) -> impl Iterator<Item = Part<'_>> {
+        self.members.nodes().map(move |of| self.part(of, k)).filter(|part| part.len() > 1)
+    }
+
+    fn part(&self, component: Node, k: u32) -> Part<'_> {
+        Part { whole: self, component, members: self.members.successors(component), k }
+    }
+
+    /// Weighs the paths that hold each node at most `k` times.
+    ///
+    /// `cross` maps the paths that enter a component at each member to those that end at each. It
+    /// may move weight between members that have the same [`Part::classes`].
+    pub fn flow<W: Weight>(
+        &self,
+        k: u32,
+        one: &W,
+        budget: &mut Budget<'_>,
+        mut cross: impl FnMut(&Part<'_>, Vec<W>, &mut Budget<'_>) -> Result<Vec<W>, Halt>,
+    ) -> Result<Totals<W>, Halt> {
+        let mut linear = Budget::unlimited(budget.limits);
+        budget.limits.reserve((2 * size_of::<W>() * self.graph.node_count()) as u64)?;
+        let stays = geometric(&one.clone().stepped(), k, one, &mut linear)?;
+        let mut inflow = vec![W::default(); self.graph.node_count()];
+        inflow[0] = one.clone();
+        let mut totals = Totals::<W>::default();
+        let mut leave = |node: Node, mut here: W, inflow: &mut [W]| {
+            totals.paths.add(&here);
+            here.step();
+            let component = self.components.of(node);
+            let exits = self.members.node_count() > component as usize + 1;
+            if k == 1 && self.graph.successors(node).contains(&0) {
+                totals.laps.add(&here);
+            }
+            if exits {
+                self.graph.for_each_distinct(node, |next| {
+                    if self.components.of(next) > component {
+                        inflow[next as usize].add(&here);
+                    }
+                });
+            }
+            linear.spend(here.cost() * (1 + self.graph.arcs(node).len() as u64))
+        };
+        for component in self.members.nodes() {
+            let part = self.part(component, k);
+            if let &[node] = part.members {
+                let here = take(&mut inflow[node as usize]);
+                let loops = k > 1 && self.graph.successors(node).contains(&node);
+                leave(node, if loops { here.times(&stays) } else { here }, &mut inflow)?;
+                continue;
+            }
+            let entering = part.members.iter().map(|&node| take(&mut inflow[node as usize]));
+            let entering: Vec<W> = entering.collect();
+            if !entering.iter().all(W::is_zero) {
+                for (&node, here) in part.members.iter().zip(cross(&part, entering, budget)?) {
+                    leave(node, here, &mut inflow)?;
+                }
+            }
+        }
+        Ok(totals)
+    }
+}
+
+impl Part<'_> {
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// The number of arcs that leave a member, wherever they lead.
+    pub fn degree(&self, member: usize) -> u64 {
+        self.whole.graph.arcs(self.members[member]).len() as u64
+    }
+
+    pub fn arc_count(&self) -> u64 {
+        (0..self.len()).map(|member| self.degree(member)).sum()
+    }
+
+    /// Visits each member that follows `member`. A self-loop is of no use for k = 1.
+    #[inline]
+    pub fn each_inside(&self, member: usize, mut visit: impl FnMut(usize)) {
+        let node = self.members[member];
+        self.whole.graph.for_each_distinct(node, |next| {
+            if self.whole.components.of(next) == self.component && (self.k > 1 || next != node) {
+                visit(self.whole.places[next as usize] as usize);
+            }
+        });
+    }
+
+    /// The component as a graph of its own, with sorted rows and no parallel arcs.
+    pub fn shape(&self) -> Graph {
+        let (mut offsets, mut targets) = (vec![0], Vec::new());
+        for member in 0..self.len() {
+            self.each_inside(member, |next| targets.push(next as Node));
+            targets[offsets[member]..].sort_unstable();
+            offsets.push(targets.len());
+        }
+        Graph::new(offsets, targets)
+    }
+
+    /// For each member, the first one at which a path may end to the same effect: neither has an
+    /// arc to another component, and both or neither close a lap.
+    pub fn classes(&self) -> Vec<Node> {
+        let mut firsts = [None; 2];
+        let class = |(&node, place): (&Node, Node)| {
+            let row = self.whole.graph.successors(node);
+            if row.iter().any(|&next| self.whole.components.of(next) > self.component) {
+                return place;
+            }
+            *firsts[usize::from(self.k == 1 && row.contains(&0))].get_or_insert(place)
+        };
+        self.members.iter().zip(0..).map(class).collect()
+    }
+}

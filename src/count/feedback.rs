@@ -1,0 +1,141 @@
+//! The closed form for a graph in which one marking lies on every cycle.
+//!
+//! Between two visits to such a feedback vertex no marking repeats. So a path that starts there
+//! holds each marking at most k times exactly when it makes fewer than k laps before a last,
+//! loop-free stretch. With L loop-free paths and C laps, that is L (1 + C + … + C^(k-1)) paths.
+
+use std::mem::take;
+
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use super::budget::{Budget, Halt};
+use super::condensed::{Part, Totals};
+use super::steps::Steps;
+use super::weight::{Weight, geometric};
+use crate::graph::{Components, Graph, Node};
+
+/// Whether every arc leads to a higher node or to node 0. This is so wherever all paths to a
+/// marking are equally long, and it spares the search for components.
+pub(super) fn is_graded(graph: &Graph) -> bool {
+    let upwards = |node| graph.successors(node).iter().all(|&next| next > node || next == 0);
+    graph.nodes().into_par_iter().all(upwards)
+}
+
+/// The nodes in topological order, if node 0 lies on every cycle.
+pub(super) fn order(graph: &Graph, opened: &Components) -> Option<Vec<Node>> {
+    let loops = |node| node != 0 && graph.successors(node).contains(&node);
+    (opened.count() == graph.node_count() && !graph.nodes().into_par_iter().any(loops)).then(|| {
+        let mut order = vec![0; graph.node_count()];
+        graph.nodes().for_each(|node| order[opened.of(node) as usize] = node);
+        order
+    })
+}
+
+/// The loop-free paths and the laps, given an order in which only the arcs to node 0 lead back.
+///
+/// A node's weight is dropped once it is passed on, so only those of one cut are alive.
+pub(super) fn laps<W: Weight>(
+    steps: Steps<'_>,
+    order: &[Node],
+    one: &W,
+    budget: &mut Budget<'_>,
+) -> Result<Totals<W>, Halt> {
+    budget.limits.reserve((size_of::<W>() * order.len()) as u64)?;
+    let mut ends: Vec<W> = order.par_iter().map(|_| W::default()).collect();
+    ends[0] = one.clone();
+    let mut paths = W::default();
+    for &node in order {
+        let mut here = take(&mut ends[node as usize]);
+        budget.spend(here.cost() * (1 + steps.graph.arcs(node).len() as u64))?;
+        paths.add(&here);
+        here.step();
+        steps.each(node, |next, ways| ends[next as usize].add_scaled(&here, ways));
+    }
+    Ok(Totals { paths, laps: take(&mut ends[0]) })
+}
+
+/// Crosses a component by the closed form, if each of its entries lies on all its cycles.
+pub(super) fn cross<W: Weight>(
+    part: &Part<'_>,
+    inflow: &[W],
+    one: &W,
+    budget: &mut Budget<'_>,
+) -> Result<Option<Vec<W>>, Halt> {
+    let mut sums = Vec::new();
+    for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
+        let Some(order) = order_from(part, entry, budget)? else { return Ok(None) };
+        let mut ends = vec![W::default(); part.len()];
+        ends[entry] = one.clone();
+        let mut laps = W::default();
+        for &member in order.iter().rev() {
+            let here = ends[member].clone().stepped();
+            budget.spend((10 + here.cost()) * part.degree(member))?;
+            part.each_inside(member, |next| {
+                if next == entry { laps.add(&here) } else { ends[next].add(&here) }
+            });
+        }
+        let before = weight.times(&geometric(&laps, part.k, one, budget)?);
+        sums.resize(part.len(), W::default());
+        for (sum, last) in sums.iter_mut().zip(ends) {
+            budget.spend(before.product_cost(&last))?;
+            sum.add_product(&before, &last);
+        }
+    }
+    Ok(Some(sums))
+}
+
+/// The members in depth-first postorder, or `None` at the first cycle that avoids `entry`.
+fn order_from(
+    part: &Part<'_>,
+    entry: usize,
+    budget: &mut Budget<'_>,
+) -> Result<Option<Vec<usize>>, Halt> {
+    const OPEN: u8 = 1;
+    const DONE: u8 = 2;
+    budget.spend(50 + part.len() as u64 / 8)?;
+    let (mut marks, mut stack, mut order) = (vec![0; part.len()], vec![entry], Vec::new());
+    while let Some(&member) = stack.last() {
+        if marks[member] != 0 {
+            if std::mem::replace(&mut marks[member], DONE) == OPEN {
+                order.push(member);
+            }
+            stack.pop();
+            continue;
+        }
+        budget.spend(15 * part.degree(member))?;
+        marks[member] = OPEN;
+        let mut cyclic = false;
+        part.each_inside(member, |next| match marks[next] {
+            OPEN => cyclic |= next != entry,
+            DONE => {}
+            _ => stack.push(next),
+        });
+        if cyclic {
+            return Ok(None);
+        }
+    }
+    Ok(Some(order))
+}
+
+/// Whether two short walks show that no member lies on every cycle.
+pub(super) fn has_disjoint_cycles(part: &Part<'_>) -> bool {
+    // Walks by the lowest successors that are not in `avoided`, until a member repeats.
+    let cycle = |mut member: usize, avoided: &HashSet<usize>| {
+        let (mut walk, mut seen) = (Vec::new(), HashSet::new());
+        while seen.insert(member) {
+            walk.push(member);
+            let mut lowest = None::<usize>;
+            part.each_inside(member, |next| {
+                if !avoided.contains(&next) && lowest.is_none_or(|lowest| next < lowest) {
+                    lowest = Some(next);
+                }
+            });
+            member = lowest.filter(|_| walk.len() < 1 << 12)?;
+        }
+        Some(walk.into_iter().skip_while(|&each| each != member).collect::<HashSet<_>>())
+    };
+    let mut starts = (1..16).map(|sixteenth| part.len() * sixteenth / 16);
+    let first = starts.find_map(|start| cycle(start, &HashSet::new()));
+    first.is_some_and(|first| starts.any(|start| cycle(start, &first).is_some()))
+}

@@ -1,0 +1,129 @@
+//! Short paths on a graph of any size: dynamic programming by length.
+//!
+//! A state is a marking, with the visits so far to those markings that the remaining steps could
+//! still visit too often. The others are forgotten, so that paths merge, and where cycles are long
+//! against the length there is a single state for each marking.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::budget::{Budget, Halt};
+use super::condensed::Totals;
+use super::weight::{Tally, Weight};
+use crate::graph::{Graph, Node, ShortestPaths};
+
+/// Markings with their visits, in the order of the markings.
+type Visits = SmallVec<[(Node, u32); 4]>;
+
+/// The steps back to one marking from those that a path can be at after it.
+struct Returns {
+    from: HashMap<Node, u64>,
+    shortest_cycle: u64,
+}
+
+/// One run of the method, which can be resumed.
+pub(super) struct Horizon<'a> {
+    graph: &'a Graph,
+    reversed: Option<Graph>,
+    depths: &'a ShortestPaths,
+    returns: HashMap<Node, Returns>,
+    k: u32,
+    max_length: u64,
+    layer: HashMap<(Node, Visits), Tally>,
+    /// The length of the paths in `layer`.
+    pub length: u64,
+    /// The paths and laps of at most that length.
+    pub totals: Totals<Tally>,
+}
+
+impl<'a> Horizon<'a> {
+    pub fn new(graph: &'a Graph, depths: &'a ShortestPaths, k: u32, max_length: u64) -> Self {
+        let layer = HashMap::from([((0, Visits::from_slice(&[(0, 1)])), Tally::ONE)]);
+        let totals = Totals { paths: Tally::ONE, laps: Tally::default() };
+        let returns = HashMap::new();
+        Self { graph, reversed: None, depths, returns, k, max_length, layer, length: 0, totals }
+    }
+
+    /// The longest paths so far, by the marking at which they end.
+    pub fn ends(&self) -> Vec<(Node, Tally)> {
+        let mut ends = std::collections::BTreeMap::<Node, Tally>::new();
+        self.layer.iter().for_each(|((node, _), paths)| ends.entry(*node).or_default().add(paths));
+        ends.into_iter().collect()
+    }
+
+    pub fn run(&mut self, budget: &mut Budget<'_>) -> Result<(), Halt> {
+        while self.length < self.max_length && !self.layer.is_empty() {
+            self.advance(budget)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the paths one step longer, or leaves them as they were. The work is paid in advance
+    /// and in the order of the markings, so that it does not depend on the order of a hash table.
+    fn advance(&mut self, budget: &mut Budget<'_>) -> Result<(), Halt> {
+        let graph = self.graph;
+        let work = |((node, visits), paths): (&(Node, Visits), &Tally)| {
+            graph.arcs(*node).len() as u64 * (120 + 20 * visits.len() as u64 + paths.cost())
+        };
+        budget.spend(self.layer.iter().map(work).sum())?;
+        let (left, mut pacer) = (self.max_length - self.length - 1, budget.limits.pacer());
+        let mut needed: Vec<Node> = self.layer.keys().map(|(node, _)| *node).collect();
+        needed.sort_unstable();
+        needed.dedup();
+        needed.into_iter().try_for_each(|node| self.measure(node, budget))?;
+        let (mut layer, mut totals) = (HashMap::<_, Tally>::new(), self.totals.clone());
+        for ((node, visits), paths) in &self.layer {
+            pacer.spend(graph.arcs(*node).len() as u64)?;
+            graph.for_each_distinct(*node, |next| {
+                if next == 0 {
+                    totals.laps.add(paths);
+                }
+                let place = visits.partition_point(|visit| visit.0 < next);
+                let before = visits.get(place).filter(|visit| visit.0 == next).map_or(0, |v| v.1);
+                if before == self.k {
+                    return;
+                }
+                totals.paths.add(paths);
+                let matters = |&&(other, count): &&(Node, u32)| {
+                    let returns = &self.returns[&other];
+                    let laps = returns.shortest_cycle.saturating_mul((self.k - count).into());
+                    other != next
+                        && laps < left
+                        && returns.from.get(&next).is_some_and(|back| back + laps <= left)
+                };
+                let mut kept: Visits = visits.iter().filter(matters).copied().collect();
+                kept.insert(kept.partition_point(|visit| visit.0 < next), (next, before + 1));
+                layer.entry((next, kept)).or_default().add(paths);
+            });
+        }
+        (self.layer, self.totals, self.length) = (layer, totals, self.length + 1);
+        Ok(())
+    }
+
+    /// Searches backwards from `node`, among the markings that leave enough steps to come back.
+    fn measure(&mut self, node: Node, budget: &mut Budget<'_>) -> Result<(), Halt> {
+        if self.returns.contains_key(&node) {
+            return Ok(());
+        }
+        if self.reversed.is_none() {
+            budget.spend(10 * self.graph.arc_count() as u64)?;
+        }
+        let reversed = self.reversed.get_or_insert_with(|| self.graph.reversed());
+        let mut returns = Returns { from: HashMap::new(), shortest_cycle: u64::MAX };
+        let mut level = vec![node];
+        for back in 1..=self.max_length - self.length {
+            let early = self.depths.nodes_within(self.max_length - back);
+            for each in std::mem::take(&mut level) {
+                budget.spend(40 + 20 * reversed.arcs(each).len() as u64)?;
+                let sources = reversed.successors(each).iter().filter(|&&at| (at as usize) < early);
+                level.extend(sources.filter(|&&at| returns.from.try_insert(at, back).is_ok()));
+            }
+            if level.is_empty() {
+                break;
+            }
+        }
+        returns.shortest_cycle = returns.from.get(&node).copied().unwrap_or(u64::MAX);
+        self.returns.insert(node, returns);
+        Ok(())
+    }
+}

@@ -1,0 +1,251 @@
+//! Memoisation inside a small component, with re-condensation at dominators.
+//!
+//! A state is an entry and the visits that remain to each node of a strongly connected set. Its
+//! row holds the paths from the entry that end at each of those nodes. After the visit to the
+//! entry, an arc into a dominator that has one visit left can never be taken. Without such arcs the
+//! rest falls into components, and each of these is a smaller state that many others share.
+
+use std::mem::take;
+
+use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::automorphisms::{Automorphism, Symmetries};
+use super::budget::{Budget, Halt};
+use super::weight::Weight;
+use crate::graph::Graph;
+
+/// A set of the nodes of a component.
+pub(super) type Set = u64;
+
+pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(first)
+    })
+}
+
+/// The place of `node` among the members of `set`.
+fn rank(set: Set, node: usize) -> usize {
+    (set & ((1 << node) - 1)).count_ones() as usize
+}
+
+/// The visits that remain, in binary: a set for each digit, from the lowest.
+type Visits = SmallVec<[Set; 2]>;
+
+fn support(visits: &[Set]) -> Set {
+    visits.iter().fold(0, |all, digit| all | digit)
+}
+
+/// The recursion is as deep as a path is long.
+const MAX_VISITS: u64 = 512;
+
+pub(super) struct Memo<W> {
+    rules: Rules<W>,
+    table: Table<W>,
+}
+
+struct Rules<W> {
+    successors: Vec<Set>,
+    predecessors: Vec<Set>,
+    symmetries: Option<Symmetries>,
+    all_visits: Visits,
+    one: W,
+}
+
+struct Table<W> {
+    /// Where in `rows` each state's row starts.
+    states: HashMap<(u8, Visits), usize, ahash::RandomState>,
+    rows: Vec<W>,
+}
+
+impl<W: Weight> Memo<W> {
+    pub fn suits(nodes: usize, k: u32) -> bool {
+        nodes <= Set::BITS as usize && nodes as u64 * u64::from(k) <= MAX_VISITS
+    }
+
+    pub fn new(shape: &Graph, k: u32, one: &W) -> Self {
+        let sets = |graph: &Graph| {
+            let set = |node| graph.successors(node).iter().map(|&next| 1 << next).sum();
+            graph.nodes().map(set).collect()
+        };
+        let all = Set::MAX >> (Set::BITS as usize - shape.node_count());
+        let rules = Rules {
+            successors: sets(shape),
+            predecessors: sets(&shape.reversed()),
+            symmetries: None,
+            all_visits: (0..=k.ilog2()).map(|digit| all * Set::from(k >> digit & 1)).collect(),
+            one: one.clone(),
+        };
+        Self { rules, table: Table { states: HashMap::default(), rows: Vec::new() } }
+    }
+
+    /// Lets states that an automorphism maps to each other share a row.
+    pub fn use_symmetries(&mut self) {
+        self.rules.symmetries = Symmetries::find(&self.rules.successors, &self.rules.predecessors);
+    }
+
+    /// The paths that end at each node. What was finished is kept for a call with a new budget.
+    pub fn cross(&mut self, inflow: &[W], budget: &mut Budget<'_>) -> Result<Vec<W>, Halt> {
+        let (mut ends, visits) = (vec![W::default(); inflow.len()], &self.rules.all_visits);
+        for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
+            self.rules.spread(&mut self.table, (entry, visits), weight, &mut ends, budget)?;
+        }
+        Ok(ends)
+    }
+}
+
+impl<W: Weight> Rules<W> {
+    /// Adds `weight` times the row of a state to `ends`.
+    fn spread(
+        &self,
+        table: &mut Table<W>,
+        (entry, visits): (usize, &Visits),
+        weight: &W,
+        ends: &mut [W],
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Halt> {
+        let (key, map, work) = self.canonical(entry, visits);
+        let nodes = support(&key.1);
+        let start = match table.states.get(&key) {
+            Some(&start) => start,
+            None => {
+                let mut row = self.row(table, key.0.into(), key.1.clone(), budget)?;
+                let start = table.rows.len();
+                table.rows.extend(members(nodes).map(|node| take(&mut row[node])));
+                if table.states.len() == table.states.capacity() && table.states.len() > 1 << 16 {
+                    budget.limits.reserve(2 * table.states.allocation_size() as u64)?;
+                }
+                table.states.insert(key, start);
+                start
+            }
+        };
+        let row = &table.rows[start..start + nodes.count_ones() as usize];
+        // A table that has outgrown the cache costs a miss for the key and one for the row.
+        let lookup = if table.states.len() < 1 << 14 { 40 } else { 250 };
+        budget.spend(work + lookup + row.len() as u64 * weight.product_cost(&row[row.len() / 2]))?;
+        for (place, node) in members(support(visits)).enumerate() {
+            let place = map.map_or(place, |map| rank(nodes, map.image[node].into()));
+            ends[node].add_product(weight, &row[place]);
+        }
+        Ok(())
+    }
+
+    /// The least image of a state, the automorphism that gives it, and the work of finding it.
+    fn canonical(&self, entry: usize, visits: &Visits) -> ((u8, Visits), Option<&Automorphism>, u64) {
+        let Some(symmetries) = &self.symmetries else {
+            return ((entry as u8, visits.clone()), None, 0);
+        };
+        let candidates = symmetries.lowering(entry);
+        let work = (candidates.len() * (8 + self.successors.len() / 4)) as u64;
+        let (mut best, mut map): (Visits, _) = (smallvec![Set::MAX; visits.len()], None);
+        for candidate in candidates {
+            let image = visits.iter().map(|&digit| candidate.apply(digit));
+            if map.is_none() || image.clone().lt(best.iter().copied()) {
+                (best, map) = (image.collect(), Some(candidate));
+            }
+        }
+        ((map.map_or(entry as u8, |map| map.image[entry]), best), map, work)
+    }
+
+    /// The paths from `entry` that end at each node of the component.
+    fn row(
+        &self,
+        table: &mut Table<W>,
+        entry: usize,
+        mut visits: Visits,
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<W>, Halt> {
+        let mut borrow = 1 << entry;
+        for digit in &mut visits {
+            *digit ^= borrow;
+            borrow &= *digit;
+        }
+        let (parts, usable) = self.condense(entry, &visits, budget)?;
+        let mut ends = vec![W::default(); self.successors.len()];
+        let (mut inflow, first_step) = (ends.clone(), self.one.clone().stepped());
+        for next in members(self.successors[entry] & support(&visits)) {
+            inflow[next] = first_step.clone();
+        }
+        for part in parts {
+            let first = part.trailing_zeros() as usize;
+            if usable[first] & part == 0 {
+                ends[first] = take(&mut inflow[first]);
+            } else {
+                let inside = visits.iter().map(|digit| digit & part).collect();
+                for node in members(part).filter(|&node| !inflow[node].is_zero()) {
+                    self.spread(table, (node, &inside), &inflow[node], &mut ends, budget)?;
+                }
+            }
+            for node in members(part).filter(|&node| usable[node] & !part != 0) {
+                let onward = ends[node].clone().stepped();
+                budget.spend(2 * onward.cost())?;
+                members(usable[node] & !part).for_each(|next| inflow[next].add(&onward));
+            }
+        }
+        ends[entry].add(&self.one);
+        Ok(ends)
+    }
+
+    /// The components of what follows a visit to `entry`, in topological order, and each node's
+    /// successors over the arcs that can still be taken.
+    fn condense(
+        &self,
+        entry: usize,
+        visits: &[Set],
+        budget: &mut Budget<'_>,
+    ) -> Result<(Vec<Set>, Vec<Set>), Halt> {
+        let (alive, once) = (support(visits), visits[0] & !support(&visits[1..]));
+        let starts = self.successors[entry] & alive;
+        let (order, reached) = postorder(&self.successors, starts, alive);
+        let mut dominators = [Set::MAX; Set::BITS as usize];
+        let (mut changed, mut work) = (true, 200 + 30 * order.len() as u64);
+        while take(&mut changed) {
+            for node in order.iter().rev().map(|&node| usize::from(node)) {
+                let before = if starts >> node & 1 == 1 { 0 } else { self.predecessors[node] & reached };
+                let common = members(before).map(|each| dominators[each]).reduce(|a, b| a & b);
+                let found = common.unwrap_or(0) | 1 << node;
+                changed |= found != dominators[node];
+                dominators[node] = found;
+                work += 4 + 2 * u64::from(before.count_ones());
+            }
+        }
+        budget.spend(work)?;
+        let (mut usable, mut sources) = (self.successors.clone(), [0; Set::BITS as usize]);
+        members(reached).for_each(|node| sources[node] = self.predecessors[node]);
+        for node in members(reached) {
+            let useless = usable[node] & dominators[node] & once;
+            usable[node] &= reached & !useless;
+            members(useless).for_each(|next| sources[next] &= !(1 << node));
+        }
+        // Kosaraju's second pass. The search above used no arc into a dominator, so its order holds.
+        let (mut parts, mut rest) = (Vec::with_capacity(order.len()), reached);
+        for &root in order.iter().rev() {
+            let (mut part, mut fresh) = (0, rest & 1 << root);
+            while fresh != 0 {
+                part |= fresh;
+                rest &= !fresh;
+                fresh = members(fresh).fold(0, |all, node| all | sources[node]) & rest;
+            }
+            parts.extend((part != 0).then_some(part));
+        }
+        Ok((parts, usable))
+    }
+}
+
+/// The nodes of `within` that `starts` reach, in depth-first postorder and as a set.
+fn postorder(successors: &[Set], starts: Set, within: Set) -> (SmallVec<[u8; 64]>, Set) {
+    let (mut order, mut stack, mut unseen) = (SmallVec::new(), SmallVec::<[u8; 64]>::new(), within);
+    loop {
+        let onward = stack.last().map_or(starts, |&top| successors[usize::from(top)]) & unseen;
+        if onward != 0 {
+            stack.push(onward.trailing_zeros() as u8);
+            unseen &= !(1 << onward.trailing_zeros());
+        } else if let Some(done) = stack.pop() {
+            order.push(done);
+        } else {
+            return (order, within & !unseen);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Each method alone, on random graphs with self-loops and parallel arcs.
+
+use proptest::prelude::*;
+
+use super::enumerate;
+use crate::count::bounds::Enclosure;
+use crate::count::budget::{Budget, Halt};
+use crate::count::condensed::{Condensed, Part, Totals};
+use crate::count::frontier::{Frontier, Planner};
+use crate::count::horizon::Horizon;
+use crate::count::memo::Memo;
+use crate::count::steps::Steps;
+use crate::count::walks::{Walks, by_squaring};
+use crate::count::weight::{Exact, Interval, Series, Tally, Weight};
+use crate::count::feedback;
+use crate::graph::testing::{cases, explored, occurrence_graphs};
+use crate::graph::{Components, Graph, ShortestPaths};
+use crate::limits::Limits;
+
+#[derive(Clone, Copy, Debug)]
+enum Crossing {
+    Feedback,
+    Memo,
+    SymmetricMemo,
+    Frontier,
+}
+
+fn frontier<W: Weight>(part: &Part<'_>, inflow: &[W], one: &W, limits: &Limits) -> Frontier<W> {
+    let shape = part.shape();
+    let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
+    let order = Planner::new(&shape, entries, 0).search(&mut Budget::new(10_000, limits)).unwrap();
+    Frontier::new(order, &part.classes(), inflow, part.k, one).unwrap()
+}
+
+fn condense(graph: &Graph, k: u32) -> Condensed<'_> {
+    let find = if k == 1 { Components::opened } else { Components::new };
+    Condensed::new(graph, find(graph, &Limits::default()).unwrap())
+}
+
+/// `None` if the method does not apply.
+fn cross_by<W: Exact>(method: Crossing, graph: &Graph, k: u32, one: &W) -> Option<Totals<W>> {
+    let limits = Limits::default();
+    let totals = condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |part, inflow, budget| {
+        match method {
+            Crossing::Feedback => {
+                feedback::cross(part, &inflow, one, budget)?.ok_or(Halt::Effort)
+            }
+            Crossing::Memo | Crossing::SymmetricMemo => {
+                let mut memo = Memo::new(&part.shape(), k, one);
+                if matches!(method, Crossing::SymmetricMemo) {
+                    memo.use_symmetries();
+                }
+                memo.cross(&inflow, budget)
+            }
+            Crossing::Frontier => frontier(part, &inflow, one, &limits).run(budget),
+        }
+    });
+    totals.ok()
+}
+
+fn assert_totals<W: Exact>(totals: &Totals<W>, k: u32, (paths, laps): (u64, u64)) {
+    assert_eq!(totals.paths.total(), paths.into());
+    assert!(k > 1 || totals.laps.total() == laps.into());
+}
+
+fn check(method: Crossing, graph: &Graph, k: u32, length: u64) {
+    if let Some(expected) = enumerate(graph, k, None)
+        && let Some(totals) = cross_by(method, graph, k, &Tally::ONE)
+    {
+        assert_totals(&totals, k, expected);
+    }
+    if let Some(expected) = enumerate(graph, k, Some(length))
+        && let Some(totals) = cross_by(method, graph, k, &Series::one(length))
+    {
+        assert_totals(&totals, k, expected);
+    }
+}
+
+/// A graph small enough to enumerate for its k.
+pub(super) fn graphs_and_ks() -> impl Strategy<Value = (Graph, u32)> {
+    let graphs = |(nodes, degree, k)| (occurrence_graphs(nodes, degree), Just(k));
+    prop::sample::select(vec![(12, 5, 1), (7, 4, 2), (5, 3, 3), (3, 3, 5)]).prop_flat_map(graphs)
+}
+
+/// Two copies of a random graph side by side, which can be swapped.
+fn squares() -> impl Strategy<Value = Graph> {
+    occurrence_graphs(3, 3).prop_map(|graph| {
+        explored((0, 0), |&(left, right)| {
+            let lefts = graph.successors(left).iter().map(|&next| (next, right));
+            lefts.chain(graph.successors(right).iter().map(|&next| (left, next))).collect()
+        })
+    })
+}
+
+fn encloses(lower: f64, count: u64, upper: f64) -> bool {
+    let count = (count as f64).log10();
+    lower <= count + 1e-9 && count <= upper + 1e-9
+}
+
+proptest! {
+    #![proptest_config(cases(200))]
+
+    #[test]
+    fn the_feedback_form_crosses_components((graph, k) in graphs_and_ks(), length in 0..10u64) {
+        check(Crossing::Feedback, &graph, k, length);
+    }
+
+    #[test]
+    fn the_memo_crosses_components((graph, k) in graphs_and_ks(), length in 0..10u64) {
+        check(Crossing::Memo, &graph, k, length);
+    }
+
+    #[test]
+    fn symmetries_keep_the_memo_right(graph in squares(), k in 1..3u32, length in 0..8u64) {
+        check(Crossing::SymmetricMemo, &graph, k, length);
+    }
+
+    #[test]
+    fn the_frontier_crosses_components((graph, k) in graphs_and_ks(), length in 0..10u64) {
+        check(Crossing::Frontier, &graph, k, length);
+    }
+
+    #[test]
+    fn the_horizon_counts_short_paths((graph, k) in graphs_and_ks(), length in 0..12u64) {
+        let (depths, limits) = (ShortestPaths::new(&graph), Limits::default());
+        if let Some(expected) = enumerate(&graph, k, Some(length)) {
+            // In small instalments, since a run must resume where it stopped.
+            let (mut horizon, mut work) = (Horizon::new(&graph, &depths, k, length), 100);
+            while horizon.run(&mut Budget::new(work, &limits)).is_err() {
+                work *= 2;
+            }
+            assert_totals(&horizon.totals, k, expected);
+        }
+    }
+
+    #[test]
+    fn walks_are_paths_with_no_limit_on_visits(graph in occurrence_graphs(6, 3), length in 0..9u64) {
+        let (limits, steps) = (Limits::default(), Steps::of(&graph));
+        let expected = enumerate(&graph, u32::MAX, Some(length)).unwrap().0.into();
+        let (mut walks, budget) = (Walks::from_start(&Tally::ONE), &mut Budget::unlimited(&limits));
+        walks.extend(steps, length, budget).unwrap();
+        prop_assert_eq!(&walks.total.total(), &expected);
+        prop_assert_eq!(by_squaring(steps, length, &Tally::ONE, budget).unwrap().total(), expected);
+    }
+
+    #[test]
+    fn the_beam_encloses_the_count((graph, k) in graphs_and_ks(), work in 1..30u64) {
+        let (limits, one) = (Limits::default(), Interval::ONE);
+        let beam = |part: &Part<'_>, inflow: Vec<Interval>, _: &mut Budget<'_>| {
+            let budget = &mut Budget::new(500 * work * part.arc_count() * u64::from(k * k), &limits);
+            frontier(part, &inflow, &one, &limits).run_beam(&part.classes(), budget)
+        };
+        let totals = condense(&graph, k).flow(k, &one, &mut Budget::unlimited(&limits), beam);
+        if let (Ok(Totals { paths, .. }), Some((count, _))) = (totals, enumerate(&graph, k, None)) {
+            prop_assert!(encloses(paths.lower.log10(), count, paths.upper.log10()));
+        }
+    }
+
+    #[test]
+    fn the_window_and_the_permanent_enclose_the_count((graph, k) in graphs_and_ks(), work in 2..40u64) {
+        let (limits, mut enclosure) = (Limits::default(), Enclosure::NONE);
+        let budget = &mut Budget::new(200 * work * (graph.arc_count() as u64 + 1), &limits);
+        enclosure.by_window(Steps::of(&graph), k, budget).unwrap();
+        enclosure.by_components(&condense(&graph, k), k, &mut Budget::new(0, &limits)).unwrap();
+        if let Some((paths, laps)) = enumerate(&graph, k, None) {
+            prop_assert!(encloses(enclosure.paths.lower.0, paths, enclosure.paths.upper.0));
+            prop_assert!(k > 1 || encloses(enclosure.laps.lower.0, laps, enclosure.laps.upper.0));
+        }
+    }
+}
