@@ -103,7 +103,7 @@ impl<W: Weight> Race<W> {
         budget: &mut Budget<'_>,
     ) -> Result<(Method, Vec<W>), Halt> {
         let small = Memo::<W>::suits(part.len(), part.k);
-        let bits = part.len() as f64 * f64::from(part.k + 1).log2();
+        let bits = part.len() as f64 * (f64::from(part.k) + 1.0).log2();
         self.obstacle = Some(obstacle(part, bits <= 48.0 || budget.left() < HEAD_START));
         if (!small || part.k > 3)
             && let Some(ends) = feedback::cross(part, inflow, &self.one, budget)?
@@ -126,7 +126,9 @@ impl<W: Weight> Race<W> {
         if let Some(obstacle) = &mut self.obstacle {
             obstacle.more_effort_may_help |= sweep.is_near(budget);
         }
-        self.memos.extend(memo.filter(|_| matches!(result, Ok((Method::Memo, _)))).map(|memo| (shape, memo)));
+        self.memos.extend(
+            memo.filter(|_| matches!(result, Ok((Method::Memo, _)))).map(|memo| (shape, memo)),
+        );
         result
     }
 }
@@ -173,7 +175,8 @@ fn rounds<W: Weight>(
         match (recalled, swept) {
             (Ok(ends), _) => return Ok((Method::Memo, ends)),
             (_, Ok(ends)) => return Ok((Method::Frontier, ends)),
-            (Err(halt @ Halt::Limit(Stop::Memory)), _) | (_, Err(halt @ Halt::Limit(Stop::Memory))) => {
+            (Err(halt @ Halt::Limit(Stop::Memory)), _)
+            | (_, Err(halt @ Halt::Limit(Stop::Memory))) => {
                 sweep.alive &= memo.take().is_some();
                 failure = halt;
             }
@@ -209,7 +212,7 @@ impl<'a, W: Weight> Sweep<'a, W> {
 
     /// The width, weighed by k so that about 10 is the reach of a second's work.
     fn hardness(&self) -> f64 {
-        self.width as f64 * f64::from(self.k + 1).log2().powf(1.5)
+        self.width as f64 * (f64::from(self.k) + 1.0).log2().powf(1.5)
     }
 
     fn is_near(&self, budget: &Budget<'_>) -> bool {

@@ -11,7 +11,7 @@ use super::horizon::Horizon;
 use super::race::{Method, Race};
 use super::steps::Steps;
 use super::walks::{Walks, by_squaring};
-use super::weight::{Exact, Series, Tally, Weight, Wide, geometric};
+use super::weight::{Exact, Series, Tally, Wide, geometric};
 use super::{Criterion, PathCounts, PathOptions, Size, feedback, log10};
 use crate::graph::{Components, Graph, Node, ShortestPaths};
 use crate::limits::{Limits, Stop};
@@ -218,7 +218,8 @@ impl<'a> Job<'a> {
         if self.k == 1 {
             return Ok(());
         }
-        if let Some(rounds) = affordable(geometric(&laps, self.k, one, &mut self.digits_budget()))? {
+        if let Some(rounds) = affordable(geometric(&laps, self.k, one, &mut self.digits_budget()))?
+        {
             self.found.often.settle(paths.times(&rounds).total(), method);
         } else {
             // The sum is less than twice its last term, which subsumption gives as the lower bound.

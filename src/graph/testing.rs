@@ -27,8 +27,10 @@ pub(crate) fn explored<S: Clone + Eq + Hash>(start: S, step: impl Fn(&S) -> Vec<
 
 /// Occurrence graphs with self-loops and parallel arcs.
 pub(crate) fn occurrence_graphs(nodes: usize, degree: usize) -> impl Strategy<Value = Graph> {
-    (1..=nodes)
-        .prop_flat_map(move |nodes| vec(vec(0..nodes, 0..=degree), nodes))
+    // A row is seldom empty, or most graphs would end after a node or two.
+    let row = move |nodes| prop_oneof![1 => Just(Vec::new()), 11 => vec(0..nodes, 1..=degree)];
+    prop_oneof![1 => 1..=nodes, 2 => Just(nodes)]
+        .prop_flat_map(move |nodes| vec(row(nodes), nodes))
         .prop_map(|rows| explored(0, |&node| rows[node].clone()))
 }
 

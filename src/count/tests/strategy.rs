@@ -9,13 +9,15 @@ use crate::count::{
     Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths, lift_paths,
 };
 use crate::graph::testing::{cases, explored, occurrence_graphs};
-use crate::graph::{Graph, Node};
+use crate::graph::{Components, Graph, Node};
 use crate::limits::Limits;
 
 /// Checks every answer against enumeration, and says whether all were exact or infinite.
 fn check(graph: &Graph, options: &PathOptions, found: &PathCounts) -> bool {
     let count = |k| enumerate(graph, k, options.max_length);
-    let acyclic = enumerate(graph, 1, None).map(|c| c.0) == enumerate(graph, 2, None).map(|c| c.0);
+    let components = Components::new(graph, &Limits::default()).unwrap();
+    let acyclic =
+        graph.pairs().all(|(source, target)| components.of(source) < components.of(target));
     let finite = acyclic || options.max_length.is_some();
     let expected = [
         count(1).map(|(paths, _)| paths),
@@ -52,7 +54,8 @@ fn lengths() -> impl Strategy<Value = Option<u64>> {
 fn square_and_quotient(graph: &Graph) -> (Graph, Graph, Vec<u64>, Vec<BigUint>) {
     let step = |&(left, right): &(Node, Node)| {
         let lefts = graph.successors(left).iter().map(|&next| (next, right));
-        let mut all: Vec<_> = lefts.chain(graph.successors(right).iter().map(|&n| (left, n))).collect();
+        let mut all: Vec<_> =
+            lefts.chain(graph.successors(right).iter().map(|&n| (left, n))).collect();
         all.sort_unstable();
         all.dedup();
         all
