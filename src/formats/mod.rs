@@ -2,6 +2,7 @@
 //!
 //! A format is told by its content, never by the file's name.
 
+mod cpn;
 pub(crate) mod cpnl;
 mod input;
 mod modular;
@@ -45,6 +46,9 @@ fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Re
     }
     let mut xml = Xml::new(input, limits);
     let root = xml.root()?;
+    if root.name() == "workspaceElements" {
+        return cpn::read(xml, root, overrides, limits);
+    }
     let message = format!("<{}> starts neither PNML nor a CPN Tools file", root.name());
     Err(xml.error(root.position, message))
 }

@@ -7,7 +7,7 @@ use super::modular::set_initial;
 use super::{Overrides, read_text};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
-use crate::ml::{Bag, Environment, Lexer};
+use crate::ml::Environment;
 use crate::net::Net;
 
 impl Overrides {
@@ -28,14 +28,9 @@ impl Overrides {
         let mut errors = Vec::new();
         for (name, text) in &self.markings {
             let text = Source::whole(format!("--marking {name}"), text.as_str()).all();
-            let marked = find_place(net, name).map_err(|error| vec![error]).and_then(|place| {
-                let place = &mut net.places[place];
-                if Lexer::new(&text).next().is_some() {
-                    return set_initial(&net.environment, place, &text);
-                }
-                (place.initial, place.initial_term) = (Bag::new(), None);
-                Ok(())
-            });
+            let marked = find_place(net, name)
+                .map_err(|error| vec![error])
+                .and_then(|place| set_initial(&net.environment, &mut net.places[place], &text));
             errors.extend(marked.err().into_iter().flatten());
         }
         if errors.is_empty() { Ok(()) } else { Err(Error::from(errors).or_in(&net.file)) }

@@ -17,7 +17,7 @@ pub(crate) use marking::{Binding, Drawn, Marking};
 pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::{
     Action, Bag, ColourSet, Environment, Expr, Guard, Inscription, Kind, Time, Variable,
 };
@@ -78,6 +78,8 @@ pub(crate) struct Place {
     pub initial: Bag,
     /// The initial marking where it has time stamps or draws. With draws, `initial` is one sample.
     pub initial_term: Option<Inscription>,
+    /// The CPN ML that gave the initial marking, if any did.
+    pub initial_text: Option<Span>,
     /// The most tokens, of all colours together, that it may hold after a step.
     pub capacity: Option<Tokens>,
     pub port: Option<Port>,
@@ -154,6 +156,7 @@ impl Place {
             colours,
             initial,
             initial_term: None,
+            initial_text: None,
             capacity: None,
             port: None,
         }

@@ -6,10 +6,12 @@ mod resolve;
 #[cfg(test)]
 mod tests;
 mod transition;
+mod writer;
 
 use std::sync::Arc;
 
 pub(crate) use cursor::{Cursor, Name, Parsed};
+pub(crate) use writer::write;
 
 use super::Overrides;
 use super::modular::{self, Naming};

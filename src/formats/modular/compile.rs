@@ -4,7 +4,8 @@ use super::{ArcText, Module, PlaceText, TransitionText};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::{Pacer, Stop};
 use crate::ml::{
-    Bag, ColourSet, Compiled, Context, EffectKind, Environment, Kind, Scope, Time, Type, Value,
+    Bag, ColourSet, Compiled, Context, EffectKind, Environment, Kind, Lexer, Scope, Time, Token,
+    Type, Value,
 };
 use crate::net::{ArcKind, Label, MAX_TOKENS, NetArc, Place, PlaceId, Tokens, Transition};
 
@@ -126,9 +127,9 @@ fn label(scope: &mut Scope<'_>, arc: &ArcText, colours: &ColourSet) -> Compiled<
     }
     let blank = text.source.span(text.range.start..text.range.start);
     let term = scope.inscription(if arc.blank { &blank } else { text }, colours)?;
+    // An inscription with names stays text, so that `--set` still works on a converted net.
     if is_plain(colours)
-        && term.variables().is_empty()
-        && term.effects().is_pure()
+        && Lexer::new(text).all(|(token, _)| token != Token::Name)
         && !term.is_timed()
         && let Ok(bag) = term.eval(&[], &mut Context::new())
         && bag.count(&Value::Unit) <= MAX_TOKENS
@@ -144,11 +145,23 @@ pub(in crate::formats) fn set_initial(
     place: &mut Place,
     text: &Span,
 ) -> Compiled<()> {
-    place.initial_term = None;
-    if let (Kind::Unit(_), Some(tokens)) = (place.colours.kind(), literal(text)) {
-        place.initial = Bag::of(Value::Unit, tokens);
+    (place.initial, place.initial_term, place.initial_text) = (Bag::new(), None, None);
+    if Lexer::new(text).next().is_none() {
         return Ok(());
     }
+    if let (Kind::Unit(_), Some(tokens)) = (place.colours.kind(), literal(text)) {
+        place.initial = Bag::of(Value::Unit, tokens);
+    } else {
+        evaluate_initial(environment, place, text)?;
+    }
+    if place.capacity.is_some_and(|capacity| place.initial.size() > u128::from(capacity)) {
+        return Err(vec![over_capacity(text)]);
+    }
+    place.initial_text = Some(text.clone());
+    Ok(())
+}
+
+fn evaluate_initial(environment: &Environment, place: &mut Place, text: &Span) -> Compiled<()> {
     let mut scope = environment.scope();
     let term = scope.inscription(text, &place.colours)?;
     constant(&scope, text, "an initial marking")?;
@@ -158,9 +171,6 @@ pub(in crate::formats) fn set_initial(
     if place.initial.iter().any(|(_, count)| count > MAX_TOKENS) {
         let message = format!("a place holds at most {MAX_TOKENS} tokens of one colour");
         return Err(vec![Diagnostic::error(message).at(text.clone())]);
-    }
-    if place.capacity.is_some_and(|capacity| place.initial.size() > u128::from(capacity)) {
-        return Err(vec![over_capacity(text)]);
     }
     place.initial_term = (term.is_timed() || random).then_some(term);
     Ok(())

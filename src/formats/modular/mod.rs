@@ -9,7 +9,7 @@ mod naming;
 
 pub(super) use compile::set_initial;
 pub(super) use flatten::flatten;
-pub(super) use naming::Naming;
+pub(super) use naming::{Naming, identifier};
 
 use crate::diagnostic::Span;
 use crate::net::{ArcKind, Port};
