@@ -7,6 +7,7 @@ pub(crate) mod cpnl;
 mod input;
 mod modular;
 mod overrides;
+mod pnml;
 mod xml;
 
 use std::path::Path;
@@ -14,9 +15,10 @@ use std::path::Path;
 pub(crate) use input::{Input, read_text};
 use xml::Xml;
 
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::net::Net;
+use crate::net::{Net, Place};
 
 /// What the user changes in a model as it is read.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +38,7 @@ pub(crate) fn load(path: &Path, overrides: &Overrides, limits: &Limits) -> Resul
 pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     let mut net = read_unmarked(input, overrides, limits)?;
     overrides.mark(&mut net)?;
+    net.warnings.extend(emptiness(&net));
     Ok(net)
 }
 
@@ -46,11 +49,33 @@ fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Re
     }
     let mut xml = Xml::new(input, limits);
     let root = xml.root()?;
-    if root.name() == "workspaceElements" {
-        return cpn::read(xml, root, overrides, limits);
+    match root.name() {
+        "pnml" => {
+            let environment = overrides.environment(xml.file());
+            pnml::read(xml, &root, environment, limits)
+        }
+        "workspaceElements" => cpn::read(xml, root, overrides, limits),
+        other => {
+            let message = format!("<{other}> starts neither PNML nor a CPN Tools file");
+            Err(xml.error(root.position, message))
+        }
     }
-    let message = format!("<{}> starts neither PNML nor a CPN Tools file", root.name());
-    Err(xml.error(root.position, message))
+}
+
+/// Warns of a net that was most likely saved unfinished.
+fn emptiness(net: &Net) -> Option<Diagnostic> {
+    // An open component gets its tokens from outside.
+    let idle = |place: &Place| {
+        place.initial.is_empty() && place.initial_term.is_none() && place.port.is_none()
+    };
+    let message = match (net.places.is_empty(), net.transitions.is_empty()) {
+        (true, true) => "the net is empty: it has no places and no transitions",
+        (true, false) => "the net has no places",
+        (false, _) if net.places.iter().all(idle) => "the initial marking is empty",
+        (false, true) => "the net has no transitions",
+        (false, false) => return None,
+    };
+    Some(Diagnostic::warning(message).located(&net.file))
 }
 
 /// The net in a text of any format, called `test.cpnl`.

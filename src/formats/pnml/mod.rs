@@ -1,0 +1,47 @@
+//! PNML (ISO/IEC 15909-2): place/transition nets, symmetric nets, and editors' dialects of both.
+//!
+//! What the labels say decides how a net is read, since editors fill in its `type` freely. A
+//! place/transition net is read without any ML. The sorts and terms of a symmetric net are
+//! translated to CPN ML, which is then compiled like that of any other coloured net.
+
+mod build;
+mod document;
+mod labels;
+mod names;
+mod symmetric;
+#[cfg(test)]
+mod tests;
+
+use super::xml::{Element, Position, Xml, error_at};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::ml::Environment;
+use crate::net::Net;
+
+/// Reads the file whose root, `<pnml>`, has just been entered.
+pub(super) fn read(
+    mut xml: Xml<'_>,
+    root: &Element,
+    environment: Environment,
+    limits: &Limits,
+) -> Result<Net> {
+    let document = document::read(&mut xml, root, limits)?;
+    build::net(document, xml.file(), environment, limits)
+}
+
+/// What is wrong at a position of the file.
+#[derive(Debug)]
+struct Fault {
+    position: Position,
+    message: String,
+}
+
+impl Fault {
+    fn at(element: &Element, message: impl Into<String>) -> Self {
+        Self { position: element.position, message: message.into() }
+    }
+
+    fn in_file(self, file: &str) -> Error {
+        error_at(file, self.position, self.message).into()
+    }
+}
