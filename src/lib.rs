@@ -3,12 +3,15 @@
 mod diagnostic;
 mod error;
 mod limits;
+mod meter;
 
 mod ml;
 
 mod net;
 
 mod formats;
+
+mod store;
 
 mod engine;
 

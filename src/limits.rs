@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
+use crate::meter::Meter;
+
 /// Every thread that may evaluate a model has a stack of this size. It is address space only:
 /// pages are touched as recursion reaches them.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
@@ -62,13 +64,15 @@ pub(crate) struct Limits {
     pub deadline: Option<Instant>,
     /// Set by a signal handler.
     pub interrupt: Arc<AtomicBool>,
+    /// Where the run tells how far it has come.
+    pub meter: Arc<Meter>,
 }
 
 impl Default for Limits {
     /// No limit but what the machine or the container has.
     fn default() -> Self {
-        let interrupt = Arc::default();
-        Self { max_markings: None, memory: *DEFAULT_MEMORY, deadline: None, interrupt }
+        let (interrupt, meter) = Default::default();
+        Self { max_markings: None, memory: *DEFAULT_MEMORY, deadline: None, interrupt, meter }
     }
 }
 

@@ -8,11 +8,13 @@
 //! Ids handed out during a run may depend on the schedule, so nothing that is printed may depend
 //! on the order of cells, words or binding ids.
 
+mod ground;
 mod stepper;
 mod successors;
 
 use std::sync::Arc;
 
+pub(crate) use ground::ground_engine;
 pub(crate) use stepper::Stepper;
 pub(crate) use successors::{BindingSet, Successors, Tally};
 
@@ -20,8 +22,8 @@ use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::ml::Time;
 use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
+pub(crate) use crate::store::Word;
 
-pub(crate) type Word = u64;
 pub(crate) type Cell = u64;
 
 /// Names a binding for the whole run. Ids are dense; in the ground engine they are the numbers of
@@ -51,10 +53,6 @@ pub(crate) enum Fault {
 pub(crate) fn choose(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engine>> {
     let ground = crate::net::expand(&net, limits)?;
     ground_engine(Arc::new(ground), limits)
-}
-
-pub(crate) fn ground_engine(_net: Arc<GroundNet>, _limits: &Limits) -> Result<Arc<dyn Engine>> {
-    Err(Error::input("no engine"))
 }
 
 /// A net's behaviour. A reduction wraps an engine and is one, with the same cells and binding ids.

@@ -1,10 +1,25 @@
 //! The parallel search, written once. What it records is the caller's choice.
+//!
+//! The search goes in rounds. In a round every [`worker`] expands batches and inserts their
+//! successors, with no lock. A round ends when the [`frontier`] is empty or a worker calls a pause,
+//! and between rounds the [`search`] grows or repacks the store, in parallel too. Ids depend on the
+//! schedule, so a recorded graph gets its breadth-first [`numbering`] afterwards.
+
+mod frontier;
+mod numbering;
+mod scout;
+mod search;
+mod space;
+mod worker;
+
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::sync::Arc;
 
-use crate::engine::{BindingId, Cell, Engine, Tally, Word};
-use crate::error::{Error, Result};
-use crate::graph::{Graph, Node};
+pub(crate) use self::space::StateSpace;
+use crate::engine::Engine;
+use crate::error::Result;
 use crate::limits::{Limits, Stop};
 use crate::net::Binding;
 
@@ -30,55 +45,22 @@ pub(crate) enum Ending {
     Stopped(Stop),
 }
 
-/// What a search found.
-pub(crate) struct StateSpace {
-    /// The engine as last widened: the one that the packed markings belong to.
-    pub engine: Arc<dyn Engine>,
-    pub ending: Ending,
-    pub markings: u64,
-    pub tally: Tally,
-    /// Present if it was asked for, the search is complete and the arcs fitted.
-    pub graph: Option<Graph>,
-}
-
-impl StateSpace {
-    /// The graph, or the error that says why there is none.
-    pub fn require_graph(&self) -> Result<&Graph> {
-        self.graph.as_ref().ok_or_else(|| Error::input("no graph"))
-    }
-    /// The marking of a node of the graph.
-    pub fn packed(&self, _node: Node) -> &[Word] {
-        &[]
-    }
-    pub fn cells(&self, _node: Node) -> Vec<Cell> {
-        Vec::new()
-    }
-    /// Every marking found, in runs of packed markings in no order, with or without a graph.
-    pub fn runs(&self) -> Vec<&[Word]> {
-        Vec::new()
-    }
-    /// The node with these cells, which [`Engine::represent`] has given.
-    pub fn find(&self, _cells: &[Cell]) -> Option<Node> {
-        None
-    }
-    /// The binding of each arc of the graph, by firing every marking again in parallel.
-    pub fn labels(&self, _limits: &Limits) -> Result<Vec<BindingId>> {
-        Ok(Vec::new())
-    }
-}
-
 /// Explores on as many threads as the current rayon pool has.
 pub(crate) fn explore(
     engine: Arc<dyn Engine>,
-    _record: Record,
+    record: Record,
     limits: &Limits,
 ) -> Result<StateSpace> {
-    limits.check()?;
-    Ok(StateSpace {
-        engine,
-        ending: Ending::Complete,
-        markings: 0,
-        tally: Tally::default(),
-        graph: None,
-    })
+    explore_within(engine, record, None, limits)
+}
+
+/// Explores what lies within `depth` steps, if that is given. The markings that are so far away
+/// are found but not expanded, so they have no arcs.
+pub(crate) fn explore_within(
+    engine: Arc<dyn Engine>,
+    record: Record,
+    depth: Option<u64>,
+    limits: &Limits,
+) -> Result<StateSpace> {
+    search::Search::new(engine, record, depth, limits)?.run()
 }

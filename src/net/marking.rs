@@ -89,6 +89,12 @@ impl Net {
             .map(|(variable, value)| (&*variable.name, variable.colours.show(value)))
     }
 
+    /// A firing sequence on one line.
+    pub fn show_steps(&self, steps: &[Binding]) -> String {
+        let steps: Vec<_> = steps.iter().map(|step| self.show_binding(step)).collect();
+        if steps.is_empty() { "no steps".to_owned() } else { steps.join(", ") }
+    }
+
     /// Such as `RM {s = d(1), r = d(2)}`.
     pub fn show_binding(&self, binding: &Binding) -> String {
         let name = &self.transition(binding.transition).name;

@@ -1,0 +1,166 @@
+//! Which field of a packed marking tells each place's tokens.
+//!
+//! A place that never changes needs no field, and places that always change alike share one. The
+//! places of a [unit](super::units) share a field that names the marked one. Each other place gets
+//! a counter. Every field is a linear function of the marking, so firing adds a constant to it.
+
+use hashbrown::HashMap;
+
+use super::units::{self, Incidence};
+use crate::limits::{Limits, Stop};
+use crate::net::{GroundArcs, GroundNet, Tokens};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum View {
+    Constant(Tokens),
+    /// The field is the number of tokens.
+    Counter {
+        field: u32,
+    },
+    /// One token if the field has this value, else none.
+    Member {
+        field: u32,
+        code: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Field {
+    Counter,
+    Unit { codes: u32 },
+}
+
+/// A range of values that a field must be in, or out of, for a transition to be enabled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Test {
+    pub field: u32,
+    pub low: u64,
+    /// The test holds when `value - low <= span`, with wrapping, which can also leave one value out.
+    pub span: u64,
+}
+
+impl Test {
+    pub fn holds(self, value: u64) -> bool {
+        value.wrapping_sub(self.low) <= self.span
+    }
+}
+
+pub(super) struct Encoding {
+    pub views: Vec<View>,
+    /// Whether a place's changes count for its field: one of several twins does.
+    pub leads: Vec<bool>,
+    pub fields: Vec<Field>,
+    bounded: bool,
+}
+
+pub(super) fn bits_for(value: u64) -> u32 {
+    (u64::BITS - value.leading_zeros()).max(1)
+}
+
+impl Encoding {
+    pub fn new(net: &GroundNet, limits: &Limits) -> Result<Self, Stop> {
+        let incidence = Incidence::new(net);
+        limits.check()?;
+        let leaders = leaders(net, &incidence);
+        let leads: Vec<_> =
+            leaders.iter().enumerate().map(|(place, &l)| l == Some(place)).collect();
+        let mut views: Vec<_> = net.places.iter().map(|_| None).collect();
+        let mut fields = Vec::new();
+        for unit in units::cover(net, &incidence, &leads, limits)? {
+            // Where the unit's token may be on a place outside this field, 0 says so.
+            let (field, first) = (fields.len() as u32, u32::from(!unit.whole));
+            fields.push(Field::Unit { codes: first + unit.places.len() as u32 });
+            for (code, &place) in (first..).zip(&unit.places) {
+                views[place as usize] = Some(View::Member { field, code });
+            }
+        }
+        for (place, leader) in leaders.into_iter().enumerate() {
+            views[place] = match leader {
+                None => Some(View::Constant(net.places[place].initial)),
+                Some(leader) => views[leader].or_else(|| {
+                    fields.push(Field::Counter);
+                    Some(View::Counter { field: fields.len() as u32 - 1 })
+                }),
+            };
+        }
+        let mut encoding =
+            Self { views: views.into_iter().flatten().collect(), leads, fields, bounded: false };
+        encoding.bounded =
+            (0..net.transition_count()).all(|t| encoding.counted_change(net.arcs(t)) <= 0);
+        Ok(encoding)
+    }
+
+    /// Whether no transition adds to the sum of the counters, which proves the net bounded.
+    pub fn is_bounded(&self) -> bool {
+        self.bounded
+    }
+
+    fn counted_change(&self, arcs: GroundArcs<'_>) -> i128 {
+        let counted = arcs.changes().filter(|&(place, _)| self.counter(place as usize).is_some());
+        counted.map(|(_, change)| i128::from(change)).sum()
+    }
+
+    pub fn counter(&self, place: usize) -> Option<usize> {
+        match self.views[place] {
+            View::Counter { field } => Some(field as usize),
+            _ => None,
+        }
+    }
+
+    /// The bits that each field needs for the initial marking, and for any one firing's addition.
+    pub fn least_bits(&self, net: &GroundNet) -> Vec<u32> {
+        let bits = |field: &Field| match *field {
+            Field::Counter => 1,
+            Field::Unit { codes } => bits_for(u64::from(codes) - 1),
+        };
+        let mut bits: Vec<_> = self.fields.iter().map(bits).collect();
+        let initial = net.places.iter().map(|place| place.initial).enumerate();
+        let outputs = (0..net.transition_count()).flat_map(|t| net.arcs(t).outputs);
+        for (place, tokens) in initial.chain(outputs.map(|arc| (arc.place as usize, arc.weight))) {
+            if let Some(field) = self.counter(place) {
+                bits[field] = bits[field].max(bits_for(tokens));
+            }
+        }
+        bits
+    }
+
+    /// Replaces `tests` with what enables a transition. False if nothing can.
+    pub fn tests(&self, arcs: GroundArcs<'_>, tests: &mut Vec<Test>) -> bool {
+        tests.clear();
+        let inputs = arcs.inputs.iter().map(|arc| (arc.place, arc.weight, u64::MAX));
+        let inhibitors = arcs.inhibitors.iter().map(|arc| (arc.place, 0, arc.weight - 1));
+        for (place, low, high) in inputs.chain(inhibitors) {
+            match self.views[place as usize] {
+                View::Constant(tokens) if (low..=high).contains(&tokens) => {}
+                View::Counter { field } => tests.push(Test { field, low, span: high - low }),
+                View::Member { field, code } if low == 1 => {
+                    tests.push(Test { field, low: code.into(), span: 0 });
+                }
+                View::Member { field, code } if high == 0 => {
+                    tests.push(Test { field, low: u64::from(code) + 1, span: u64::MAX - 1 });
+                }
+                View::Member { .. } if low == 0 => {}
+                View::Constant(_) | View::Member { .. } => return false,
+            }
+        }
+        tests.sort_unstable();
+        tests.dedup();
+        true
+    }
+}
+
+/// For each place that can change, the first place that always has the same tokens.
+fn leaders(net: &GroundNet, incidence: &Incidence) -> Vec<Option<usize>> {
+    let mut first = HashMap::new();
+    let leader = |place: usize| {
+        let changes = incidence.of_place(place as u32);
+        if incidence.is_reset(place as u32) {
+            Some(place)
+        } else if changes.is_empty() {
+            None
+        } else {
+            Some(*first.entry((net.places[place].initial, changes)).or_insert(place))
+        }
+    };
+    (0..net.places.len()).map(leader).collect()
+}

@@ -1,0 +1,166 @@
+//! Where each field lies in the packed words.
+//!
+//! No field crosses a word, and a word's top bit is left free, so that an overflow always carries
+//! into a bit that [`firing`](super::firing) watches. A counter's bound is a guess: it starts with
+//! what the words have to spare and widens when it overflows.
+
+use super::encoding::{Encoding, Field, View};
+use crate::engine::{Cell, Word};
+
+const WORD_BITS: u32 = Word::BITS - 1;
+
+/// Spare bits go to counters up to this size.
+const GENEROUS_BITS: u32 = 16;
+
+/// After this many widenings a net has shown that its bounds are hard to guess, and words are spent
+/// on all counters at once, so that the store is repacked a few times and not once per place.
+const PATIENCE: u32 = 3;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slot {
+    pub word: u32,
+    pub shift: u32,
+    pub bits: u32,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn mask(self) -> u64 {
+        (1 << self.bits) - 1
+    }
+
+    #[inline(always)]
+    pub fn read(self, packed: &[Word]) -> u64 {
+        packed[self.word as usize] >> self.shift & self.mask()
+    }
+}
+
+/// One place, in a form that packs and unpacks without a branch.
+#[derive(Clone, Copy, Default)]
+struct Reader {
+    word: u32,
+    shift: u32,
+    mask: u64,
+    /// The field's value that gives one token, if the place is in a unit. Else no value.
+    code: u64,
+    /// The field's bits that are tokens.
+    counted: u64,
+    constant: u64,
+    /// What one token adds to the word.
+    unit: u64,
+    /// The most tokens that fit.
+    limit: u64,
+}
+
+pub(super) struct Layout {
+    width: usize,
+    pub slots: Vec<Slot>,
+    readers: Vec<Reader>,
+}
+
+impl Layout {
+    pub fn new(encoding: &Encoding, needs: &[u32], widenings: u32) -> Self {
+        let bits = |floor: u32, extra: u32| -> Vec<u32> {
+            let bits = |(field, &need): (&Field, &u32)| match field {
+                Field::Counter => (need + extra).max(floor).min(WORD_BITS),
+                Field::Unit { .. } => need,
+            };
+            encoding.fields.iter().zip(needs).map(bits).collect()
+        };
+        let extra = u32::from(widenings > PATIENCE && widenings.is_multiple_of(2));
+        let (mut slots, width) = arrange(&bits(1, extra));
+        for floor in 2..=GENEROUS_BITS {
+            match arrange(&bits(floor, extra)) {
+                (wider, same) if same <= width => slots = wider,
+                _ => break,
+            }
+        }
+        let reader = |(&view, &leads): (&View, &bool)| Reader::new(view, leads, &slots);
+        let readers = encoding.views.iter().zip(&encoding.leads).map(reader).collect();
+        Self { width, slots, readers }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn tokens(&self, packed: &[Word], place: usize) -> Cell {
+        self.readers[place].read(packed)
+    }
+
+    pub fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        cells.clear();
+        cells.extend(self.readers.iter().map(|reader| reader.read(packed)));
+    }
+
+    /// False if a counter does not fit.
+    pub fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> bool {
+        packed.fill(0);
+        let mut fits = true;
+        for (reader, &tokens) in self.readers.iter().zip(cells) {
+            fits &= tokens <= reader.limit;
+            packed[reader.word as usize] |= tokens.wrapping_mul(reader.unit);
+        }
+        fits
+    }
+
+    /// The fields of each word, from its low bits up.
+    pub fn fields_by_word(&self) -> Vec<Vec<usize>> {
+        let mut words = vec![Vec::new(); self.width];
+        self.slots
+            .iter()
+            .enumerate()
+            .for_each(|(field, slot)| words[slot.word as usize].push(field));
+        words.iter_mut().for_each(|fields| fields.sort_by_key(|&field| self.slots[field].shift));
+        words
+    }
+}
+
+impl Reader {
+    fn new(view: View, leads: bool, slots: &[Slot]) -> Self {
+        let blank = Self { code: u64::MAX, limit: u64::MAX, ..Self::default() };
+        let at = |field: u32, weight: u32| {
+            let slot = slots[field as usize];
+            let unit = u64::from(if leads { weight } else { 0 }) << slot.shift;
+            Self { word: slot.word, shift: slot.shift, mask: slot.mask(), unit, ..blank }
+        };
+        match view {
+            View::Constant(constant) => Self { constant, ..blank },
+            View::Member { field, code } => Self { code: code.into(), ..at(field, code) },
+            View::Counter { field } => {
+                let reader = at(field, 1);
+                Self { counted: reader.mask, limit: reader.mask, ..reader }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn read(&self, packed: &[Word]) -> Cell {
+        let value = packed[self.word as usize] >> self.shift & self.mask;
+        (value & self.counted) + u64::from(value == self.code) + self.constant
+    }
+}
+
+/// Fills each word with the widest fields that still fit. Returns the slots and the words used.
+fn arrange(bits: &[u32]) -> (Vec<Slot>, usize) {
+    let mut waiting = vec![Vec::new(); Word::BITS as usize];
+    bits.iter().enumerate().rev().for_each(|(field, &bits)| waiting[bits as usize].push(field));
+    // Bit n is set while a field of n bits waits.
+    let mut sizes = bits.iter().fold(0_u64, |sizes, &bits| sizes | 1 << bits);
+    let mut slots = vec![Slot::default(); bits.len()];
+    let (mut word, mut shift) = (0, 0);
+    while sizes != 0 {
+        let Some(bits) = (sizes & u64::MAX >> shift).checked_ilog2() else {
+            (word, shift) = (word + 1, 0);
+            continue;
+        };
+        if let Some(field) = waiting[bits as usize].pop() {
+            slots[field] = Slot { word, shift, bits };
+            shift += bits;
+        }
+        if waiting[bits as usize].is_empty() {
+            sizes &= !(1 << bits);
+        }
+    }
+    (slots, word as usize + 1)
+}

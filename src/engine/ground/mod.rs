@@ -1,0 +1,284 @@
+//! The engine for nets whose bindings are listed: a cell is a ground place's tokens.
+//!
+//! Enabling reads the packed words, by [`tables`] or, in very large nets, by a [`sparse`] index.
+//! [`firing`] adds a delta to them. Nothing is unpacked on the way.
+
+mod commute;
+mod encoding;
+mod firing;
+mod layout;
+mod sparse;
+mod tables;
+mod units;
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use self::commute::Commutation;
+use self::encoding::Encoding;
+use self::firing::Firing;
+use self::layout::Layout;
+use self::sparse::Sparse;
+use self::tables::Tables;
+use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally, Word};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::ml::Bag;
+use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net};
+use crate::store::vector::{known, with_width};
+
+/// The engine for an expanded net.
+pub(crate) fn ground_engine(net: Arc<GroundNet>, limits: &Limits) -> Result<Arc<dyn Engine>> {
+    GroundEngine::start(net, Form::Fastest, limits)
+}
+
+/// How enabled transitions are found.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Fastest,
+    #[cfg(test)]
+    Sparse,
+}
+
+/// What does not change when the engine is widened.
+struct Structure {
+    net: Arc<GroundNet>,
+    encoding: Encoding,
+    commutation: Commutation,
+    form: Form,
+    /// The bits that each field is known to need.
+    needs: Mutex<Vec<u32>>,
+}
+
+enum Enabling {
+    Tables(Tables),
+    Sparse(Sparse),
+}
+
+struct Compiled {
+    structure: Arc<Structure>,
+    widenings: u32,
+    layout: Layout,
+    enabling: Enabling,
+    firing: Firing,
+    /// The OR of all markings made at this width, which tells the bits that each field has used.
+    used: Vec<AtomicU64>,
+}
+
+struct GroundEngine(Arc<Compiled>);
+
+impl GroundEngine {
+    fn start(net: Arc<GroundNet>, form: Form, limits: &Limits) -> Result<Arc<dyn Engine>> {
+        let encoding = Encoding::new(&net, limits)?;
+        let (needs, commutation) = (Mutex::new(encoding.least_bits(&net)), Commutation::new(&net));
+        limits.check()?;
+        Ok(Self::compile(Arc::new(Structure { net, encoding, commutation, form, needs }), 0))
+    }
+
+    fn compile(structure: Arc<Structure>, widenings: u32) -> Arc<dyn Engine> {
+        let Structure { net, encoding, .. } = &*structure;
+        let layout = Layout::new(encoding, &structure.needs(), widenings);
+        let tables = (structure.form == Form::Fastest).then(|| Tables::new(net, encoding, &layout));
+        let enabling = match tables.flatten() {
+            Some(tables) => Enabling::Tables(tables),
+            None => Enabling::Sparse(Sparse::new(net, encoding, &layout)),
+        };
+        let firing = Firing::new(net, encoding, &layout);
+        let used = (0..layout.width()).map(|_| AtomicU64::new(0)).collect();
+        Arc::new(Self(Arc::new(Compiled { structure, widenings, layout, enabling, firing, used })))
+    }
+}
+
+impl Structure {
+    fn needs(&self) -> std::sync::MutexGuard<'_, Vec<u32>> {
+        self.needs.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Notes that a place must be able to hold `tokens`.
+    fn note(&self, place: usize, tokens: u64) {
+        if let Some(field) = self.encoding.counter(place) {
+            let need = &mut self.needs()[field];
+            *need = (*need).max(encoding::bits_for(tokens));
+        }
+    }
+}
+
+impl Compiled {
+    fn note_used(&self, markings: &[Word]) {
+        let note = |used: &AtomicU64, bits: Word| {
+            // Nearly always nothing is new, and the line stays shared between the cores.
+            if bits & !used.load(Ordering::Relaxed) != 0 {
+                used.fetch_or(bits, Ordering::Relaxed);
+            }
+        };
+        with_width!(self.used.len(), WIDTH => {
+            let mut union = [0; WIDTH];
+            for marking in markings.chunks_exact(known::<WIDTH>(self.used.len())) {
+                if union.is_empty() {
+                    self.used.iter().zip(marking).for_each(|(used, &bits)| note(used, bits));
+                }
+                union.iter_mut().zip(marking).for_each(|(union, bits)| *union |= bits);
+            }
+            self.used.iter().zip(union).for_each(|(used, bits)| note(used, bits));
+        });
+    }
+
+    /// Fires the batch again on plain numbers, to find the places that overflowed.
+    #[cold]
+    fn overflow(&self, markings: &[Word], sources: &[u32], bindings: &[BindingId]) -> Fault {
+        let (net, width) = (&self.structure.net, self.layout.width());
+        for (&source, binding) in sources.iter().zip(bindings) {
+            let packed = &markings[source as usize * width..][..width];
+            let arcs = net.arcs(binding.index());
+            for (place, change) in arcs.changes().filter(|&(_, change)| change > 0) {
+                if arcs.resets.binary_search(&place).is_ok() {
+                    continue;
+                }
+                let tokens = self.layout.tokens(packed, place as usize) + change as u64;
+                if tokens > MAX_TOKENS {
+                    let error = too_many_tokens(net, place as usize, binding.index());
+                    return Fault::Model { marking: source as usize, error };
+                }
+                self.structure.note(place as usize, tokens);
+            }
+        }
+        Fault::Overflow
+    }
+}
+
+fn too_many_tokens(ground: &GroundNet, place: usize, transition: usize) -> Error {
+    let net = &ground.net;
+    let place = &net.place(ground.places[place].place).name;
+    let binding = net.show_binding(&ground.binding(transition));
+    let message =
+        format!("token overflow: {binding} would put over {MAX_TOKENS} tokens on {place}");
+    Diagnostic::error(message).located(&net.file).into()
+}
+
+impl Engine for GroundEngine {
+    fn net(&self) -> &Arc<Net> {
+        &self.0.structure.net.net
+    }
+
+    fn ground(&self) -> Option<&Arc<GroundNet>> {
+        Some(&self.0.structure.net)
+    }
+
+    fn width(&self) -> usize {
+        self.0.layout.width()
+    }
+
+    fn initial(&self) -> Vec<Cell> {
+        self.0.structure.net.initial()
+    }
+
+    fn expander(&self) -> Box<dyn Expander> {
+        Box::new(GroundExpander { compiled: Arc::clone(&self.0), scratch: Scratch::default() })
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.0.layout.unpack(packed, cells);
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        if self.0.layout.pack(cells, packed) {
+            self.0.note_used(packed);
+            return Ok(());
+        }
+        cells.iter().enumerate().for_each(|(place, &tokens)| self.0.structure.note(place, tokens));
+        Err(Fault::Overflow)
+    }
+
+    fn widened(&self) -> Result<Arc<dyn Engine>> {
+        let used: Vec<_> = self.0.used.iter().map(|word| word.load(Ordering::Relaxed)).collect();
+        for (need, slot) in self.0.structure.needs().iter_mut().zip(&self.0.layout.slots) {
+            *need = (*need).max(encoding::bits_for(slot.read(&used)));
+        }
+        Ok(Self::compile(Arc::clone(&self.0.structure), self.0.widenings + 1))
+    }
+
+    fn marking(&self, cells: &[Cell]) -> Marking {
+        let ground = &self.0.structure.net;
+        let mut colours = vec![Vec::new(); ground.net.places.len()];
+        for (place, &tokens) in ground.places.iter().zip(cells).filter(|&(_, &tokens)| tokens > 0) {
+            colours[place.place.index()].push((place.colour.clone(), tokens));
+        }
+        let bag = |colours| Bag::sum(colours).expect("distinct colours add nothing up");
+        Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
+    }
+
+    fn binding(&self, id: BindingId) -> Binding {
+        self.0.structure.net.binding(id.index())
+    }
+
+    fn pumping_proves_infinity(&self) -> bool {
+        !self.0.structure.encoding.is_bounded()
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// For each listed binding, the position of its marking in the batch.
+    sources: Vec<u32>,
+    /// The enabled set of each marking.
+    sets: Vec<u64>,
+    /// The enabled bindings of one marking.
+    enabled: Vec<BindingId>,
+    dependents: commute::Dependents,
+}
+
+/// What a search that keeps no arcs tells the enabling pass.
+struct Lean<'a> {
+    reached_by: &'a [BindingId],
+    commutation: &'a Commutation,
+    tally: &'a mut Tally,
+}
+
+struct GroundExpander {
+    compiled: Arc<Compiled>,
+    scratch: Scratch,
+}
+
+impl Compiled {
+    fn expand(
+        &self,
+        markings: &[Word],
+        lean: Option<Lean<'_>>,
+        scratch: &mut Scratch,
+        out: &mut Successors,
+    ) -> Result<(), Fault> {
+        match &self.enabling {
+            Enabling::Tables(tables) => tables.list(markings, lean, scratch, out),
+            Enabling::Sparse(sparse) => {
+                sparse.list(&self.structure.net, markings, lean, scratch, out)
+            }
+        }
+        if self.firing.fire(markings, &scratch.sources, out) {
+            self.note_used(&out.words);
+            Ok(())
+        } else {
+            Err(self.overflow(markings, &scratch.sources, &out.bindings))
+        }
+    }
+}
+
+impl Expander for GroundExpander {
+    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
+        self.compiled.expand(markings, None, &mut self.scratch, out)
+    }
+
+    fn reach(
+        &mut self,
+        markings: &[Word],
+        reached_by: &[BindingId],
+        out: &mut Successors,
+        tally: &mut Tally,
+    ) -> Result<(), Fault> {
+        let lean = Lean { reached_by, commutation: &self.compiled.structure.commutation, tally };
+        self.compiled.expand(markings, Some(lean), &mut self.scratch, out)
+    }
+}

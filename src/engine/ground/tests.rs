@@ -1,0 +1,51 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::explore::tests::{agrees_with_naive, random_nets};
+use crate::formats::net_from;
+use crate::graph::testing::cases;
+use crate::net::expand;
+
+fn engine_of(text: &str, form: Form) -> Arc<dyn Engine> {
+    let limits = Limits::default();
+    GroundEngine::start(Arc::new(expand(&net_from(text), &limits).unwrap()), form, &limits).unwrap()
+}
+
+/// Rings of states with a token each.
+fn rings(rings: usize, states: usize, moving: usize) -> String {
+    let state = |at: usize| {
+        let (ring, state, next) = (at / states, at % states, (at + 1) % states);
+        let blocked = if ring < moving { "" } else { "in never;" };
+        let place = format!("place r{ring}s{state} = {};", usize::from(state == 0));
+        (place, format!("transition t{at} {{ {blocked} in r{ring}s{state}; out r{ring}s{next}; }}"))
+    };
+    let (places, transitions): (String, String) = (0..rings * states).map(state).unzip();
+    format!("place never; {places} {transitions}")
+}
+
+proptest! {
+    #![proptest_config(cases(150))]
+
+    #[test]
+    fn the_sparse_form_agrees_with_a_naive_search(text in random_nets()) {
+        agrees_with_naive(&engine_of(&text, Form::Sparse), 400);
+    }
+}
+
+#[test]
+fn a_process_takes_the_logarithm_of_its_states() {
+    assert_eq!(engine_of(&rings(15, 16, 15), Form::Fastest).width(), 1);
+}
+
+#[test]
+fn every_size_of_set_and_marking_agrees_with_a_naive_search() {
+    for count in [10, 20, 40, 90, 250, 900] {
+        assert!(agrees_with_naive(&engine_of(&rings(count, 5, 2), Form::Fastest), 25));
+    }
+}
+
+#[test]
+fn a_heavy_arc_needs_no_table_of_its_weight() {
+    let text = "place a = 3000000000; place b; transition t { in a: 1000000000; out b; }";
+    assert!(agrees_with_naive(&engine_of(text, Form::Fastest), 4));
+}

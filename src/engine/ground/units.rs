@@ -1,0 +1,231 @@
+//! Finds units: sets of places that hold exactly one token between them in every marking.
+//!
+//! A unit of n places packs into log n bits, and the control states of a process usually are one.
+//! It is a place invariant with weights 0 and 1, grown here from a marked place by backtracking:
+//! while some transition changes the set's tokens, add a place that makes up for that. The search
+//! has a budget, since a unit that is missed costs only bits.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::limits::{Limits, Stop};
+use crate::net::{GroundNet, Rows};
+
+/// Steps of search for each entry of the incidence matrix, and for the whole net.
+const STEPS_PER_CHANGE: usize = 200;
+const MAX_STEPS: usize = 20_000_000;
+
+/// Wrong turns allowed in the search for one unit.
+const MAX_RETREATS: usize = 64;
+
+/// How many unbalanced transitions are compared for the one with the fewest remedies.
+const LOOKAHEAD: usize = 16;
+
+/// The change that each transition makes to each place, both ways round.
+pub(super) struct Incidence {
+    by_transition: Rows<(u32, i64)>,
+    by_place: Rows<(u32, i64)>,
+    reset: Vec<bool>,
+}
+
+impl Incidence {
+    pub fn new(net: &GroundNet) -> Self {
+        let (mut by_transition, mut reset) = (Rows::default(), vec![false; net.places.len()]);
+        for arcs in (0..net.transition_count()).map(|transition| net.arcs(transition)) {
+            by_transition.push(arcs.changes());
+            arcs.resets.iter().for_each(|&place| reset[place as usize] = true);
+        }
+        let by_place = Rows::grouped(net.places.len(), || {
+            (0..net.transition_count()).flat_map(|t| {
+                by_transition
+                    .row(t)
+                    .iter()
+                    .map(move |&(place, change)| (place as usize, (t as u32, change)))
+            })
+        });
+        Self { by_transition, by_place, reset }
+    }
+
+    pub fn of_place(&self, place: u32) -> &[(u32, i64)] {
+        self.by_place.row(place as usize)
+    }
+
+    pub fn is_reset(&self, place: u32) -> bool {
+        self.reset[place as usize]
+    }
+}
+
+/// The places of a unit that share one field.
+pub(super) struct Unit {
+    pub places: Vec<u32>,
+    /// Whether these are all its places. If so, the first is the one marked at the start.
+    pub whole: bool,
+}
+
+/// Disjoint parts of units, over the places that are `wanted`.
+pub(super) fn cover(
+    net: &GroundNet,
+    incidence: &Incidence,
+    wanted: &[bool],
+    limits: &Limits,
+) -> Result<Vec<Unit>, Stop> {
+    let mut search = Search::new(net, incidence, wanted);
+    let is_seed = |&place: &u32| {
+        net.places[place as usize].initial == 1
+            && wanted[place as usize]
+            && !incidence.is_reset(place)
+    };
+    let mut seeds: Vec<_> = (0..net.places.len() as u32).filter(is_seed).collect();
+    // A busy place, such as a lock, tends to be in the largest units.
+    seeds.sort_by_key(|&place| Reverse(incidence.of_place(place).len()));
+    let mut units = Vec::new();
+    for seed in seeds {
+        limits.check_time()?;
+        while let Some(unit) = search.grow(seed) {
+            let gain = unit.iter().filter(|&&place| search.uncovered[place as usize]).count();
+            unit.iter().for_each(|&place| search.uncovered[place as usize] = false);
+            units.push(unit);
+            if gain < 2 {
+                break;
+            }
+        }
+    }
+    Ok(share_out(units, wanted.to_vec()))
+}
+
+/// Gives each free place to one unit, the units with the most free places first.
+fn share_out(units: Vec<Vec<u32>>, mut free: Vec<bool>) -> Vec<Unit> {
+    let mut queue: BinaryHeap<_> =
+        units.iter().enumerate().map(|(at, u)| (u.len(), Reverse(at))).collect();
+    let mut parts = Vec::new();
+    while let Some((promised, Reverse(at))) = queue.pop() {
+        let places: Vec<_> = units[at].iter().copied().filter(|&p| free[p as usize]).collect();
+        if places.len() == promised {
+            places.iter().for_each(|&place| free[place as usize] = false);
+            parts.push(Unit { whole: places.len() == units[at].len(), places });
+        } else if !places.is_empty() {
+            queue.push((places.len(), Reverse(at)));
+        }
+    }
+    parts
+}
+
+struct Search<'a> {
+    incidence: &'a Incidence,
+    /// Empty at the start, never reset, and not in the set.
+    eligible: Vec<bool>,
+    uncovered: Vec<bool>,
+    /// What each transition adds to the set's tokens.
+    balance: Vec<i128>,
+    /// The transitions whose balance is not 0, and where each is in this list.
+    unbalanced: Vec<u32>,
+    position: Vec<u32>,
+    steps: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(net: &GroundNet, incidence: &'a Incidence, wanted: &[bool]) -> Self {
+        let places = net.places.iter().zip(&incidence.reset);
+        Self {
+            incidence,
+            eligible: places.map(|(place, &reset)| place.initial == 0 && !reset).collect(),
+            uncovered: wanted.to_vec(),
+            balance: vec![0; net.transition_count()],
+            unbalanced: Vec::new(),
+            position: vec![0; net.transition_count()],
+            steps: (incidence.by_place.items().len() * STEPS_PER_CHANGE).min(MAX_STEPS),
+        }
+    }
+
+    /// A unit that starts with `seed`, preferring places that are in no unit yet.
+    fn grow(&mut self, seed: u32) -> Option<Vec<u32>> {
+        if self.steps == 0 {
+            return None;
+        }
+        // Each place added, with the remedies that were not tried in its stead.
+        let mut path: Vec<(u32, Vec<u32>)> = Vec::new();
+        let mut retreats = 0;
+        self.count(seed, 1);
+        while !self.unbalanced.is_empty() && self.steps > 0 && retreats < MAX_RETREATS {
+            let mut remedies = self.fewest_remedies();
+            retreats += usize::from(remedies.is_empty());
+            while remedies.is_empty()
+                && let Some((place, others)) = path.pop()
+            {
+                self.leave(place);
+                remedies = others;
+            }
+            let Some(place) = remedies.pop() else { break };
+            self.eligible[place as usize] = false;
+            self.count(place, 1);
+            path.push((place, remedies));
+        }
+        let added = path.iter().map(|&(place, _)| place);
+        let unit =
+            self.unbalanced.is_empty().then(|| [seed].into_iter().chain(added.clone()).collect());
+        added.for_each(|place| self.leave(place));
+        self.count(seed, -1);
+        unit
+    }
+
+    fn leave(&mut self, place: u32) {
+        self.eligible[place as usize] = true;
+        self.count(place, -1);
+    }
+
+    /// Adds a place's changes to the balances, or takes them away.
+    fn count(&mut self, place: u32, sign: i128) {
+        let changes = self.incidence.of_place(place);
+        self.steps = self.steps.saturating_sub(changes.len());
+        for &(transition, change) in changes {
+            let balance = &mut self.balance[transition as usize];
+            if *balance == 0 {
+                self.position[transition as usize] = self.unbalanced.len() as u32;
+                self.unbalanced.push(transition);
+            }
+            *balance += sign * i128::from(change);
+            if *balance == 0 {
+                let at = self.position[transition as usize];
+                self.unbalanced.swap_remove(at as usize);
+                if let Some(&moved) = self.unbalanced.get(at as usize) {
+                    self.position[moved as usize] = at;
+                }
+            }
+        }
+    }
+
+    /// The places that would help the most constrained transition, the most promising last.
+    fn fewest_remedies(&mut self) -> Vec<u32> {
+        let remedies = |transition: u32| {
+            let wanted = -self.balance[transition as usize].signum() as i64;
+            let changes = self.incidence.by_transition.row(transition as usize).iter();
+            let eligible = &self.eligible;
+            changes
+                .filter(move |&&(p, change)| change.signum() == wanted && eligible[p as usize])
+                .map(|c| c.0)
+        };
+        let (mut fewest, mut chosen, mut work) = (usize::MAX, 0, 0);
+        for &transition in self.unbalanced.iter().rev().take(LOOKAHEAD) {
+            work += self.incidence.by_transition.row(transition as usize).len();
+            let count = remedies(transition).count();
+            if count < fewest {
+                (fewest, chosen) = (count, transition);
+            }
+            if fewest <= 1 {
+                break;
+            }
+        }
+        let mut places: Vec<_> = remedies(chosen).collect();
+        places.sort_by_cached_key(|&place| {
+            let changes = self.incidence.of_place(place);
+            work += changes.len();
+            // Two places that a transition both empties cannot share one token.
+            let clashes = changes
+                .iter()
+                .any(|&(t, change)| self.balance[t as usize].signum() == change.signum().into());
+            (!clashes, self.uncovered[place as usize], Reverse(changes.len()), Reverse(place))
+        });
+        self.steps = self.steps.saturating_sub(work);
+        places
+    }
+}

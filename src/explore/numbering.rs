@@ -1,0 +1,161 @@
+//! Turns the arcs that the workers logged into a graph numbered breadth-first, in parallel.
+//!
+//! A level is cut into pieces, which are numbered along the whole search. Each piece claims its
+//! targets with an atomic minimum, so a marking ends up with the first piece that leads to it: the
+//! one that a sequential search would have come from.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::graph::{Graph, Node};
+use crate::limits::{Limits, Stop};
+use crate::store::{BLOCK, Id};
+
+/// The markings in one job.
+const PIECE: usize = 2048;
+
+/// Bytes of working space for each marking.
+const BYTES_PER_MARKING: u64 = 32;
+
+/// The arcs of the batches that one worker expanded.
+#[derive(Default)]
+pub(super) struct ArcLog {
+    batches: Vec<Logged>,
+    /// For each marking, the arcs of its batch up to and including its own.
+    ends: Vec<u32>,
+    targets: Vec<Id>,
+}
+
+#[derive(Clone, Copy)]
+struct Logged {
+    first: Id,
+    markings: u32,
+    /// Where its entries start in the log's two lists.
+    ends: usize,
+    targets: usize,
+}
+
+impl ArcLog {
+    pub fn push(&mut self, first: Id, ends: &[u32], targets: &[Id]) {
+        let markings = ends.len() as u32;
+        self.batches.push(Logged {
+            first,
+            markings,
+            ends: self.ends.len(),
+            targets: self.targets.len(),
+        });
+        self.ends.extend_from_slice(ends);
+        self.targets.extend_from_slice(targets);
+    }
+}
+
+/// A graph, and how its nodes answer to the store's ids.
+pub(super) struct Numbered {
+    pub graph: Graph,
+    pub ids: Vec<Id>,
+    pub nodes: Vec<Node>,
+}
+
+/// The initial marking has id 0.
+pub(super) fn number(logs: &[ArcLog], id_bound: usize, limits: &Limits) -> Result<Numbered, Stop> {
+    let arcs: usize = logs.iter().map(|log| log.targets.len()).sum();
+    limits.reserve(id_bound as u64 * BYTES_PER_MARKING + (arcs * size_of::<Node>()) as u64)?;
+    let rows = rows_by_id(logs, id_bound);
+    let claims: Vec<_> = (0..id_bound).into_par_iter().map(|_| AtomicU32::new(u32::MAX)).collect();
+    let ids = breadth_first(&rows, &claims, limits)?;
+    ids.par_iter()
+        .enumerate()
+        .for_each(|(node, &id)| claims[id as usize].store(node as Node, Relaxed));
+    let nodes: Vec<_> = claims.into_iter().map(AtomicU32::into_inner).collect();
+
+    let degree = |&id: &Id| rows[id as usize].len();
+    let sizes: Vec<usize> =
+        ids.par_chunks(PIECE).map(|piece| piece.iter().map(degree).sum()).collect();
+    let (mut offsets, mut targets) = (vec![0; ids.len() + 1], vec![0; arcs]);
+    let (mut rest, mut pieces) = (&mut targets[..], Vec::new());
+    for size in sizes {
+        pieces.push((arcs - rest.len(), rest.split_off_mut(..size).unwrap_or_default()));
+    }
+    let pieces =
+        (ids.par_chunks(PIECE), offsets[1..].par_chunks_mut(PIECE), pieces).into_par_iter();
+    pieces.try_for_each(|(ids, ends, (start, targets))| {
+        let mut filled = 0;
+        for (&id, end) in ids.iter().zip(ends) {
+            let row = rows[id as usize];
+            targets[filled..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(node, &id)| *node = nodes[id as usize]);
+            filled += row.len();
+            *end = start + filled;
+        }
+        limits.check_time()
+    })?;
+    Ok(Numbered { graph: Graph::new(offsets, targets), ids, nodes })
+}
+
+fn rows_by_id(logs: &[ArcLog], id_bound: usize) -> Vec<&[Id]> {
+    let mut batches: Vec<_> =
+        logs.iter().flat_map(|log| log.batches.iter().map(move |b| (b, log))).collect();
+    batches.par_sort_unstable_by_key(|(batch, _)| batch.first);
+    let mut rows = Vec::new();
+    rows.par_extend(rayon::iter::repeat_n(&[][..], id_bound));
+    // No batch crosses a block of ids.
+    rows.par_chunks_mut(BLOCK as usize).enumerate().for_each(|(block, rows)| {
+        let start = block * BLOCK as usize;
+        let first = batches.partition_point(|(batch, _)| (batch.first as usize) < start);
+        let end = start + rows.len();
+        for (batch, log) in batches[first..].iter().take_while(|(b, _)| (b.first as usize) < end) {
+            let (targets, mut from) = (&log.targets[batch.targets..], 0);
+            let ends = &log.ends[batch.ends..][..batch.markings as usize];
+            for (row, &to) in rows[batch.first as usize - start..].iter_mut().zip(ends) {
+                *row = &targets[from..to as usize];
+                from = to as usize;
+            }
+        }
+    });
+    rows
+}
+
+/// The ids in breadth-first order.
+fn breadth_first(rows: &[&[Id]], claims: &[AtomicU32], limits: &Limits) -> Result<Vec<Id>, Stop> {
+    // Appends the targets that piece `number` is the first so far to reach.
+    let claim = |piece: &[Id], number: u32, claimed: &mut Vec<Id>| {
+        for &id in piece {
+            for &target in rows[id as usize] {
+                let claim = &claims[target as usize];
+                if claim.load(Relaxed) > number && claim.fetch_min(number, Relaxed) > number {
+                    claimed.push(target);
+                }
+            }
+        }
+    };
+    let mut order = Vec::with_capacity(rows.len());
+    order.push(0);
+    claims[0].store(0, Relaxed);
+    let (mut done, mut last_piece, mut few) = (0, 0, Vec::new());
+    let mut pacer = limits.pacer();
+    while done < order.len() {
+        let level = &order[std::mem::replace(&mut done, order.len())..];
+        pacer.spend(level.len() as u64)?;
+        if level.len() <= PIECE {
+            claim(level, last_piece, &mut few);
+            order.append(&mut few);
+            continue;
+        }
+        let numbers = last_piece + 1..last_piece + 1 + level.len().div_ceil(PIECE) as u32;
+        last_piece = numbers.end - 1;
+        let mut claimed: Vec<Vec<Id>> = Vec::new();
+        claimed.par_extend(level.par_chunks(PIECE).zip(numbers.clone()).map(|(piece, number)| {
+            let mut claimed = Vec::with_capacity(2 * PIECE);
+            claim(piece, number, &mut claimed);
+            claimed
+        }));
+        claimed.par_iter_mut().zip(numbers).for_each(|(claimed, number)| {
+            claimed.retain(|&id| claims[id as usize].load(Relaxed) == number);
+        });
+        claimed.iter().for_each(|claimed| order.extend_from_slice(claimed));
+    }
+    Ok(order)
+}

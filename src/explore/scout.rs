@@ -1,0 +1,235 @@
+//! A sequential breadth-first search that remembers how it came to each marking.
+//!
+//! It is the same at any thread count, so it gives what must repeat although the parallel search
+//! ends early: the witness of an unbounded net, and the first fault of a model.
+//!
+//! A witness is a marking that strictly covers one on the way to it (Karp and Miller). The steps
+//! between the two can be repeated for ever if more tokens cannot disable them or be lost to them.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+
+use super::Witness;
+use crate::engine::{BindingId, Cell, Engine, Stepper, Tally};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::net::{ArcKind, Binding};
+
+/// A step is about the work on one cell. These are the steps of an arc besides its cells, and the
+/// steps that a cell is worth when it must be looked up as a multiset.
+const ARC_STEPS: u64 = 64;
+const MULTISET_STEPS: u64 = 32;
+
+/// The scout gives up at this size, so that it can run when the search has used up the memory.
+const MAX_BYTES: u64 = 256 << 20;
+
+struct Visit {
+    /// Where its cells end in the scout's list.
+    end: usize,
+    parent: usize,
+    binding: BindingId,
+    tokens: u128,
+    /// The fewest tokens in any marking on the way here, this one included.
+    fewest: u128,
+}
+
+pub(super) struct Scout {
+    stepper: Stepper,
+    /// The cells that are not 0, each with its position, marking after marking.
+    cells: Vec<(u32, Cell)>,
+    visits: Vec<Visit>,
+    seen: HashTable<usize>,
+    hasher: ahash::RandomState,
+    expanded: usize,
+    tally: Tally,
+    steps: u64,
+    scratch: Vec<Cell>,
+}
+
+fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
+    engine.unreduced().unwrap_or_else(|| Arc::clone(engine))
+}
+
+/// The fault that is nearest to the initial marking, with the way to it. A search that had `found`
+/// so many markings met one.
+pub(super) fn first_fault(engine: &Arc<dyn Engine>, found: u64, limits: &Limits) -> Option<Error> {
+    // Under a reduction the real net may be infinite, and the fault may be the reduction's own.
+    let most = if engine.unreduced().is_some() { found as usize + 200_000 } else { usize::MAX };
+    let (mut scout, mut pacer) = (Scout::new(engine), limits.pacer());
+    while scout.expanded < scout.visits.len().min(most) && pacer.spend(64).is_ok() {
+        if let Err(error) = scout.expand() {
+            return Some(error);
+        }
+    }
+    None
+}
+
+impl Scout {
+    pub fn new(engine: &Arc<dyn Engine>) -> Self {
+        let engine = real(engine);
+        let mut scout = Self {
+            scratch: engine.initial(),
+            stepper: Stepper::new(engine),
+            cells: Vec::new(),
+            visits: Vec::new(),
+            seen: HashTable::new(),
+            hasher: ahash::RandomState::new(),
+            expanded: 0,
+            tally: Tally::default(),
+            steps: 0,
+        };
+        scout.visit(0, BindingId::NONE);
+        scout
+    }
+
+    /// The markings found, and the tally of those expanded.
+    pub fn findings(self) -> (u64, Tally) {
+        (self.visits.len() as u64, self.tally)
+    }
+
+    /// Goes on until it has a witness or has taken `allowance` steps in all.
+    pub fn find_pump(&mut self, allowance: u64, limits: &Limits) -> Result<Option<Witness>> {
+        let room = MAX_BYTES.min(limits.memory / 32) as usize;
+        while self.steps < allowance
+            && self.expanded < self.visits.len()
+            && size_of_val(&self.cells[..]) + size_of_val(&self.visits[..]) < room
+        {
+            limits.check_time()?;
+            let known = self.visits.len();
+            self.expand()?;
+            if let Some(witness) = (known..self.visits.len()).find_map(|new| self.pump_to(new)) {
+                return Ok(Some(witness));
+            }
+        }
+        Ok(None)
+    }
+
+    fn expand(&mut self) -> Result<()> {
+        let source = self.expanded;
+        self.scratch = self.dense(source);
+        let enabled = match self.stepper.enabled(&self.scratch) {
+            Ok(enabled) => enabled.to_vec(),
+            Err(error) => return Err(self.with_way(error, source)),
+        };
+        self.expanded += 1;
+        self.tally.arcs += enabled.len() as u64;
+        self.tally.dead_markings += u64::from(enabled.is_empty());
+        for (position, binding) in enabled.into_iter().enumerate() {
+            self.tally.occurred.insert(binding);
+            self.stepper.target(position, &mut self.scratch);
+            self.visit(source, binding);
+        }
+        Ok(())
+    }
+
+    fn with_way(&self, error: Error, visit: usize) -> Error {
+        if error.kind() != ErrorKind::Input {
+            return error;
+        }
+        let engine = self.stepper.engine();
+        let (net, marking) = (engine.net(), engine.marking(&self.dense(visit)));
+        let error = error.note(format!("in the marking: {}", net.show_marking(&marking)));
+        match visit {
+            0 => error.note("which is the initial one"),
+            _ => error.note(format!("reached by: {}", net.show_steps(&self.way(0, visit)))),
+        }
+    }
+
+    /// Adds the marking in `scratch`, if it is new.
+    fn visit(&mut self, parent: usize, binding: BindingId) {
+        self.steps += ARC_STEPS + self.scratch.len() as u64;
+        let start = self.cells.len();
+        self.cells.extend((0..).zip(self.scratch.iter().copied()).filter(|&(_, cell)| cell != 0));
+        let Self { cells, visits, seen, hasher, .. } = self;
+        let hash = BuildHasher::hash_one(hasher, &cells[start..]);
+        if seen.find(hash, |&old| sparse(cells, visits, old) == &cells[start..]).is_some() {
+            return cells.truncate(start);
+        }
+        seen.insert_unique(hash, visits.len(), |&old| {
+            BuildHasher::hash_one(hasher, sparse(cells, visits, old))
+        });
+        let engine = self.stepper.engine();
+        let tokens = if engine.ground().is_some() {
+            self.scratch.iter().map(|&tokens| u128::from(tokens)).sum()
+        } else {
+            self.steps += MULTISET_STEPS * self.scratch.len() as u64;
+            engine.marking(&self.scratch).bags.iter().map(|bag| bag.size()).sum()
+        };
+        let fewest = self.visits.get(parent).map_or(tokens, |parent| parent.fewest.min(tokens));
+        self.visits.push(Visit { end: self.cells.len(), parent, binding, tokens, fewest });
+    }
+
+    fn dense(&self, visit: usize) -> Vec<Cell> {
+        let mut cells = vec![0; self.scratch.len()];
+        sparse(&self.cells, &self.visits, visit)
+            .iter()
+            .for_each(|&(at, cell)| cells[at as usize] = cell);
+        cells
+    }
+
+    /// The bindings from `ancestor` down to `visit`.
+    fn ids(&self, ancestor: usize, visit: usize) -> impl Iterator<Item = BindingId> {
+        let upwards = std::iter::successors(Some(visit), |&visit| Some(self.visits[visit].parent));
+        let ids: Vec<_> =
+            upwards.take_while(|&v| v != ancestor).map(|v| self.visits[v].binding).collect();
+        ids.into_iter().rev()
+    }
+
+    fn way(&self, ancestor: usize, visit: usize) -> Vec<Binding> {
+        self.ids(ancestor, visit).map(|id| self.stepper.engine().binding(id)).collect()
+    }
+
+    fn pump_to(&mut self, visit: usize) -> Option<Witness> {
+        let (tokens, cells) = (self.visits[visit].tokens, self.dense(visit));
+        let mut ancestor = visit;
+        while ancestor != 0 {
+            ancestor = self.visits[ancestor].parent;
+            self.steps += 4;
+            if self.visits[ancestor].fewest >= tokens {
+                break;
+            }
+            if self.visits[ancestor].tokens < tokens && self.can_pump(ancestor, visit, &cells) {
+                return Some(Witness {
+                    prefix: self.way(0, ancestor),
+                    pump: self.way(ancestor, visit),
+                });
+            }
+        }
+        None
+    }
+
+    /// `cells` are those of `visit`, which has more tokens than its `ancestor`.
+    fn can_pump(&mut self, ancestor: usize, visit: usize, cells: &[Cell]) -> bool {
+        let engine = Arc::clone(self.stepper.engine());
+        let (net, smaller) = (engine.net(), sparse(&self.cells, &self.visits, ancestor));
+        let ground = engine.ground();
+        let may_cover =
+            |&(at, cell): &(u32, Cell)| cells[at as usize] >= ground.map_or(1, |_| cell);
+        self.steps += 8;
+        if !smaller.iter().all(may_cover) {
+            return false;
+        }
+        self.steps += MULTISET_STEPS * (cells.len() + net.places.len()) as u64;
+        let (before, after) = (engine.marking(&self.dense(ancestor)), engine.marking(cells));
+        let places = || after.bags.iter().zip(&before.bags);
+        if !places().all(|(after, before)| after.contains(before)) {
+            return false;
+        }
+        let grows: Vec<_> = places().map(|(after, before)| after != before).collect();
+        let urgent = net.transitions.iter().map(|transition| transition.priority).min();
+        let pump = self.way(ancestor, visit);
+        self.steps += MULTISET_STEPS * pump.len() as u64 + net.transitions.len() as u64;
+        net.places.iter().zip(&grows).all(|(place, &grows)| !grows || place.capacity.is_none())
+            && pump.iter().map(|binding| net.transition(binding.transition)).all(|transition| {
+                let mut arcs = transition.arcs.iter().filter(|arc| grows[arc.place.index()]);
+                Some(transition.priority) == urgent
+                    && arcs.all(|arc| matches!(arc.kind, ArcKind::Input | ArcKind::Output))
+            })
+    }
+}
+
+fn sparse<'a>(cells: &'a [(u32, Cell)], visits: &[Visit], visit: usize) -> &'a [(u32, Cell)] {
+    &cells[visit.checked_sub(1).map_or(0, |before| visits[before].end)..visits[visit].end]
+}

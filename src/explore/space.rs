@@ -1,0 +1,118 @@
+//! What a search found.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Ending;
+use super::numbering::Numbered;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{BindingId, Cell, Engine, Fault, Successors, Tally, Word};
+use crate::error::{Error, ErrorKind, Result};
+use crate::graph::{Graph, Node};
+use crate::limits::{Limits, Stop};
+use crate::store::{Frozen, Id};
+
+/// The nodes that are fired again in one job.
+const PIECE: usize = 256;
+
+pub(crate) struct StateSpace {
+    /// The engine as last widened: the one that the packed markings belong to.
+    pub engine: Arc<dyn Engine>,
+    pub ending: Ending,
+    /// Unless the search is complete, this and the tally are of what it had found.
+    pub markings: u64,
+    pub tally: Tally,
+    /// Present if it was asked for, the search is complete and the arcs fitted.
+    pub graph: Option<Graph>,
+    store: Frozen,
+    ids: Vec<Id>,
+    nodes: Vec<Node>,
+}
+
+impl StateSpace {
+    pub(super) fn new(
+        engine: Arc<dyn Engine>,
+        store: Frozen,
+        ending: Ending,
+        markings: u64,
+        tally: Tally,
+        numbered: Option<Numbered>,
+    ) -> Self {
+        let (graph, ids, nodes) =
+            numbered.map(|n| (Some(n.graph), n.ids, n.nodes)).unwrap_or_default();
+        Self { engine, ending, markings, tally, graph, store, ids, nodes }
+    }
+
+    /// The graph, or the error that says why there is none.
+    pub fn require_graph(&self) -> Result<&Graph> {
+        self.graph.as_ref().ok_or_else(|| match &self.ending {
+            Ending::Complete => Error::from(Stop::Memory)
+                .note(format!("the {} arcs of the graph do not fit", self.tally.arcs)),
+            Ending::Stopped(stop) => {
+                Error::from(*stop).note(format!("{} markings had been found", self.markings))
+            }
+            Ending::Unbounded(witness) => {
+                let net = self.engine.net();
+                let message = Diagnostic::error("the net is unbounded, so its graph is infinite")
+                    .located(&net.file)
+                    .note(format!("after: {}", net.show_steps(&witness.prefix)))
+                    .note(format!("repeat: {}", net.show_steps(&witness.pump)));
+                Error::new(ErrorKind::TooLarge, message)
+            }
+        })
+    }
+
+    /// The marking of a node of the graph.
+    pub fn packed(&self, node: Node) -> &[Word] {
+        self.store.marking(self.ids[node as usize])
+    }
+
+    pub fn cells(&self, node: Node) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        self.engine.unpack(self.packed(node), &mut cells);
+        cells
+    }
+
+    /// Every marking found, in runs of packed markings in no order, with or without a graph.
+    pub fn runs(&self) -> Vec<&[Word]> {
+        self.store.runs().collect()
+    }
+
+    /// The node of the graph with these cells, which [`Engine::represent`] has given.
+    pub fn find(&self, cells: &[Cell]) -> Option<Node> {
+        self.graph.as_ref()?;
+        let mut packed = vec![0; self.engine.width()];
+        self.engine.pack(cells, &mut packed).ok()?;
+        self.store.find(&packed).map(|id| self.nodes[id as usize])
+    }
+
+    /// The binding of each arc of the graph, by firing every marking again in parallel.
+    pub fn labels(&self, limits: &Limits) -> Result<Vec<BindingId>> {
+        let graph = self.require_graph()?;
+        limits.reserve((graph.arc_count() * size_of::<BindingId>()) as u64)?;
+        let mut labels = vec![BindingId::NONE; graph.arc_count()];
+        let (mut rest, mut pieces) = (&mut labels[..], Vec::new());
+        for first in graph.nodes().step_by(PIECE) {
+            let nodes = first..first.saturating_add(PIECE as Node).min(graph.nodes().end);
+            let arcs = graph.arcs(nodes.end - 1).end - graph.arcs(first).start;
+            pieces.push((nodes, rest.split_off_mut(..arcs).unwrap_or_default()));
+        }
+        let scratch = || (self.engine.expander(), Vec::new(), Successors::default());
+        pieces.into_par_iter().try_for_each_init(scratch, |scratch, (nodes, labels)| {
+            let (expander, markings, successors) = scratch;
+            limits.check_time()?;
+            markings.clear();
+            // A node without arcs may lie at the depth where the search ended.
+            let expanded = nodes.filter(|&node| !graph.arcs(node).is_empty());
+            expanded.for_each(|node| markings.extend_from_slice(self.packed(node)));
+            match expander.expand(markings, successors) {
+                Ok(()) => labels.copy_from_slice(&successors.bindings),
+                Err(Fault::Model { error, .. }) => return Err(error),
+                Err(Fault::Overflow) => unreachable!("every successor was stored at this width"),
+            }
+            Ok(())
+        })?;
+        Ok(labels)
+    }
+}

@@ -1,0 +1,182 @@
+//! The parallel search against a naive explorer.
+
+use std::collections::HashMap;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::engine::{self, BindingId};
+use crate::formats::net_from;
+use crate::graph::Graph;
+use crate::graph::testing::cases;
+use crate::net::{GroundNet, expand};
+
+/// A random P/T net as text: some state machines, which make units, and free places between them.
+pub(crate) fn random_nets() -> impl Strategy<Value = String> {
+    let kind =
+        prop_oneof![8 => Just("in"), 8 => Just("out"), 1 => Just("inhibitor"), 1 => Just("reset")];
+    let arc = (kind, 0..4_usize, prop_oneof![4 => Just(1), 1 => 2..4_u32]);
+    let moves = prop::collection::vec(prop::option::of((0..3, 0..3)), 3);
+    let transition = (moves, prop::collection::vec(arc, 0..4), 0..40);
+    (prop::collection::vec(0..4, 4), prop::collection::vec(transition, 1..12)).prop_map(
+        |(tokens, transitions)| {
+            let mut text = String::new();
+            (0..3).for_each(|m| text += &format!("place m{m}s0 = 1; place m{m}s1, m{m}s2;\n"));
+            (0..4).for_each(|p| text += &format!("place p{p} = {};\n", tokens[p]));
+            for (t, (moves, arcs, rank)) in transitions.iter().enumerate() {
+                text +=
+                    &format!("transition t{t} {} {{", if *rank == 0 { "priority 1" } else { "" });
+                for (m, (from, to)) in
+                    moves.iter().enumerate().filter_map(|(m, step)| Some((m, (*step)?)))
+                {
+                    text += &format!(" in m{m}s{from}; out m{m}s{to};");
+                }
+                for &(kind, p, weight) in arcs {
+                    text += &if kind == "reset" {
+                        format!(" reset p{p};")
+                    } else {
+                        format!(" {kind} p{p}: {weight};")
+                    };
+                }
+                text += " }\n";
+            }
+            text
+        },
+    )
+}
+
+/// Each enabled transition with its target, by the definition.
+pub(crate) fn naive_step(net: &GroundNet, tokens: &[u64]) -> Vec<(BindingId, Vec<u64>)> {
+    let enabled = || (0..net.transition_count()).filter(|&t| net.arcs(t).enabled(tokens));
+    let urgent = enabled().map(|t| net.priority(t)).min();
+    let fire = |t: usize| {
+        let (arcs, mut next) = (net.arcs(t), tokens.to_vec());
+        arcs.inputs.iter().for_each(|arc| next[arc.place as usize] -= arc.weight);
+        arcs.resets.iter().for_each(|&place| next[place as usize] = 0);
+        arcs.outputs.iter().for_each(|arc| next[arc.place as usize] += arc.weight);
+        (BindingId(t as u32), next)
+    };
+    enabled().filter(|&t| Some(net.priority(t)) == urgent).map(fire).collect()
+}
+
+/// The markings, the graph and its labels, unless there are more than `most` markings.
+fn naive_graph(net: &GroundNet, most: usize) -> Option<(Vec<Vec<u64>>, Graph, Vec<BindingId>)> {
+    let (mut markings, mut rows, mut labels) = (vec![net.initial()], Vec::new(), Vec::new());
+    let mut nodes = HashMap::from([(net.initial(), 0)]);
+    while rows.len() < markings.len() && markings.len() <= most {
+        let mut row = Vec::new();
+        for (binding, next) in naive_step(net, &markings[rows.len()]) {
+            labels.push(binding);
+            row.push(*nodes.entry(next.clone()).or_insert_with(|| {
+                markings.push(next);
+                markings.len() as u32 - 1
+            }));
+        }
+        rows.push(row);
+    }
+    (markings.len() <= most).then(|| (markings, Graph::from_rows(rows), labels))
+}
+
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// Checks both kinds of search on `engine` against the naive one, if the net is small enough.
+pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
+    let Some((markings, graph, labels)) = naive_graph(engine.ground().unwrap(), most) else {
+        return false;
+    };
+    let limits = Limits::default();
+    let space = explore(Arc::clone(engine), Record::Graph, &limits).unwrap();
+    assert_eq!(space.graph.as_ref(), Some(&graph));
+    assert_eq!(space.labels(&limits).unwrap(), labels);
+    for (node, cells) in (0..).zip(&markings) {
+        assert_eq!((&space.cells(node), space.find(cells)), (cells, Some(node)));
+    }
+    let lean = explore(Arc::clone(engine), Record::Size, &limits).unwrap();
+    let dead = graph.nodes().filter(|&node| graph.successors(node).is_empty()).count();
+    let figures =
+        (lean.markings as usize, lean.tally.arcs as usize, lean.tally.dead_markings as usize);
+    assert_eq!(figures, (markings.len(), labels.len(), dead));
+    assert!(lean.tally.occurred.iter().eq(space.tally.occurred.iter()));
+    true
+}
+
+fn engine_of(text: &str) -> Arc<dyn Engine> {
+    let limits = Limits::default();
+    engine::ground_engine(Arc::new(expand(&net_from(text), &limits).unwrap()), &limits).unwrap()
+}
+
+fn ending_of(text: &str) -> Ending {
+    let limits = Limits { max_markings: Some(300), memory: 1 << 24 << 6, ..Limits::default() };
+    explore(engine_of(text), Record::Size, &limits).unwrap().ending
+}
+
+proptest! {
+    #![proptest_config(cases(150))]
+
+    #[test]
+    fn the_search_agrees_with_a_naive_one(text in random_nets()) {
+        agrees_with_naive(&engine_of(&text), 400);
+    }
+
+    #[test]
+    fn a_witness_can_be_pumped(text in random_nets()) {
+        let engine = engine_of(&text);
+        let net = engine.ground().unwrap();
+        let Some(witness) = scout::Scout::new(&engine).find_pump(50_000, &Limits::default()).unwrap() else {
+            return Ok(());
+        };
+        let fire = |tokens: Vec<u64>, step: &Binding| {
+            let mut arcs = naive_step(net, &tokens).into_iter();
+            arcs.find(|(id, _)| engine.binding(*id) == *step).expect("the step is enabled").1
+        };
+        let mut tokens = witness.prefix.iter().fold(net.initial(), fire);
+        for _ in 0..5 {
+            let more = witness.pump.iter().fold(tokens.clone(), fire);
+            prop_assert!(more.iter().sum::<u64>() > tokens.iter().sum());
+            tokens = more;
+        }
+    }
+}
+
+/// Counters that pass many powers of two, behind enough places that the words have few spare bits.
+fn growing_counters() -> String {
+    let padding = (0..27).map(|n| format!("place x{n}; transition y{n} {{ in x{n}; }}\n"));
+    let counters = (0..3).map(|n| {
+        format!("place a{n} = 30; place b{n}; transition t{n} {{ in a{n}; out b{n}: 3; }}\n")
+    });
+    padding.chain(counters).collect()
+}
+
+#[test]
+fn growth_and_widening_give_the_same_graph_on_any_number_of_threads() {
+    for threads in [1, 2, 16] {
+        assert!(on_threads(threads, || agrees_with_naive(&engine_of(&growing_counters()), 30_000)));
+    }
+}
+
+#[test]
+fn a_depth_limit_leaves_the_last_markings_unexpanded() {
+    let engine = engine_of("place a; place b; transition s { out a; } transition t { out b; }");
+    let space = explore_within(engine, Record::Graph, Some(3), &Limits::default()).unwrap();
+    assert_eq!((space.markings, space.tally.arcs, space.ending), (10, 12, Ending::Complete));
+}
+
+#[test]
+fn pumping_proves_nothing_across_an_inhibitor_or_a_capacity() {
+    assert!(matches!(ending_of("place a; transition t { out a; }"), Ending::Unbounded(_)));
+    let stopped = Ending::Stopped(Stop::MaxMarkings);
+    assert_eq!(ending_of("place a; transition t { inhibitor a: 500; out a; }"), stopped);
+    assert_eq!(ending_of("place a capacity 500; transition t { out a; }"), stopped);
+    assert_eq!(ending_of("place a capacity 299; transition t { out a; }"), Ending::Complete);
+}
+
+#[test]
+fn token_overflow_names_the_place_and_the_way_there() {
+    let text =
+        "place fuel = 3; place heap; transition t { in fuel; out heap: 4000000000000000000; }";
+    let error =
+        explore(engine_of(text), Record::Size, &Limits::default()).err().unwrap().to_string();
+    assert!(error.contains("tokens on heap") && error.contains("reached by: t, t"), "{error}");
+}

@@ -1,0 +1,251 @@
+//! One thread's part in a round: take a batch, expand it, insert its successors, queue the new.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use crossbeam::deque;
+
+use super::Record;
+use super::frontier::{Batch, Frontier};
+use super::numbering::ArcLog;
+use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Tally, Word};
+use crate::error::Error;
+use crate::limits::{Limits, Stop};
+use crate::store::{BLOCK, Cursor, Full, Id, Store};
+
+/// Batches are sized to take about this long: enough to hide the cost of a queue, and so little
+/// that a few markings of a slow engine are still shared out.
+const BATCH_TIME: Duration = Duration::from_micros(200);
+const MAX_BATCH: usize = 512;
+
+const POLL_TIME: Duration = Duration::from_millis(4);
+
+/// Why a worker ended a round early.
+#[derive(Debug)]
+pub(super) enum Pause {
+    Full,
+    Overflow,
+    Stopped(Stop),
+    Failed(Error),
+}
+
+pub(super) struct Round<'a> {
+    pub engine: &'a dyn Engine,
+    pub store: &'a Store,
+    pub frontier: Frontier,
+    pub record: Record,
+    /// New markings wait for the next round.
+    pub by_levels: bool,
+    pub limits: &'a Limits,
+    /// Kept up to date only under a limit on markings.
+    pub found: AtomicU64,
+}
+
+/// What has happened since the worker last told the meter.
+#[derive(Default)]
+struct Unreported {
+    found: u64,
+    expanded: u64,
+    probes: u64,
+    steals: u64,
+    idle: Duration,
+}
+
+/// Aligned so that no two workers write to one pair of cache lines.
+#[repr(align(128))]
+pub(super) struct Worker {
+    pub cursor: Cursor,
+    pub queue: deque::Worker<Batch>,
+    pub next_level: Vec<Batch>,
+    pub expander: Option<Box<dyn Expander>>,
+    pub tally: Tally,
+    pub found: u64,
+    pub log: ArcLog,
+    /// Collects new markings until there are `batch_size`.
+    open: Batch,
+    batch_size: usize,
+    /// Emptied lists, so that a batch seldom needs the allocator.
+    spare: Vec<Vec<BindingId>>,
+    markings: Vec<Word>,
+    successors: Successors,
+    unreported: Unreported,
+    polled: Instant,
+}
+
+impl Worker {
+    pub fn new() -> Self {
+        Self {
+            cursor: Cursor::default(),
+            queue: deque::Worker::new_fifo(),
+            next_level: Vec::new(),
+            expander: None,
+            tally: Tally::default(),
+            found: 0,
+            log: ArcLog::default(),
+            open: Batch::default(),
+            batch_size: 1,
+            spare: Vec::new(),
+            markings: Vec::new(),
+            successors: Successors::default(),
+            unreported: Unreported::default(),
+            polled: Instant::now(),
+        }
+    }
+
+    /// Makes the initial marking this worker's first batch.
+    pub fn seed(&mut self, store: &Store, initial: &[Word]) {
+        store.insert(&mut self.cursor, initial).expect("a new store has room");
+        self.queue.push(Batch { first: self.cursor.ids[0], reached_by: vec![BindingId::NONE] });
+        (self.found, self.unreported.found) = (1, 1);
+    }
+
+    pub fn run(&mut self, index: usize, round: &Round<'_>) -> Option<Pause> {
+        round.frontier.join();
+        let pause = self.work(index, round).err();
+        if pause.is_some() {
+            round.frontier.pause();
+        }
+        self.close(round.by_levels);
+        self.report(round.limits);
+        pause
+    }
+
+    fn work(&mut self, index: usize, round: &Round<'_>) -> Result<(), Pause> {
+        let mut now = Instant::now();
+        while !round.frontier.is_paused() {
+            let Some(mut batch) = self.take(index, round, &mut now) else { break };
+            let found = self.found;
+            let expanded = self.expand(&batch, round);
+            let (size, started) = (batch.len(), std::mem::replace(&mut now, Instant::now()));
+            if expanded.is_ok() {
+                batch.reached_by.clear();
+                self.spare.push(batch.reached_by);
+            } else {
+                self.queue.push(batch);
+            }
+            self.resize_batches(size, now - started);
+            self.poll(self.found - found, now, round).map_err(Pause::Stopped)?;
+            expanded?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, index: usize, round: &Round<'_>, now: &mut Instant) -> Option<Batch> {
+        if let Some(batch) = self.queue.pop() {
+            return Some(batch);
+        }
+        // A long thin graph stays here, on one thread, and touches nothing shared.
+        if !round.by_levels && self.open.len() > 0 {
+            return Some(self.take_open());
+        }
+        let stolen = round.frontier.steal(index, &self.queue);
+        self.unreported.steals += u64::from(stolen.is_some());
+        self.unreported.idle += now.elapsed();
+        *now = Instant::now();
+        stolen
+    }
+
+    /// After a pause the batch is expanded again. That finds nothing twice, so only the tally has
+    /// to be put back.
+    fn expand(&mut self, batch: &Batch, round: &Round<'_>) -> Result<(), Pause> {
+        let before = (self.tally.arcs, self.tally.dead_markings);
+        let outcome = self.fire(batch, round).and_then(|()| {
+            let inserted = round.store.insert(&mut self.cursor, &self.successors.words);
+            self.queue_fresh(round.by_levels);
+            inserted.map_err(|Full| Pause::Full)
+        });
+        if outcome.is_err() {
+            (self.tally.arcs, self.tally.dead_markings) = before;
+            return outcome;
+        }
+        if round.record == Record::Graph {
+            self.log.push(batch.first, &self.successors.ends, &self.cursor.ids);
+        }
+        self.unreported.expanded += batch.len() as u64;
+        self.unreported.probes += self.successors.bindings.len() as u64;
+        Ok(())
+    }
+
+    fn fire(&mut self, batch: &Batch, round: &Round<'_>) -> Result<(), Pause> {
+        let Self { markings, successors, tally, .. } = self;
+        markings.clear();
+        round.store.read(batch.ids(), markings);
+        let expander = self.expander.get_or_insert_with(|| round.engine.expander());
+        let fired = if round.record == Record::Size && !round.by_levels {
+            expander.reach(markings, &batch.reached_by, successors, tally)
+        } else {
+            expander.expand(markings, successors).map(|()| tally.add(successors))
+        };
+        fired.map_err(|fault| match fault {
+            Fault::Overflow => Pause::Overflow,
+            Fault::Model { error, .. } => Pause::Failed(error),
+        })
+    }
+
+    fn queue_fresh(&mut self, by_levels: bool) {
+        let fresh = std::mem::take(&mut self.cursor.fresh);
+        let mut rest = &fresh[..];
+        while let Some(&position) = rest.first() {
+            let id = self.cursor.ids[position as usize];
+            // Ids are consecutive within a block.
+            let in_block = BLOCK as usize - id as usize % BLOCK as usize;
+            if in_block == BLOCK as usize || self.open.len() >= self.batch_size {
+                self.close(by_levels);
+            }
+            self.open.first = id - self.open.len() as Id;
+            let taken;
+            (taken, rest) =
+                rest.split_at(rest.len().min(in_block).min(self.batch_size - self.open.len()));
+            self.open
+                .reached_by
+                .extend(taken.iter().map(|&at| self.successors.bindings[at as usize]));
+        }
+        self.found += fresh.len() as u64;
+        self.unreported.found += fresh.len() as u64;
+        self.cursor.fresh = fresh;
+    }
+
+    fn take_open(&mut self) -> Batch {
+        let reached_by = self.spare.pop().unwrap_or_default();
+        std::mem::replace(&mut self.open, Batch { first: 0, reached_by })
+    }
+
+    fn close(&mut self, by_levels: bool) {
+        if self.open.len() > 0 {
+            let batch = self.take_open();
+            if by_levels { self.next_level.push(batch) } else { self.queue.push(batch) }
+        }
+    }
+
+    fn resize_batches(&mut self, size: usize, took: Duration) {
+        if took > BATCH_TIME * 2 && size * 2 > self.batch_size {
+            self.batch_size = self.batch_size.div_ceil(2);
+        } else if took < BATCH_TIME && size * 2 > self.batch_size {
+            self.batch_size = (self.batch_size * 2).min(MAX_BATCH);
+        }
+    }
+
+    fn poll(&mut self, fresh: u64, now: Instant, round: &Round<'_>) -> Result<(), Stop> {
+        if let Some(most) = round.limits.max_markings
+            && round.found.fetch_add(fresh, Ordering::Relaxed) + fresh > most
+        {
+            return Err(Stop::MaxMarkings);
+        }
+        if now - self.polled < POLL_TIME {
+            return Ok(());
+        }
+        self.polled = now;
+        self.report(round.limits);
+        round.limits.check()
+    }
+
+    fn report(&mut self, limits: &Limits) {
+        let (meter, news) = (&limits.meter, std::mem::take(&mut self.unreported));
+        meter.found.add(news.found);
+        meter.expanded.add(news.expanded);
+        meter.probes.add(news.probes);
+        meter.steals.add(news.steals);
+        meter.idle_nanos.add(news.idle.as_nanos() as u64);
+        meter.lost_races.add(std::mem::take(&mut self.cursor.lost_races));
+    }
+}

@@ -1,0 +1,46 @@
+//! Counters that a search publishes, for the progress line and for `--stats`.
+//!
+//! They depend on the schedule, so they never reach a result.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+#[derive(Debug, Default)]
+pub(crate) struct Gauge(AtomicU64);
+
+impl Gauge {
+    pub fn add(&self, amount: u64) {
+        self.0.fetch_add(amount, Ordering::Relaxed);
+    }
+
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Workers add to these every few milliseconds, never per marking.
+#[derive(Debug, Default)]
+pub(crate) struct Meter {
+    pub found: Gauge,
+    pub expanded: Gauge,
+    /// Successors looked up in the table.
+    pub probes: Gauge,
+    /// Compare-and-swaps that another worker won.
+    pub lost_races: Gauge,
+    pub steals: Gauge,
+    pub growths: Gauge,
+    pub widenings: Gauge,
+    /// Words per packed marking at the end.
+    pub width: Gauge,
+    /// The wall time of the search.
+    pub search_nanos: Gauge,
+    /// The part of it in which only one thread could work.
+    pub serial_nanos: Gauge,
+    /// The part of it that went into growing and repacking the store, in parallel.
+    pub rebuild_nanos: Gauge,
+    /// Time that workers spent looking for work, summed over them.
+    pub idle_nanos: Gauge,
+}

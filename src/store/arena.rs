@@ -1,0 +1,90 @@
+//! Markings of one width, by id, in segments that never move.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+
+use super::pages::{Pages, Sealed};
+use super::{BLOCK, Id, Word};
+use crate::limits::Stop;
+
+const SEGMENT_BYTES: usize = 32 << 20;
+
+/// A small net stays within these first bytes.
+const SMALL_START: usize = 256 << 10;
+
+pub(super) struct Arena {
+    width: usize,
+    /// A segment holds `1 << shift` markings: whole blocks of ids.
+    shift: u32,
+    segments: Vec<Pages>,
+}
+
+impl Arena {
+    pub fn new(width: usize) -> Self {
+        let markings = (SEGMENT_BYTES / size_of::<Word>() / width).max(BLOCK as usize);
+        Self { width, shift: markings.next_power_of_two().ilog2(), segments: Vec::new() }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn segment_markings(&self) -> Id {
+        1 << self.shift
+    }
+
+    /// Maps segments for the ids below `capacity`.
+    pub fn reserve(&mut self, capacity: u64) -> Result<(), Stop> {
+        while (self.segments.len() as u64) << self.shift < capacity {
+            let small = if self.segments.is_empty() { SMALL_START } else { 0 };
+            let bytes = (self.width * size_of::<Word>()) << self.shift;
+            self.segments.push(Pages::with_small_start(bytes, small)?);
+        }
+        Ok(())
+    }
+
+    /// Frees the segment that holds `id`.
+    pub fn release(&mut self, id: Id) -> Result<(), Stop> {
+        self.segments[(id >> self.shift) as usize] = Pages::new(0)?;
+        Ok(())
+    }
+
+    /// The caller repeats the `width`, which it often knows at compile time.
+    #[inline(always)]
+    pub fn marking(&self, id: Id, width: usize) -> &[AtomicU64] {
+        let (segment, offset) = locate(id, self.shift);
+        &self.segments[segment].shared()[offset * width..][..width]
+    }
+
+    /// The ids must lie in one segment.
+    #[inline]
+    pub fn run(&self, ids: Range<Id>) -> &[AtomicU64] {
+        let (segment, offset) = locate(ids.start, self.shift);
+        &self.segments[segment].shared()[offset * self.width..][..ids.len() * self.width]
+    }
+
+    pub fn freeze(self) -> Frozen {
+        let segments = self.segments.into_iter().map(Pages::seal).collect();
+        Frozen { width: self.width, shift: self.shift, segments }
+    }
+}
+
+pub(super) struct Frozen {
+    width: usize,
+    shift: u32,
+    segments: Vec<Sealed>,
+}
+
+impl Frozen {
+    /// The ids must lie in one segment.
+    #[inline]
+    pub fn run(&self, ids: Range<Id>) -> &[Word] {
+        let (segment, offset) = locate(ids.start, self.shift);
+        &self.segments[segment].words()[offset * self.width..][..ids.len() * self.width]
+    }
+}
+
+#[inline(always)]
+fn locate(id: Id, shift: u32) -> (usize, usize) {
+    ((id >> shift) as usize, (id & ((1 << shift) - 1)) as usize)
+}

@@ -1,0 +1,267 @@
+//! The visited set: packed markings hash-consed into an arena, by a lock-free table.
+//!
+//! A slot holds a marking's id and some bits of its hash, and a match is always confirmed against
+//! the arena, so the set is exact. Workers share a store by reference while they insert. It grows
+//! and is repacked only through `&mut`, between the rounds of a search, which is why the table
+//! needs no migration protocol and the old table can be freed before the new one is filled.
+
+mod arena;
+mod insert;
+mod pages;
+mod protocol;
+pub(crate) mod vector;
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use rayon::prelude::*;
+
+use self::arena::Arena;
+pub(crate) use self::insert::{Cursor, Full};
+use self::pages::Pages;
+use self::protocol::{Memory, Shape};
+use crate::limits::{Limits, Stop, resident_bytes};
+
+pub(crate) type Word = u64;
+
+/// A marking's place in the arena. Ids depend on the schedule, and have gaps.
+pub(crate) type Id = u32;
+
+/// A worker takes this many ids at a time, so that it seldom touches the shared counter.
+pub(crate) const BLOCK: u64 = 1024;
+
+/// Ids and their successors fit in a slot.
+const MAX_IDS: u64 = (1 << 32) - BLOCK;
+
+/// The share of the slots that may be taken, in sixteenths: as a rule, and when memory is short.
+const LOAD: u64 = 11;
+const TIGHT_LOAD: u64 = 14;
+
+/// Up to this many slots a table grows eightfold, since filling it again costs more than its size.
+const SMALL_TABLE: u64 = 1 << 23;
+
+/// The markings in one job of a parallel pass.
+const RUN: u32 = 1 << 14;
+
+pub(crate) struct Store {
+    arena: Arena,
+    slots: Pages,
+    shape: Shape,
+    /// Ids below this may be handed out. It is less than the number of slots, so probing ends.
+    capacity: u64,
+    next_block: AtomicU64,
+}
+
+impl Store {
+    /// An empty store for markings of `width` words, with a block of ids for each worker.
+    pub fn new(width: usize, workers: usize) -> Result<Self, Stop> {
+        let slots = (workers as u64 * BLOCK * 2).next_power_of_two().max(1 << 14);
+        let mut store = Self {
+            arena: Arena::new(width),
+            slots: Pages::new(0)?,
+            shape: Shape::new(0),
+            capacity: 0,
+            next_block: AtomicU64::new(0),
+        };
+        store.clear_table(slots, LOAD)?;
+        Ok(store)
+    }
+
+    pub fn width(&self) -> usize {
+        self.arena.width()
+    }
+
+    /// Every id that has been handed out is below this.
+    pub fn id_bound(&self) -> usize {
+        self.next_block.load(Ordering::Relaxed) as usize
+    }
+
+    /// Appends the markings with these ids, which one worker numbered within one block.
+    pub fn read(&self, ids: Range<Id>, words: &mut Vec<Word>) {
+        words.extend(self.arena.run(ids).iter().map(|word| word.load(Ordering::Relaxed)));
+    }
+
+    /// The ids in use, as short runs, given the ids that the cursors still hold.
+    pub fn runs<'a>(&self, cursors: impl Iterator<Item = &'a Cursor>) -> Vec<Range<Id>> {
+        let bound = self.id_bound() as Id;
+        let mut gaps: Vec<_> = cursors.map(Cursor::unused).filter(|gap| !gap.is_empty()).collect();
+        gaps.sort_by_key(|gap| gap.start);
+        gaps.push(bound..bound);
+        let step = RUN.min(self.arena.segment_markings());
+        let (mut runs, mut from) = (Vec::new(), 0);
+        for gap in gaps {
+            while from < gap.start {
+                let to = (from - from % step).saturating_add(step).min(gap.start);
+                runs.push(from..to);
+                from = to;
+            }
+            from = gap.end;
+        }
+        runs
+    }
+
+    /// Makes room for more markings, as far as the memory limit allows.
+    ///
+    /// After a failure the markings can still be read, but not looked up.
+    pub fn grow(&mut self, runs: &[Range<Id>], limits: &Limits) -> Result<(), Stop> {
+        let (slots, load) = self.next_size(limits).ok_or(Stop::Memory)?;
+        self.clear_table(slots, load)?;
+        self.fill_table(runs, limits)
+    }
+
+    /// Whether [`grow`](Self::grow) could take its full step within the memory limit.
+    pub fn has_room_to_grow(&self, limits: &Limits) -> bool {
+        self.next_size(limits).is_some_and(|(_, load)| load == LOAD)
+    }
+
+    /// The slots and the load of the next table.
+    fn next_size(&self, limits: &Limits) -> Option<(u64, u64)> {
+        let slots = self.shape.slots() as u64;
+        let spare = limits.memory.saturating_sub(resident_bytes()).saturating_add(slots * 4);
+        let marking_bytes = self.width() as u64 * 8;
+        // The markings that would use up the memory, together with a tight table for them.
+        let affordable = (spare.saturating_add(self.capacity * marking_bytes) as f64
+            / (marking_bytes as f64 + 4.0 * 16.0 / TIGHT_LOAD as f64))
+            as u64;
+        let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
+        let wanted = if slots < SMALL_TABLE { (slots * 8).min(SMALL_TABLE) } else { slots * 2 };
+        if self.capacity == MAX_IDS {
+            None
+        } else if wanted <= tight {
+            Some((wanted, LOAD))
+        } else {
+            (affordable > self.capacity + self.capacity / 16 + BLOCK).then_some((tight, TIGHT_LOAD))
+        }
+    }
+
+    /// Rewrites every marking as `width` words, keeping its id. `converter` makes, for each job, a
+    /// function from the old words to the new.
+    ///
+    /// After a failure the store holds nothing.
+    pub fn repack<F: FnMut(&[Word], &mut [Word])>(
+        &mut self,
+        width: usize,
+        runs: &[Range<Id>],
+        converter: impl Fn() -> F + Sync,
+        limits: &Limits,
+    ) -> Result<(), Stop> {
+        let slots = self.shape.slots() as u64;
+        let mut old = std::mem::replace(&mut self.arena, Arena::new(width));
+        self.arena.reserve(self.capacity)?;
+        self.slots = Pages::new(0)?;
+        // A segment at a time, so that the two arenas are never both whole.
+        let segment = old.segment_markings();
+        for runs in runs.chunk_by(|a, b| a.start / segment == b.start / segment) {
+            runs.par_iter().try_for_each(|run| {
+                limits.check()?;
+                let (mut convert, mut from, mut to) = (converter(), Vec::new(), vec![0; width]);
+                for id in run.clone() {
+                    from.clear();
+                    from.extend(old.run(id..id + 1).iter().map(|w| w.load(Ordering::Relaxed)));
+                    convert(&from, &mut to);
+                    self.write(id, &to);
+                }
+                Ok(())
+            })?;
+            old.release(runs[0].start)?;
+        }
+        self.slots = Pages::new(slots as usize * 4)?;
+        self.fill_table(&self.split(runs), limits)
+    }
+
+    /// Cuts runs of another arena where this one's segments end.
+    fn split(&self, runs: &[Range<Id>]) -> Vec<Range<Id>> {
+        let step = self.arena.segment_markings();
+        let pieces = |run: &Range<Id>| {
+            let Range { start, end } = *run;
+            (start / step..end.div_ceil(step))
+                .map(move |at| (at * step).max(start)..(at * step).saturating_add(step).min(end))
+        };
+        runs.iter().flat_map(pieces).collect()
+    }
+
+    fn clear_table(&mut self, slots: u64, load: u64) -> Result<(), Stop> {
+        self.slots = Pages::new(0)?;
+        self.slots = Pages::new(slots as usize * 4)?;
+        self.shape = Shape::new(slots as usize);
+        self.capacity = (slots * load / 16 / BLOCK * BLOCK).min(MAX_IDS);
+        self.arena.reserve(self.capacity)
+    }
+
+    fn fill_table(&self, runs: &[Range<Id>], limits: &Limits) -> Result<(), Stop> {
+        runs.par_iter().try_for_each_init(Vec::new, |hashes, run| {
+            limits.check_time()?;
+            self.enter(run.clone(), hashes);
+            Ok(())
+        })
+    }
+
+    /// Ends all insertion. `runs` are those of [`runs`](Self::runs).
+    pub fn freeze(self, runs: Vec<Range<Id>>) -> Frozen {
+        let Self { arena, slots, shape, .. } = self;
+        Frozen { arena: arena.freeze(), slots, shape, runs }
+    }
+
+    fn take_block(&self) -> Option<Range<Id>> {
+        let take = |next| (next < self.capacity).then_some(next + BLOCK);
+        let first =
+            self.next_block.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?;
+        Some(first as Id..(first + BLOCK) as Id)
+    }
+}
+
+impl Memory for Store {
+    #[inline(always)]
+    fn load(&self, slot: usize, order: Ordering) -> u32 {
+        self.slots.shared::<AtomicU32>()[slot].load(order)
+    }
+
+    #[inline(always)]
+    fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool {
+        self.slots.shared::<AtomicU32>()[slot].compare_exchange(0, entry, success, failure).is_ok()
+    }
+
+    #[inline(always)]
+    fn write(&self, id: Id, marking: &[Word]) {
+        let words = self.arena.marking(id, marking.len());
+        words.iter().zip(marking).for_each(|(word, &value)| word.store(value, Ordering::Relaxed));
+    }
+
+    #[inline(always)]
+    fn holds(&self, id: Id, marking: &[Word]) -> bool {
+        let words = self.arena.marking(id, marking.len()).iter().zip(marking);
+        words.fold(0, |differ, (word, value)| differ | (word.load(Ordering::Relaxed) ^ value)) == 0
+    }
+}
+
+/// A store after the search, which can lend its markings as plain words.
+pub(crate) struct Frozen {
+    arena: arena::Frozen,
+    slots: Pages,
+    shape: Shape,
+    runs: Vec<Range<Id>>,
+}
+
+impl Frozen {
+    pub fn marking(&self, id: Id) -> &[Word] {
+        self.arena.run(id..id + 1)
+    }
+
+    /// Every marking, in short runs.
+    pub fn runs(&self) -> impl Iterator<Item = &[Word]> {
+        self.runs.iter().map(|run| self.arena.run(run.clone()))
+    }
+
+    /// Only for the store of a complete search, whose table is whole.
+    pub fn find(&self, marking: &[Word]) -> Option<Id> {
+        let (slots, hash) = (self.slots.shared::<AtomicU32>(), protocol::hash(marking));
+        std::iter::successors(Some(self.shape.home(hash)), |&slot| Some(self.shape.next(slot)))
+            .map(|slot| slots[slot].load(Ordering::Relaxed))
+            .take_while(|&entry| entry != 0)
+            .filter_map(|entry| self.shape.candidate(entry, hash))
+            .find(|&id| self.marking(id) == marking)
+    }
+}

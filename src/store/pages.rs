@@ -1,0 +1,81 @@
+//! Zeroed memory straight from the system, on huge pages where it is large.
+
+#![allow(unsafe_code)]
+
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+use crate::limits::Stop;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// An atomic integer: any bits are a value, and it may be changed through a shared reference.
+pub(super) trait AtomicInteger: Sync {}
+
+impl AtomicInteger for AtomicU32 {}
+impl AtomicInteger for AtomicU64 {}
+
+/// A mapping that takes no memory until it is touched. Each is used as one type of integer.
+pub(super) struct Pages {
+    map: MmapRaw,
+    /// Where the usable bytes start in the mapping: on a page boundary.
+    start: usize,
+    bytes: usize,
+}
+
+impl Pages {
+    pub fn new(bytes: usize) -> Result<Self, Stop> {
+        Self::with_small_start(bytes, 0)
+    }
+
+    /// Keeps the first `small` bytes on ordinary pages, since clearing a huge page takes longer
+    /// than the whole search of a small net.
+    pub fn with_small_start(bytes: usize, small: usize) -> Result<Self, Stop> {
+        let slack = if bytes < HUGE_PAGE { 0 } else { HUGE_PAGE };
+        let map = MmapOptions::new().len(bytes + slack).no_reserve_swap().map_anon();
+        let map = MmapRaw::from(map.map_err(|_| Stop::Memory)?);
+        let mut start = 0;
+        if slack > 0 {
+            start = (map.as_ptr().addr() + small).wrapping_neg() % HUGE_PAGE;
+            advise_huge_pages(&map, start + small..start + bytes);
+        }
+        Ok(Self { map, start, bytes })
+    }
+
+    #[inline(always)]
+    pub fn shared<T: AtomicInteger>(&self) -> &[T] {
+        // SAFETY: `start..start + bytes` lies in the mapping, which `self` owns, and is aligned
+        // to a page. Anonymous memory starts as zeros, and atomics allow shared mutation.
+        unsafe {
+            let first = self.map.as_mut_ptr().add(self.start);
+            std::slice::from_raw_parts(first.cast(), self.bytes / size_of::<T>())
+        }
+    }
+
+    pub fn seal(self) -> Sealed {
+        Sealed(self)
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn advise_huge_pages(map: &MmapRaw, range: std::ops::Range<usize>) {
+    // A kernel without huge pages refuses, and the search is only slower.
+    let _ = map.advise_range(memmap2::Advice::HugePage, range.start, range.len());
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages(_: &MmapRaw, _: std::ops::Range<usize>) {}
+
+/// Pages that nothing can write any more.
+pub(super) struct Sealed(Pages);
+
+impl Sealed {
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        let words = self.0.shared::<AtomicU64>();
+        // SAFETY: `AtomicU64` has the size and bit validity of `u64`. Sealing took the pages by
+        // value, which ended every atomic view of them, and this type lends no other.
+        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
+    }
+}

@@ -1,0 +1,96 @@
+//! What the hot loops need of the processor: wide instructions chosen at run time, and prefetch.
+
+#![allow(unsafe_code)]
+
+/// Runs `kernel` as compiled for the best instructions that this processor has.
+///
+/// Mark the closure, and all that it calls, `#[inline(always)]`: only what is inlined here is
+/// compiled twice.
+#[inline(always)]
+pub(crate) fn fastest<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if x86::has_avx2() {
+        // SAFETY: the processor has just reported every feature that `with_avx2` enables.
+        return unsafe { x86::with_avx2(kernel) };
+    }
+    kernel()
+}
+
+/// The name of the kernels that [`fastest`] runs.
+pub(crate) fn kernels() -> &'static str {
+    #[cfg(target_arch = "x86_64")]
+    if x86::has_avx2() {
+        return "avx2";
+    }
+    "portable"
+}
+
+/// Asks for the cache line of `items[index]`. An index out of bounds does no harm.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor changes memory.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: every AArch64 has this instruction, which neither faults nor changes memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
+}
+
+/// Evaluates `$body` with the constant `$name` set to `$width` if that is small, and else to 0,
+/// so that loops over a marking's words unroll for the widths that most nets have.
+macro_rules! with_width {
+    ($width:expr, $name:ident => $body:expr) => {
+        with_width!($width, $name => $body, 1 2 3 4)
+    };
+    ($width:expr, $name:ident => $body:expr, $($small:literal)*) => {
+        match $width {
+            $($small => {
+                const $name: usize = $small;
+                $body
+            })*
+            _ => {
+                const $name: usize = 0;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_width;
+
+/// The constant of [`with_width`] where it has one.
+#[inline(always)]
+pub(crate) fn known<const WIDTH: usize>(width: usize) -> usize {
+    if WIDTH == 0 { width } else { WIDTH }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::sync::LazyLock;
+
+    /// `OCCURRA_PORTABLE` turns the wide kernels off, so that the portable ones can be tested.
+    static AVX2: LazyLock<bool> = LazyLock::new(|| {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+            && std::env::var_os("OCCURRA_PORTABLE").is_none()
+    });
+
+    #[inline(always)]
+    pub fn has_avx2() -> bool {
+        *AVX2
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+    pub fn with_avx2<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+}
