@@ -4,6 +4,7 @@
 
 mod cpn;
 pub(crate) mod cpnl;
+mod flat;
 mod input;
 mod modular;
 mod overrides;
@@ -12,7 +13,9 @@ mod xml;
 
 use std::path::Path;
 
+pub(crate) use flat::{Promela, write_pnml};
 pub(crate) use input::{Input, read_text};
+pub(crate) use xml::Escaped;
 use xml::Xml;
 
 use crate::diagnostic::Diagnostic;

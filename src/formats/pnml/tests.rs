@@ -1,7 +1,7 @@
 use crate::formats::{errors_of, net_from};
 use crate::net::{Label, Net};
 
-pub(super) fn document(content: &str) -> String {
+fn document(content: &str) -> String {
     format!("<pnml><net id='n'><page id='g'>\n{content}</page></net></pnml>")
 }
 

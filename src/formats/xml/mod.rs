@@ -7,6 +7,7 @@
 //! entities is expanded. Nesting is limited, so code may recurse over an [`Element`].
 
 mod element;
+mod escaped;
 #[cfg(test)]
 mod tests;
 mod tracked;
@@ -14,6 +15,7 @@ mod tracked;
 use std::sync::Arc;
 
 pub(crate) use element::{Element, Position};
+pub(crate) use escaped::Escaped;
 use quick_xml::events::{BytesDecl, BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 use tracked::Tracked;
