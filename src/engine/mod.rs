@@ -9,12 +9,15 @@
 //! on the order of cells, words or binding ids.
 
 mod ground;
+mod interpreter;
+mod lazy;
 mod stepper;
 mod successors;
 
 use std::sync::Arc;
 
 pub(crate) use ground::ground_engine;
+pub(crate) use interpreter::Interpreter;
 pub(crate) use stepper::Stepper;
 pub(crate) use successors::{BindingSet, Successors, Tally};
 
@@ -49,10 +52,16 @@ pub(crate) enum Fault {
     Model { marking: usize, error: Error },
 }
 
-/// Chooses the engine for a net: the ground one if its bindings can be listed.
+/// Chooses the engine for a net: the ground one if its bindings can be listed with little work.
 pub(crate) fn choose(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engine>> {
-    let ground = crate::net::expand(&net, limits)?;
-    ground_engine(Arc::new(ground), limits)
+    match crate::net::expand_if_cheap(&net, limits)? {
+        Some(ground) => ground_engine(Arc::new(ground), limits),
+        None => lazy_engine(net, limits),
+    }
+}
+
+pub(crate) fn lazy_engine(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engine>> {
+    Ok(Arc::new(lazy::Lazy::new(net, limits)?))
 }
 
 /// A net's behaviour. A reduction wraps an engine and is one, with the same cells and binding ids.

@@ -3,19 +3,23 @@
 //! Hierarchy and fusion are resolved by the readers. Places and transitions keep the order of the
 //! file, and that of transitions begins the binding order.
 
-mod assemble;
+mod binder;
+mod code;
 mod expand;
 mod ground;
 mod marking;
+mod rule;
 mod time;
 
 use std::sync::Arc;
 
-pub(crate) use expand::expand;
+pub(crate) use binder::binding_errors;
+pub(crate) use expand::{expand, expand_if_cheap};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
+pub(crate) use rule::{Firing, Holdings, Rule, rules, sooner};
 pub use time::TimeMode;
-pub(crate) use time::{Stamped, TimeOptions, Timing};
+pub(crate) use time::{Stamped, TimeOptions, Timing, colours};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::{
@@ -207,7 +211,8 @@ impl Net {
                 && transition.delay.is_none()
                 && transition.arcs.iter().all(|arc| matches!(arc.label, Label::Weight(_)))
         };
-        self.places.iter().all(|place| matches!(place.colours.kind(), Kind::Unit(_)))
+        let unit = |place: &Place| matches!(place.colours.kind(), Kind::Unit(_));
+        self.places.iter().all(|place| unit(place) && place.initial_term.is_none())
             && self.transitions.iter().all(plain)
     }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 
 use super::{Label, Marking, Net, Transition};
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
 use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
 
 /// Which occurrence graph of a timed net to build.
@@ -59,13 +61,20 @@ pub(crate) struct Timing {
     pub tokens: Vec<Vec<Stamped>>,
 }
 
-impl Marking {
-    /// The marking with these tokens. `None` if the count of a colour overflows.
-    pub fn timed(timing: Timing) -> Option<Self> {
-        let bags = timing.tokens.iter().map(|tokens| colours(tokens.iter()));
-        Some(Self { bags: bags.collect::<Option<_>>()?, timing: Some(Box::new(timing)) })
+impl From<(Value, u64)> for Stamped {
+    fn from((colour, count): (Value, u64)) -> Self {
+        Self { colour, stamp: Time::default(), count }
     }
+}
 
+impl From<Timing> for Marking {
+    fn from(timing: Timing) -> Self {
+        let bags = timing.tokens.iter().map(|tokens| colours(tokens.iter().cloned())).collect();
+        Self { bags, timing: Some(Box::new(timing)) }
+    }
+}
+
+impl Marking {
     /// For each time stamp but the latest, in order, the tokens whose stamps are no later.
     /// With the whole marking, these show all its stamps to what sees only multisets.
     pub fn stages(&self) -> Vec<(Time, Vec<Bag>)> {
@@ -75,16 +84,16 @@ impl Marking {
         stamps.dedup();
         stamps.pop();
         let ready = |by: Time, tokens: &[Stamped]| {
-            colours(tokens.iter().filter(|each| each.stamp <= by)).unwrap_or_default()
+            colours(tokens.iter().filter(|each| each.stamp <= by).cloned())
         };
         let stage = |by| (by, timing.tokens.iter().map(|tokens| ready(by, tokens)).collect());
         stamps.into_iter().map(stage).collect()
     }
 }
 
-/// The tokens without their stamps. `None` if a count overflows.
-pub(crate) fn colours<'a>(tokens: impl Iterator<Item = &'a Stamped>) -> Option<Bag> {
-    Bag::sum(tokens.map(|each| (each.colour.clone(), each.count)))
+/// A place's tokens without their stamps. No place holds so many that a count could overflow.
+pub(crate) fn colours(tokens: impl Iterator<Item = Stamped>) -> Bag {
+    Bag::sum(tokens.map(|each| (each.colour, each.count))).unwrap_or_default()
 }
 
 impl Transition {
@@ -117,6 +126,23 @@ impl Net {
     /// Whether markings hold time stamps.
     pub fn keeps_time(&self) -> bool {
         matches!(self.time_mode(), Some(TimeMode::Exact | TimeMode::Relative))
+    }
+
+    pub fn is_within_horizon(&self, time: Time) -> bool {
+        self.time.horizon.is_none_or(|horizon| time <= horizon)
+    }
+
+    /// Refuses relative time where the graph depends on absolute time.
+    pub fn check_time(&self) -> Result<()> {
+        let relative = self.time_mode() == Some(TimeMode::Relative);
+        let Some(effect) = self.clock_use().filter(|_| relative) else { return Ok(()) };
+        let cause = match effect.kind {
+            EffectKind::ReadsClock => "reads the clock",
+            _ => "gives an absolute time stamp",
+        };
+        let message = format!("time cannot be relative, since `{}` {cause}", effect.name);
+        let advice = "use `--time exact`, with a `--horizon` if the net runs for ever";
+        Err(Diagnostic::error(message).at(effect.span.clone()).note(advice).into())
     }
 
     /// The first place where a transition depends on absolute time.

@@ -1,8 +1,8 @@
 //! Turns arcs of every kind into the four lists of a ground transition.
 
-use super::{ArcKind, GroundArcs, GroundNet, MAX_TOKENS, Tokens, TransitionId, Weighted};
 use crate::error::{Error, Result};
 use crate::ml::Value;
+use crate::net::{ArcKind, GroundArcs, GroundNet, MAX_TOKENS, Tokens, TransitionId, Weighted};
 
 /// Collects the arcs of one ground transition at a time, in any order.
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl Assembler {
 }
 
 /// Sorts arcs by place, and joins those of one place.
-fn merge(arcs: &mut Vec<Weighted>, join: fn(Tokens, Tokens) -> Tokens) {
+pub(super) fn merge(arcs: &mut Vec<Weighted>, join: fn(Tokens, Tokens) -> Tokens) {
     arcs.sort_unstable_by_key(|arc| arc.place);
     arcs.dedup_by(|next, kept| {
         let same = next.place == kept.place;

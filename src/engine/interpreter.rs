@@ -1,0 +1,118 @@
+//! Runs a net one random step at a time, with no tables and no graph.
+//!
+//! It can thus run what no engine can: continuous draws and references that change.
+
+use std::sync::Arc;
+
+use rand::{Rng, RngExt};
+
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::ml::{Context, Time, Value};
+use crate::net::{
+    Binding, Firing, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Rule, Timing, colours, rules,
+    sooner,
+};
+
+pub(crate) struct Interpreter {
+    net: Arc<Net>,
+    groups: Vec<Vec<Rule>>,
+    keeps_time: bool,
+    /// Time is absolute, whatever the mode.
+    state: Timing,
+    context: Context,
+    limits: Limits,
+}
+
+impl Holdings for Timing {
+    fn entries(&self, place: PlaceId) -> usize {
+        self.tokens[place.index()].len()
+    }
+
+    fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64) {
+        let token = &self.tokens[place.index()][at];
+        (&token.colour, token.stamp, token.count)
+    }
+}
+
+impl Interpreter {
+    /// Starts at the initial marking. The context gives the draws.
+    pub fn new(net: &Arc<Net>, context: Context, limits: &Limits) -> Result<Self> {
+        let mut context = net.prepare(context);
+        let state = Timing { clock: Time::default(), tokens: net.initial_tokens(&mut context)? };
+        let (groups, keeps_time) = (rules(net)?, net.keeps_time());
+        Ok(Self {
+            net: Arc::clone(net),
+            groups,
+            keeps_time,
+            state,
+            context,
+            limits: limits.clone(),
+        })
+    }
+
+    pub fn marking(&self) -> Marking {
+        if self.keeps_time {
+            return self.state.clone().into();
+        }
+        let bags = self.state.tokens.iter().map(|tokens| colours(tokens.iter().cloned()));
+        bags.collect::<Vec<_>>().into()
+    }
+
+    /// Lets one of the enabled bindings occur, each as likely as another. Returns it, with its
+    /// time if the net keeps time, or `None` in a dead marking.
+    pub fn step(&mut self, rng: &mut impl Rng) -> Result<Option<(Binding, Option<Time>)>> {
+        let Some((firing, now)) = self.choose(rng)? else { return Ok(None) };
+        self.apply(&firing).map_err(|error| self.net.blame(error, &firing.binding))?;
+        self.state.clock = now;
+        Ok(Some((firing.binding, self.keeps_time.then_some(now))))
+    }
+
+    fn choose(&mut self, rng: &mut impl Rng) -> Result<Option<(Firing, Time)>> {
+        let Self { net, state, context, limits, .. } = self;
+        let (mut now, mut firings) = (state.clock, Vec::new());
+        loop {
+            context.time = context.time.and(Some(now));
+            let mut next = None;
+            for group in &self.groups {
+                let mut ready = Vec::new();
+                for rule in group {
+                    let enabling = rule.enabling(net, state, context, limits)?;
+                    ready.extend(enabling.ready.into_iter().map(|enabled| (rule, enabled)));
+                    next = sooner(next, enabling.next);
+                }
+                // Only firing tells whether a capacity forbids a binding.
+                while !ready.is_empty() {
+                    let (rule, enabled) = ready.swap_remove(rng.random_range(0..ready.len()));
+                    rule.fire(net, &enabled, state, context, &mut firings)?;
+                    if let Some(firing) = firings.pop() {
+                        return Ok(Some((firing, now)));
+                    }
+                }
+            }
+            match next.filter(|&next| net.is_within_horizon(next)) {
+                Some(next) => now = next,
+                None => return Ok(None),
+            }
+        }
+    }
+
+    fn apply(&mut self, firing: &Firing) -> Result<()> {
+        let places = &mut self.state.tokens;
+        firing.taken.iter().for_each(|t| places[t.place.index()][t.entry].count -= t.count);
+        firing.taken.iter().for_each(|t| places[t.place.index()].retain(|token| token.count > 0));
+        for (place, token) in &firing.given {
+            let tokens = &mut places[place.index()];
+            let key = (&token.colour, token.stamp);
+            let at = tokens.binary_search_by_key(&key, |each| (&each.colour, each.stamp));
+            let held = at.map_or(0, |at| tokens[at].count);
+            let sum = held.checked_add(token.count).filter(|&sum| sum <= MAX_TOKENS);
+            let sum = sum.ok_or_else(|| self.net.overflow(*place))?;
+            match at {
+                Ok(at) => tokens[at].count = sum,
+                Err(at) => tokens.insert(at, token.clone()),
+            }
+        }
+        Ok(())
+    }
+}

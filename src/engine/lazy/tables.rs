@@ -1,0 +1,159 @@
+//! The tokens, multisets, times and bindings of a run, each stored once.
+
+use std::sync::Arc;
+
+use super::interner::Interner;
+use crate::engine::BindingId;
+use crate::error::Result;
+use crate::ml::{Time, Value};
+use crate::net::{Binding, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Stamped, Timing};
+
+/// The id of the empty multiset in every column, and of time 0.
+pub(super) const EMPTY: u32 = 0;
+
+/// A token and its count. A multiset is these in the order of the tokens' colours and stamps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Entry {
+    pub token: u32,
+    pub count: u64,
+}
+
+pub(super) struct Tables {
+    pub net: Arc<Net>,
+    tokens: Interner<(Value, Time)>,
+    /// A column for each place, and a last one for what firings add to places.
+    multisets: Interner<Box<[Entry]>>,
+    clocks: Interner<Time>,
+    bindings: Interner<Binding>,
+}
+
+impl Tables {
+    pub fn new(net: Arc<Net>) -> Result<Self> {
+        let columns = net.places.len() + 1;
+        let (tokens, multisets) = (Interner::new(1), Interner::new(columns));
+        let tables =
+            Self { net, tokens, multisets, clocks: Interner::new(1), bindings: Interner::new(1) };
+        for column in 0..columns {
+            tables.multisets.intern::<[Entry]>(column, &[])?;
+        }
+        tables.clock_id(Time::default())?;
+        Ok(tables)
+    }
+
+    /// About how many ids a cell has had. The cell after the places is the clock.
+    pub fn ids(&self, cell: usize) -> usize {
+        if cell < self.net.places.len() { self.multisets.len(cell) } else { self.clocks.len(0) }
+    }
+
+    #[inline]
+    pub fn token(&self, entry: &Entry) -> &(Value, Time) {
+        self.tokens.get(0, entry.token)
+    }
+
+    pub fn entry(&self, colour: &Value, stamp: Time, count: u64) -> Result<Entry> {
+        Ok(Entry { token: self.tokens.intern(0, &(colour.clone(), stamp))?, count })
+    }
+
+    #[inline]
+    pub fn multiset(&self, place: PlaceId, id: u32) -> &[Entry] {
+        self.multisets.get(place.index(), id)
+    }
+
+    pub fn multiset_id(&self, place: PlaceId, entries: &[Entry]) -> Result<u32> {
+        if entries.is_empty() {
+            return Ok(EMPTY);
+        }
+        // The stamps of one colour must add up too.
+        if self.net.place(place).colours.is_timed()
+            && entries.iter().map(|entry| u128::from(entry.count)).sum::<u128>() > MAX_TOKENS.into()
+        {
+            return Err(self.net.overflow(place));
+        }
+        Ok(self.multisets.intern(place.index(), entries)?)
+    }
+
+    pub fn addition(&self, id: u32) -> &[Entry] {
+        self.multisets.get(self.net.places.len(), id)
+    }
+
+    pub fn addition_id(&self, entries: &[Entry]) -> Result<u32> {
+        Ok(self.multisets.intern(self.net.places.len(), entries)?)
+    }
+
+    pub fn clock(&self, id: u32) -> Time {
+        *self.clocks.get(0, id)
+    }
+
+    pub fn clock_id(&self, time: Time) -> Result<u32> {
+        Ok(self.clocks.intern(0, &time)?)
+    }
+
+    pub fn binding(&self, id: BindingId) -> &Binding {
+        self.bindings.get(0, id.0)
+    }
+
+    pub fn binding_id(&self, binding: &Binding) -> Result<BindingId> {
+        Ok(BindingId(self.bindings.intern(0, binding)?))
+    }
+
+    /// Adds tokens to a multiset of `place`.
+    pub fn add(&self, place: PlaceId, entries: &mut Vec<Entry>, more: Entry) -> Result<()> {
+        let token = self.token(&more);
+        let at = entries.partition_point(|e| e.token != more.token && self.token(e) < token);
+        if entries.get(at).is_none_or(|entry| entry.token != more.token) {
+            entries.insert(at, Entry { count: 0, ..more });
+        }
+        let sum = entries[at].count.checked_add(more.count).filter(|&sum| sum <= MAX_TOKENS);
+        entries[at].count = sum.ok_or_else(|| self.net.overflow(place))?;
+        Ok(())
+    }
+
+    /// The id of a place's tokens, which are in order.
+    pub fn tokens_id(&self, place: PlaceId, tokens: impl Iterator<Item = Stamped>) -> Result<u32> {
+        let entries = tokens.map(|token| self.entry(&token.colour, token.stamp, token.count));
+        self.multiset_id(place, &entries.collect::<Result<Vec<_>>>()?)
+    }
+
+    pub fn tokens(&self, place: PlaceId, id: u32) -> impl Iterator<Item = Stamped> {
+        self.multiset(place, id).iter().map(|entry| {
+            let (colour, stamp) = self.token(entry).clone();
+            Stamped { colour, stamp, count: entry.count }
+        })
+    }
+
+    /// The marking with these multisets, and with time stamps if there is a clock.
+    pub fn marking(&self, ids: impl Iterator<Item = u32>, clock: Option<Time>) -> Marking {
+        let tokens = self.net.place_ids().zip(ids).map(|(place, id)| self.tokens(place, id));
+        match clock {
+            Some(clock) => Timing { clock, tokens: tokens.map(Iterator::collect).collect() }.into(),
+            None => tokens.map(crate::net::colours).collect::<Vec<_>>().into(),
+        }
+    }
+}
+
+/// A marking as the occurrence rule sees it.
+pub(super) struct View<'a> {
+    pub tables: &'a Tables,
+    pub cells: &'a [u32],
+}
+
+impl View<'_> {
+    #[inline]
+    pub fn multiset(&self, place: PlaceId) -> &[Entry] {
+        self.tables.multiset(place, self.cells[place.index()])
+    }
+}
+
+impl Holdings for View<'_> {
+    #[inline]
+    fn entries(&self, place: PlaceId) -> usize {
+        self.multiset(place).len()
+    }
+
+    #[inline]
+    fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64) {
+        let entry = &self.multiset(place)[at];
+        let (colour, stamp) = self.tables.token(entry);
+        (colour, *stamp, entry.count)
+    }
+}

@@ -1,0 +1,82 @@
+//! Lists the bindings of a net.
+
+mod assemble;
+mod closure;
+mod prune;
+
+use std::sync::Arc;
+
+use assemble::Assembler;
+
+use super::{GroundNet, GroundPlace, Label, MAX_TOKENS, Net};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::ml::{Context, Value};
+
+/// How much grounding may do before it gives up. It is work and not time, so that the outcome is
+/// the same on every machine.
+#[derive(Clone, Copy, Debug)]
+struct Effort {
+    /// Tokens tried, conditions tested and arcs listed.
+    steps: u64,
+    /// New colours of places, by their size.
+    colours: u64,
+    /// For each evaluation.
+    fuel: u64,
+}
+
+/// The net as a P/T net, or the reason why its bindings cannot be listed.
+///
+/// An input place of an open component can hold every colour of its set, in any number.
+pub(crate) fn expand(net: &Arc<Net>, limits: &Limits) -> Result<GroundNet> {
+    let effort = Effort { steps: 1 << 28, colours: 1 << 22, fuel: Context::new().fuel };
+    expand_within(net, effort, limits)
+}
+
+/// The net as a P/T net, if that takes little work. A P/T net always does.
+pub(crate) fn expand_if_cheap(net: &Arc<Net>, limits: &Limits) -> Result<Option<GroundNet>> {
+    // With infinite colour sets the listing seldom ends unless it ends soon.
+    let (steps, colours) = if net.places.iter().all(|place| closure::is_listable(&place.colours)) {
+        (1 << 23, 1 << 16)
+    } else {
+        (1 << 16, 1 << 15)
+    };
+    match expand_within(net, Effort { steps, colours, fuel: 1 << 20 }, limits) {
+        Err(error) if error.kind() == ErrorKind::Input && !net.is_plain() => Ok(None),
+        ground => ground.map(Some),
+    }
+}
+
+fn expand_within(net: &Arc<Net>, effort: Effort, limits: &Limits) -> Result<GroundNet> {
+    if net.keeps_time() {
+        let error = Error::input("a timed net has no place/transition form");
+        return Err(error.note("`--time ignore` drops its time").or_in(&net.file));
+    }
+    if net.is_plain() {
+        return expand_plain(net, limits);
+    }
+    let found = closure::close(net, effort, limits).map_err(|error| error.or_in(&net.file))?;
+    prune::ground(net, found, limits)
+}
+
+/// Keeps every place and every transition, under its own number.
+fn expand_plain(net: &Arc<Net>, limits: &Limits) -> Result<GroundNet> {
+    let places = net.place_ids().map(|place| {
+        let initial = net.place(place).initial.count(&Value::Unit);
+        let fits =
+            (initial <= MAX_TOKENS).then_some(GroundPlace { place, colour: Value::Unit, initial });
+        fits.ok_or_else(|| net.overflow(place))
+    });
+    let mut ground = GroundNet::new(Arc::clone(net), places.collect::<Result<_>>()?);
+    let (mut arcs, mut pacer) = (Assembler::default(), limits.pacer());
+    for (id, transition) in net.transition_ids().zip(&net.transitions) {
+        pacer.spend(1 + transition.arcs.len() as u64 / 8)?;
+        for arc in &transition.arcs {
+            if let Label::Weight(weight) = arc.label {
+                arcs.add(arc.kind, arc.place.0, weight);
+            }
+        }
+        arcs.finish(&mut ground, id, &[])?;
+    }
+    Ok(ground)
+}

@@ -1,0 +1,425 @@
+//! The occurrence rule: which bindings of a transition are enabled, and what each one does.
+//!
+//! Time follows Jensen and Kristensen. A binding is ready when the tokens that it needs have stamps
+//! no later than the clock, and of the ready tokens of one colour it takes those with the latest
+//! stamps. Without time, every stamp and the clock are 0.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::binder::{Assignment, Binder, Guards, Join, Meter, Plan, Supply, outcomes, part_at};
+use super::{ArcKind, Binding, Label, Net, NetArc, PlaceId, Stamped, Transition, TransitionId};
+use crate::diagnostic::Diagnostic;
+use crate::error::{ErrorKind, Result};
+use crate::limits::Limits;
+use crate::ml::{Context, EffectKind, Stamp, Time, Value};
+
+/// The tokens of a marking. Each place has entries in order of colour and then of stamp.
+pub(crate) trait Holdings {
+    fn entries(&self, place: PlaceId) -> usize;
+
+    /// A colour, a stamp and a count above 0.
+    fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64);
+
+    /// The entries that `order` finds equal. It tells whether a colour is before or after them.
+    fn select(&self, place: PlaceId, order: impl Fn(&Value) -> Ordering) -> Range<usize> {
+        let (mut start, mut end) = (0, self.entries(place));
+        while start < end {
+            let middle = start.midpoint(end);
+            match order(self.entry(place, middle).0) {
+                Ordering::Less => start = middle + 1,
+                _ => end = middle,
+            }
+        }
+        let equal = |&at: &usize| order(self.entry(place, at).0).is_eq();
+        start..start + (start..self.entries(place)).take_while(equal).count()
+    }
+
+    fn total(&self, place: PlaceId, entries: Range<usize>) -> u128 {
+        entries.map(|at| u128::from(self.entry(place, at).2)).sum()
+    }
+}
+
+impl<H: Holdings> Supply for H {
+    const COUNTS: bool = true;
+
+    fn candidates<'a>(&'a self, join: &Join, slots: &[Value]) -> SmallVec<[&'a Value; 8]> {
+        let keys = &join.keys[..join.leading];
+        let entries = self.select(join.place, |colour| {
+            let parts = keys.iter().map(|key| part_at(colour, &key.path));
+            parts.cmp(keys.iter().map(|key| key.wanted(slots)))
+        });
+        let mut colours: SmallVec<_> = entries.map(|at| self.entry(join.place, at).0).collect();
+        colours.dedup();
+        colours
+    }
+
+    fn lacks(&self, place: PlaceId, colour: &Value, count: u64) -> bool {
+        self.total(place, self.select(place, |each| each.cmp(colour))) < u128::from(count)
+    }
+}
+
+/// So many tokens of one entry of a place.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Taken {
+    pub place: PlaceId,
+    pub entry: usize,
+    pub count: u64,
+}
+
+/// A binding that is enabled, unless a capacity or a priority forbids it.
+#[derive(Clone, Debug)]
+pub(crate) struct Enabled {
+    assignment: Assignment,
+    taken: Taking,
+}
+
+type Taking = SmallVec<[Taken; 4]>;
+
+/// What a transition can do in a marking.
+#[derive(Debug, Default)]
+pub(crate) struct Enabling {
+    pub ready: Vec<Enabled>,
+    /// The next time at which another of its bindings may be ready.
+    pub next: Option<Time>,
+}
+
+/// The earlier of two times, where `None` is never.
+pub(crate) fn sooner(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    a.into_iter().chain(b).min()
+}
+
+/// An occurrence, as changes to the marking.
+#[derive(Debug)]
+pub(crate) struct Firing {
+    pub binding: Binding,
+    pub taken: Taking,
+    pub given: Vec<(PlaceId, Stamped)>,
+}
+
+/// What an assignment finds in the places.
+enum Demand {
+    Unmet,
+    Until(Time),
+    Met(Taking),
+}
+
+/// Tokens that an input arc asks for. Their stamp is how long before their time it may take them.
+type Asked = (PlaceId, Stamped);
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub id: TransitionId,
+    binder: Binder,
+    early: Plan,
+    late: Plan,
+    /// The places on whose tokens its enabling or its effect depends, in order.
+    pub reads: Vec<PlaceId>,
+    /// The other places that it touches, in order. It only adds to them.
+    pub feeds: Vec<PlaceId>,
+    /// Places that disable it by being empty.
+    pub needs: Vec<PlaceId>,
+    /// Whether what it does depends on the clock.
+    pub is_timed: bool,
+    /// Whether its guard or an input reads the clock, and so may come to hold by waiting.
+    watches_clock: bool,
+}
+
+impl Rule {
+    pub fn new(net: &Net, id: TransitionId, keeps_time: bool) -> Result<Self, Diagnostic> {
+        let transition = net.transition(id);
+        let binder = Binder::new(net, id);
+        let (late, early) =
+            (binder.plan(net, 0, Guards::Late)?, binder.plan(net, 0, Guards::Early)?);
+        let places = |wanted: &dyn Fn(&NetArc) -> bool| {
+            let arcs = transition.arcs.iter().filter(|arc| wanted(arc));
+            let mut places: Vec<_> = arcs.map(|arc| arc.place).collect();
+            places.sort_unstable();
+            places.dedup();
+            places
+        };
+        let reads = places(&|a| a.kind != ArcKind::Output || net.place(a.place).capacity.is_some());
+        let feeds = places(&|arc| reads.binary_search(&arc.place).is_err());
+        let needs = places(&|arc| match (arc.kind, &arc.label) {
+            (ArcKind::Input, Label::Weight(weight)) => *weight > 0,
+            (ArcKind::Input, Label::Term(t)) => t.summands().iter().any(|s| s.pattern().is_some()),
+            _ => false,
+        });
+        let tests = transition.arcs.iter().filter_map(|arc| match (arc.kind, &arc.label) {
+            (ArcKind::Input | ArcKind::Inhibitor, Label::Term(term)) => Some(term.effects()),
+            _ => None,
+        });
+        let watches_clock = keeps_time
+            && (tests.chain(transition.guard.iter().map(|guard| guard.effects())))
+                .any(|effects| effects.find(EffectKind::ReadsClock).is_some());
+        let is_timed = keeps_time
+            && (transition.arcs.iter().any(|arc| net.place(arc.place).colours.is_timed())
+                || transition.effects().any(|effect| effect.kind == EffectKind::ReadsClock));
+        Ok(Self { id, binder, early, late, reads, feeds, needs, is_timed, watches_clock })
+    }
+
+    /// The bindings that are ready at the context's time, each once.
+    pub fn enabling(
+        &self,
+        net: &Net,
+        holdings: &impl Holdings,
+        context: &mut Context,
+        limits: &Limits,
+    ) -> Result<Enabling> {
+        let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
+        let mut enabling = Enabling::default();
+        let blocked = |arc: &NetArc| arc.kind == ArcKind::Empty && holdings.entries(arc.place) > 0;
+        if self.needs.iter().any(|&place| holdings.entries(place) == 0)
+            || transition.arcs.iter().any(blocked)
+        {
+            return Ok(enabling);
+        }
+        limits.check_time()?;
+        let meter = &mut Meter::new(limits, u64::MAX);
+        let mut assignments = match self.binder.find(net, &self.early, holdings, context, meter) {
+            Err(error) if error.kind() == ErrorKind::Input => {
+                self.binder.find(net, &self.late, holdings, context, meter)?
+            }
+            found => found?,
+        };
+        assignments.sort_unstable();
+        assignments.dedup();
+        for assignment in assignments {
+            meter.spend(1 + transition.arcs.len() as u64)?;
+            let values = &assignment.values;
+            let demands = outcomes(context, |ml| self.demand(net, values, holdings, ml))
+                .map_err(|error| net.failure(error, self.id, values, |s| transition.binds(s)))?;
+            for (demand, draws) in demands {
+                match demand {
+                    Demand::Unmet => {}
+                    Demand::Until(time) => enabling.next = sooner(enabling.next, Some(time)),
+                    Demand::Met(taken) => {
+                        let mut assignment = assignment.clone();
+                        assignment.draws.extend(draws);
+                        enabling.ready.push(Enabled { assignment, taken });
+                    }
+                }
+            }
+        }
+        for &place in self.reads.iter().filter(|_| self.watches_clock) {
+            let stamps = (0..holdings.entries(place)).map(|at| holdings.entry(place, at).1);
+            enabling.next = sooner(enabling.next, stamps.filter(|&stamp| stamp > now).min());
+        }
+        Ok(enabling)
+    }
+
+    /// An arc that cannot be evaluated is an error only if no other arc disables the binding.
+    fn demand(
+        &self,
+        net: &Net,
+        values: &[Value],
+        holdings: &impl Holdings,
+        context: &mut Context,
+    ) -> Result<Demand, Diagnostic> {
+        let (mut asked, mut failure) = (SmallVec::<[Asked; 6]>::new(), None);
+        for arc in &net.transition(self.id).arcs {
+            let evaluated = match (arc.kind, &arc.label) {
+                (ArcKind::Input, Label::Term(term)) if self.is_timed && term.is_timed() => {
+                    term.eval_timed(values, context).and_then(|tokens| {
+                        tokens.into_iter().try_for_each(|(colour, stamp, count)| {
+                            let stamp = head_start(stamp).map_err(|e| e.at(term.span().clone()))?;
+                            asked.push((arc.place, Stamped { colour, stamp, count }));
+                            Ok(())
+                        })
+                    })
+                }
+                (ArcKind::Input, label) => label.eval(values, context).map(|bag| {
+                    asked.extend(bag.into_iter().map(|token| (arc.place, token.into())));
+                }),
+                (ArcKind::Inhibitor, label) => match label.eval(values, context) {
+                    Ok(bag) if bag.iter().any(|(c, n)| !holdings.lacks(arc.place, c, n)) => {
+                        return Ok(Demand::Unmet);
+                    }
+                    evaluated => evaluated.map(drop),
+                },
+                _ => Ok(()),
+            };
+            failure = failure.or(evaluated.err());
+        }
+        asked.sort_unstable();
+        let now = context.time.unwrap_or_default();
+        let (mut ready, mut taken) = (now.get(), Taking::new());
+        for asked in asked.chunk_by(|a, b| a.0 == b.0 && a.1.colour == b.1.colour) {
+            match take(asked, holdings, now, &mut taken) {
+                Some(time) => ready = ready.max(time),
+                None => return Ok(Demand::Unmet),
+            }
+        }
+        match Time::new(ready).filter(|&ready| ready > now) {
+            Some(ready) => Ok(Demand::Until(ready)),
+            None => failure.map_or(Ok(Demand::Met(taken)), Err),
+        }
+    }
+
+    /// Appends the occurrences of a binding: one for each outcome of its draws that the capacities
+    /// allow.
+    pub fn fire(
+        &self,
+        net: &Net,
+        enabled: &Enabled,
+        holdings: &impl Holdings,
+        context: &mut Context,
+        firings: &mut Vec<Firing>,
+    ) -> Result<()> {
+        let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
+        let Assignment { values: start, draws: drawn } = &enabled.assignment;
+        let results = outcomes(context, |context| {
+            let mut values: Box<[Value]> = start.as_slice().into();
+            transition.act(&mut values, context)?;
+            Ok((self.outputs(net, &values, context)?, values))
+        });
+        let results =
+            results.map_err(|e| net.failure(e, self.id, start, |s| transition.binds(s)))?;
+        for ((given, values), draws) in results {
+            let draws = drawn.iter().cloned().chain(draws).collect();
+            let binding = Binding { transition: self.id, values, draws };
+            let mut firing = Firing { binding, taken: enabled.taken.clone(), given };
+            firing.reset(transition, holdings, now);
+            if self.reads.iter().all(|&place| firing.fits(net, place, holdings)) {
+                firings.push(firing);
+            }
+        }
+        Ok(())
+    }
+
+    fn outputs(
+        &self,
+        net: &Net,
+        values: &[Value],
+        context: &mut Context,
+    ) -> Result<Vec<(PlaceId, Stamped)>, Diagnostic> {
+        let transition = net.transition(self.id);
+        let mut end = context.time.unwrap_or_default();
+        if let Some(delay) = transition.delay.as_ref().filter(|_| self.is_timed) {
+            end = later(end, delay.eval_time(values, context)?)
+                .map_err(|e| e.at(delay.span().clone()))?;
+        }
+        let mut given = Vec::new();
+        for arc in transition.arcs.iter().filter(|arc| arc.kind == ArcKind::Output) {
+            let timed = self.is_timed && net.place(arc.place).colours.is_timed();
+            match &arc.label {
+                Label::Term(term) if timed && term.is_timed() => {
+                    for (colour, stamp, count) in term.produce_timed(values, context)? {
+                        let stamp = match stamp {
+                            Stamp::After(delay) => {
+                                later(end, delay).map_err(|e| e.at(term.span().clone()))?
+                            }
+                            Stamp::At(time) => time,
+                        };
+                        given.push((arc.place, Stamped { colour, stamp, count }));
+                    }
+                }
+                label => {
+                    let stamp = if timed { end } else { Time::default() };
+                    let bag = label.produce(values, context)?.into_iter();
+                    given.extend(
+                        bag.map(|(colour, count)| (arc.place, Stamped { colour, stamp, count })),
+                    );
+                }
+            }
+        }
+        given.retain(|(_, token)| token.count > 0);
+        Ok(given)
+    }
+}
+
+fn later(time: Time, delay: Time) -> Result<Time, Diagnostic> {
+    time.checked_add(delay).ok_or_else(|| Diagnostic::error("the model time passes 2^53"))
+}
+
+fn head_start(stamp: Stamp) -> Result<Time, Diagnostic> {
+    match stamp {
+        Stamp::After(delay) if delay >= Time::default() => Ok(delay),
+        Stamp::After(delay) => {
+            Err(Diagnostic::error(format!("an input arc has the negative delay {delay}")))
+        }
+        Stamp::At(_) => Err(Diagnostic::error("an input arc cannot have an absolute time stamp")),
+    }
+}
+
+/// When the tokens of one place and colour are ready, or `None` if there are too few. If they are
+/// ready `now`, adds them to `taken`.
+fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking) -> Option<f64> {
+    let (place, Stamped { colour, .. }) = &asked[0];
+    let entries = holdings.select(*place, |each| each.cmp(colour));
+    let due = |entry, asked: &Stamped| holdings.entry(*place, entry).1.get() - asked.stamp.get();
+    // The earliest tokens go to the arcs with the least head start.
+    let (mut ready, mut earliest, mut spare) = (f64::MIN, entries.clone(), 0_i128);
+    for (_, asked) in asked.iter().filter(|(_, asked)| asked.count > 0) {
+        spare -= i128::from(asked.count);
+        while spare < 0 {
+            spare += i128::from(holdings.entry(*place, earliest.next()?).2);
+        }
+        ready = ready.max(due(earliest.start - 1, asked));
+    }
+    if ready <= now.get() {
+        let mut left: SmallVec<[u64; 4]> =
+            entries.clone().map(|at| holdings.entry(*place, at).2).collect();
+        for (_, asked) in asked {
+            let mut wanted = asked.count;
+            for (entry, left) in entries.clone().zip(&mut left).rev() {
+                let count = wanted.min(*left);
+                if count > 0 && due(entry, asked) <= now.get() {
+                    (wanted, *left) = (wanted - count, *left - count);
+                    taken.push(Taken { place: *place, entry, count });
+                }
+            }
+        }
+    }
+    Some(ready)
+}
+
+impl Firing {
+    /// Applies the reset arcs, which remove the tokens that are ready.
+    fn reset(&mut self, transition: &Transition, holdings: &impl Holdings, now: Time) {
+        for &NetArc { place, kind, .. } in &transition.arcs {
+            if !matches!(kind, ArcKind::Reset | ArcKind::Drain) {
+                continue;
+            }
+            let ready = |entry| holdings.entry(place, entry).1 <= now;
+            self.taken.retain(|taken| taken.place != place || !ready(taken.entry));
+            let all = |entry| Taken { place, entry, count: holdings.entry(place, entry).2 };
+            self.taken.extend((0..holdings.entries(place)).filter(|&entry| ready(entry)).map(all));
+            if kind == ArcKind::Drain {
+                self.given.retain(|(to, token)| *to != place || token.stamp > now);
+            }
+        }
+    }
+
+    fn fits(&self, net: &Net, place: PlaceId, holdings: &impl Holdings) -> bool {
+        let Some(capacity) = net.place(place).capacity else { return true };
+        let given: u128 = self.given_to(place).map(|token| u128::from(token.count)).sum();
+        let taken: u128 = self.taken_from(place).map(|taken| u128::from(taken.count)).sum();
+        let held = holdings.total(place, 0..holdings.entries(place));
+        given == 0 || held - taken + given <= u128::from(capacity)
+    }
+
+    pub fn given_to(&self, place: PlaceId) -> impl Iterator<Item = &Stamped> {
+        self.given.iter().filter(move |given| given.0 == place).map(|given| &given.1)
+    }
+
+    pub fn taken_from(&self, place: PlaceId) -> impl Iterator<Item = &Taken> {
+        self.taken.iter().filter(move |taken| taken.place == place)
+    }
+}
+
+/// The rule of each transition, in groups of one priority: the most urgent first, and each in the
+/// order of the transitions.
+pub(crate) fn rules(net: &Net) -> Result<Vec<Vec<Rule>>> {
+    let keeps_time = net.keeps_time();
+    let (mut groups, mut errors) = (std::collections::BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for id in net.transition_ids() {
+        match Rule::new(net, id, keeps_time) {
+            Ok(rule) => groups.entry(net.transition(id).priority).or_default().push(rule),
+            Err(error) => errors.push(error),
+        }
+    }
+    if errors.is_empty() { Ok(groups.into_values().collect()) } else { Err(errors.into()) }
+}
