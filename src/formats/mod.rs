@@ -9,7 +9,7 @@ mod input;
 mod modular;
 mod overrides;
 mod pnml;
-mod xml;
+pub(crate) mod xml;
 
 use std::path::Path;
 

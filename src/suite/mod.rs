@@ -1,7 +1,35 @@
 //! Tests: replay, coverage, generation, mutation and running.
+//!
+//! A test is a firing sequence of the real net from the initial marking, whatever reduction its
+//! requirements come from. It covers what it visits, and each path that is a prefix of its own.
 
+mod chart;
+mod conform;
+mod covered;
+mod file;
+mod generate;
+mod names;
+mod player;
 mod process;
+mod reach;
+mod realise;
+mod replay;
+mod requirements;
+mod step;
 mod verdict;
+mod walks;
 
+pub(crate) use chart::Chart;
+pub(crate) use conform::{RunOptions, run};
+pub(crate) use covered::Covered;
+pub(crate) use file::{BINDING_KEY, DRAW_KEY, Suite, TIME_KEY};
+pub use generate::GenerateOptions;
+pub(crate) use generate::{Plan, Summary};
+pub(crate) use player::{Player, Sequence};
 pub(crate) use process::{Process, Trouble};
+pub(crate) use reach::{Condition, reach};
+pub use replay::Misfit;
+pub(crate) use replay::replay_all;
+pub(crate) use requirements::{Listing, Requirement, list};
+pub(crate) use step::{step_json, time_json};
 pub(crate) use verdict::{Outcome, Verdict};

@@ -1,0 +1,142 @@
+//! A complete occurrence graph with the binding of each arc, and its requirements by number.
+//!
+//! Markings and arcs go by their numbers in the graph. Transitions and bindings, or their classes
+//! under a reduction, are numbered in binding order, so no number depends on the schedule.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::walks::Goals;
+use crate::count::Criterion;
+use crate::engine::{BindingId, Cell, Engine};
+use crate::error::Result;
+use crate::explore::StateSpace;
+use crate::graph::{Graph, Node, ShortestPaths};
+use crate::limits::Limits;
+use crate::net::{Marking, Net, TransitionId};
+
+pub(crate) struct Chart<'a> {
+    pub space: &'a StateSpace,
+    pub graph: &'a Graph,
+    pub shortest: ShortestPaths,
+    /// The binding of each arc.
+    pub labels: Vec<BindingId>,
+    transitions: Classes,
+    bindings: Classes,
+}
+
+/// Numbers the classes of the labels.
+#[derive(Default)]
+struct Classes {
+    numbers: HashMap<u32, u32>,
+    /// By binding id. It means nothing for a binding that labels no arc.
+    of_label: Vec<u32>,
+    /// The least label in each class.
+    least: Vec<BindingId>,
+}
+
+impl Classes {
+    fn add(&mut self, label: BindingId, class: u32) {
+        let number = *self.numbers.entry(class).or_insert_with(|| {
+            self.least.push(label);
+            self.least.len() as u32 - 1
+        });
+        self.of_label.resize(self.of_label.len().max(label.index() + 1), 0);
+        self.of_label[label.index()] = number;
+    }
+}
+
+/// The engine of the real net, on which tests are fired.
+pub(crate) fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
+    engine.unreduced().map_or_else(|| Arc::clone(engine), |inner| real(&inner))
+}
+
+impl<'a> Chart<'a> {
+    pub fn new(space: &'a StateSpace, limits: &Limits) -> Result<Self> {
+        let (graph, engine) = (space.require_graph()?, &space.engine);
+        let mut occurred: Vec<_> =
+            space.tally.occurred.iter().map(|id| (engine.binding(id), id)).collect();
+        occurred.sort_unstable();
+        let (mut transitions, mut bindings) = (Classes::default(), Classes::default());
+        for (binding, id) in occurred {
+            transitions.add(id, engine.transition_class(binding.transition).0);
+            bindings.add(id, engine.binding_class(id)?);
+        }
+        let (shortest, labels) = (ShortestPaths::new(graph), space.labels(limits)?);
+        Ok(Self { space, graph, shortest, labels, transitions, bindings })
+    }
+
+    pub fn net(&self) -> &Arc<Net> {
+        self.space.engine.net()
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        self.space.engine.unreduced().is_some()
+    }
+
+    /// The requirements of a criterion, unless they are paths.
+    pub fn goals(&self, criterion: Criterion) -> Option<Goals<'_>> {
+        let classes = match criterion {
+            Criterion::Markings => return Some(Goals::Nodes),
+            Criterion::Arcs => return Some(Goals::Arcs),
+            Criterion::Transitions => &self.transitions,
+            Criterion::Bindings => &self.bindings,
+            _ => return None,
+        };
+        Some(Goals::Labels {
+            labels: &self.labels,
+            of_label: &classes.of_label,
+            count: classes.least.len(),
+        })
+    }
+
+    /// The number of the requirement that a real transition meets, if it meets one.
+    pub fn transition_goal(&self, transition: TransitionId) -> Option<usize> {
+        let class = self.space.engine.transition_class(transition).0;
+        self.transitions.numbers.get(&class).map(|&goal| goal as usize)
+    }
+
+    /// Likewise for a real binding.
+    pub fn binding_goal(&self, binding: BindingId) -> Result<Option<usize>> {
+        let class = self.space.engine.binding_class(binding)?;
+        Ok(self.bindings.numbers.get(&class).map(|&goal| goal as usize))
+    }
+
+    /// The requirement of `all-bindings` that an arc meets.
+    pub fn binding_goal_of(&self, arc: usize) -> usize {
+        self.bindings.of_label[self.labels[arc].index()] as usize
+    }
+
+    /// The node that stands for a real marking. Stubborn sets leave some without one.
+    pub fn locate(&self, mut cells: Vec<Cell>) -> Result<Option<Node>> {
+        self.space.engine.represent(&mut cells)?;
+        Ok(self.space.find(&cells))
+    }
+
+    pub fn marking(&self, node: Node) -> Marking {
+        self.space.engine.marking(&self.space.cells(node))
+    }
+
+    /// A requirement in the model's own words, given its entry in [`Goals::sources`].
+    pub fn describe(&self, criterion: Criterion, goal: usize, source: Node) -> String {
+        let (net, engine) = (self.net(), &self.space.engine);
+        let marking = |node| net.show_marking(&self.marking(node));
+        match criterion {
+            Criterion::Transitions => net
+                .transition(engine.binding(self.transitions.least[goal]).transition)
+                .name
+                .to_string(),
+            Criterion::Bindings => net.show_binding(&engine.binding(self.bindings.least[goal])),
+            Criterion::Arcs => {
+                let binding = net.show_binding(&engine.binding(self.labels[goal]));
+                format!(
+                    "m{source} [{binding}> m{}, from {}",
+                    self.graph.target(goal),
+                    marking(source)
+                )
+            }
+            _ => format!("m{goal} = {}", marking(goal as Node)),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! What firing sequences cover, found by following them. No list of the requirements is made.
+//!
+//! Under a reduction, a real step covers what stands for it in the reduced graph, if anything
+//! does, and a path ends where the sequence first leaves that graph.
+
+use hashbrown::HashMap;
+
+use super::chart::Chart;
+use super::player::{Player, Sequence, State};
+use super::walks::{PathRule, PathSet};
+use crate::count::{Criterion, PathOptions};
+use crate::engine::BindingId;
+use crate::error::Result;
+use crate::graph::Node;
+use crate::limits::Limits;
+
+#[derive(Default)]
+pub(crate) struct Covered {
+    /// For each of [`ELEMENTS`], whether each requirement is met. It may stop short.
+    met: [Vec<bool>; 4],
+    pub paths: PathSet,
+}
+
+/// The criteria whose requirements single steps meet.
+const ELEMENTS: [Criterion; 4] =
+    [Criterion::Markings, Criterion::Transitions, Criterion::Bindings, Criterion::Arcs];
+
+/// What a step meets.
+pub(super) struct Visit {
+    pub node: Option<Node>,
+    /// Whether an arc of the graph leads to `node` from the node before.
+    follows: bool,
+    /// For each of [`ELEMENTS`].
+    goals: [Option<usize>; 4],
+}
+
+impl Visit {
+    pub fn goal(&self, criterion: Criterion) -> Option<usize> {
+        self.goals[ELEMENTS.iter().position(|&each| each == criterion)?]
+    }
+}
+
+impl Chart<'_> {
+    /// What the binding at `position` meets, where `from` stands for the player's marking.
+    pub(super) fn visit(
+        &self,
+        from: Option<Node>,
+        player: &Player<'_>,
+        position: u32,
+    ) -> Result<Visit> {
+        let (graph, id) = (self.graph, player.enabled()[position as usize]);
+        let transition = self.transition_goal(player.binding(id).transition);
+        let (node, binding, arc, follows) = match (player.state(), player.target(position)) {
+            (State::Node(source), _) => {
+                let arc = graph.arcs(*source).start + position as usize;
+                (Some(graph.target(arc)), Some(self.binding_goal_of(arc)), Some(arc), true)
+            }
+            (State::Cells(_), target) => {
+                let (node, binding) = (self.locate(player.cells(target))?, self.binding_goal(id)?);
+                let arcs = from.map_or(0..0, |from| graph.arcs(from));
+                let mut arcs = arcs.filter(|&arc| Some(graph.target(arc)) == node).peekable();
+                let follows = arcs.peek().is_some();
+                (
+                    node,
+                    binding,
+                    arcs.find(|&arc| Some(self.binding_goal_of(arc)) == binding),
+                    follows,
+                )
+            }
+        };
+        Ok(Visit {
+            node,
+            follows,
+            goals: [node.map(|node| node as usize), transition, binding, arc],
+        })
+    }
+}
+
+/// Numbers markings and arcs as they are met, for a real net whose graph is not at hand.
+#[derive(Default)]
+struct Uncharted {
+    nodes: HashMap<State, Node>,
+    arcs: HashMap<(Option<Node>, BindingId), usize>,
+}
+
+impl Uncharted {
+    fn node(&mut self, state: State) -> Node {
+        let fresh = self.nodes.len() as Node;
+        *self.nodes.entry(state).or_insert(fresh)
+    }
+
+    fn visit(&mut self, from: Option<Node>, player: &Player<'_>, position: u32) -> Visit {
+        let (id, fresh) = (player.enabled()[position as usize], self.arcs.len());
+        let (node, arc) =
+            (self.node(player.target(position)), *self.arcs.entry((from, id)).or_insert(fresh));
+        let goals =
+            [node as usize, player.binding(id).transition.index(), id.index(), arc].map(Some);
+        Visit { node: Some(node), follows: true, goals }
+    }
+}
+
+impl Covered {
+    /// Without a chart, the requirements are those of the real net, under numbers of their own.
+    pub fn by(
+        sequences: &[Sequence],
+        chart: Option<&Chart<'_>>,
+        player: &mut Player<'_>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let (mut covered, mut uncharted) = (Self::default(), Uncharted::default());
+        let (mut paths, mut pacer) = (Vec::new(), limits.pacer());
+        player.reset()?;
+        uncharted.node(player.state().clone());
+        for sequence in sequences {
+            player.reset()?;
+            covered.mark([Some(0), None, None, None]);
+            let (mut path, mut node, mut on_graph) = (vec![0], Some(0), true);
+            for &position in sequence {
+                pacer.tick()?;
+                let visit = match chart {
+                    Some(chart) => chart.visit(node, player, position)?,
+                    None => uncharted.visit(node, player, position),
+                };
+                player.fire(position)?;
+                covered.mark(visit.goals);
+                (node, on_graph) = (visit.node, on_graph && visit.follows);
+                path.extend(node.filter(|_| on_graph));
+            }
+            paths.push(path);
+        }
+        covered.paths = PathSet::new(paths);
+        Ok(covered)
+    }
+
+    fn mark(&mut self, goals: [Option<usize>; 4]) {
+        for (met, goal) in self.met.iter_mut().zip(goals) {
+            if let Some(goal) = goal {
+                met.resize(met.len().max(goal + 1), false);
+                met[goal] = true;
+            }
+        }
+    }
+
+    fn met(&self, criterion: Criterion) -> &[bool] {
+        ELEMENTS.iter().position(|&each| each == criterion).map_or(&[], |at| &self.met[at])
+    }
+
+    /// Whether it meets a requirement of a criterion that is not about paths.
+    pub fn meets(&self, criterion: Criterion, goal: usize) -> bool {
+        self.met(criterion).get(goal) == Some(&true)
+    }
+
+    /// Takes from `wanted` what it meets.
+    pub fn strike(&self, criterion: Criterion, wanted: &mut [bool]) {
+        wanted.iter_mut().zip(self.met(criterion)).for_each(|(wanted, met)| *wanted &= !met);
+    }
+
+    /// How many requirements it covers. Only a chart tells which are within `max_length`.
+    pub fn count(
+        &self,
+        criterion: Criterion,
+        options: &PathOptions,
+        chart: Option<&Chart<'_>>,
+    ) -> u64 {
+        if criterion.is_about_paths() {
+            return self.paths.count(PathRule::new(criterion, options));
+        }
+        let within = chart.and_then(|chart| {
+            Some(chart.goals(criterion)?.within(chart.graph, &chart.shortest, options.max_length))
+        });
+        let counts = |&(goal, &met): &(usize, &bool)| {
+            met && within.as_ref().is_none_or(|within| within[goal])
+        };
+        self.met(criterion).iter().enumerate().filter(counts).count() as u64
+    }
+}

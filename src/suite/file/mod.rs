@@ -1,0 +1,220 @@
+//! A suite as the user wrote it, with its names looked up in the model.
+//!
+//! A file that is no suite is an error. A name or value that the model lacks is not: it fails the
+//! one test that reaches it. Steps that read the same are looked up and stored once.
+
+mod jsonl;
+mod xes;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use serde_json::Value as Json;
+
+pub(crate) use xes::{BINDING_KEY, DRAW_KEY, TIME_KEY};
+
+use super::names::Names;
+use crate::error::Result;
+use crate::formats::Input;
+use crate::limits::Limits;
+use crate::ml::{Bag, Value};
+use crate::net::{Binding, Net, PlaceId, TransitionId};
+
+pub(crate) struct Suite {
+    pub file: Arc<str>,
+    /// An event log leaves out silent transitions, and need not say which binding occurred.
+    pub is_log: bool,
+    pub tests: Vec<Test>,
+    calls: Vec<Call>,
+    expectations: Vec<Expectation>,
+}
+
+pub(crate) struct Test {
+    pub name: String,
+    /// Where it starts in the file.
+    pub line: u64,
+    pub steps: Vec<Step>,
+}
+
+pub(crate) struct Step {
+    call: u32,
+    pub checks: Option<Box<Checks>>,
+}
+
+/// What a step says besides its binding.
+pub(crate) struct Checks {
+    pub time: Option<f64>,
+    expectations: Vec<u32>,
+}
+
+/// The tokens that a place must hold after a step, or why they cannot be read.
+pub(crate) type Expectation = Result<(PlaceId, Bag), String>;
+
+/// What a step says of its binding.
+pub(crate) struct Call {
+    /// For messages.
+    pub text: String,
+    /// The transitions that it may mean, or why there are none.
+    pub meanings: Result<Vec<Meaning>, String>,
+    draws: Option<Vec<String>>,
+}
+
+pub(crate) struct Meaning {
+    transition: TransitionId,
+    /// The slots that it gives, with their values.
+    values: Vec<(usize, Value)>,
+}
+
+impl Call {
+    #[inline]
+    pub fn matches(&self, binding: &Binding) -> bool {
+        let means = |meaning: &Meaning| {
+            meaning.transition == binding.transition
+                && meaning.values.iter().all(|(slot, value)| binding.values[*slot] == *value)
+        };
+        let drawn = |draws: &Vec<String>| {
+            draws.iter().map(|text| text.trim()).eq(binding.draws.iter().map(|draw| &*draw.text))
+        };
+        self.meanings.iter().flatten().any(means) && self.draws.as_ref().is_none_or(drawn)
+    }
+}
+
+impl Suite {
+    /// Reads JSON Lines or an XES log, told apart by their content.
+    pub fn read(input: Input<'_>, net: &Net, limits: &Limits) -> Result<Self> {
+        let (file, is_log) = (Arc::clone(&input.file), input.is_markup());
+        let suite =
+            Self { file, is_log, tests: Vec::new(), calls: Vec::new(), expectations: Vec::new() };
+        let mut builder = Builder {
+            net,
+            names: Names::new(net),
+            suite,
+            known: HashMap::new(),
+            key: String::new(),
+        };
+        match is_log {
+            true => xes::read(input, &mut builder, limits)?,
+            false => jsonl::read(input, &mut builder, limits)?,
+        }
+        Ok(builder.suite)
+    }
+
+    pub fn call(&self, step: &Step) -> &Call {
+        &self.calls[step.call as usize]
+    }
+
+    pub fn expectations(&self, checks: &Checks) -> impl Iterator<Item = &Expectation> {
+        checks.expectations.iter().map(|&number| &self.expectations[number as usize])
+    }
+}
+
+/// A step as text.
+#[derive(Default)]
+struct Written<'a> {
+    transition: Cow<'a, str>,
+    binding: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+    draws: Option<Vec<String>>,
+    time: Option<f64>,
+    expect: Option<serde_json::Map<String, Json>>,
+}
+
+struct Builder<'a> {
+    net: &'a Net,
+    names: Names<'a>,
+    suite: Suite,
+    /// The numbers of calls and of expectations, by keys that differ in their first letter.
+    known: HashMap<String, u32>,
+    key: String,
+}
+
+impl Builder<'_> {
+    fn add_test(&mut self, name: Option<String>, line: u64, steps: Vec<Step>) {
+        let name = name.unwrap_or_else(|| format!("test {}", self.suite.tests.len() + 1));
+        self.suite.tests.push(Test { name, line, steps });
+    }
+
+    fn step(&mut self, written: &Written<'_>) -> Step {
+        let values = written.binding.iter().flat_map(|(name, value)| [&**name, &**value]);
+        let draws = written
+            .draws
+            .iter()
+            .flat_map(|draws| std::iter::once("").chain(draws.iter().map(|text| &**text)));
+        let call = self.number(
+            ["call", &written.transition].into_iter().chain(values).chain(draws),
+            |builder| {
+                let call = builder.call(written);
+                builder.suite.calls.push(call);
+                builder.suite.calls.len()
+            },
+        );
+        let checks = (written.time.is_some() || written.expect.is_some()).then(|| {
+            let expectations = written
+                .expect
+                .iter()
+                .flatten()
+                .map(|(place, tokens)| self.expectation(place, tokens));
+            Box::new(Checks { time: written.time, expectations: expectations.collect() })
+        });
+        Step { call, checks }
+    }
+
+    /// The number of what has these parts. For something new, `add` gives how many there are.
+    fn number<'p>(
+        &mut self,
+        parts: impl Iterator<Item = &'p str>,
+        add: impl FnOnce(&mut Self) -> usize,
+    ) -> u32 {
+        self.key.clear();
+        parts.for_each(|part| self.key.extend([part, "\0"]));
+        self.known.get(&self.key).copied().unwrap_or_else(|| {
+            let number = add(self) as u32 - 1;
+            self.known.insert(self.key.clone(), number);
+            number
+        })
+    }
+
+    fn expectation(&mut self, place: &str, tokens: &Json) -> u32 {
+        self.number(
+            ["place", place, &tokens.to_string()].into_iter(),
+            |Self { names, suite, .. }| {
+                let read = |place| Ok((place, names.tokens(place, tokens)?));
+                suite.expectations.push(names.place(place).and_then(read));
+                suite.expectations.len()
+            },
+        )
+    }
+
+    fn call(&self, written: &Written<'_>) -> Call {
+        let values = written.binding.iter().map(|(name, value)| format!("{name} = {value}"));
+        let draws = written.draws.iter().flatten().map(|text| format!("draws {text}"));
+        let text = match values.chain(draws).collect::<Vec<_>>().join(", ") {
+            values if values.is_empty() => written.transition.to_string(),
+            values => format!("{} {{{values}}}", written.transition),
+        };
+        let meanings = self.names.transitions(&written.transition).and_then(|transitions| {
+            let meanings: Vec<_> =
+                transitions.into_iter().map(|each| self.meaning(each, written)).collect();
+            match meanings.iter().any(Result::is_ok) {
+                true => Ok(meanings.into_iter().flatten().collect()),
+                false => meanings.into_iter().collect(),
+            }
+        });
+        Call { text, meanings, draws: written.draws.clone() }
+    }
+
+    fn meaning(&self, id: TransitionId, written: &Written<'_>) -> Result<Meaning, String> {
+        let transition = self.net.transition(id);
+        let value = |(name, text): &(Cow<'_, str>, Cow<'_, str>)| {
+            let slot = transition.variables.iter().position(|variable| *variable.name == **name);
+            let slot =
+                slot.ok_or_else(|| format!("`{}` has no variable `{name}`", transition.name))?;
+            let value = transition.variables[slot].colours.parse(text);
+            Ok((slot, value.map_err(|why| format!("`{text}` is no value of `{name}`: {why}"))?))
+        };
+        Ok(Meaning {
+            transition: id,
+            values: written.binding.iter().map(value).collect::<Result<_, String>>()?,
+        })
+    }
+}

@@ -1,0 +1,274 @@
+//! Plans a suite that is adequate for a criterion. Its size is known before any of it is written.
+
+use super::chart::Chart;
+use super::covered::Covered;
+use super::player::Sequence;
+use super::realise::Realiser;
+use super::walks::{
+    Goals, PathRule, PathSet, Paths, Postman, Walk, sample_goals, sample_paths, total_steps, tour,
+};
+use crate::count::{Count, Criterion, PathOptions, count_paths};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, ErrorKind, Result};
+use crate::graph::{Components, Graph};
+use crate::limits::{Limits, Stop};
+
+/// This many of the requirements that `max_length` leaves out are named.
+const NAMED: usize = 20;
+
+/// How a suite is generated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GenerateOptions {
+    /// Gives `k`, and the most steps that one test may have.
+    pub paths: PathOptions,
+    /// Covers only this many requirements, drawn at random.
+    pub sample: Option<u64>,
+    /// The seed of the sample.
+    pub seed: u64,
+    /// A suite with more steps in all is refused.
+    pub max_steps: u64,
+}
+
+impl Default for GenerateOptions {
+    fn default() -> Self {
+        Self { paths: PathOptions::default(), sample: None, seed: 0, max_steps: 100_000_000 }
+    }
+}
+
+/// What is known of a suite before it is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    pub tests: u64,
+    pub steps: u64,
+    pub sampling: Option<Sampling>,
+    /// How many requirements no test within `max_length` meets, and the first of them.
+    pub left_out: (u64, Vec<String>),
+    /// How many tests end at `max_length` though their path goes on.
+    pub cut_short: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Sampling {
+    pub drawn: u64,
+    pub uniform: bool,
+    /// Infinitely many paths are drawn from those of at most this many steps.
+    pub max_length: Option<u64>,
+}
+
+pub(crate) struct Plan<'a> {
+    pub summary: Summary,
+    tests: Tests<'a>,
+}
+
+enum Tests<'a> {
+    Listed(Vec<Sequence>),
+    /// The maximal paths that are not covered, which are listed again as they are written.
+    Maximal {
+        chart: &'a Chart<'a>,
+        graph: Graph,
+        rule: PathRule,
+        covered: &'a PathSet,
+    },
+}
+
+impl<'a> Plan<'a> {
+    /// A suite for what `covered` lacks.
+    pub fn new(
+        chart: &'a Chart<'a>,
+        criterion: Criterion,
+        options: &GenerateOptions,
+        covered: &'a Covered,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let planner = Planner { chart, criterion, options, covered, limits };
+        match (chart.goals(criterion), options.sample) {
+            (Some(goals), _) => planner.elements(goals),
+            (None, Some(size)) => planner.sampled_paths(size),
+            (None, None) => planner.maximal_paths(),
+        }
+    }
+
+    pub fn of(sequences: Vec<Sequence>) -> Self {
+        let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
+        let summary = Summary { tests: sequences.len() as u64, steps, ..Summary::default() };
+        Self { summary, tests: Tests::Listed(sequences) }
+    }
+
+    /// Hands over each test in turn.
+    pub fn each(self, limits: &Limits, mut take: impl FnMut(Sequence) -> Result<()>) -> Result<()> {
+        match self.tests {
+            Tests::Listed(sequences) => sequences.into_iter().try_for_each(take),
+            Tests::Maximal { chart, graph, rule, covered } => {
+                let (mut paths, mut realiser) =
+                    (Paths::new(&graph, rule), Realiser::new(chart, limits)?);
+                while paths.advance() {
+                    if paths.is_maximal() && !covered.contains(paths.path()) {
+                        take(realiser.path(paths.path())?)?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    pub fn into_sequences(self, limits: &Limits) -> Result<Vec<Sequence>> {
+        limits.reserve(4 * self.summary.steps + 48 * self.summary.tests)?;
+        let mut sequences = Vec::new();
+        self.each(limits, |sequence| {
+            sequences.push(sequence);
+            Ok(())
+        })?;
+        Ok(sequences)
+    }
+}
+
+struct Planner<'a, 'o> {
+    chart: &'a Chart<'a>,
+    criterion: Criterion,
+    options: &'o GenerateOptions,
+    covered: &'a Covered,
+    limits: &'o Limits,
+}
+
+impl<'a> Planner<'a, '_> {
+    fn elements(&self, goals: Goals<'_>) -> Result<Plan<'a>> {
+        let Self { chart, criterion, options, limits, .. } = *self;
+        let mut wanted = goals.within(chart.graph, &chart.shortest, options.paths.max_length);
+        let mut left_out =
+            (0..wanted.len()).filter(|&goal| !wanted[goal] && !self.covered.meets(criterion, goal));
+        let sources =
+            options.paths.max_length.map(|_| goals.sources(chart.graph)).unwrap_or_default();
+        let name = |goal| chart.describe(criterion, goal, sources[goal]);
+        let named: Vec<_> = left_out.by_ref().take(NAMED).map(name).collect();
+        let left_out = ((named.len() + left_out.count()) as u64, named);
+        self.covered.strike(criterion, &mut wanted);
+        let sampling = options.sample.map(|size| {
+            sample_goals(&mut wanted, size, options.seed);
+            Sampling {
+                drawn: wanted.iter().filter(|&&wanted| wanted).count() as u64,
+                uniform: true,
+                max_length: None,
+            }
+        });
+        let walks = self.walks(goals, &wanted)?.ok_or_else(|| self.too_large(None))?;
+        let wanted = (0..wanted.len()).filter(|&goal| wanted[goal]);
+        let plan = Plan::of(Realiser::new(chart, limits)?.walks(walks, criterion, wanted)?);
+        Ok(Plan { summary: Summary { sampling, left_out, ..plan.summary }, ..plan })
+    }
+
+    /// `None` if they have too many steps.
+    fn walks(&self, goals: Goals<'_>, wanted: &[bool]) -> Result<Option<Vec<Walk>>, Stop> {
+        let (Chart { graph, shortest, .. }, limits) = (self.chart, self.limits);
+        let (max_length, max_steps) =
+            (self.options.paths.max_length.unwrap_or(u64::MAX), self.options.max_steps);
+        let greedy = || tour(graph, shortest, (goals, wanted), (max_length, max_steps), limits);
+        if !matches!(goals, Goals::Arcs) {
+            return greedy();
+        }
+        if wanted.iter().filter(|&&wanted| wanted).count() as u64 > max_steps {
+            return Ok(None);
+        }
+        let postman = Postman::new(graph, wanted, limits)?;
+        if postman.steps() > max_steps {
+            return Ok(None);
+        }
+        let walks = postman.walks(shortest, limits)?;
+        let fits = total_steps(&walks) <= max_steps
+            && walks.iter().all(|walk| walk.len() as u64 <= max_length);
+        if fits && !wanted.contains(&false) {
+            return Ok(Some(walks));
+        }
+        let both = fits.then_some(walks).into_iter().chain(greedy()?);
+        Ok(both.min_by_key(|walks| (total_steps(walks), walks.len())))
+    }
+
+    fn rule(&self) -> PathRule {
+        PathRule::new(self.criterion, &self.options.paths)
+    }
+
+    fn is_infinite(&self) -> Result<bool, Stop> {
+        let graph = self.chart.graph;
+        Ok(self.rule().is_unlimited()
+            && (graph.pairs().any(|(source, target)| source == target)
+                || Components::new(graph, self.limits)?.count() < graph.node_count()))
+    }
+
+    /// Lists the paths once to learn the size. That ends soon, as each adds its whole length.
+    fn maximal_paths(&self) -> Result<Plan<'a>> {
+        if self.is_infinite()? {
+            return Err(self.too_large(Some(Count::Infinite)));
+        }
+        let (graph, rule, covered) = (self.chart.graph.merged(), self.rule(), &self.covered.paths);
+        let (mut paths, mut summary, mut pacer) =
+            (Paths::new(&graph, rule), Summary::default(), self.limits.pacer());
+        while paths.advance() {
+            pacer.tick()?;
+            let steps = paths.path().len() as u64 - 1;
+            if summary.steps + steps > self.options.max_steps && !covered.contains(paths.path()) {
+                let quick = PathOptions { effort: 0, ..self.options.paths.clone() };
+                let counts = count_paths(self.chart.graph, &[self.criterion], &quick, self.limits);
+                return Err(
+                    self.too_large(counts.get(self.criterion).map(|each| each.count.clone()))
+                );
+            }
+            if paths.is_maximal() && !covered.contains(paths.path()) {
+                summary.tests += 1;
+                summary.steps += steps;
+                summary.cut_short += u64::from(paths.is_cut_short());
+            }
+        }
+        Ok(Plan { summary, tests: Tests::Maximal { chart: self.chart, graph, rule, covered } })
+    }
+
+    fn sampled_paths(&self, size: u64) -> Result<Plan<'a>> {
+        let (graph, mut rule, options) = (self.chart.graph.merged(), self.rule(), self.options);
+        // Long enough to go anywhere and as far again. It doubles until there are paths enough.
+        let depth = self.chart.shortest.depth(graph.nodes().end - 1) as u64;
+        let mut max_length = self.is_infinite()?.then_some(2 * depth + 2);
+        loop {
+            rule.max_length = max_length.unwrap_or(rule.max_length);
+            let sample = sample_paths(
+                &graph,
+                rule,
+                &self.covered.paths,
+                (size, options.seed, options.max_steps),
+                self.limits,
+            )?;
+            let sample = sample.ok_or_else(|| self.too_large(None))?;
+            let drawn = sample.paths.len() as u64;
+            if let Some(length) = max_length.as_mut().filter(|_| drawn < size) {
+                *length *= 2;
+                continue;
+            }
+            let mut realiser = Realiser::new(self.chart, self.limits)?;
+            let mut plan = Plan::of(
+                sample.paths.iter().map(|path| realiser.path(path)).collect::<Result<_>>()?,
+            );
+            plan.summary.sampling = Some(Sampling { drawn, uniform: sample.uniform, max_length });
+            return Ok(plan);
+        }
+    }
+
+    fn too_large(&self, requirements: Option<Count>) -> Error {
+        let (criterion, max_steps) = (self.criterion, self.options.max_steps);
+        let message = match &requirements {
+            Some(Count::Infinite) => {
+                format!("{criterion} sets infinitely many requirements, so no suite is adequate")
+            }
+            Some(count) => format!(
+                "{criterion} sets {count} requirements, and the suite would have more than {max_steps} steps"
+            ),
+            None => format!("the suite for {criterion} would have more than {max_steps} steps"),
+        };
+        let advice = Diagnostic::error(message)
+            .note("draw some of the requirements with --sample N, or bound each test with --max-length N")
+            .note("a weaker criterion, --symmetry, --equivalence or --stubborn sets fewer");
+        let error = Error::new(ErrorKind::TooLarge, advice);
+        if requirements == Some(Count::Infinite) {
+            error
+        } else {
+            error.note("--max-steps N raises the limit")
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds places and transitions by what users call them, and reads tokens that they write.
+
+use hashbrown::HashMap;
+use serde_json::Value as Json;
+
+use crate::diagnostic::{Source, closest};
+use crate::ml::{Bag, Kind, Value};
+use crate::net::{Net, PlaceId, TransitionId};
+
+/// A unique name means its own node. Any other means all that have it as an alias.
+pub(crate) struct Names<'a> {
+    net: &'a Net,
+    places: HashMap<&'a str, Vec<u32>>,
+    transitions: HashMap<&'a str, Vec<u32>>,
+}
+
+fn index<'a>(
+    nodes: impl Iterator<Item = (&'a str, &'a [Box<str>])> + Clone,
+) -> HashMap<&'a str, Vec<u32>> {
+    let mut index: HashMap<_, Vec<_>> = HashMap::new();
+    for (number, (_, aliases)) in (0..).zip(nodes.clone()) {
+        for alias in aliases {
+            let numbers = index.entry(&**alias).or_default();
+            numbers.extend((numbers.last() != Some(&number)).then_some(number));
+        }
+    }
+    index.extend((0..).zip(nodes).map(|(number, (name, _))| (name, vec![number])));
+    index
+}
+
+fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let hint = closest(name, known).map(|meant| format!("; did you mean `{meant}`?"));
+    format!("the model has no {what} `{name}`{}", hint.unwrap_or_default())
+}
+
+impl<'a> Names<'a> {
+    pub fn new(net: &'a Net) -> Self {
+        Self {
+            net,
+            places: index(net.places.iter().map(|each| (&*each.name, &each.aliases[..]))),
+            transitions: index(net.transitions.iter().map(|each| (&*each.name, &each.aliases[..]))),
+        }
+    }
+
+    pub fn find_place(&self, name: &str) -> Option<PlaceId> {
+        match self.places.get(name)?[..] {
+            [place] => Some(PlaceId(place)),
+            _ => None,
+        }
+    }
+
+    pub fn place(&self, name: &str) -> Result<PlaceId, String> {
+        self.find_place(name).ok_or_else(|| match self.places.get(name) {
+            Some(places) => {
+                let names: Vec<_> =
+                    places.iter().map(|&place| &*self.net.place(PlaceId(place)).name).collect();
+                format!("`{name}` may be any of the places {}", names.join(", "))
+            }
+            None => unknown("place", name, self.net.places.iter().map(|each| &*each.name)),
+        })
+    }
+
+    pub fn has_transition(&self, name: &str) -> bool {
+        self.transitions.contains_key(name)
+    }
+
+    pub fn transitions(&self, name: &str) -> Result<Vec<TransitionId>, String> {
+        let names = self.net.transitions.iter().map(|each| &*each.name);
+        let found = self.transitions.get(name).ok_or_else(|| unknown("transition", name, names))?;
+        Ok(found.iter().copied().map(TransitionId).collect())
+    }
+
+    /// Reads a multiset in CPN ML, an array of tokens, or the number of tokens without colours.
+    pub fn tokens(&self, place: PlaceId, tokens: &Json) -> Result<Bag, String> {
+        let (name, colours) = (&self.net.place(place).name, &self.net.place(place).colours);
+        let bad = |why: &str| format!("cannot read {tokens} as the tokens of `{name}`: {why}");
+        let is_plain = matches!(colours.kind(), Kind::Unit(_));
+        match tokens {
+            Json::Number(count) if is_plain => count
+                .as_u64()
+                .map(|count| Bag::of(Value::Unit, count))
+                .ok_or_else(|| bad("it is no count")),
+            Json::Array(items) => {
+                let token = |item| {
+                    Ok((colours.parse(&scalar(item).ok_or("a token must be a string")?)?, 1))
+                };
+                let items: Result<Vec<_>, String> = items.iter().map(token).collect();
+                Ok(Bag::sum(items.map_err(|why| bad(&why))?).unwrap_or_default())
+            }
+            Json::String(text) => match text.parse() {
+                Ok(count) if is_plain => Ok(Bag::of(Value::Unit, count)),
+                _ => {
+                    let text = Source::whole("tokens", text.as_str()).all();
+                    let bag = self.net.environment.scope().marking(&text, colours);
+                    bag.map_err(|errors| bad(errors.first().map_or("", |error| &error.message)))
+                }
+            },
+            _ => Err(bad("write a multiset as a string, or an array of tokens")),
+        }
+    }
+}
+
+/// A JSON string, number or Boolean as CPN ML.
+pub(super) fn scalar(value: &Json) -> Option<String> {
+    match value {
+        Json::String(text) => Some(text.clone()),
+        Json::Number(number) => Some(number.to_string().replace('-', "~").replace('+', "")),
+        Json::Bool(truth) => Some(truth.to_string()),
+        _ => None,
+    }
+}

@@ -1,0 +1,186 @@
+//! Fires the real net one step at a time.
+//!
+//! Where its whole graph is at hand, a step is a look-up. Otherwise the engine computes it, so
+//! tests replay on infinite nets and under reductions too.
+
+use std::sync::Arc;
+
+use super::chart::{Chart, real};
+use crate::engine::{BindingId, Cell, Engine, Stepper};
+use crate::error::Result;
+use crate::graph::Node;
+use crate::ml::Time;
+use crate::net::{Binding, Marking, Net};
+
+/// A firing sequence from the initial marking: the position of each step's binding among those
+/// that are enabled, in binding order.
+pub(crate) type Sequence = Vec<u32>;
+
+/// A marking of the real net. One player keeps to one of the forms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum State {
+    Node(Node),
+    Cells(Vec<Cell>),
+}
+
+/// A step that took place.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fired {
+    pub binding: BindingId,
+    /// If the net keeps time.
+    pub time: Option<Time>,
+}
+
+pub(crate) struct Player<'a> {
+    /// Only ever that of the real net.
+    chart: Option<&'a Chart<'a>>,
+    stepper: Stepper,
+    initial: State,
+    state: State,
+    /// The time of the last step, if the net keeps time.
+    clock: Option<Time>,
+    enabled: Vec<BindingId>,
+    /// By id, every binding that has been enabled.
+    bindings: Vec<Option<Binding>>,
+}
+
+impl<'a> Player<'a> {
+    /// A player of the real net behind `engine`, in the initial marking.
+    pub fn new(engine: &Arc<dyn Engine>) -> Result<Self> {
+        Self::start(engine, None)
+    }
+
+    pub fn on(chart: &'a Chart<'a>) -> Result<Self> {
+        Self::start(&chart.space.engine, (!chart.is_reduced()).then_some(chart))
+    }
+
+    fn start(engine: &Arc<dyn Engine>, chart: Option<&'a Chart<'a>>) -> Result<Self> {
+        let engine = real(engine);
+        let initial = chart.map_or_else(|| State::Cells(engine.initial()), |_| State::Node(0));
+        let mut player = Self {
+            chart,
+            clock: engine.net().keeps_time().then(Time::default),
+            stepper: Stepper::new(engine),
+            state: initial.clone(),
+            initial,
+            enabled: Vec::new(),
+            bindings: Vec::new(),
+        };
+        player.reset()?;
+        Ok(player)
+    }
+
+    pub fn net(&self) -> &Arc<Net> {
+        self.stepper.engine().net()
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        self.jump(self.initial.clone())
+    }
+
+    /// Goes to a state that this player has given, and sets the clock to 0.
+    pub fn jump(&mut self, state: State) -> Result<()> {
+        self.clock = self.clock.map(|_| Time::default());
+        self.enter(state)
+    }
+
+    fn enter(&mut self, state: State) -> Result<()> {
+        self.enabled.clear();
+        match (&state, self.chart) {
+            (State::Cells(cells), _) => self.enabled.extend(self.stepper.enabled(cells)?),
+            (State::Node(node), chart) => {
+                self.enabled
+                    .extend(chart.map_or(&[][..], |chart| &chart.labels[chart.graph.arcs(*node)]));
+            }
+        }
+        self.state = state;
+        for &id in &self.enabled {
+            if id.index() >= self.bindings.len() {
+                self.bindings.resize(id.index() + 1, None);
+            }
+            self.bindings[id.index()].get_or_insert_with(|| self.stepper.engine().binding(id));
+        }
+        Ok(())
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// In binding order.
+    pub fn enabled(&self) -> &[BindingId] {
+        &self.enabled
+    }
+
+    /// A binding that is enabled, or has been.
+    pub fn binding(&self, id: BindingId) -> &Binding {
+        self.bindings[id.index()].as_ref().expect("entering a state notes its bindings")
+    }
+
+    /// The enabled bindings with their positions.
+    pub fn choices(&self) -> impl Iterator<Item = (u32, &Binding)> {
+        (0..).zip(self.enabled.iter().map(|&id| self.binding(id)))
+    }
+
+    /// Where the enabled binding at this position leads.
+    pub fn target(&self, position: u32) -> State {
+        if let (State::Node(node), Some(chart)) = (&self.state, self.chart) {
+            return State::Node(chart.graph.successors(*node)[position as usize]);
+        }
+        let mut cells = Vec::new();
+        self.stepper.target(position as usize, &mut cells);
+        State::Cells(cells)
+    }
+
+    /// When the next step occurs, whichever it is.
+    pub fn next_time(&self) -> Result<Option<Time>> {
+        let Some(clock) = self.clock else { return Ok(None) };
+        self.stepper.engine().step_time(&self.cells(self.state.clone()), clock)
+    }
+
+    pub fn fire(&mut self, position: u32) -> Result<Fired> {
+        let fired = Fired { binding: self.enabled[position as usize], time: self.next_time()? };
+        self.clock = fired.time.or(self.clock);
+        self.enter(self.target(position))?;
+        Ok(fired)
+    }
+
+    pub fn cells(&self, state: State) -> Vec<Cell> {
+        match state {
+            State::Node(node) => {
+                self.chart.map(|chart| chart.space.cells(node)).unwrap_or_default()
+            }
+            State::Cells(cells) => cells,
+        }
+    }
+
+    pub fn marking_of(&self, state: State) -> Marking {
+        self.stepper.engine().marking(&self.cells(state))
+    }
+
+    pub fn marking(&self) -> Marking {
+        self.marking_of(self.state.clone())
+    }
+}
+
+/// How a search came to each of its entries. Entry 0 is the initial marking.
+#[derive(Default)]
+pub(super) struct Trail {
+    steps: Vec<(usize, u32)>,
+}
+
+impl Trail {
+    /// Adds the entry that follows `parent` by the binding at `position`.
+    pub fn push(&mut self, parent: usize, position: u32) -> usize {
+        self.steps.push((parent, position));
+        self.steps.len()
+    }
+
+    pub fn sequence(&self, entry: usize) -> Sequence {
+        let step = |entry: usize| entry.checked_sub(1).map(|index| self.steps[index]);
+        let steps = std::iter::successors(step(entry), |&(parent, _)| step(parent));
+        let mut sequence: Sequence = steps.map(|(_, position)| position).collect();
+        sequence.reverse();
+        sequence
+    }
+}

@@ -1,0 +1,174 @@
+//! A shortest test to a marking where a condition holds.
+//!
+//! The search is breadth-first on the real net and ends at the first such marking, so it serves
+//! infinite nets. No reduction is used, since none need keep the truth of the condition.
+
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rayon::prelude::*;
+
+use super::chart::real;
+use super::names::Names;
+use super::player::{Sequence, Trail};
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::engine::{Cell, Engine, Fault, Successors, Word};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{Limits, Stop};
+use crate::ml::{Context, Expr, Kind, Lexer, Token, Type, Value, unquote};
+use crate::net::{Marking, Net};
+
+/// How many markings are tested and expanded at once.
+const BATCH: usize = 1024;
+
+/// A condition in which the name of a place stands for its multiset.
+pub(crate) struct Condition {
+    expr: Expr,
+    /// The place of each slot.
+    places: Vec<usize>,
+}
+
+impl Condition {
+    /// Where that does not type-check, a place without colours stands for its number of tokens.
+    pub fn new(net: &Net, text: &str) -> Result<Self> {
+        let names = Names::new(net);
+        let compile =
+            |text: &str| Self::compile(net, &names, &Source::whole("--reach", text).all());
+        compile(text).or_else(|error| {
+            let is_plain = |name: &str| {
+                let place = names.find_place(&unquote(name));
+                place.is_some_and(|place| matches!(net.place(place).colours.kind(), Kind::Unit(_)))
+            };
+            let mut before = "";
+            let word = |(token, range): (Token, std::ops::Range<usize>)| match (
+                std::mem::replace(&mut before, &text[range.clone()]),
+                &text[range],
+            ) {
+                (before, name) if token == Token::Name && before != "size" && is_plain(name) => {
+                    format!("(size {name})")
+                }
+                (_, word) => word.to_owned(),
+            };
+            compile(&Lexer::of_text(text).map(word).collect::<Vec<_>>().join(" "))
+                .map_err(|_| error)
+        })
+    }
+
+    fn compile(net: &Net, names: &Names<'_>, text: &Span) -> Result<Self> {
+        let find = |name: &str| {
+            names.find_place(name).map(|place| (place.index(), net.place(place).colours.clone()))
+        };
+        let mut scope = net.environment.scope().with_places(&find);
+        let expr = scope.expr(text, Some(&Type::bool()))?;
+        let place = |variable: &crate::ml::Variable| {
+            let message =
+                || format!("`{}` is a variable, which has no value in a marking", variable.name);
+            variable.place.ok_or_else(|| Diagnostic::error(message()).at(text.clone()))
+        };
+        Ok(Self { expr, places: scope.variables().iter().map(place).collect::<Result<_, _>>()? })
+    }
+
+    fn holds(&self, marking: &Marking, context: &mut Context) -> Result<bool, Diagnostic> {
+        let slots: Vec<Value> =
+            self.places.iter().map(|&place| marking.bags[place].to_value()).collect();
+        self.expr.holds(&slots, context)
+    }
+}
+
+/// The first in binding order of the shortest sequences.
+pub(crate) fn reach(
+    engine: &Arc<dyn Engine>,
+    condition: &Condition,
+    max_length: Option<u64>,
+    limits: &Limits,
+) -> Result<Sequence> {
+    let mut engine = real(engine);
+    loop {
+        match search(&*engine, condition, max_length, limits) {
+            Ok(sequence) => return Ok(sequence),
+            // Widths double, so starting again is rare.
+            Err(Fault::Overflow) => engine = engine.widened()?,
+            Err(Fault::Model { error, .. }) => return Err(error),
+        }
+    }
+}
+
+fn failed(error: impl Into<Error>) -> Fault {
+    Fault::Model { marking: 0, error: error.into() }
+}
+
+fn search(
+    engine: &dyn Engine,
+    condition: &Condition,
+    max_length: Option<u64>,
+    limits: &Limits,
+) -> Result<Sequence, Fault> {
+    let (width, hasher) = (engine.width(), ahash::RandomState::new());
+    let mut words: Vec<Word> = vec![0; width];
+    engine.pack(&engine.initial(), &mut words)?;
+    let (mut seen, mut trail) = (HashTable::new(), Trail::default());
+    seen.insert_unique(hasher.hash_one(&words[..]), 0, |_| 0);
+    let (mut expander, mut successors) = (engine.expander(), Successors::default());
+    let (mut next, mut level_end, mut depth) = (0, 1, 0);
+    while next < level_end {
+        limits.reserve(16 * seen.len() as u64).map_err(failed)?;
+        let batch = next..level_end.min(next + BATCH);
+        let markings = &words[batch.start * width..batch.end * width];
+        if let Some(found) = first_match(engine, condition, markings).map_err(failed)? {
+            return Ok(trail.sequence(batch.start + found));
+        }
+        if limits.max_markings.is_some_and(|most| batch.end as u64 > most) {
+            return Err(failed(Stop::MaxMarkings));
+        }
+        if max_length.is_none_or(|most| depth < most) {
+            expander.expand(markings, &mut successors)?;
+            for (index, source) in batch.clone().enumerate() {
+                for (position, arc) in (0..).zip(successors.arcs(index)) {
+                    let (target, at) = (successors.target(arc, width), |&entry: &usize| {
+                        &words[entry * width..][..width]
+                    });
+                    let slot = seen.entry(
+                        hasher.hash_one(target),
+                        |entry| at(entry) == target,
+                        |entry| hasher.hash_one(at(entry)),
+                    );
+                    if let Entry::Vacant(slot) = slot {
+                        slot.insert(trail.push(source, position));
+                        words.extend_from_slice(target);
+                    }
+                }
+            }
+        }
+        next = batch.end;
+        if next == level_end {
+            (level_end, depth) = (seen.len(), depth + 1);
+        }
+    }
+    let within =
+        max_length.filter(|&most| depth > most).map(|most| format!(" within {most} steps"));
+    let message = format!(
+        "the condition holds in none of the {next} markings that are reachable{}",
+        within.unwrap_or_default()
+    );
+    Err(failed(Error::new(ErrorKind::Check, Diagnostic::error(message))))
+}
+
+/// The position of the first of these packed markings in which the condition holds.
+fn first_match(
+    engine: &dyn Engine,
+    condition: &Condition,
+    markings: &[Word],
+) -> Result<Option<usize>, Diagnostic> {
+    let test = |(cells, context): &mut (Vec<Cell>, Context), (index, packed)| {
+        engine.unpack(packed, cells);
+        let marking = engine.marking(cells);
+        let holds = condition.holds(&marking, context);
+        let holds = holds.map_err(|error| {
+            error.note(format!("in the marking {}", engine.net().show_marking(&marking)))
+        });
+        holds.map(|holds| holds.then_some(index)).transpose()
+    };
+    let markings = markings.par_chunks(engine.width()).with_min_len(64).enumerate();
+    markings.map_init(Default::default, test).find_map_first(|found| found).transpose()
+}

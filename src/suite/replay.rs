@@ -1,0 +1,240 @@
+//! Finds the firing sequence that a test means, or says where it parts from the model.
+//!
+//! Each step of a suite must fit just one enabled binding. A trace of a log may fit in many ways,
+//! with silent transitions between its events: the way with the fewest of those is taken.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use hashbrown::HashSet;
+
+use super::file::{Checks, Step, Suite, Test};
+use super::player::{Fired, Player, Sequence, Trail};
+use crate::error::Result;
+use crate::limits::Pacer;
+use crate::net::Binding;
+
+/// The search for one trace gives up after this many markings beyond one for each event.
+const MAX_SEARCH: usize = 1_000_000;
+/// Model times are sums of floats, which two engines may round apart by this share.
+const TIME_TOLERANCE: f64 = 1e-9;
+/// A message names at most this many bindings.
+const NAMED: usize = 20;
+
+/// A test that the model cannot follow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Misfit {
+    /// The name of the test.
+    pub test: String,
+    /// The line of the suite on which the test starts.
+    pub line: u64,
+    /// The step at fault, counted from 1.
+    pub step: usize,
+    /// What is wrong with it.
+    pub message: String,
+    /// The marking in which the step was tried.
+    pub marking: String,
+    /// The bindings that are enabled there.
+    pub enabled: Vec<String>,
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "test {:?}, step {}: {}", self.test, self.step, self.message)?;
+        write!(f, "\n  marking: {}\n  enabled: ", self.marking)?;
+        match self.enabled.len() {
+            0 => f.write_str("nothing"),
+            1..=NAMED => f.write_str(&self.enabled.join(", ")),
+            all => write!(f, "{} and {} more", self.enabled[..NAMED].join(", "), all - NAMED),
+        }
+    }
+}
+
+/// A firing sequence, or why a test is none.
+pub(crate) type Replayed = Result<Sequence, Box<Misfit>>;
+
+pub(crate) fn replay(
+    suite: &Suite,
+    test: &Test,
+    player: &mut Player<'_>,
+    pacer: &mut Pacer<'_>,
+) -> Result<Replayed> {
+    let mut replay = Replay { suite, test, player, pacer };
+    replay.player.reset()?;
+    if !suite.is_log {
+        return replay.follow(&[]);
+    }
+    match replay.search()? {
+        Ok(sequence) if test.steps.iter().any(|step| step.checks.is_some()) => {
+            replay.player.reset()?;
+            replay.follow(&sequence)
+        }
+        replayed => Ok(replayed),
+    }
+}
+
+struct Replay<'a, 'p, 'l> {
+    suite: &'a Suite,
+    test: &'a Test,
+    player: &'a mut Player<'p>,
+    pacer: &'a mut Pacer<'l>,
+}
+
+impl Replay<'_, '_, '_> {
+    /// Fires and checks each step. For a log, `found` has the way that the search found.
+    fn follow(&mut self, found: &[u32]) -> Result<Replayed> {
+        let mut sequence = Sequence::with_capacity(self.test.steps.len());
+        for (index, step) in self.test.steps.iter().enumerate() {
+            self.pacer.tick()?;
+            while let Some(&position) = found.get(sequence.len())
+                && !self.fits(step, self.player.binding(self.player.enabled()[position as usize]))
+            {
+                self.player.fire(position)?;
+                sequence.push(position);
+            }
+            let position =
+                match found.get(sequence.len()).copied().map_or_else(|| self.only_fit(step), Ok) {
+                    Ok(position) => position,
+                    Err(message) => return Ok(Err(self.misfit(index, message))),
+                };
+            let checks = step.checks.as_ref().map(|checks| (checks, self.player.state().clone()));
+            let fired = self.player.fire(position)?;
+            if let Some((checks, before)) = checks
+                && let Err(message) = self.check(checks, fired)
+            {
+                self.player.jump(before)?;
+                return Ok(Err(
+                    self.misfit(index, format!("{} {message}", self.suite.call(step).text))
+                ));
+            }
+            sequence.push(position);
+        }
+        Ok(Ok(sequence))
+    }
+
+    fn fits(&self, step: &Step, binding: &Binding) -> bool {
+        self.suite.call(step).matches(binding)
+    }
+
+    fn only_fit(&self, step: &Step) -> Result<u32, String> {
+        let mut fitting = self.player.choices().filter(|(_, binding)| self.fits(step, binding));
+        match (fitting.next(), fitting.next()) {
+            (Some((position, _)), None) => Ok(position),
+            (Some((_, one)), Some((_, other))) => {
+                let (call, net) = (self.suite.call(step), self.player.net());
+                let (one, other) = (net.show_binding(one), net.show_binding(other));
+                Err(format!("{} is ambiguous: it may be {one} or {other}", call.text))
+            }
+            _ => Err(self.why_not(step)),
+        }
+    }
+
+    fn why_not(&self, step: &Step) -> String {
+        let call = self.suite.call(step);
+        call.meanings
+            .as_ref()
+            .err()
+            .cloned()
+            .unwrap_or_else(|| format!("{} is not enabled", call.text))
+    }
+
+    /// The error goes on from the name of the step.
+    fn check(&self, checks: &Checks, fired: Fired) -> Result<(), String> {
+        if let (Some(written), Some(time)) = (checks.time, fired.time)
+            && (written - time.get()).abs()
+                > TIME_TOLERANCE * if written.fract() == 0.0 { 1.0 } else { written.abs() }
+        {
+            return Err(format!("occurs at time {time}, not at {written}"));
+        }
+        let (net, mut marking) = (self.player.net(), None);
+        for expectation in self.suite.expectations(checks) {
+            let (place, expected) =
+                expectation.as_ref().map_err(|why| format!("has a bad `expect`: {why}"))?;
+            let held = &marking.get_or_insert_with(|| self.player.marking()).bags[place.index()];
+            if held != expected {
+                let [held, expected] = [held, expected].map(|bag| net.show_tokens(*place, bag));
+                return Err(format!(
+                    "leaves {held} on `{}`, but the test expects {expected}",
+                    net.place(*place).name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Breadth-first in the number of silent steps, over pairs of a marking and the events done.
+    fn search(&mut self) -> Result<Replayed> {
+        let steps = &self.test.steps;
+        let mut furthest = (0, self.player.state().clone());
+        let mut queue = VecDeque::from([(furthest.clone(), 0)]);
+        let (mut seen, mut trail) = (HashSet::new(), Trail::default());
+        while let Some(((done, state), entry)) = queue.pop_front() {
+            let Some(step) = steps.get(done) else { return Ok(Ok(trail.sequence(entry))) };
+            if !seen.insert((done, state.clone())) {
+                continue;
+            }
+            if done > furthest.0 {
+                furthest = (done, state.clone());
+            }
+            if seen.len() > MAX_SEARCH + steps.len() {
+                break;
+            }
+            self.pacer.spend(16)?;
+            self.player.jump(state)?;
+            let mut events = 0;
+            for (position, binding) in self.player.choices() {
+                if self.fits(step, binding) {
+                    queue.push_front((
+                        (done + 1, self.player.target(position)),
+                        trail.push(entry, position),
+                    ));
+                    events += 1;
+                } else if self.player.net().transition(binding.transition).silent {
+                    queue.push_back((
+                        (done, self.player.target(position)),
+                        trail.push(entry, position),
+                    ));
+                }
+            }
+            // Among equal ways, the first in binding order.
+            (0..events / 2).for_each(|at| queue.swap(at, events - 1 - at));
+        }
+        let (done, state) = furthest;
+        self.player.jump(state)?;
+        let mut message = self.why_not(&steps[done]);
+        if seen.len() > MAX_SEARCH + steps.len() {
+            message +=
+                &format!(", and the search for another way gave up after {MAX_SEARCH} markings");
+        }
+        Ok(Err(self.misfit(done, message)))
+    }
+
+    fn misfit(&self, index: usize, message: String) -> Box<Misfit> {
+        let net = self.player.net();
+        Box::new(Misfit {
+            test: self.test.name.clone(),
+            line: self.test.line,
+            step: index + 1,
+            message,
+            marking: net.show_marking(&self.player.marking()),
+            enabled: self.player.choices().map(|(_, binding)| net.show_binding(binding)).collect(),
+        })
+    }
+}
+
+/// The firing sequences of the tests that fit, and the misfits.
+pub(crate) fn replay_all(
+    suite: &Suite,
+    player: &mut Player<'_>,
+    pacer: &mut Pacer<'_>,
+) -> Result<(Vec<Sequence>, Vec<Misfit>)> {
+    let (mut sequences, mut misfits) = (Vec::new(), Vec::new());
+    for test in &suite.tests {
+        match replay(suite, test, player, pacer)? {
+            Ok(sequence) => sequences.push(sequence),
+            Err(misfit) => misfits.push(*misfit),
+        }
+    }
+    Ok((sequences, misfits))
+}

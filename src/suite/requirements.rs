@@ -1,0 +1,101 @@
+//! Lists the requirements of a criterion one at a time, each with a way to meet it.
+
+use std::ops::ControlFlow;
+
+use super::chart::Chart;
+use super::covered::Covered;
+use super::player::{Player, Sequence};
+use super::realise::Realiser;
+use super::walks::{PathRule, Paths};
+use crate::count::{Criterion, PathOptions};
+use crate::error::Result;
+use crate::graph::Node;
+use crate::limits::Limits;
+use crate::ml::Time;
+use crate::net::Binding;
+
+pub(crate) struct Requirement {
+    /// In the model's own words. A path goes by the numbers of its markings.
+    pub text: String,
+    /// A shortest test that meets it, with the time of each step. Empty unless asked for.
+    pub way: Vec<(Binding, Option<Time>)>,
+}
+
+/// Which requirements to list.
+pub(crate) struct Listing<'a> {
+    pub criterion: Criterion,
+    pub options: &'a PathOptions,
+    /// What this covers is left out.
+    pub covered: &'a Covered,
+    /// Whether to find the ways. Paths always come with theirs.
+    pub ways: bool,
+}
+
+/// Hands each requirement to `take` until that breaks. The list may be infinite.
+pub(crate) fn list(
+    chart: &Chart<'_>,
+    listing: &Listing<'_>,
+    limits: &Limits,
+    mut take: impl FnMut(Requirement) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let &Listing { criterion, options, covered, ways } = listing;
+    let (mut realiser, mut player) = (Realiser::new(chart, limits)?, Player::on(chart)?);
+    let mut emit = |text, sequence: Sequence| {
+        limits.check_time()?;
+        player.reset()?;
+        let step = |position| {
+            player.fire(position).map(|fired| (player.binding(fired.binding).clone(), fired.time))
+        };
+        take(Requirement { text, way: sequence.into_iter().map(step).collect::<Result<_>>()? })
+    };
+    let Some(goals) = chart.goals(criterion) else {
+        return each_path(chart, PathRule::new(criterion, options), limits, |path| {
+            if covered.paths.contains(path) {
+                return Ok(ControlFlow::Continue(()));
+            }
+            let names: Vec<_> = path.iter().map(|node| format!("m{node}")).collect();
+            emit(names.join(" "), realiser.path(path)?)
+        });
+    };
+    let mut wanted = goals.within(chart.graph, &chart.shortest, options.max_length);
+    covered.strike(criterion, &mut wanted);
+    for (goal, source) in
+        goals.sources(chart.graph).into_iter().enumerate().filter(|&(goal, _)| wanted[goal])
+    {
+        let walk = ways.then(|| goals.shortest_walk(chart.graph, &chart.shortest, goal, source));
+        // If the walk strays, the sequence that makes up for it comes last.
+        let sequence =
+            realiser.walks(Vec::from_iter(walk), criterion, std::iter::once(goal))?.pop();
+        if emit(chart.describe(criterion, goal, source), sequence.unwrap_or_default())?.is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Depth-first. Paths without a limit come by length instead, so that each has its turn.
+fn each_path(
+    chart: &Chart<'_>,
+    rule: PathRule,
+    limits: &Limits,
+    mut take: impl FnMut(&[Node]) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let (graph, mut pacer) = (chart.graph.merged(), limits.pacer());
+    for length in 0.. {
+        let max_length = if rule.is_unlimited() { length } else { rule.max_length };
+        let (mut paths, mut more) = (Paths::new(&graph, PathRule { max_length, ..rule }), false);
+        while paths.advance() {
+            pacer.tick()?;
+            if !rule.is_unlimited() || paths.path().len() as u64 > length {
+                more = rule.is_unlimited();
+                if take(paths.path())?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        if !more {
+            break;
+        }
+    }
+    Ok(())
+}
