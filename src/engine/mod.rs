@@ -86,6 +86,12 @@ pub(crate) trait Engine: Send + Sync {
     /// Packs the cells of a reachable marking into [`width`](Self::width) words.
     fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault>;
 
+    /// Changes some cells of a packed marking, each from an old value to a new one, in less time
+    /// than packing takes. False if this engine cannot or a value does not fit: then `packed` is void.
+    fn repack(&self, _changes: &[(u32, Cell, Cell)], _packed: &mut [Word]) -> bool {
+        false
+    }
+
     /// This engine with room for every overflow that it has noted.
     fn widened(&self) -> Result<Arc<dyn Engine>>;
 

@@ -1,7 +1,11 @@
 //! Reductions. Each wraps an engine and is one.
 
+mod symmetry;
+
 use std::path::PathBuf;
 use std::sync::Arc;
+
+pub(crate) use symmetry::{Census, Symmetry};
 
 use crate::engine::Engine;
 use crate::error::Result;
@@ -46,6 +50,8 @@ impl Reductions {
 pub(crate) struct Reduced {
     pub engine: Arc<dyn Engine>,
     pub reductions: Reductions,
+    /// The symmetries that were found, if they were asked for.
+    pub symmetry: Option<Symmetry>,
 }
 
 /// The one place where reductions are stacked.
@@ -55,5 +61,7 @@ pub(crate) fn stack(
     limits: &Limits,
 ) -> Result<Reduced> {
     limits.check()?;
-    Ok(Reduced { engine, reductions: reductions.clone() })
+    let symmetry = reductions.symmetry.then(|| Symmetry::find(&engine, limits)).transpose()?;
+    let engine = symmetry.iter().fold(engine, |inner, symmetry| symmetry.reduce(inner));
+    Ok(Reduced { engine, reductions: reductions.clone(), symmetry })
 }

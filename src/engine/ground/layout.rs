@@ -104,6 +104,16 @@ impl Layout {
         fits
     }
 
+    /// Packing is a sum over the places, so a change adds to it. False if a counter does not fit.
+    pub fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
+        changes.iter().all(|&(place, old, new)| {
+            let reader = &self.readers[place as usize];
+            let word = &mut packed[reader.word as usize];
+            *word = word.wrapping_add(new.wrapping_sub(old).wrapping_mul(reader.unit));
+            new <= reader.limit
+        })
+    }
+
     /// The fields of each word, from its low bits up.
     pub fn fields_by_word(&self) -> Vec<Vec<usize>> {
         let mut words = vec![Vec::new(); self.width];

@@ -193,6 +193,10 @@ impl Engine for GroundEngine {
         Err(Fault::Overflow)
     }
 
+    fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
+        self.0.layout.repack(changes, packed)
+    }
+
     fn widened(&self) -> Result<Arc<dyn Engine>> {
         let used: Vec<_> = self.0.used.iter().map(|word| word.load(Ordering::Relaxed)).collect();
         for (need, slot) in self.0.structure.needs().iter_mut().zip(&self.0.layout.slots) {

@@ -1,0 +1,90 @@
+//! The simple colours within a value, which are what a symmetry permutes.
+
+use hashbrown::HashMap;
+
+use super::group::{Numbering, Role, Sketch, Vertex};
+use crate::ml::{ColourSet, Kind, Value};
+
+/// The value with each simple colour in it replaced, from left to right. `replace` is given the
+/// colour's set, or the set of which that is a subset.
+pub(super) fn replace_atoms(
+    colours: &ColourSet,
+    value: &Value,
+    replace: &mut impl FnMut(&ColourSet, &Value) -> Value,
+) -> Value {
+    let mut within = |colours, part| replace_atoms(colours, part, replace);
+    match (colours.kind(), value) {
+        (Kind::Subset(whole), _) => within(whole, value),
+        (Kind::Product(sets), Value::Tuple(parts)) => {
+            Value::tuple(sets.iter().zip(parts.iter()).map(|(set, part)| within(set, part)))
+        }
+        (Kind::Record(fields), Value::Tuple(parts)) => {
+            Value::tuple(fields.iter().zip(parts.iter()).map(|(f, part)| within(&f.colours, part)))
+        }
+        (Kind::List { element, .. }, Value::List(list)) => {
+            Value::list(list.iter().map(|item| within(element, item)))
+        }
+        (Kind::Union(constructors), Value::Union(tag, argument)) => {
+            let typed = constructors[*tag as usize].1.as_ref().zip(argument.as_deref());
+            Value::union(*tag, typed.map(|(set, argument)| within(set, argument)))
+        }
+        (Kind::Unit(_), _) => Value::Unit,
+        _ => replace(colours, value),
+    }
+}
+
+/// The label of an edge.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Link {
+    /// To the atom at this position of a value.
+    Holds(usize),
+    /// From a rule to an object: a kind of arc, and a weight.
+    Arc(u8, u64),
+}
+
+/// Builds the graph of a coloured net. A vertex's label holds its values with blanks for the
+/// atoms, and its edges fill the blanks.
+#[derive(Default)]
+pub(super) struct Drawing {
+    pub sketch: Sketch,
+    pub atoms: HashMap<(ColourSet, Value), Vertex>,
+    sorts: Numbering<ColourSet>,
+    shapes: Numbering<(usize, u64, Vec<Value>)>,
+    links: Numbering<Link>,
+}
+
+impl Drawing {
+    pub fn atom(&mut self, colours: &ColourSet, value: &Value) -> Vertex {
+        let vertex = || self.sketch.vertex(Role::Atom, self.sorts.of(colours.clone()));
+        *self.atoms.entry((colours.clone(), value.clone())).or_insert_with(vertex)
+    }
+
+    /// Adds a vertex that can only go to one of the same `owner` and `amount`. Colours of a set
+    /// that `moves` rejects stay in the label.
+    pub fn vertex<'v>(
+        &mut self,
+        role: Role,
+        (owner, amount): (usize, u64),
+        values: impl Iterator<Item = (&'v ColourSet, &'v Value)>,
+        moves: impl Fn(&ColourSet) -> bool,
+    ) -> Vertex {
+        let (vertex, mut position) = (self.sketch.vertex(role, 0), 0);
+        let mut blank = |colours: &ColourSet, value: &Value| {
+            if !moves(colours) {
+                return value.clone();
+            }
+            let atom = self.atom(colours, value);
+            self.edge(vertex, atom, Link::Holds(position));
+            position += 1;
+            Value::Unit
+        };
+        let shape =
+            values.map(|(colours, value)| replace_atoms(colours, value, &mut blank)).collect();
+        self.sketch.vertices[vertex as usize].1 = self.shapes.of((owner, amount, shape));
+        vertex
+    }
+
+    pub fn edge(&mut self, from: Vertex, to: Vertex, link: Link) {
+        self.sketch.edge(from, to, self.links.of(link));
+    }
+}

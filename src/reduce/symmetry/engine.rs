@@ -1,0 +1,104 @@
+//! The engine whose markings are the representatives of orbits.
+
+use std::sync::Arc;
+
+use crossbeam::queue::SegQueue;
+
+use super::firing::Firing;
+use super::{Symmetry, Worker};
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Word};
+use crate::error::Result;
+use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
+
+pub(super) struct OrbitEngine {
+    symmetry: Symmetry,
+    inner: Arc<dyn Engine>,
+    /// Workers that [`Engine::represent`] has finished with.
+    idle: SegQueue<Box<dyn Worker>>,
+}
+
+impl OrbitEngine {
+    pub fn around(inner: Arc<dyn Engine>, symmetry: Symmetry) -> Arc<dyn Engine> {
+        Arc::new(Self { symmetry, inner, idle: SegQueue::new() })
+    }
+
+    fn real(&self) -> Arc<dyn Engine> {
+        self.inner.unreduced().unwrap_or_else(|| self.inner.clone())
+    }
+}
+
+impl Engine for OrbitEngine {
+    fn net(&self) -> &Arc<Net> {
+        self.inner.net()
+    }
+
+    fn ground(&self) -> Option<&Arc<GroundNet>> {
+        self.inner.ground()
+    }
+
+    fn width(&self) -> usize {
+        self.inner.width()
+    }
+
+    fn initial(&self) -> Vec<Cell> {
+        self.inner.initial()
+    }
+
+    fn expander(&self) -> Box<dyn Expander> {
+        Box::new(Firing::new(&self.symmetry, &self.inner))
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.inner.unpack(packed, cells);
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        self.inner.pack(cells, packed)
+    }
+
+    fn widened(&self) -> Result<Arc<dyn Engine>> {
+        Ok(Self::around(self.inner.widened()?, self.symmetry.clone()))
+    }
+
+    fn marking(&self, cells: &[Cell]) -> Marking {
+        self.inner.marking(cells)
+    }
+
+    fn binding(&self, id: BindingId) -> Binding {
+        self.inner.binding(id)
+    }
+
+    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
+        Some(self.real())
+    }
+
+    fn represent(&self, cells: &mut Vec<Cell>) -> Result<()> {
+        let fresh = || self.symmetry.action.clone().worker(self.real(), &self.symmetry.limits);
+        let mut worker = self.idle.pop().unwrap_or_else(fresh);
+        worker.cells().clone_from(cells);
+        worker.load();
+        *cells = worker.representative()?;
+        self.idle.push(worker);
+        Ok(())
+    }
+
+    fn binding_class(&self, id: BindingId) -> Result<u32> {
+        self.symmetry.action.binding_class(id)
+    }
+
+    fn transition_class(&self, transition: TransitionId) -> TransitionId {
+        self.symmetry.action.transition_class(transition)
+    }
+
+    fn pumping_proves_infinity(&self) -> bool {
+        self.inner.pumping_proves_infinity()
+    }
+
+    fn by_levels(&self) -> bool {
+        self.inner.by_levels()
+    }
+
+    fn end_level(&self) {
+        self.inner.end_level();
+    }
+}

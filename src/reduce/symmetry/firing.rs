@@ -1,0 +1,148 @@
+//! The arcs of the quotient: one binding is fired for each orbit under the marking's twins.
+
+use std::sync::Arc;
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{HashMap, HashSet, HashTable};
+
+use super::canon::Twins;
+use super::group::{Order, mix};
+use super::{Leader, Symmetry, Worker};
+use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Word};
+use crate::error::{Error, Result};
+
+pub(super) struct Firing {
+    worker: Box<dyn Worker>,
+    real: Arc<dyn Engine>,
+    inner: Box<dyn Expander>,
+    /// Whether the inner engine gives all arcs, so that what a symmetry does to one is there too.
+    is_closed: bool,
+    twins: Twins,
+    leaders: Vec<Leader>,
+    /// The inner engine's arcs of the current marking, if it was asked.
+    listed: Successors,
+    /// The binding class and the number of each arc of the current marking.
+    arcs: HashTable<(u64, u32, usize)>,
+    packed: Vec<Word>,
+}
+
+fn fault(error: Error) -> Fault {
+    Fault::Model { marking: 0, error }
+}
+
+impl Firing {
+    pub fn new(symmetry: &Symmetry, inner: &Arc<dyn Engine>) -> Self {
+        let real = inner.unreduced();
+        let (is_closed, real) = (real.is_none(), real.unwrap_or_else(|| inner.clone()));
+        let worker = symmetry.action.clone().worker(real.clone(), &symmetry.limits);
+        let (twins, leaders, listed, arcs) = Default::default();
+        let (packed, inner) = (vec![0; inner.width()], inner.expander());
+        Self { worker, real, inner, is_closed, twins, leaders, listed, arcs, packed }
+    }
+
+    /// Makes `marking` the current one, and finds the bindings to fire in it.
+    fn load(&mut self, marking: &[Word]) -> Result<(), Fault> {
+        self.real.unpack(marking, self.worker.cells());
+        self.worker.load();
+        self.leaders.clear();
+        if self.is_closed {
+            self.worker.find_twins(&mut self.twins);
+            if self.worker.list_leaders(&self.twins, &mut self.leaders) {
+                return Ok(());
+            }
+        }
+        self.inner.expand(marking, &mut self.listed)?;
+        for (arc, &binding) in self.listed.bindings.iter().enumerate() {
+            let copies = match self.twins.followers {
+                0 => Some(1),
+                _ => self.twins.copies(self.worker.name(binding).1),
+            };
+            self.leaders.extend(copies.map(|copies| Leader { binding, copies, arc: Some(arc) }));
+        }
+        Ok(())
+    }
+
+    /// Fires a binding of the current marking into `packed`.
+    fn fire(
+        &mut self,
+        marking: &[Word],
+        binding: BindingId,
+        arc: Option<usize>,
+    ) -> Result<(), Fault> {
+        let target = arc.map_or(&[][..], |arc| self.listed.target(arc, marking.len()));
+        let fired = self.worker.fire(binding, target, &mut self.packed);
+        if let (Err(Fault::Overflow), None) = (&fired, arc) {
+            // The engine tells an overflow of its fields from one that is the model's fault.
+            self.inner.expand(marking, &mut self.listed)?;
+        }
+        fired
+    }
+
+    fn expand_one(&mut self, marking: &[Word], out: &mut Successors) -> Result<(), Fault> {
+        self.load(marking)?;
+        self.arcs.clear();
+        for position in 0..self.leaders.len() {
+            let Leader { binding, arc, .. } = self.leaders[position];
+            self.fire(marking, binding, arc)?;
+            let (class, packed) = (self.worker.class(binding).map_err(fault)?, &self.packed);
+            let hash = packed.iter().copied().fold(class.into(), mix);
+            let same = |old: &(u64, u32, usize)| {
+                old.1 == class && out.target(old.2, packed.len()) == packed
+            };
+            if let Entry::Vacant(new) = self.arcs.entry(hash, same, |old| old.0) {
+                new.insert((hash, class, out.bindings.len()));
+                out.push(binding, packed);
+            }
+        }
+        out.end_marking();
+        Ok(())
+    }
+
+    /// The order of a marking's stabiliser, and the number of bindings enabled in it.
+    pub fn weigh(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
+        self.load(marking)?;
+        let enabled = self.leaders.iter().map(|leader| leader.copies).sum();
+        Ok((self.worker.stabiliser().map_err(fault)?, enabled))
+    }
+
+    /// The order of a marking's stabiliser, and for each of its arcs the number of distinct real
+    /// successors in the orbit of the target. Of parallel arcs, the first has them all.
+    pub fn successors_by_arc(&mut self, marking: &[Word]) -> Result<(Order, Vec<u64>), Fault> {
+        let (width, mut quotient) = (marking.len(), Successors::default());
+        self.expand_one(marking, &mut quotient)?;
+        let mut weights = vec![0; quotient.bindings.len()];
+        let first_arcs: HashMap<&[Word], usize> =
+            (0..weights.len()).rev().map(|arc| (quotient.target(arc, width), arc)).collect();
+        self.inner.expand(marking, &mut self.listed)?;
+        let mut distinct = HashSet::new();
+        let fresh = |&arc: &usize| distinct.insert(self.listed.target(arc, width));
+        let real_arcs: Vec<usize> = (0..self.listed.bindings.len()).filter(fresh).collect();
+        drop(distinct);
+        let (mut orbits, mut orbit) = (HashMap::<Vec<u32>, usize>::new(), Vec::new());
+        for real_arc in real_arcs {
+            let binding = self.listed.bindings[real_arc];
+            let (family, tuple) = self.worker.name(binding);
+            orbit.clear();
+            orbit.extend(self.twins.orbit(tuple).chain([family]));
+            if !orbits.contains_key(&orbit) {
+                self.fire(marking, binding, Some(real_arc))?;
+                orbits.insert(orbit.clone(), first_arcs[&self.packed[..]]);
+            }
+            weights[orbits[&orbit]] += 1;
+        }
+        Ok((self.worker.stabiliser().map_err(fault)?, weights))
+    }
+}
+
+impl Expander for Firing {
+    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
+        out.clear();
+        for (position, marking) in markings.chunks_exact(self.packed.len()).enumerate() {
+            self.expand_one(marking, out).map_err(|fault| match fault {
+                Fault::Model { error, .. } => Fault::Model { marking: position, error },
+                overflow => overflow,
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! Which transitions of a P/T net are live, from a quotient in which they have been permuted.
+//!
+//! A terminal component of the quotient stands for several of the full graph, which the group
+//! permutes. A transition is live if all of its orbit occurs in one of them. That one is walked
+//! with a single marking per orbit: an arc into an orbit already seen shows an element that keeps
+//! the component, and such elements generate enough to reach all of it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hashbrown::hash_map::Entry;
+use hashbrown::{HashMap, HashSet};
+
+use super::super::canon::{Canoniser, Subject};
+use super::super::group::{Mover, Orbits, Point, Vertex, inverse};
+use super::GroundAction;
+use super::worker::Difference;
+use crate::engine::{Cell, Engine, Stepper};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::net::TransitionId;
+
+impl GroundAction {
+    /// Keeps the transitions that are live. Each has a member of its orbit in every terminal
+    /// component of the quotient, and `terminals` has a marking of each such component.
+    pub fn keep_live(
+        &self,
+        real: &Arc<dyn Engine>,
+        terminals: impl Iterator<Item = Vec<Cell>>,
+        live: &mut Vec<TransitionId>,
+        limits: &Limits,
+    ) -> Result<()> {
+        if live.is_empty() || !self.net.net.is_plain() {
+            return Ok(());
+        }
+        let rule = |transition| self.net.find_binding(transition, &[]).map(|at| self.rules[at]);
+        let orbit = |rule: Vertex| self.group.leaders[rule as usize];
+        let mover = Mover::new(&self.group.structure, &self.group.names);
+        let (stepper, canoniser) = (Stepper::new(real.clone()), Canoniser::new(limits));
+        let mut walk = Walk { action: self, mover, stepper, canoniser, limits };
+        for start in terminals {
+            let wanted = live.iter().filter_map(|&transition| rule(transition)).collect();
+            let missing: HashSet<_> = walk.missing(start, wanted)?.into_iter().map(orbit).collect();
+            live.retain(|&each| rule(each).is_some_and(|rule| !missing.contains(&orbit(rule))));
+        }
+        Ok(())
+    }
+}
+
+struct Walk<'a> {
+    action: &'a GroundAction,
+    mover: Mover<'a>,
+    stepper: Stepper,
+    canoniser: Canoniser,
+    limits: &'a Limits,
+}
+
+impl Walk<'_> {
+    /// Those of the wanted rules that never occur after `start`.
+    fn missing(&mut self, start: Vec<Cell>, mut wanted: Vec<Vertex>) -> Result<Vec<Vertex>> {
+        let action = self.action;
+        // The rules that occur share a set with one more item, which no element moves.
+        let occurring = action.group.leaders.len() as u32;
+        let mut sets = Orbits::new(occurring as usize + 1);
+        let (mut seen, mut elements) = (HashMap::new(), HashSet::new());
+        let (image, labelling, facts) = self.label(&start)?;
+        seen.insert(image, inverse(&labelling));
+        let (mut queue, mut cells) = (VecDeque::from([facts]), start);
+        while let Some(facts) = queue.pop_front().filter(|_| !wanted.is_empty()) {
+            self.limits.check()?;
+            cells.clone_from(&action.initial);
+            for (object, tokens) in facts {
+                action
+                    .places
+                    .row(object as usize)
+                    .iter()
+                    .for_each(|&at| cells[at as usize] = tokens);
+            }
+            let mut grew = false;
+            for (position, binding) in
+                self.stepper.enabled(&cells)?.to_vec().into_iter().enumerate()
+            {
+                grew |= sets.merge(occurring, action.rules[binding.index()]);
+                self.stepper.target(position, &mut cells);
+                let (image, labelling, facts) = self.label(&cells)?;
+                let back = match seen.entry(image) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        new.insert(inverse(&labelling));
+                        queue.push_back(facts);
+                        continue;
+                    }
+                };
+                let element = (0..).zip(labelling.iter().map(|&at| back[at as usize]));
+                let moved: Vec<_> = element.filter(|(point, image)| point != image).collect();
+                if !elements.contains(&moved) {
+                    for &(vertex, image) in self.mover.extend(&moved).into_iter().flatten() {
+                        grew |= sets.merge(vertex, image);
+                    }
+                    elements.insert(moved);
+                }
+            }
+            if grew {
+                wanted.retain(|&rule| sets.leader(rule) != sets.leader(occurring));
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// The facts of the canonical form, the element that gives it, and the marking's own facts.
+    fn label(&mut self, cells: &[Cell]) -> Result<(Facts, Vec<Point>, Facts)> {
+        let mut facts = Vec::new();
+        self.action.differences(cells, &mut facts);
+        let subject = Difference { action: self.action, cells, facts: &facts };
+        let labelling = self.canoniser.labelling(&self.action.group, &subject)?;
+        Ok((subject.image(labelling), labelling.to_vec(), facts))
+    }
+}
+
+type Facts = Vec<(Vertex, Cell)>;

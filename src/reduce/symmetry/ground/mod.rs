@@ -1,0 +1,132 @@
+//! The symmetries of an expanded net, as they act on token counts.
+//!
+//! The initial marking is fixed by the group, so a marking is given by where it differs from that.
+//! Firing and permuting touch only those places, however large the net is.
+
+mod graph;
+mod leaders;
+mod liveness;
+mod worker;
+
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+use super::group::{Group, Point, Vertex, mix};
+use super::{Action, Worker};
+use crate::engine::{BindingId, Cell, Engine};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::net::{GroundNet, PlaceId, Rows, TransitionId};
+use graph::NetGraph;
+use leaders::Trie;
+use worker::GroundWorker;
+
+pub(super) struct GroundAction {
+    net: Arc<GroundNet>,
+    group: Group,
+    order: BigUint,
+    initial: Vec<Cell>,
+    /// The vertex of each ground place, unless an earlier place has the same.
+    objects: Vec<Option<Vertex>>,
+    /// The ground places of each vertex.
+    places: Rows<u32>,
+    /// A hash of each vertex's cell.
+    kinds: Vec<u64>,
+    /// The vertex of each ground transition.
+    rules: Vec<Vertex>,
+    /// The closed tuple of each ground transition.
+    tuples: Rows<Point>,
+    trie: Trie,
+    /// The least member of each ground place's orbit, and of each ground transition's.
+    place_classes: Vec<u32>,
+    classes: Vec<u32>,
+    class_sizes: Vec<u32>,
+}
+
+impl GroundAction {
+    pub fn new(net: Arc<GroundNet>, limits: &Limits) -> Result<Self> {
+        let NetGraph { sketch, places, transitions: rules, hidden } = if net.net.is_plain() {
+            NetGraph::plain(&net)
+        } else {
+            NetGraph::coloured(&net, limits)?
+        };
+        let group = Group::of(sketch, limits)?;
+        let least_in_orbit = |vertices: &[Vertex]| -> Vec<u32> {
+            let mut least = vec![None; group.leaders.len()];
+            let leaders = vertices.iter().map(|&vertex| group.leaders[vertex as usize] as usize);
+            (0..)
+                .zip(leaders)
+                .map(|(number, leader)| *least[leader].get_or_insert(number))
+                .collect()
+        };
+        let (place_classes, classes) = (least_in_orbit(&places), least_in_orbit(&rules));
+        let mut class_sizes = vec![0; classes.len()];
+        classes.iter().for_each(|&class| class_sizes[class as usize] += 1);
+
+        let (mut tuples, mut closed) = (Rows::default(), Vec::new());
+        for &rule in &rules {
+            group.forest.close(group.names.tuple(rule), &mut closed);
+            tuples.push(closed.drain(..));
+        }
+        let sharers =
+            Rows::grouped(group.leaders.len(), || places.iter().map(|&v| v as usize).zip(0..));
+        let first = |(place, &vertex): (u32, &Vertex)| {
+            (sharers.row(vertex as usize)[0] == place).then_some(vertex)
+        };
+        let kind = |vertex| mix(mix(group.structure.cells.of(vertex).into(), 0), 0);
+        Ok(Self {
+            order: &group.order * hidden.value(),
+            initial: net.initial(),
+            objects: (0..).zip(&places).map(first).collect(),
+            places: sharers,
+            kinds: group.structure.vertices().map(kind).collect(),
+            trie: Trie::new(&tuples, rules.len()),
+            net,
+            group,
+            rules,
+            tuples,
+            place_classes,
+            classes,
+            class_sizes,
+        })
+    }
+
+    /// The least ground place in the orbit of this one.
+    pub fn place_class(&self, place: usize) -> usize {
+        self.place_classes[place] as usize
+    }
+
+    /// The least place in the orbit of this one. Only a P/T net's places move.
+    pub fn least_place(&self, place: PlaceId) -> PlaceId {
+        let found = self.net.find_place(place, &crate::ml::Value::Unit);
+        found.map_or(place, |ground| self.net.places[self.place_class(ground)].place)
+    }
+}
+
+impl Action for GroundAction {
+    fn group(&self) -> &Group {
+        &self.group
+    }
+
+    fn order(&self) -> &BigUint {
+        &self.order
+    }
+
+    fn worker(self: Arc<Self>, real: Arc<dyn Engine>, limits: &Limits) -> Box<dyn Worker> {
+        Box::new(GroundWorker::new(self, real, limits))
+    }
+
+    fn binding_class(&self, id: BindingId) -> Result<u32> {
+        Ok(self.classes[id.index()])
+    }
+
+    fn class_size(&self, id: BindingId) -> Result<BigUint> {
+        Ok(self.class_sizes[self.classes[id.index()] as usize].into())
+    }
+
+    fn transition_class(&self, transition: TransitionId) -> TransitionId {
+        let found = self.net.find_binding(transition, &[]);
+        found.map_or(transition, |ground| self.net.origin(self.classes[ground] as usize))
+    }
+}

@@ -1,0 +1,117 @@
+//! The automorphism group of a labelled graph, as it acts on a few points.
+//!
+//! Every vertex that a marking can mention is named by a tuple of points. The group is a
+//! [`Forest`] of classes that are permuted freely, extended by a group that permutes its trees and
+//! is kept as a stabiliser chain. Every generator is checked against the edges of the graph.
+
+mod chain;
+mod forest;
+mod mover;
+mod names;
+mod partition;
+mod residue;
+mod structure;
+
+use num_bigint::BigUint;
+use smallvec::SmallVec;
+
+pub(super) use chain::{Level, inverse};
+pub(super) use forest::Forest;
+pub(super) use mover::Mover;
+pub(super) use names::Names;
+pub(super) use partition::{Orbits, Partition};
+use residue::Residue;
+pub(super) use structure::{Edge, Numbering, Role, Sketch, Structure, Vertex};
+
+use crate::limits::{Limits, Stop};
+
+pub(super) type Point = u32;
+
+/// A hash of two words that is the same in every run, as representatives must be.
+#[inline]
+pub(super) fn mix(a: u64, b: u64) -> u64 {
+    let sum = a.rotate_left(23).wrapping_add(b) ^ 0x243f_6a88_85a3_08d3;
+    let product = u128::from(sum) * 0x9e37_79b9_7f4a_7c15;
+    (product >> 64) as u64 ^ product as u64
+}
+
+/// The order of a group, as a product of numbers and factorials.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Order {
+    pub factors: SmallVec<[u32; 4]>,
+    pub factorials: SmallVec<[u32; 12]>,
+}
+
+impl Order {
+    pub fn value(&self) -> BigUint {
+        let factorials = self.factorials.iter().flat_map(|&n| 2..=n);
+        factorials.chain(self.factors.iter().copied()).product()
+    }
+}
+
+pub(super) struct Group {
+    pub structure: Structure,
+    pub names: Names,
+    pub forest: Forest,
+    /// Acts on the positions in [`Forest::roots`].
+    pub chain: Vec<Level>,
+    /// The least vertex in the orbit of each.
+    pub leaders: Vec<Vertex>,
+    pub order: BigUint,
+    /// False if the graph was too large for the library, so that there may be more symmetries.
+    pub is_whole: bool,
+}
+
+impl Group {
+    pub fn of(sketch: Sketch, limits: &Limits) -> Result<Self, Stop> {
+        let structure = Structure::new(sketch, limits)?;
+        let (mut names, sets) = Names::new(&structure, limits)?;
+        let (mut orbits, mover) =
+            (Orbits::new(structure.roles.len()), Mover::new(&structure, &names));
+        let (forest, numbers) = Forest::grow(&structure, &sets, mover, &mut orbits, limits)?;
+        names.renumber(structure.roles.len(), &numbers, forest.len());
+
+        let residue = Residue::find(&structure, &forest, limits)?;
+        let is_whole = residue.is_some();
+        let Residue { generators, log10_order } = residue.unwrap_or_default();
+        let mut mover = None;
+        for generator in &generators {
+            let trees = generator.iter().enumerate();
+            let moved =
+                trees.flat_map(|(root, &to)| forest.tree(root).zip(forest.tree(to as usize)));
+            let moved: Vec<_> = moved.filter(|(point, image)| point != image).collect();
+            let mover = mover.get_or_insert_with(|| Mover::new(&structure, &names));
+            for &(vertex, image) in mover.extend(&moved).expect("the library gives automorphisms") {
+                orbits.merge(vertex, image);
+            }
+        }
+        let chain = chain::build(&generators, log10_order, limits)?;
+        let order = Order {
+            factors: chain.iter().map(|level| level.transversal.len() as u32).collect(),
+            factorials: forest.classes.iter().map(|class| class.count).collect(),
+        };
+        let (leaders, order) = (orbits.leaders(), order.value());
+        Ok(Self { structure, names, forest, chain, leaders, order, is_whole })
+    }
+
+    pub fn is_trivial(&self) -> bool {
+        self.chain.is_empty() && self.forest.classes.is_empty()
+    }
+
+    /// The vertex in the cell of `vertex` that has this tuple.
+    #[inline]
+    pub fn sibling(
+        &self,
+        vertex: Vertex,
+        tuple: impl Iterator<Item = Point> + Clone,
+    ) -> Option<Vertex> {
+        self.names.find(self.structure.cells.of(vertex), tuple)
+    }
+
+    /// Where an element of the group, given by the image of each point, takes an atom or an object.
+    #[inline]
+    pub fn image(&self, vertex: Vertex, images: &[Point]) -> Vertex {
+        let tuple = self.names.tuple(vertex).iter().map(|&point| images[point as usize]);
+        self.sibling(vertex, tuple).expect("the group keeps the set of tuples")
+    }
+}

@@ -1,0 +1,145 @@
+//! Symmetry reduction: one marking for each orbit of the net's automorphisms.
+//!
+//! [`group`] finds the automorphisms of a graph that describes what the net does, and [`canon`]
+//! finds the representative of an orbit. [`ground`] applies them to token counts. The group fixes
+//! the initial marking, and a representative depends on nothing but its orbit.
+
+mod atoms;
+mod canon;
+mod census;
+mod engine;
+mod firing;
+mod ground;
+mod group;
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+pub(crate) use census::Census;
+
+use crate::engine::{BindingId, Cell, Engine, Fault, Word};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::net::{PlaceId, TransitionId};
+use canon::Twins;
+use engine::OrbitEngine;
+use ground::GroundAction;
+use group::{Group, Order, Point};
+
+/// The symmetries of a net. Cheap to clone.
+#[derive(Clone)]
+pub(crate) struct Symmetry {
+    action: Arc<dyn Action>,
+    ground: Option<Arc<GroundAction>>,
+    limits: Limits,
+}
+
+impl Symmetry {
+    /// Finds the symmetries of the net that `engine` runs.
+    pub fn find(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
+        let Some(net) = engine.ground() else { return Err(Error::input("no ground net")) };
+        let ground = Arc::new(GroundAction::new(net.clone(), limits)?);
+        Ok(Self { action: ground.clone(), ground: Some(ground), limits: limits.clone() })
+    }
+
+    /// The engine of the quotient. `inner` may drop arcs, but must keep markings as they are.
+    pub fn reduce(&self, inner: Arc<dyn Engine>) -> Arc<dyn Engine> {
+        if self.is_trivial() { inner } else { OrbitEngine::around(inner, self.clone()) }
+    }
+
+    /// The number of symmetries.
+    pub fn order(&self) -> &BigUint {
+        self.action.order()
+    }
+
+    pub fn is_trivial(&self) -> bool {
+        *self.order() == BigUint::from(1u8)
+    }
+
+    /// False if the search for symmetries was cut short, so that the net may have more.
+    pub fn is_whole(&self) -> bool {
+        self.action.group().is_whole
+    }
+
+    /// The least place to which a symmetry can take this one.
+    pub fn place_class(&self, place: PlaceId) -> PlaceId {
+        self.ground.as_ref().map_or(place, |ground| ground.least_place(place))
+    }
+
+    /// Of the transitions whose orbits occur in every terminal component of the quotient, keeps
+    /// those that are live in the real net. `terminals` has a marking of each such component.
+    pub fn keep_live(
+        &self,
+        real: &Arc<dyn Engine>,
+        terminals: impl Iterator<Item = Vec<Cell>>,
+        live: &mut Vec<TransitionId>,
+    ) -> Result<()> {
+        match self.ground.as_ref().filter(|ground| !ground.group().is_trivial()) {
+            Some(ground) => ground.keep_live(real, terminals, live, &self.limits),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A group, and how it acts on the markings and bindings of one kind of engine.
+trait Action: Send + Sync {
+    fn group(&self) -> &Group;
+
+    /// The order of the group, with the symmetries that fix every reachable marking.
+    fn order(&self) -> &BigUint;
+
+    fn worker(self: Arc<Self>, real: Arc<dyn Engine>, limits: &Limits) -> Box<dyn Worker>;
+
+    fn binding_class(&self, id: BindingId) -> Result<u32>;
+
+    /// The number of bindings in the orbit of this one.
+    fn class_size(&self, id: BindingId) -> Result<BigUint>;
+
+    fn transition_class(&self, transition: TransitionId) -> TransitionId;
+}
+
+/// An enabled binding that stands for several.
+#[derive(Clone, Copy)]
+struct Leader {
+    binding: BindingId,
+    copies: u64,
+    /// Its position among the inner engine's arcs, if that was asked.
+    arc: Option<usize>,
+}
+
+/// One thread's scratch space, which holds a current marking.
+trait Worker: Send {
+    /// The cells of the current marking. [`load`](Self::load) must follow a change.
+    fn cells(&mut self) -> &mut Vec<Cell>;
+
+    fn load(&mut self);
+
+    fn representative(&mut self) -> Result<Vec<Cell>>;
+
+    fn stabiliser(&mut self) -> Result<Order>;
+
+    fn find_twins(&mut self, twins: &mut Twins);
+
+    /// Lists, in binding order, the enabled bindings that lead their orbits under `twins`. Returns
+    /// false if it is quicker to pick them from the engine's arcs.
+    fn list_leaders(&mut self, twins: &Twins, leaders: &mut Vec<Leader>) -> bool;
+
+    /// A number that symmetries keep and a closed tuple. Together they determine what a binding
+    /// does. An empty tuple claims nothing about the binding's images.
+    fn name(&mut self, binding: BindingId) -> (u32, &[Point]);
+
+    fn class(&mut self, binding: BindingId) -> Result<u32>;
+
+    /// Packs the representative of the marking to which a binding leads. `target` is that marking,
+    /// unless [`list_leaders`](Self::list_leaders) gave the binding.
+    fn fire(
+        &mut self,
+        binding: BindingId,
+        target: &[Word],
+        packed: &mut [Word],
+    ) -> Result<(), Fault>;
+}
