@@ -1,0 +1,157 @@
+//! Runs a mutant beside the model, as if it were the implementation under test.
+//!
+//! The mutant is told apart when it refuses a step of the model, takes it at another time, fails
+//! in it, or then differs in an observed place. Each pair of markings is looked at once.
+
+use std::collections::VecDeque;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Nature;
+use crate::error::{ErrorKind, Result};
+use crate::limits::Pacer;
+use crate::net::PlaceId;
+use crate::suite::player::{Player, Sequence, State, Trail};
+
+/// How many more pairs may be tried, beyond those that the suites visit, to decide on a survivor.
+const MAX_PAIRS: usize = 20_000;
+
+/// A pair of markings, or `None` once the mutant has been told apart.
+type Spot = Option<usize>;
+
+struct Pair {
+    states: (State, State),
+    /// Where each of the model's steps leads, as far as that is known.
+    next: Vec<Option<Spot>>,
+}
+
+pub(super) struct Lockstep<'a, 'c> {
+    model: Player<'c>,
+    mutant: Player<'c>,
+    observed: &'a [PlaceId],
+    pacer: Pacer<'a>,
+    numbers: HashMap<(State, State), Spot>,
+    pairs: Vec<Pair>,
+    start: Spot,
+    /// The pair that the players are in.
+    current: Spot,
+    /// Whether the mutant has enabled a binding that the model did not.
+    allows_more: bool,
+}
+
+/// `None` for a fault of the mutant's own. A limit is still an error.
+pub(super) fn survived<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if !matches!(error.kind(), ErrorKind::Stopped(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+impl<'a, 'c> Lockstep<'a, 'c> {
+    /// Both players are in their initial markings.
+    pub fn new(
+        model: Player<'c>,
+        mutant: Player<'c>,
+        observed: &'a [PlaceId],
+        pacer: Pacer<'a>,
+    ) -> Self {
+        let states = (model.state().clone(), mutant.state().clone());
+        let (numbers, pairs) = (HashMap::new(), Vec::new());
+        let mut both = Self {
+            model,
+            mutant,
+            observed,
+            pacer,
+            numbers,
+            pairs,
+            start: None,
+            current: None,
+            allows_more: false,
+        };
+        both.start = both.pair(states);
+        both
+    }
+
+    fn pair(&mut self, states: (State, State)) -> Spot {
+        *self.numbers.entry(states).or_insert_with_key(|states| {
+            let (model, mutant) =
+                (self.model.marking_of(states.0.clone()), self.mutant.marking_of(states.1.clone()));
+            let agrees = |place: &PlaceId| model.bags[place.index()] == mutant.bags[place.index()];
+            self.observed.iter().all(agrees).then(|| {
+                self.pairs.push(Pair { states: states.clone(), next: Vec::new() });
+                self.pairs.len() - 1
+            })
+        })
+    }
+
+    /// Puts the players in a pair, and tells whether the mutant can go on from it.
+    fn enter(&mut self, pair: usize) -> Result<bool> {
+        if self.current != Some(pair) {
+            self.current = None;
+            let (model, mutant) = self.pairs[pair].states.clone();
+            self.model.jump(model)?;
+            self.pairs[pair].next.resize(self.model.enabled().len(), None);
+            let time = survived(self.mutant.jump(mutant).and_then(|()| self.mutant.next_time()))?;
+            self.allows_more |=
+                time.is_none() || self.mutant.enabled().len() > self.model.enabled().len();
+            self.current = (time == Some(self.model.next_time()?)).then_some(pair);
+        }
+        Ok(self.current.is_some())
+    }
+
+    fn step(&mut self, pair: usize, position: u32) -> Result<Spot> {
+        self.pacer.tick()?;
+        if let Some(&Some(known)) = self.pairs[pair].next.get(position as usize) {
+            return Ok(known);
+        }
+        self.pacer.spend(32)?;
+        let mut next = None;
+        if self.enter(pair)? {
+            let binding = self.model.binding(self.model.enabled()[position as usize]);
+            if let Ok(same) =
+                self.mutant.enabled().binary_search_by(|&id| self.mutant.binding(id).cmp(binding))
+            {
+                next = self.pair((self.model.target(position), self.mutant.target(same as u32)));
+            }
+        }
+        self.pairs[pair].next[position as usize] = Some(next);
+        Ok(next)
+    }
+
+    pub fn is_killed_by(&mut self, sequences: &[Sequence]) -> Result<bool> {
+        for sequence in sequences {
+            let Some(mut pair) = self.start else { return Ok(true) };
+            for &position in sequence {
+                let Some(next) = self.step(pair, position)? else { return Ok(true) };
+                pair = next;
+            }
+        }
+        Ok(false)
+    }
+
+    /// Seeks a shortest test that kills the mutant, breadth-first.
+    pub fn nature(&mut self) -> Result<Nature> {
+        let Some(start) = self.start else { return Ok(Nature::Killable(Some(Vec::new()))) };
+        let (mut queue, mut seen) = (VecDeque::from([(start, 0)]), HashSet::<usize>::from([start]));
+        let (mut trail, budget) = (Trail::default(), self.pairs.len() + MAX_PAIRS);
+        while let Some((pair, entry)) = queue.pop_front() {
+            if self.pairs.len() > budget {
+                return Ok(Nature::Undecided);
+            }
+            self.enter(pair)?;
+            for position in 0..self.pairs[pair].next.len() as u32 {
+                match self.step(pair, position)? {
+                    Some(next) if seen.insert(next) => {
+                        queue.push_back((next, trail.push(entry, position)))
+                    }
+                    Some(_) => {}
+                    None => {
+                        let last = trail.push(entry, position);
+                        return Ok(Nature::Killable(Some(trail.sequence(last))));
+                    }
+                }
+            }
+        }
+        Ok(if self.allows_more { Nature::Permissive } else { Nature::Equivalent })
+    }
+}
