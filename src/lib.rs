@@ -29,6 +29,10 @@ mod unfold;
 
 mod report;
 
+mod cli;
+
+#[doc(hidden)]
+pub use cli::command_line;
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use limits::Stop;

@@ -16,6 +16,10 @@ impl Gauge {
         self.0.store(value, Ordering::Relaxed);
     }
 
+    pub fn raise(&self, value: u64) {
+        self.0.fetch_max(value, Ordering::Relaxed);
+    }
+
     pub fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }
@@ -24,6 +28,8 @@ impl Gauge {
 /// Workers add to these every few milliseconds, never per marking.
 #[derive(Debug, Default)]
 pub(crate) struct Meter {
+    /// The most resident memory that a check of the limits has seen.
+    pub peak_bytes: Gauge,
     pub found: Gauge,
     pub expanded: Gauge,
     /// Successors looked up in the table.

@@ -8,6 +8,7 @@
 //! Ids handed out during a run may depend on the schedule, so nothing that is printed may depend
 //! on the order of cells, words or binding ids.
 
+mod bounds;
 mod ground;
 mod interpreter;
 mod lazy;
@@ -16,13 +17,14 @@ mod successors;
 
 use std::sync::Arc;
 
+pub(crate) use bounds::{Bounds, Extremes};
 pub(crate) use ground::ground_engine;
 pub(crate) use interpreter::Interpreter;
 pub(crate) use stepper::Stepper;
 pub(crate) use successors::{BindingSet, Successors, Tally};
 
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::ml::Time;
 use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
 pub(crate) use crate::store::Word;
@@ -123,6 +125,11 @@ pub(crate) trait Engine: Send + Sync {
     /// reached at `reached`. `None` if the net keeps no time, or the marking is dead.
     fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
         self.unreduced().map_or(Ok(None), |engine| engine.step_time(cells, reached))
+    }
+
+    /// The token bounds over runs of packed markings, of which there is at least one.
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
+        Bounds::by_cells(self, runs, limits)
     }
 
     /// The engine of the real net, if this is a reduction of it.

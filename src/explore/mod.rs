@@ -5,8 +5,10 @@
 //! and between rounds the [`search`] grows or repacks the store, in parallel too. Ids depend on the
 //! schedule, so a recorded graph gets its breadth-first [`numbering`] afterwards.
 
+mod extent;
 mod frontier;
 mod numbering;
+mod properties;
 mod scout;
 mod search;
 mod space;
@@ -17,6 +19,8 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
+pub(crate) use self::extent::Extent;
+pub(crate) use self::properties::{DeadEnd, Detail, Properties, Survey, survey};
 pub(crate) use self::space::StateSpace;
 use crate::engine::Engine;
 use crate::error::Result;

@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use super::Ending;
 use super::numbering::Numbered;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{BindingId, Cell, Engine, Fault, Successors, Tally, Word};
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
+use crate::net::Binding;
 use crate::store::{Frozen, Id};
 
 /// The nodes that are fired again in one job.
@@ -98,21 +99,55 @@ impl StateSpace {
             let arcs = graph.arcs(nodes.end - 1).end - graph.arcs(first).start;
             pieces.push((nodes, rest.split_off_mut(..arcs).unwrap_or_default()));
         }
-        let scratch = || (self.engine.expander(), Vec::new(), Successors::default());
-        pieces.into_par_iter().try_for_each_init(scratch, |scratch, (nodes, labels)| {
-            let (expander, markings, successors) = scratch;
-            limits.check_time()?;
-            markings.clear();
-            // A node without arcs may lie at the depth where the search ended.
-            let expanded = nodes.filter(|&node| !graph.arcs(node).is_empty());
-            expanded.for_each(|node| markings.extend_from_slice(self.packed(node)));
-            match expander.expand(markings, successors) {
-                Ok(()) => labels.copy_from_slice(&successors.bindings),
-                Err(Fault::Model { error, .. }) => return Err(error),
-                Err(Fault::Overflow) => unreachable!("every successor was stored at this width"),
-            }
-            Ok(())
-        })?;
+        let scratch = || (self.engine.expander(), Successors::default());
+        pieces.into_par_iter().try_for_each_init(
+            scratch,
+            |(expander, successors), (nodes, labels)| {
+                limits.check_time()?;
+                // A node without arcs may lie at the depth where the search ended.
+                let expanded = nodes.filter(|&node| !graph.arcs(node).is_empty());
+                self.fire_again(expanded, &mut **expander, successors)?;
+                labels.copy_from_slice(&successors.bindings);
+                Ok::<_, Error>(())
+            },
+        )?;
         Ok(labels)
+    }
+
+    /// Replaces `out` with the arcs of nodes that the search expanded.
+    pub fn fire_again(
+        &self,
+        nodes: impl Iterator<Item = Node>,
+        expander: &mut dyn Expander,
+        out: &mut Successors,
+    ) -> Result<()> {
+        let markings: Vec<_> = nodes.flat_map(|node| self.packed(node)).copied().collect();
+        expander.expand(&markings, out).map_err(|fault| match fault {
+            Fault::Model { error, .. } => error,
+            Fault::Overflow => unreachable!("every successor was stored at this width"),
+        })
+    }
+
+    /// Steps of the real net that follow a path from node 0, and the real marking at their end.
+    pub fn firing_sequence(&self, path: &[Node]) -> Result<(Vec<Binding>, Vec<Cell>)> {
+        let real = self.engine.unreduced().unwrap_or_else(|| Arc::clone(&self.engine));
+        let (mut cells, mut stepper, mut steps) = (real.initial(), Stepper::new(real), Vec::new());
+        'path: for &node in &path[1..] {
+            for (position, binding) in stepper.enabled(&cells)?.to_vec().into_iter().enumerate() {
+                stepper.target(position, &mut cells);
+                let mut representative = cells.clone();
+                self.engine.represent(&mut representative)?;
+                if self.find(&representative) == Some(node) {
+                    steps.push(stepper.engine().binding(binding));
+                    continue 'path;
+                }
+            }
+            let message =
+                format!("the equivalence is inconsistent: no real step leads to class {node}");
+            let message = Diagnostic::error(message)
+                .note(format!("after: {}", self.engine.net().show_steps(&steps)));
+            return Err(Error::new(ErrorKind::Check, message));
+        }
+        Ok((steps, cells))
     }
 }

@@ -1,11 +1,12 @@
 //! The parallel search against a naive explorer.
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 
 use proptest::prelude::*;
 
 use super::*;
-use crate::engine::{self, BindingId};
+use crate::engine::{self, BindingId, Bounds};
 use crate::formats::net_from;
 use crate::graph::Graph;
 use crate::graph::testing::cases;
@@ -77,10 +78,6 @@ fn naive_graph(net: &GroundNet, most: usize) -> Option<(Vec<Vec<u64>>, Graph, Ve
     (markings.len() <= most).then(|| (markings, Graph::from_rows(rows), labels))
 }
 
-fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
-
 /// Checks both kinds of search on `engine` against the naive one, if the net is small enough.
 pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
     let Some((markings, graph, labels)) = naive_graph(engine.ground().unwrap(), most) else {
@@ -93,6 +90,8 @@ pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
     for (node, cells) in (0..).zip(&markings) {
         assert_eq!((&space.cells(node), space.find(cells)), (cells, Some(node)));
     }
+    let (runs, engine) = (space.runs(), &space.engine);
+    assert_eq!(engine.bounds(&runs, &limits), Bounds::by_cells(&**engine, &runs, &limits));
     let lean = explore(Arc::clone(engine), Record::Size, &limits).unwrap();
     let dead = graph.nodes().filter(|&node| graph.successors(node).is_empty()).count();
     let figures =
@@ -108,7 +107,7 @@ fn engine_of(text: &str) -> Arc<dyn Engine> {
 }
 
 fn ending_of(text: &str) -> Ending {
-    let limits = Limits { max_markings: Some(300), memory: 1 << 24 << 6, ..Limits::default() };
+    let limits = Limits { max_markings: Some(300), ..Limits::default() };
     explore(engine_of(text), Record::Size, &limits).unwrap().ending
 }
 
@@ -152,7 +151,8 @@ fn growing_counters() -> String {
 #[test]
 fn growth_and_widening_give_the_same_graph_on_any_number_of_threads() {
     for threads in [1, 2, 16] {
-        assert!(on_threads(threads, || agrees_with_naive(&engine_of(&growing_counters()), 30_000)));
+        let agrees = || agrees_with_naive(&engine_of(&growing_counters()), 30_000);
+        assert!(crate::limits::on_threads(NonZeroUsize::new(threads), agrees).unwrap());
     }
 }
 

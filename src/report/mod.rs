@@ -1,1 +1,26 @@
-//! Tables, JSON, pictures, HTML and exports.
+//! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
+
+pub(crate) mod extent;
+pub(crate) mod graph;
+pub(crate) mod json;
+pub(crate) mod survey;
+mod table;
+
+pub(crate) use table::{Table, printable};
+
+use crate::explore::Extent;
+
+/// One model's result, in each form that a batch can print.
+pub(crate) trait Report {
+    fn extent(&self) -> &Extent;
+
+    /// For a person. `model` is the argument as typed.
+    fn text(&self, model: &str) -> String;
+
+    /// Adds the keys that follow those of the extent.
+    fn json(&self, object: &mut json::Object);
+
+    /// The cells that follow those of the extent in a batch's table, each with its heading.
+    /// A spreadsheet gets `every_digit`.
+    fn row(&self, every_digit: bool) -> Vec<(&'static str, String)>;
+}

@@ -88,6 +88,11 @@ impl Layout {
         self.readers[place].read(packed)
     }
 
+    /// A place's tokens, given only the word that holds its field.
+    pub fn tokens_in(&self, word: Word, place: usize) -> Cell {
+        Reader { word: 0, ..self.readers[place] }.read(&[word])
+    }
+
     pub fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
         cells.clear();
         cells.extend(self.readers.iter().map(|reader| reader.read(packed)));
@@ -114,15 +119,24 @@ impl Layout {
         })
     }
 
-    /// The fields of each word, from its low bits up.
-    pub fn fields_by_word(&self) -> Vec<Vec<usize>> {
-        let mut words = vec![Vec::new(); self.width];
-        self.slots
-            .iter()
-            .enumerate()
-            .for_each(|(field, slot)| words[slot.word as usize].push(field));
-        words.iter_mut().for_each(|fields| fields.sort_by_key(|&field| self.slots[field].shift));
-        words
+    /// Cuts the words into chunks of whole fields: of at most `bits`, or of one wider field.
+    pub fn chunks(&self, bits: u32) -> Vec<(Slot, Vec<usize>)> {
+        let mut fields: Vec<_> = (0..self.slots.len()).collect();
+        fields.sort_by_key(|&field| (self.slots[field].word, self.slots[field].shift));
+        let mut chunks: Vec<(Slot, Vec<usize>)> = Vec::new();
+        for field in fields {
+            let slot = self.slots[field];
+            match chunks.last_mut() {
+                Some((chunk, fields))
+                    if chunk.word == slot.word && chunk.bits + slot.bits <= bits =>
+                {
+                    chunk.bits += slot.bits;
+                    fields.push(field);
+                }
+                _ => chunks.push((slot, vec![field])),
+            }
+        }
+        chunks
     }
 }
 

@@ -3,6 +3,7 @@
 //! Enabling reads the packed words, by [`tables`] or, in very large nets, by a [`sparse`] index.
 //! [`firing`] adds a delta to them. Nothing is unpacked on the way.
 
+mod census;
 mod commute;
 mod encoding;
 mod firing;
@@ -23,10 +24,10 @@ use self::firing::Firing;
 use self::layout::Layout;
 use self::sparse::Sparse;
 use self::tables::Tables;
-use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally, Word};
+use super::{BindingId, Bounds, Cell, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::ml::Bag;
 use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net};
 use crate::store::vector::{known, with_width};
@@ -217,6 +218,12 @@ impl Engine for GroundEngine {
 
     fn binding(&self, id: BindingId) -> Binding {
         self.0.structure.net.binding(id.index())
+    }
+
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
+        let Structure { net, encoding, .. } = &*self.0.structure;
+        census::bounds(net, encoding, &self.0.layout, runs, limits)
+            .unwrap_or_else(|| Bounds::by_cells(self, runs, limits))
     }
 
     fn pumping_proves_infinity(&self) -> bool {

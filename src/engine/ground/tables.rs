@@ -5,7 +5,7 @@
 
 use super::commute::{MAX_TABULATED, set_words};
 use super::encoding::{Encoding, Field, Test};
-use super::layout::Layout;
+use super::layout::{Layout, Slot};
 use super::{Lean, Scratch};
 use crate::engine::{BindingId, Successors, Word};
 use crate::net::GroundNet;
@@ -58,16 +58,9 @@ impl Tables {
         }
         let mut tables =
             Self { width: layout.width(), row, chunks: Vec::new(), rows, ranks: ranks(net, row) };
-        for mut fields in layout.fields_by_word().iter().map(Vec::as_slice) {
-            while let Some(&first) = fields.first() {
-                let end = |&field: &usize| layout.slots[field].shift + layout.slots[field].bits;
-                let limit = layout.slots[first].shift + CHUNK_BITS + u32::from(row == 1);
-                let chunk;
-                (chunk, fields) =
-                    fields.split_at(fields.partition_point(|f| end(f) <= limit).max(1));
-                if chunk.iter().any(|&field| !by_field[field].is_empty()) {
-                    tables.add_chunk(chunk, &by_field, encoding, layout)?;
-                }
+        for (chunk, fields) in layout.chunks(CHUNK_BITS + u32::from(row == 1)) {
+            if fields.iter().any(|&field| !by_field[field].is_empty()) {
+                tables.add_chunk(chunk, &fields, &by_field, encoding, layout)?;
             }
         }
         Some(tables)
@@ -75,13 +68,13 @@ impl Tables {
 
     fn add_chunk(
         &mut self,
+        whole: Slot,
         fields: &[usize],
         by_field: &[Vec<(usize, Test)>],
         encoding: &Encoding,
         layout: &Layout,
     ) -> Option<()> {
-        let first = layout.slots[fields[0]];
-        let mask = (1 << fields.iter().map(|&field| layout.slots[field].bits).sum::<u32>()) - 1;
+        let mask = whole.mask();
         let last = match *fields {
             [field] => last_distinct(encoding.fields[field], &by_field[field]).min(mask),
             _ => mask,
@@ -101,15 +94,15 @@ impl Tables {
                 }
             }
             for (chunk, set) in self.rows[start..].chunks_exact_mut(self.row).enumerate() {
-                let value = chunk >> (slot.shift - first.shift) & slot.mask() as usize;
+                let value = chunk >> (slot.shift - whole.shift) & slot.mask() as usize;
                 set.iter_mut()
                     .zip(&allowed[value * self.row..])
                     .for_each(|(set, allowed)| *set &= allowed);
             }
         }
         self.chunks.push(Chunk {
-            word: first.word,
-            shift: first.shift,
+            word: whole.word,
+            shift: whole.shift,
             mask,
             last,
             base: start / self.row,

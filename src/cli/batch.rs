@@ -1,0 +1,123 @@
+//! Runs a command on many models. Each has limits of its own, and a bad one does not stop the rest.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::session::{Job, Session};
+use super::{Status, output};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Stop;
+use crate::report::{Report, Table, extent, json};
+
+#[derive(Args)]
+pub(super) struct Batch {
+    /// PNML, .cpn or .cpnl files, plain or gzip; `-` is standard input
+    #[arg(required = true, value_name = "MODEL")]
+    pub models: Vec<PathBuf>,
+    /// Print a JSON object per model, each on one line
+    #[arg(long)]
+    pub json: bool,
+    /// Print a CSV row per model
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+}
+
+type Row = Vec<(&'static str, String)>;
+
+impl Batch {
+    /// Prints what `work` gives for each model, with the status of its own checks.
+    pub fn run<R: Report>(
+        &self,
+        session: &Session,
+        mut work: impl FnMut(&Job<'_>, &Path) -> Result<(R, Status)>,
+    ) -> Result<Status> {
+        let tabulate = self.csv || (self.models.len() > 1 && !self.json);
+        let mut rows = Vec::new();
+        let status = self.each(session, |job, path, model| {
+            let outcome = work(job, path);
+            match &outcome {
+                Ok((report, _)) if tabulate => rows.push(self.row(model, report)),
+                Ok((report, _)) if self.json => output::print_json(object(model, report))?,
+                Ok((report, _)) => output::print(report.text(model))?,
+                Err(error) if tabulate => rows.push(failed_row(model, error)),
+                Err(error) if self.json => output::print_json(json::failure(model, error))?,
+                Err(_) => {}
+            }
+            outcome.map(|(report, status)| status.max(completeness(&report)))
+        });
+        if tabulate {
+            let table = table(&rows);
+            output::print(if self.csv { table.csv() } else { table.to_string() })?;
+        }
+        Ok(status)
+    }
+
+    /// Calls `work` with each model's job, path and name, and prints its errors.
+    pub fn each(
+        &self,
+        session: &Session,
+        mut work: impl FnMut(&Job<'_>, &Path, &str) -> Result<Status>,
+    ) -> Status {
+        let mut worst = Status::Done;
+        for (at, path) in self.models.iter().enumerate() {
+            let (job, model) = (session.job(), path.to_string_lossy());
+            if at > 0 && job.limits.check_time() == Err(Stop::Signal) {
+                return worst.max(Status::Incomplete);
+            }
+            worst = worst.max(work(&job, path, &model).unwrap_or_else(|error| {
+                let error = error.or_in(&model);
+                output::complain(error.diagnostics());
+                Status::of(&error)
+            }));
+        }
+        worst
+    }
+
+    fn row(&self, model: &str, report: &impl Report) -> Row {
+        let size = report.extent();
+        let figure = |found| extent::figure(size, found);
+        let mut row = vec![("model", model.to_owned()), ("status", status_cell(size.stopped_by()))];
+        row.extend([("markings", figure(size.markings)), ("arcs", figure(size.arcs))]);
+        row.extend(report.row(self.csv));
+        row
+    }
+}
+
+pub(super) fn completeness(report: &impl Report) -> Status {
+    if report.extent().stopped_by().is_some() { Status::Incomplete } else { Status::Done }
+}
+
+fn object(model: &str, report: &impl Report) -> json::Object {
+    let mut object = extent::json(model, report.extent());
+    report.json(&mut object);
+    object
+}
+
+fn status_cell(stopped_by: Option<Stop>) -> String {
+    stopped_by.map_or("complete".to_owned(), |stop| format!("incomplete: {}", stop.name()))
+}
+
+fn failed_row(model: &str, error: &Error) -> Row {
+    let status = match error.kind() {
+        ErrorKind::Stopped(stop) => status_cell(Some(stop)),
+        _ => "error".to_owned(),
+    };
+    vec![("model", model.to_owned()), ("status", status)]
+}
+
+/// A column for each heading that some row has, in the order of the fullest row.
+fn table(rows: &[Row]) -> Table {
+    let mut headings = Vec::new();
+    for &(heading, _) in rows.iter().max_by_key(|row| row.len()).into_iter().chain(rows).flatten() {
+        if !headings.contains(&heading) {
+            headings.push(heading);
+        }
+    }
+    let mut table = Table::new(&headings);
+    for row in rows {
+        let cell = |heading| row.iter().find(|cell| cell.0 == heading).map_or("", |cell| &cell.1);
+        table.row(headings.iter().copied().map(cell));
+    }
+    table
+}

@@ -1,0 +1,63 @@
+//! `occurra graph`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options::{ModelOptions, ReductionOptions};
+use super::session::Session;
+use super::{Status, output};
+use crate::error::Result;
+use crate::explore::{Extent, Record, explore};
+use crate::report::graph::Labelled;
+
+/// Write the occurrence graph
+#[derive(Args)]
+#[command(after_help = "Examples:
+  occurra graph database.pnml -o graph.dot
+  occurra graph database.pnml --symmetry -o quotient.aut")]
+pub(super) struct Graph {
+    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    model: PathBuf,
+    /// The file to write, in the format that its name gives [default: dot on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write JSON to standard output
+    #[arg(long, conflicts_with = "output")]
+    json: bool,
+    #[command(flatten)]
+    options: ModelOptions,
+    #[command(flatten)]
+    reductions: ReductionOptions,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Dot,
+    Aut,
+    Json,
+}
+
+const FORMATS: &[(&str, Format)] =
+    &[("dot", Format::Dot), ("aut", Format::Aut), ("json", Format::Json)];
+
+impl Graph {
+    pub fn run(&self, session: &Session) -> Result<Status> {
+        let format = match &self.output {
+            Some(path) => output::format_of(path, FORMATS)?,
+            None if self.json => Format::Json,
+            None => Format::Dot,
+        };
+        let job = session.job();
+        let reduced = job.open(&self.model, &self.options, &self.reductions)?;
+        let space = explore(reduced.engine, Record::Graph, &job.limits)?;
+        let (graph, extent) =
+            (Labelled::new(&space, &job.limits)?, Extent::of(&space, &reduced.reductions));
+        output::write_to(self.output.as_deref(), &job.limits, |out| match format {
+            Format::Dot => graph.write_dot(out),
+            Format::Aut => graph.write_aut(out),
+            Format::Json => graph.write_json(&self.model.to_string_lossy(), &extent, out),
+        })?;
+        Ok(Status::Done)
+    }
+}

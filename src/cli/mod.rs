@@ -1,0 +1,93 @@
+//! Arguments, progress, signals and exit codes. Nothing else prints or exits.
+
+mod batch;
+mod explore;
+mod graph;
+mod options;
+mod output;
+mod progress;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::options::RunOptions;
+use self::session::Session;
+use crate::error::{Error, ErrorKind, Result};
+
+const AFTER_HELP: &str = "\
+Examples:
+  occurra count database.pnml
+  occurra explore --size-only --json *.pnml
+  occurra generate database.cpnl --criterion all-arcs -o suite.jsonl
+
+Exit codes: 0 done, 1 a check failed, 2 bad input or usage, 3 incomplete.";
+
+/// Count, measure and generate test coverage on the state space of a Petri net
+#[derive(Parser)]
+#[command(name = "occurra", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Explore(explore::Explore),
+
+    Graph(graph::Graph),
+}
+
+impl Command {
+    fn run(&self, session: &Session) -> Result<Status> {
+        match self {
+            Self::Explore(command) => command.run(session),
+
+            Self::Graph(command) => command.run(session),
+        }
+    }
+}
+
+/// How a run ended. A batch ends with the greatest of its models'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done,
+    CheckFailed,
+    Incomplete,
+    BadInput,
+}
+
+impl Status {
+    fn of(error: &Error) -> Self {
+        match error.kind() {
+            ErrorKind::Input => Self::BadInput,
+            ErrorKind::Check => Self::CheckFailed,
+            ErrorKind::TooLarge | ErrorKind::Stopped(_) => Self::Incomplete,
+        }
+    }
+
+    fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::CheckFailed => 1,
+            Self::BadInput => 2,
+            Self::Incomplete => 3,
+        }
+    }
+}
+
+/// Runs the `occurra` program on the arguments of this process.
+pub fn command_line() -> ExitCode {
+    let Cli { command, run } = Cli::parse();
+    let threads = run.threads;
+    let outcome = Session::start(run)
+        .and_then(|session| crate::limits::on_threads(threads, || command.run(&session))?);
+    let status = outcome.unwrap_or_else(|error| {
+        output::complain(error.diagnostics());
+        Status::of(&error)
+    });
+    status.code().into()
+}

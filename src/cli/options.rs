@@ -1,0 +1,131 @@
+//! The options that commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use crate::formats::Overrides;
+use crate::reduce::{Reductions, Stubborn};
+
+/// More threads than any machine has cores would only use up the address space for their stacks.
+const MAX_THREADS: usize = 4096;
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits and logging")]
+pub(super) struct RunOptions {
+    /// Threads to use [default: one per core]
+    #[arg(long, global = true, value_name = "N", value_parser = threads)]
+    pub threads: Option<NonZeroUsize>,
+    /// Stop when there are more markings than this
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_markings: Option<u64>,
+    /// Stop at this much memory, such as 512M or 16G [default: 90% of what is available]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+    /// Stop after this long on a model
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Print timings, memory and contention to standard error
+    #[arg(long, global = true)]
+    pub stats: bool,
+    /// Print no warnings and no progress
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Model")]
+pub(super) struct ModelOptions {
+    /// Replace the value of a `val`
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Replace the initial marking of a place
+    #[arg(long, value_name = "PLACE=EXPR", value_parser = assignment)]
+    marking: Vec<(String, String)>,
+}
+
+impl ModelOptions {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { values: self.set.clone(), markings: self.marking.clone() }
+    }
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Reductions")]
+pub(super) struct ReductionOptions {
+    /// Keep one marking of each orbit of the net's symmetries
+    #[arg(long)]
+    symmetry: bool,
+    /// Keep one marking of each class that this file defines
+    #[arg(long, value_name = "FILE")]
+    equivalence: Option<PathBuf>,
+    /// Drop interleavings by stubborn sets
+    #[arg(long, value_name = "KEEP", num_args = 0..=1, require_equals = true, default_missing_value = "occurrences")]
+    stubborn: Option<Keep>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Keep {
+    /// The dead markings, and every transition and binding that can occur
+    Occurrences,
+    /// Only the dead markings
+    Deadlocks,
+}
+
+impl ReductionOptions {
+    pub fn reductions(&self) -> Reductions {
+        let stubborn = self.stubborn.map(|keep| match keep {
+            Keep::Occurrences => Stubborn::Occurrences,
+            Keep::Deadlocks => Stubborn::Deadlocks,
+        });
+        Reductions { symmetry: self.symmetry, equivalence: self.equivalence.clone(), stubborn }
+    }
+}
+
+pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
+}
+
+fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
+    threads.ok_or_else(|| format!("expected a number from 1 to {MAX_THREADS}"))
+}
+
+/// Bytes, or powers of 1024 of them.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_uppercase();
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit = text[number.len()..].trim_end_matches('B').trim_end_matches('I');
+    let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == unit);
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(n, power)| n * 1024_f64.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= 1.0)
+        .map(|bytes| bytes as u64)
+        .ok_or("expected a size such as 512M or 16G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_people_type_them() {
+        for text in ["512M", "512m", "512MB", "512 MiB", "0.5G", "536870912"] {
+            assert_eq!(size(text), Ok(512 << 20), "{text}");
+        }
+        assert!(["", "G", "-1G", "0", "12X", "nan"].iter().all(|text| size(text).is_err()));
+    }
+}

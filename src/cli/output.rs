@@ -1,0 +1,136 @@
+//! Writing to the standard streams, and to files that are replaced whole or not at all.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::progress;
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{Limits, Stop};
+
+/// A model can have an error in every arc, and the first ones tell what is wrong.
+const MESSAGES_SHOWN: usize = 100;
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Prints a line to standard error.
+pub(super) fn remark(line: &str) {
+    // There is nowhere left to report that standard error has failed.
+    let _ = progress::suspended(|| writeln!(io::stderr(), "{line}"));
+}
+
+pub(super) fn complain(diagnostics: &[Diagnostic]) {
+    diagnostics.iter().take(MESSAGES_SHOWN).for_each(|each| remark(each.render().trim_end()));
+    if diagnostics.len() > MESSAGES_SHOWN {
+        remark(&format!("and {} more", diagnostics.len() - MESSAGES_SHOWN));
+    }
+}
+
+/// Prints text to standard output.
+pub(super) fn print(text: impl std::fmt::Display) -> Result<()> {
+    to_stdout(|out| write!(out, "{text}"))
+}
+
+/// Prints an object on one line.
+pub(super) fn print_json(object: impl Into<serde_json::Value>) -> Result<()> {
+    print(format_args!("{}\n", object.into()))
+}
+
+/// A reader that closes the pipe has had enough, which is no error.
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    match progress::suspended(|| buffered(io::stdout().lock(), write)) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(failure(error, "standard output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Streams to a file, or to standard output if there is no path or it is `-`.
+///
+/// The limits are polled as it goes. To fail with an [`Error`], `write` can wrap it in
+/// [`io::Error::other`].
+pub(super) fn write_to(
+    path: Option<&Path>,
+    limits: &Limits,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let polled = |out: &mut dyn Write| buffered(Polled { out, limits }, write);
+    match path.filter(|&path| path != "-") {
+        Some(path) => {
+            replace(path, polled).map_err(|error| failure(error, &path.to_string_lossy()))
+        }
+        None => to_stdout(polled),
+    }
+}
+
+/// Writes a finished text, even when a limit has been met.
+pub(super) fn save(path: &Path, text: &str) -> Result<()> {
+    write_to(Some(path), &Limits::default(), |out| out.write_all(text.as_bytes()))
+}
+
+/// The choice that a file's extension names, in any letter case.
+pub(super) fn format_of<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
+    let extension = path.extension().unwrap_or_default();
+    let format = formats.iter().find(|(name, _)| extension.eq_ignore_ascii_case(name));
+    format.map(|&(_, format)| format).ok_or_else(|| {
+        let names: Vec<_> = formats.iter().map(|(name, _)| format!(".{name}")).collect();
+        let message = format!("the name must end in one of {}", names.join(", "));
+        Diagnostic::error(message).located(path.display()).into()
+    })
+}
+
+fn buffered(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    write(&mut out)?;
+    out.flush()
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe cannot be replaced, and has nothing to lose.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write(&mut fs::OpenOptions::new().write(true).open(path)?);
+    }
+    // Through a link, it is the file behind it that the user means.
+    let path =
+        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let create = |draft: &Path| fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    write(draft.as_file_mut())?;
+    draft.as_file().sync_data()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+fn failure(error: io::Error, name: &str) -> Error {
+    error.downcast().unwrap_or_else(|error: io::Error| {
+        let full =
+            matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let kind = if full { ErrorKind::Stopped(Stop::Disk) } else { ErrorKind::Input };
+        Error::new(kind, Diagnostic::error(format!("cannot write: {error}")).located(name))
+    })
+}
+
+struct Polled<'a> {
+    out: &'a mut dyn Write,
+    limits: &'a Limits,
+}
+
+impl Write for Polled<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.limits.check_time().map_err(|stop| io::Error::other(Error::from(stop)))?;
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}

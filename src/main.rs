@@ -1,0 +1,5 @@
+//! The `occurra` program.
+
+fn main() -> std::process::ExitCode {
+    occurra::command_line()
+}

@@ -1,0 +1,105 @@
+//! The occurrence graph as text: Graphviz dot, Aldebaran aut and JSON. Each is written as a stream.
+
+use std::io::{self, Write};
+
+use hashbrown::HashMap;
+use serde_json::json;
+
+use super::{extent, json, printable};
+use crate::engine::BindingId;
+use crate::error::Result;
+use crate::explore::{Extent, StateSpace};
+use crate::graph::{Graph, Node};
+use crate::limits::Limits;
+use crate::net::{Binding, Marking, Net};
+
+/// A graph with the binding of each arc.
+pub(crate) struct Labelled<'a> {
+    pub space: &'a StateSpace,
+    pub graph: &'a Graph,
+    pub labels: Vec<BindingId>,
+}
+
+/// Text as a dot string, with its quotes.
+pub(crate) fn dot_string(text: &str) -> String {
+    let line =
+        |line| printable(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+    format!("\"{}\"", text.split('\n').map(line).collect::<Vec<_>>().join("\\n"))
+}
+
+impl<'a> Labelled<'a> {
+    pub fn new(space: &'a StateSpace, limits: &Limits) -> Result<Self> {
+        Ok(Self { space, graph: space.require_graph()?, labels: space.labels(limits)? })
+    }
+
+    pub fn net(&self) -> &Net {
+        self.space.engine.net()
+    }
+
+    pub fn marking(&self, node: Node) -> Marking {
+        self.space.engine.marking(&self.space.cells(node))
+    }
+
+    /// Calls `write` for each arc in order, with its binding as `show` gives it once.
+    fn each_arc(
+        &self,
+        show: impl Fn(&Binding) -> String,
+        mut write: impl FnMut(Node, &str, Node) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut shown = HashMap::new();
+        self.graph.pairs().zip(&self.labels).try_for_each(|((source, target), &id)| {
+            write(
+                source,
+                shown.entry(id).or_insert_with(|| show(&self.space.engine.binding(id))),
+                target,
+            )
+        })
+    }
+
+    pub fn write_dot(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "digraph occurrences {{\n  node [shape=box, style=rounded];")?;
+        for node in self.graph.nodes() {
+            let marking = self.marking(node);
+            let places = self.net().marked(&marking).map(|(name, bag)| format!("\n{name}: {bag}"));
+            let label = dot_string(&format!("{node}{}", places.collect::<String>()));
+            writeln!(
+                out,
+                "  {node} [label={label}{}];",
+                if node == 0 { ", penwidth=2" } else { "" }
+            )?;
+        }
+        self.each_arc(
+            |binding| dot_string(&self.net().show_binding(binding)),
+            |source, label, target| writeln!(out, "  {source} -> {target} [label={label}];"),
+        )?;
+        writeln!(out, "}}")
+    }
+
+    pub fn write_aut(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "des (0, {}, {})", self.graph.arc_count(), self.graph.node_count())?;
+        self.each_arc(
+            // The format has no escapes, and some of its readers end a label at any double quote.
+            |binding| printable(&self.net().show_binding(binding)).replace('"', "'"),
+            |source, label, target| writeln!(out, "({source}, \"{label}\", {target})"),
+        )
+    }
+
+    pub fn write_json(&self, model: &str, extent: &Extent, out: &mut dyn Write) -> io::Result<()> {
+        let head = json!(extent::json(model, extent)).to_string();
+        write!(out, "{},\"nodes\":[", &head[..head.len() - 1])?;
+        for node in self.graph.nodes() {
+            let entry = json!({"id": node.to_string(), "marking": json::marking(self.net(), &self.marking(node))});
+            write!(out, "{}{entry}", if node == 0 { "" } else { "," })?;
+        }
+        write!(out, "],\"edges\":[")?;
+        let mut separator = "";
+        self.each_arc(
+            |binding| json::step(self.net(), binding).to_string(),
+            |source, step, target| {
+                let separator = std::mem::replace(&mut separator, ",");
+                write!(out, "{separator}{{\"from\":\"{source}\",\"to\":\"{target}\",{}", &step[1..])
+            },
+        )?;
+        writeln!(out, "]}}")
+    }
+}

@@ -1,0 +1,150 @@
+//! The standard report of `explore`.
+
+use serde_json::{Value, json};
+
+use super::json::{self, Object, put};
+use super::{Report, Table, extent, printable};
+use crate::engine::Extremes;
+use crate::explore::{DeadEnd, Ending, Extent, Survey};
+use crate::net::{Place, TransitionId};
+
+/// A person is shown the bounds of this many places. The JSON has all.
+const PLACES_SHOWN: usize = 40;
+
+impl Survey {
+    /// The JSON key, the label and the value of each figure that is known.
+    fn figures(&self) -> Vec<(&'static str, &'static str, String)> {
+        let (known, bounds) = (&self.properties, self.properties.bounds.as_ref());
+        let figures = [
+            ("sccs", "strongly connected components", known.sccs.map(u128::from)),
+            ("dead_markings", "dead markings", known.dead_markings.map(u128::from)),
+            ("home_markings", "home markings", known.home_markings.map(u128::from)),
+            (
+                "max_tokens_in_place",
+                "most tokens of a colour in a place",
+                bounds.map(|b| b.max_tokens_in_place.into()),
+            ),
+            (
+                "max_tokens_per_marking",
+                "most tokens in a marking",
+                bounds.map(|b| b.max_tokens_per_marking),
+            ),
+        ];
+        figures
+            .into_iter()
+            .filter_map(|(key, label, value)| Some((key, label, value?.to_string())))
+            .collect()
+    }
+
+    fn lists(&self) -> impl Iterator<Item = (&'static str, &[TransitionId])> {
+        let known = &self.properties;
+        let lists = [
+            ("dead_transitions", &known.dead_transitions),
+            ("live_transitions", &known.live_transitions),
+        ];
+        lists.into_iter().filter_map(|(key, list)| Some((key, list.as_deref()?)))
+    }
+
+    fn place_bounds(&self) -> impl Iterator<Item = (&Place, &Extremes)> {
+        self.extent
+            .net
+            .places
+            .iter()
+            .zip(self.properties.bounds.iter().flat_map(|bounds| &bounds.places))
+    }
+
+    /// Whether every transition is live, if that is known.
+    pub fn is_live(&self) -> Option<bool> {
+        Some(self.properties.live_transitions.as_ref()?.len() == self.extent.net.transitions.len())
+    }
+
+    fn bounds_text(&self) -> String {
+        let mut table = Table::new(["place", "fewest tokens", "most"]);
+        for (place, Extremes { least, most }) in self.place_bounds().take(PLACES_SHOWN) {
+            table.row([place.name.to_string(), least.to_string(), most.to_string()]);
+        }
+        match self.place_bounds().count() {
+            0 => String::new(),
+            1..=PLACES_SHOWN => format!("\n{table}"),
+            all => format!("\n{table}and {} more, which --json lists\n", all - PLACES_SHOWN),
+        }
+    }
+
+    /// The lines of the Model Checking Contest's StateSpace examination.
+    pub fn contest_lines(&self) -> String {
+        let bounds = self.properties.bounds.as_ref();
+        let figures = match (&self.extent.ending, bounds) {
+            (Ending::Unbounded(_), _) => ["+inf"; 4].map(String::from),
+            (Ending::Complete, Some(bounds)) => [
+                self.extent.markings.to_string(),
+                self.extent.arcs.to_string(),
+                bounds.max_tokens_in_place.to_string(),
+                bounds.max_tokens_per_marking.to_string(),
+            ],
+            _ => return "CANNOT_COMPUTE\n".to_owned(),
+        };
+        let names = ["STATES", "TRANSITIONS", "MAX_TOKEN_IN_PLACE", "MAX_TOKEN_PER_MARKING"];
+        let line = |(name, figure)| {
+            format!("STATE_SPACE {name} {figure} TECHNIQUES EXPLICIT PARALLEL_PROCESSING\n")
+        };
+        names.into_iter().zip(figures).map(line).collect()
+    }
+}
+
+impl Report for Survey {
+    fn extent(&self) -> &Extent {
+        &self.extent
+    }
+
+    fn text(&self, model: &str) -> String {
+        let (net, mut table) = (&self.extent.net, Table::default());
+        self.figures().into_iter().for_each(|(_, label, value)| table.row([label, &value]));
+        for (key, list) in self.lists() {
+            let all = !list.is_empty() && list.len() == net.transitions.len();
+            table.row([
+                key.replace('_', " "),
+                if all { "all".into() } else { extent::names(net, list) },
+            ]);
+        }
+        let mut text = extent::text(model, &self.extent);
+        if !table.rows().is_empty() {
+            text += &format!("\n{table}{}", self.bounds_text());
+        }
+        for DeadEnd { node, marking, steps } in &self.properties.dead_ends {
+            text += &format!("\ndead marking {node}: {}\n", printable(&net.show_marking(marking)));
+            text += &format!("  reached by: {}\n", printable(&net.show_steps(steps)));
+        }
+        self.properties.notes.iter().fold(text, |text, note| format!("{text}\nNote: {note}.\n"))
+    }
+
+    fn json(&self, object: &mut Object) {
+        let (net, known) = (&self.extent.net, &self.properties);
+        self.figures().into_iter().for_each(|(key, _, value)| put(object, key, value));
+        self.lists().for_each(|(key, list)| put(object, key, json::names(net, list)));
+        if let Some(live) = self.is_live() {
+            put(object, "live", live);
+        }
+        if known.bounds.is_some() {
+            let bounds = self.place_bounds().map(|(place, Extremes { least, most })| {
+                (&*place.name, json!({"min": least.to_string(), "max": most.to_string()}))
+            });
+            put(object, "bounds", bounds.collect::<Value>());
+        }
+        if !known.dead_ends.is_empty() {
+            let ends = known.dead_ends.iter().map(|DeadEnd { node, marking, steps }| {
+                let (marking, steps) = (json::marking(net, marking), json::steps(net, steps));
+                json!({"node": node.to_string(), "marking": marking, "steps": steps})
+            });
+            put(object, "first_dead_markings", ends.collect::<Value>());
+        }
+        if !known.notes.is_empty() {
+            put(object, "notes", known.notes.clone());
+        }
+    }
+
+    fn row(&self, _every_digit: bool) -> Vec<(&'static str, String)> {
+        let figures = self.figures().into_iter().map(|(key, _, value)| (key, value));
+        let lists = self.lists().map(|(key, list)| (key, list.len().to_string()));
+        figures.chain(lists).chain(self.is_live().map(|live| ("live", live.to_string()))).collect()
+    }
+}

@@ -1,0 +1,6 @@
+//! The program, on nets that the project holds.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod explore;
