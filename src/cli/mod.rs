@@ -1,6 +1,7 @@
 //! Arguments, progress, signals and exit codes. Nothing else prints or exits.
 
 mod batch;
+mod check;
 mod explore;
 mod graph;
 mod options;
@@ -38,6 +39,8 @@ struct Cli {
 enum Command {
     Explore(explore::Explore),
 
+    Check(check::Check),
+
     Graph(graph::Graph),
 }
 
@@ -45,6 +48,8 @@ impl Command {
     fn run(&self, session: &Session) -> Result<Status> {
         match self {
             Self::Explore(command) => command.run(session),
+
+            Self::Check(command) => command.run(session),
 
             Self::Graph(command) => command.run(session),
         }

@@ -5,6 +5,7 @@
 
 mod binder;
 mod code;
+mod doubts;
 mod expand;
 mod ground;
 mod marking;
@@ -65,6 +66,8 @@ pub(crate) struct Net {
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
     pub warnings: Vec<Diagnostic>,
+    /// Warnings about declarations that failed and that the net does not use: see [`Net::doubts`].
+    pub unused_faults: Vec<Diagnostic>,
     pub time: TimeOptions,
     /// A variable that no arc binds ranges over any finite colour set, as in a symmetric net, and
     /// not only over a small one.

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cpntools;
 mod threads;
 
 use std::collections::HashMap;

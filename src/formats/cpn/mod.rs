@@ -18,6 +18,7 @@ use super::xml::{Element, Xml};
 use crate::diagnostic::Severity;
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::ml::distinct;
 use crate::net::Net;
 
 #[rustfmt::skip]
@@ -42,19 +43,19 @@ pub(super) fn read(
     let file = Arc::clone(xml.file());
     let mut environment = overrides.environment(&file);
     environment.set_real_time(has_real_time(cpnet));
-    let mut warnings = Vec::new();
+    let mut unused_faults = Vec::new();
     for text in declarations::all(&file, cpnet) {
         limits.check_time()?;
-        warnings.extend(environment.declare(&text));
+        unused_faults.extend(environment.declare(&text));
     }
-    crate::ml::distinct(&mut warnings);
-    for warning in &mut warnings {
-        warning.severity = Severity::Warning;
-        warning.notes.push("the net does not use this declaration".to_owned());
+    distinct(&mut unused_faults);
+    for fault in &mut unused_faults {
+        fault.severity = Severity::Warning;
+        fault.notes.push("the net does not use this declaration".to_owned());
     }
-    let mut errors = environment.setting_errors();
+    let (mut errors, mut warnings) = (environment.setting_errors(), Vec::new());
     let model = hierarchy::model(&file, cpnet, &mut errors, &mut warnings);
-    let net = Net { file, environment, warnings, ..Net::default() };
+    let net = Net { file, environment, warnings, unused_faults, ..Net::default() };
     modular::flatten(net, &model, Naming::Pages, errors, limits)
 }
 

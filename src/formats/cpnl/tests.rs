@@ -103,3 +103,104 @@ fn names_files_that_are_not_nets() {
     assert!(errors_of("(* nothing *)").contains("there is no place"));
     assert!(errors_of("place A; (* oops").contains("comment is never closed"));
 }
+
+fn written(net: &Net) -> String {
+    let mut text = Vec::new();
+    super::write(net, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+#[test]
+fn writes_what_it_reads() {
+    let text = r#"net @"all; (* of it";
+time real;
+
+val n = 2;
+colset N = int with 0..n timed;
+var i, j : N;
+
+place @"in" : N capacity 9 = 1`0 @+ 1.5;
+input ask : N at user;
+output @"a \"b\"" at @"the peer" = 3;
+
+transition t [i < n] {
+  var j, i;
+  priority ~3;
+  silent;
+  @+ 2.0;
+  delay 0.5..2;
+  read @"in": i;
+  in ask: j;
+  inhibitor @"a \"b\"": n;
+  empty ask;
+  reset ask;
+  drain ask;
+}
+
+transition u {
+  guard [true] ^^ [i = 1];
+  in @"in": i;
+  out @"in": j @+ 1.0;
+  out @"a \"b\"": 2;
+  code { input (i); output (j); action i + 1 }
+}
+"#;
+    assert_eq!(written(&net_from(text)), text);
+}
+
+#[test]
+fn a_function_may_be_named_like_a_word_of_the_format() {
+    let net = net_from(
+        r#"fun @"out" x = x + 1; fun @"place" x = x; val k = (
+           place 1); var i : INT;
+           place A : INT = k; transition t { in A: i; out A: @"out" i; }"#,
+    );
+    assert_eq!(net_from(&written(&net)).places[0].initial, net.places[0].initial);
+}
+
+#[test]
+fn type_errors_are_all_reported_with_their_positions() {
+    let errors = errors_of(
+        "colset C = with a | b; var x : C;\nplace P : C = 1; place Q : D; place R : C = x;\n\
+         transition t [x] { in P; out P: (x, x); in Q: nothing; }",
+    );
+    let positions: Vec<_> =
+        errors.lines().filter_map(|line| line.strip_prefix("test.cpnl:")).collect();
+    let positions: Vec<_> = positions.iter().map(|line| line.split(": ").next().unwrap()).collect();
+    assert_eq!(positions[..3], ["2:15", "2:28", "2:45"], "{errors}");
+    assert_eq!(positions.len(), 6, "{errors}");
+}
+
+#[test]
+fn use_reads_only_files_beside_the_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let inner = folder.path().join("model");
+    std::fs::create_dir(&inner).unwrap();
+    std::fs::write(inner.join("near.sml"), "val n = 4;").unwrap();
+    std::fs::write(folder.path().join("far.sml"), "val n = 5;").unwrap();
+    let tokens = |name: &str| {
+        let path = inner.join("net.cpnl");
+        std::fs::write(&path, format!("use {name:?}; place P = n;")).unwrap();
+        let net = crate::formats::load(&path, &Default::default(), &Default::default());
+        net.map(|net| net.places[0].initial.size()).map_err(|error| error.to_string())
+    };
+    assert_eq!(tokens("near.sml"), Ok(4));
+    assert_eq!(tokens(r"C:\models\near.sml"), Ok(4));
+    assert!(tokens("../far.sml").unwrap_err().contains("no file `far.sml` beside the model"));
+}
+
+#[test]
+fn no_cut_or_gap_in_a_file_makes_the_reader_panic() {
+    let text = r#"net n; val k = let val é = 1 in é end; input I : INT at p; var i : INT;
+        module M (A : INT, B) { fusion F capacity 2 = 1; transition t [i > k] @+ 1 { in A: i; } }
+        place @"B" alias c; instance m = M (I, B); transition u delay 1..2 { code { action () } }"#;
+    net_from(text);
+    for (at, _) in text.char_indices() {
+        let gap = format!("{}{}", &text[..at], &text[text.ceil_char_boundary(at + 3)..]);
+        for damaged in [&text[..at], &gap] {
+            if let Err(error) = crate::formats::try_net_from(damaged, &Default::default()) {
+                assert!(error.diagnostics().iter().all(|each| !each.render().is_empty()));
+            }
+        }
+    }
+}
