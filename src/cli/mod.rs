@@ -2,6 +2,7 @@
 
 mod batch;
 mod check;
+mod convert;
 mod explore;
 mod graph;
 mod options;
@@ -42,6 +43,8 @@ enum Command {
     Check(check::Check),
 
     Graph(graph::Graph),
+
+    Convert(convert::Convert),
 }
 
 impl Command {
@@ -52,6 +55,8 @@ impl Command {
             Self::Check(command) => command.run(session),
 
             Self::Graph(command) => command.run(session),
+
+            Self::Convert(command) => command.run(session),
         }
     }
 }

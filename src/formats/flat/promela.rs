@@ -22,21 +22,16 @@ pub(crate) struct Promela<'a> {
 }
 
 impl<'a> Promela<'a> {
-    /// `reached` has the most tokens seen in each ground place, and is `complete` if no marking has
-    /// more.
-    pub fn new(ground: &'a GroundNet, reached: &[Tokens], complete: bool) -> Result<Self> {
-        let mut needed: Vec<_> =
-            ground.places.iter().zip(reached).map(|(place, &most)| place.initial.max(most)).collect();
+    /// `bounds` has the most tokens that each ground place can hold, if that is known.
+    pub fn new(ground: &'a GroundNet, bounds: Option<&[Tokens]>) -> Result<Self> {
         let mut heaviest = 0;
         for arcs in (0..ground.transition_count()).map(|transition| ground.arcs(transition)) {
             let weights = arcs.inputs.iter().chain(arcs.outputs).chain(arcs.inhibitors);
             heaviest = weights.fold(heaviest, |heaviest, arc| heaviest.max(arc.weight));
         }
-        if !complete {
-            // The tokens of one place may yet move to any other.
-            let most = needed.iter().copied().fold(heaviest, Tokens::max);
-            needed.fill(most);
-        }
+        // Without bounds, the tokens of one place may move to any other.
+        let guess = ground.places.iter().fold(heaviest, |most, place| most.max(place.initial));
+        let needed = bounds.map_or_else(|| vec![guess; ground.places.len()], <[_]>::to_vec);
         let fitting = |tokens: Tokens| {
             TYPES.into_iter().find(|&(_, most)| tokens <= most).ok_or_else(|| {
                 let message = format!("{tokens} tokens are more than Promela's int can count");
@@ -45,7 +40,7 @@ impl<'a> Promela<'a> {
         };
         fitting(heaviest)?;
         let types = needed.into_iter().map(fitting).collect::<Result<_>>()?;
-        Ok(Self { ground, types, proved: complete })
+        Ok(Self { ground, types, proved: bounds.is_some() })
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -63,8 +58,12 @@ impl<'a> Promela<'a> {
             }
         }
         for (level, conditions) in conditions.iter().enumerate() {
-            let higher = if level == 0 { String::new() } else { format!("LEVEL_{} || ", level - 1) };
-            writeln!(out, "\n/* Some transition of this priority, or of a higher one, is enabled. */")?;
+            let higher =
+                if level == 0 { String::new() } else { format!("LEVEL_{} || ", level - 1) };
+            writeln!(
+                out,
+                "\n/* Some transition of this priority, or of a higher one, is enabled. */"
+            )?;
             writeln!(out, "#define LEVEL_{level} ({higher}{})", conditions.join(" \\\n  || "))?;
         }
         writeln!(out, "\nactive proctype net() {{\nend:\n  do")?;
@@ -87,7 +86,8 @@ impl<'a> Promela<'a> {
         let mut statements = Vec::new();
         for &place in arcs.resets {
             let output = arcs.outputs.binary_search_by_key(&place, |arc| arc.place);
-            statements.push(format!("p{place} = {}", output.map_or(0, |at| arcs.outputs[at].weight)));
+            statements
+                .push(format!("p{place} = {}", output.map_or(0, |at| arcs.outputs[at].weight)));
         }
         for (place, change) in arcs.changes() {
             if arcs.resets.binary_search(&place).is_ok() {

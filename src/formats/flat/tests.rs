@@ -40,7 +40,7 @@ fn a_net_survives_a_round_trip_through_pnml() {
 #[test]
 fn promela_has_a_step_per_transition_and_no_wider_types_than_needed() {
     let ground = ground(NET);
-    let text = written(|out| Promela::new(&ground, &[300, 5, 0], true).unwrap().write(out));
+    let text = written(|out| Promela::new(&ground, Some(&[300, 5, 0])).unwrap().write(out));
     for line in [
         "short p0 = 300; /* A */",
         "byte p2 = 0; /* * / <b>&   */",
@@ -57,7 +57,7 @@ fn promela_has_a_step_per_transition_and_no_wider_types_than_needed() {
 #[test]
 fn promela_never_overflows_in_silence() {
     let source = ground("place A; transition T { out A: 2; }");
-    let text = written(|out| Promela::new(&source, &[9], false).unwrap().write(out));
+    let text = written(|out| Promela::new(&source, None).unwrap().write(out));
     assert!(text.contains("assert(p0 <= 253); p0 = p0 + 2"), "{text}");
-    assert!(Promela::new(&source, &[1 << 31], true).is_err());
+    assert!(Promela::new(&source, Some(&[1 << 31])).is_err());
 }

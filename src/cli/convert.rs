@@ -1,0 +1,87 @@
+//! `occurra convert`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::options::ModelOptions;
+use super::session::Session;
+use super::{Status, output};
+use crate::engine::ground_engine;
+use crate::error::Result;
+use crate::explore::{Ending, Record, explore};
+use crate::formats::{Promela, cpnl, write_pnml};
+use crate::limits::{Limits, Stop};
+use crate::net::{GroundNet, Tokens, expand};
+
+/// How many markings are explored to size Promela's variables: a second or two of work.
+const MARKINGS_FOR_BOUNDS: u64 = 5_000_000;
+
+/// Write the net in another format
+#[derive(Args)]
+#[command(after_help = "Formats:
+  .pnml  PNML, expanded to a place/transition net
+  .cpnl  text, with its colours
+  .pml   Promela for SPIN, expanded likewise
+
+Examples:
+  occurra convert protocol.cpn -o protocol.cpnl
+  occurra convert database.cpnl --set n=5 -o database-5.pnml")]
+pub(super) struct Convert {
+    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    model: PathBuf,
+    /// The file to write, in the format that its name gives [default: cpnl on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Pnml,
+    Cpnl,
+    Promela,
+}
+
+const FORMATS: &[(&str, Format)] =
+    &[("pnml", Format::Pnml), ("cpnl", Format::Cpnl), ("pml", Format::Promela)];
+
+impl Convert {
+    pub fn run(&self, session: &Session) -> Result<Status> {
+        let path = self.output.as_deref().filter(|&path| path != "-");
+        let format = path.map_or(Ok(Format::Cpnl), |path| output::format_of(path, FORMATS))?;
+        let job = session.job();
+        let (net, limits) = (Arc::new(job.load(&self.model, &self.options)?), &job.limits);
+        match format {
+            Format::Cpnl => output::write_to(path, limits, |out| cpnl::write(&net, out)),
+            Format::Pnml => {
+                let ground = expand(&net, limits)?;
+                output::write_to(path, limits, |out| write_pnml(&ground, out))
+            }
+            Format::Promela => {
+                let ground = Arc::new(expand(&net, limits)?);
+                let promela = Promela::new(&ground, place_bounds(&ground, limits)?.as_deref())?;
+                output::write_to(path, limits, |out| promela.write(out))
+            }
+        }?;
+        Ok(Status::Done)
+    }
+}
+
+/// A bound on each ground place, if a short search meets every marking.
+fn place_bounds(ground: &Arc<GroundNet>, limits: &Limits) -> Result<Option<Vec<Tokens>>> {
+    let max_markings = limits.max_markings.or(Some(MARKINGS_FOR_BOUNDS));
+    let limits = Limits { max_markings, ..limits.clone() };
+    let space = explore(ground_engine(Arc::clone(ground), &limits)?, Record::Size, &limits)?;
+    match space.ending {
+        Ending::Complete => {}
+        Ending::Stopped(stop @ (Stop::Signal | Stop::Timeout)) => return Err(stop.into()),
+        Ending::Stopped(_) | Ending::Unbounded(_) => return Ok(None),
+    }
+    let bounds = space.engine.bounds(&space.runs(), &limits)?;
+    let of_one_colour = u128::from(bounds.max_tokens_in_place);
+    let of_all_colours = ground.places.iter().map(|each| bounds.places[each.place.index()].most);
+    Ok(Some(of_all_colours.map(|most| most.min(of_one_colour) as Tokens).collect()))
+}
