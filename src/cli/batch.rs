@@ -8,7 +8,7 @@ use super::session::{Job, Session};
 use super::{Status, output};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Stop;
-use crate::report::{Report, Table, extent, json};
+use crate::report::{Report, Table, extent, json, orbits};
 
 #[derive(Args)]
 pub(super) struct Batch {
@@ -79,6 +79,7 @@ impl Batch {
         let figure = |found| extent::figure(size, found);
         let mut row = vec![("model", model.to_owned()), ("status", status_cell(size.stopped_by()))];
         row.extend([("markings", figure(size.markings)), ("arcs", figure(size.arcs))]);
+        row.extend(orbits::row(size, self.csv));
         row.extend(report.row(self.csv));
         row
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Ending, StateSpace};
+use super::{Ending, Orbits, StateSpace};
 use crate::limits::Stop;
 use crate::net::Net;
 use crate::reduce::Reductions;
@@ -17,6 +17,8 @@ pub(crate) struct Extent {
     pub arcs: u64,
     /// A limit that was met after the search, which leaves the two figures above exact.
     pub stopped_later: Option<Stop>,
+    /// Under symmetry, once [`Self::add_orbits`] has been called.
+    pub orbits: Option<Orbits>,
 }
 
 impl Extent {
@@ -28,6 +30,7 @@ impl Extent {
             markings: space.markings,
             arcs: space.tally.arcs,
             stopped_later: None,
+            orbits: None,
         }
     }
 

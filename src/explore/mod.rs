@@ -8,6 +8,7 @@
 mod extent;
 mod frontier;
 mod numbering;
+mod orbits;
 mod properties;
 mod scout;
 mod search;
@@ -20,6 +21,7 @@ pub(crate) mod tests;
 use std::sync::Arc;
 
 pub(crate) use self::extent::Extent;
+pub(crate) use self::orbits::Orbits;
 pub(crate) use self::properties::{DeadEnd, Detail, Properties, Survey, survey};
 pub(crate) use self::space::StateSpace;
 use crate::engine::Engine;

@@ -63,9 +63,10 @@ pub(crate) fn survey(reduced: &Reduced, detail: Detail, limits: &Limits) -> Resu
     let space = explore(reduced.engine.clone(), record, limits)?;
     let (mut extent, mut properties) =
         (Extent::of(&space, &reduced.reductions), Properties::default());
+    extent.add_orbits(&space, reduced)?;
     if detail != Detail::Size
         && space.ending == Ending::Complete
-        && let Err(error) = properties.fill(&space, detail, limits)
+        && let Err(error) = properties.fill(&space, reduced, detail, limits)
     {
         let ErrorKind::Stopped(stop) = error.kind() else { return Err(error) };
         extent.stopped_later = Some(stop);
@@ -74,7 +75,13 @@ pub(crate) fn survey(reduced: &Reduced, detail: Detail, limits: &Limits) -> Resu
 }
 
 impl Properties {
-    fn fill(&mut self, space: &StateSpace, detail: Detail, limits: &Limits) -> Result<()> {
+    fn fill(
+        &mut self,
+        space: &StateSpace,
+        reduced: &Reduced,
+        detail: Detail,
+        limits: &Limits,
+    ) -> Result<()> {
         let (engine, dead) = (&space.engine, space.tally.dead_markings);
         let occurring = space.occurring_transitions();
         self.dead_markings = Some(dead);
@@ -96,7 +103,7 @@ impl Properties {
         self.sccs = Some(components.count() as u64);
         if components.count() == 1 {
             self.home_markings = Some(space.markings);
-            self.live_transitions = Some(occurring.into_iter().collect());
+            self.live_transitions = Some(really_live(space, reduced, &occurring, &[0])?);
         } else {
             let terminal = components.terminal(graph);
             let is_terminal = |&node: &Node| terminal[components.of(node) as usize];
@@ -104,7 +111,8 @@ impl Properties {
             let one_end = terminal.iter().filter(|&&terminal| terminal).count() == 1;
             self.home_markings = Some(if one_end { nodes.len() as u64 } else { 0 });
             if dead == 0 {
-                self.live_transitions = Some(live_transitions(space, nodes, &components, limits)?);
+                let (classes, ends) = live_classes(space, nodes, &components, limits)?;
+                self.live_transitions = Some(really_live(space, reduced, &classes, &ends)?);
             }
         }
         self.dead_ends = dead_ends(space, graph)?;
@@ -112,13 +120,31 @@ impl Properties {
     }
 }
 
-/// The transitions that occur in every terminal component, given the markings of those.
-fn live_transitions(
+/// The live transitions of the real net, given the classes that occur in every terminal component
+/// and a node of each of those.
+fn really_live(
+    space: &StateSpace,
+    reduced: &Reduced,
+    classes: &BTreeSet<TransitionId>,
+    ends: &[Node],
+) -> Result<Vec<TransitionId>> {
+    let in_class = |&each: &TransitionId| classes.contains(&space.engine.transition_class(each));
+    let mut live = space.engine.net().transition_ids().filter(in_class).collect();
+    if let Some(symmetry) = &reduced.symmetry {
+        let ends = ends.iter().map(|&node| space.cells(node));
+        symmetry.keep_live(&space.real_engine(), ends, &mut live)?;
+    }
+    Ok(live)
+}
+
+/// The classes of transitions that occur in every terminal component, given the markings of those,
+/// and a node of each component.
+fn live_classes(
     space: &StateSpace,
     mut nodes: Vec<Node>,
     components: &Components,
     limits: &Limits,
-) -> Result<Vec<TransitionId>> {
+) -> Result<(BTreeSet<TransitionId>, Vec<Node>)> {
     let engine = &space.engine;
     let mut classes = Vec::new();
     for id in space.tally.occurred.iter() {
@@ -147,9 +173,9 @@ fn live_transitions(
     let mut pairs = pieces.collect::<Result<Vec<_>>>()?.concat();
     pairs.par_sort_unstable();
     pairs.dedup();
-    let ends = nodes.chunk_by(|&a, &b| components.of(a) == components.of(b)).count();
-    let everywhere = pairs.chunk_by(|a, b| a.0 == b.0).filter(|pairs| pairs.len() == ends);
-    Ok(everywhere.map(|pairs| pairs[0].0).collect())
+    nodes.dedup_by_key(|&mut node| components.of(node));
+    let everywhere = pairs.chunk_by(|a, b| a.0 == b.0).filter(|pairs| pairs.len() == nodes.len());
+    Ok((everywhere.map(|pairs| pairs[0].0).collect(), nodes))
 }
 
 fn dead_ends(space: &StateSpace, graph: &Graph) -> Result<Vec<DeadEnd>> {

@@ -130,7 +130,7 @@ impl StateSpace {
 
     /// Steps of the real net that follow a path from node 0, and the real marking at their end.
     pub fn firing_sequence(&self, path: &[Node]) -> Result<(Vec<Binding>, Vec<Cell>)> {
-        let real = self.engine.unreduced().unwrap_or_else(|| Arc::clone(&self.engine));
+        let real = self.real_engine();
         let (mut cells, mut stepper, mut steps) = (real.initial(), Stepper::new(real), Vec::new());
         'path: for &node in &path[1..] {
             for (position, binding) in stepper.enabled(&cells)?.to_vec().into_iter().enumerate() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::json::{self, Object, put};
-use super::printable;
+use super::{orbits, printable};
 use crate::explore::{Ending, Extent};
 use crate::net::{Net, TransitionId};
 
@@ -31,6 +31,7 @@ pub(crate) fn json(model: &str, extent: &Extent) -> Object {
         put(&mut object, "markings", extent.markings.to_string());
         put(&mut object, "arcs", extent.arcs.to_string());
     }
+    orbits::json(extent, &mut object);
     object
 }
 
@@ -49,6 +50,7 @@ pub(crate) fn text(model: &str, extent: &Extent) -> String {
     if !reductions.is_empty() {
         lines.push(format!("The figures are of the graph reduced by: {}.", reductions.join(", ")));
     }
+    lines.extend(orbits::lines(extent));
     if let Ending::Unbounded(witness) = &extent.ending {
         lines.push("The net is unbounded: each round of the pump adds tokens.".to_owned());
         lines.push(format!("  prefix: {}", extent.net.show_steps(&witness.prefix)));

@@ -3,6 +3,7 @@
 pub(crate) mod extent;
 pub(crate) mod graph;
 pub(crate) mod json;
+pub(crate) mod orbits;
 pub(crate) mod survey;
 mod table;
 

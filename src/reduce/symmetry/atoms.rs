@@ -33,6 +33,41 @@ pub(super) fn replace_atoms(
     }
 }
 
+/// The simple colours that have a vertex.
+#[derive(Default)]
+pub(super) struct Atoms {
+    /// Sets of one declared type, such as a set and its timed form, are one sort.
+    sorts: HashMap<ColourSet, u32>,
+    vertices: HashMap<(u32, Value), Vertex>,
+    values: HashMap<Vertex, Value>,
+}
+
+/// Whether ML can compare the colours of a set for equality, and do no more without naming the set.
+pub(super) fn is_abstract(colours: &ColourSet) -> bool {
+    matches!(colours.kind(), Kind::Enum(_) | Kind::Index { .. })
+}
+
+impl Atoms {
+    pub fn vertex(&self, colours: &ColourSet, value: &Value) -> Option<Vertex> {
+        self.vertices.get(&(*self.sorts.get(colours)?, value.clone())).copied()
+    }
+
+    pub fn value(&self, vertex: Vertex) -> &Value {
+        &self.values[&vertex]
+    }
+
+    fn sort(&mut self, colours: &ColourSet) -> u32 {
+        if let Some(&sort) = self.sorts.get(colours) {
+            return sort;
+        }
+        let mut known = self.sorts.iter().filter(|_| is_abstract(colours));
+        let alike = known.find(|(other, _)| other.ty() == colours.ty());
+        let sort = alike.map_or(self.sorts.len() as u32, |(_, &sort)| sort);
+        self.sorts.insert(colours.clone(), sort);
+        sort
+    }
+}
+
 /// The label of an edge.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Link {
@@ -44,33 +79,40 @@ pub(super) enum Link {
 
 /// Builds the graph of a coloured net. A vertex's label holds its values with blanks for the
 /// atoms, and its edges fill the blanks.
-#[derive(Default)]
 pub(super) struct Drawing {
     pub sketch: Sketch,
-    pub atoms: HashMap<(ColourSet, Value), Vertex>,
-    sorts: Numbering<ColourSet>,
+    pub atoms: Atoms,
+    /// Whether the colours of a set are atoms. Others stay in the labels.
+    moves: Box<dyn Fn(&ColourSet) -> bool>,
     shapes: Numbering<(usize, u64, Vec<Value>)>,
     links: Numbering<Link>,
 }
 
 impl Drawing {
-    pub fn atom(&mut self, colours: &ColourSet, value: &Value) -> Vertex {
-        let vertex = || self.sketch.vertex(Role::Atom, self.sorts.of(colours.clone()));
-        *self.atoms.entry((colours.clone(), value.clone())).or_insert_with(vertex)
+    pub fn new(moves: impl Fn(&ColourSet) -> bool + 'static) -> Self {
+        let (sketch, atoms, shapes, links) = Default::default();
+        Self { sketch, atoms, moves: Box::new(moves), shapes, links }
     }
 
-    /// Adds a vertex that can only go to one of the same `owner` and `amount`. Colours of a set
-    /// that `moves` rejects stay in the label.
+    pub fn atom(&mut self, colours: &ColourSet, value: &Value) -> Vertex {
+        let sort = self.atoms.sort(colours);
+        *self.atoms.vertices.entry((sort, value.clone())).or_insert_with(|| {
+            let vertex = self.sketch.vertex(Role::Atom, sort);
+            self.atoms.values.insert(vertex, value.clone());
+            vertex
+        })
+    }
+
+    /// Adds a vertex that can only go to one of the same `owner` and `amount`.
     pub fn vertex<'v>(
         &mut self,
         role: Role,
         (owner, amount): (usize, u64),
-        values: impl Iterator<Item = (&'v ColourSet, &'v Value)>,
-        moves: impl Fn(&ColourSet) -> bool,
+        values: impl IntoIterator<Item = (&'v ColourSet, &'v Value)>,
     ) -> Vertex {
         let (vertex, mut position) = (self.sketch.vertex(role, 0), 0);
         let mut blank = |colours: &ColourSet, value: &Value| {
-            if !moves(colours) {
+            if !(self.moves)(colours) {
                 return value.clone();
             }
             let atom = self.atom(colours, value);
@@ -78,8 +120,8 @@ impl Drawing {
             position += 1;
             Value::Unit
         };
-        let shape =
-            values.map(|(colours, value)| replace_atoms(colours, value, &mut blank)).collect();
+        let blanked = |(colours, value)| replace_atoms(colours, value, &mut blank);
+        let shape = values.into_iter().map(blanked).collect();
         self.sketch.vertices[vertex as usize].1 = self.shapes.of((owner, amount, shape));
         vertex
     }

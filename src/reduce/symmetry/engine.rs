@@ -6,8 +6,9 @@ use crossbeam::queue::SegQueue;
 
 use super::firing::Firing;
 use super::{Symmetry, Worker};
-use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Word};
+use crate::engine::{BindingId, Bounds, Cell, Engine, Expander, Fault, Word};
 use crate::error::Result;
+use crate::limits::{Limits, Stop};
 use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
 
 pub(super) struct OrbitEngine {
@@ -66,6 +67,17 @@ impl Engine for OrbitEngine {
 
     fn binding(&self, id: BindingId) -> Binding {
         self.inner.binding(id)
+    }
+
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
+        let mut bounds = self.real().bounds(runs, limits)?;
+        let class = |place| self.symmetry.place_class(place).index();
+        for place in self.net().place_ids() {
+            let own = bounds.places[place.index()];
+            bounds.places[class(place)].merge(own);
+        }
+        bounds.places = self.net().place_ids().map(|place| bounds.places[class(place)]).collect();
+        Ok(bounds)
     }
 
     fn unreduced(&self) -> Option<Arc<dyn Engine>> {

@@ -1,7 +1,8 @@
 //! Symmetry reduction: one marking for each orbit of the net's automorphisms.
 //!
 //! [`group`] finds the automorphisms of a graph that describes what the net does, and [`canon`]
-//! finds the representative of an orbit. [`ground`] applies them to token counts. The group fixes
+//! finds the representative of an orbit. [`ground`] applies them to token counts, and [`lazy`] to
+//! multisets of values. The group fixes
 //! the initial marking, and a representative depends on nothing but its orbit.
 
 mod atoms;
@@ -22,7 +23,7 @@ use num_bigint::BigUint;
 pub(crate) use census::Census;
 
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::{PlaceId, TransitionId};
 use canon::Twins;
@@ -41,7 +42,11 @@ pub(crate) struct Symmetry {
 impl Symmetry {
     /// Finds the symmetries of the net that `engine` runs.
     pub fn find(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
-        let Some(net) = engine.ground() else { return Err(Error::input("no ground net")) };
+        let Some(net) = engine.ground() else {
+            return Err(crate::error::Error::input(
+                "symmetry needs a net whose bindings can be listed",
+            ));
+        };
         let ground = Arc::new(GroundAction::new(net.clone(), limits)?);
         Ok(Self { action: ground.clone(), ground: Some(ground), limits: limits.clone() })
     }
@@ -66,8 +71,8 @@ impl Symmetry {
     }
 
     /// The least place to which a symmetry can take this one.
-    pub fn place_class(&self, place: PlaceId) -> PlaceId {
-        self.ground.as_ref().map_or(place, |ground| ground.least_place(place))
+    fn place_class(&self, place: PlaceId) -> PlaceId {
+        self.ground.as_ref().map_or(place, |ground| ground.place_class(place))
     }
 
     /// Of the transitions whose orbits occur in every terminal component of the quotient, keeps
@@ -99,7 +104,9 @@ trait Action: Send + Sync {
     /// The number of bindings in the orbit of this one.
     fn class_size(&self, id: BindingId) -> Result<BigUint>;
 
-    fn transition_class(&self, transition: TransitionId) -> TransitionId;
+    fn transition_class(&self, transition: TransitionId) -> TransitionId {
+        transition
+    }
 }
 
 /// An enabled binding that stands for several.

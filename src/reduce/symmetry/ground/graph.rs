@@ -27,19 +27,19 @@ impl NetGraph {
     /// Its automorphisms are the permutations of colours that keep the initial marking and the
     /// arcs of every binding.
     pub fn coloured(ground: &GroundNet, limits: &Limits) -> Result<Self, Stop> {
-        let (net, mut drawing, mut pacer) = (&ground.net, Drawing::default(), limits.pacer());
+        let (net, mut drawing, mut pacer) = (&ground.net, Drawing::new(|_| true), limits.pacer());
         let (mut places, mut transitions) = (Vec::new(), Vec::new());
         for place in &ground.places {
             pacer.tick()?;
-            let colour = std::iter::once((&net.place(place.place).colours, &place.colour));
+            let colour = [(&net.place(place.place).colours, &place.colour)];
             let owner = (place.place.index(), place.initial);
-            places.push(drawing.vertex(Role::Object, owner, colour, |_| true));
+            places.push(drawing.vertex(Role::Object, owner, colour));
         }
         for transition in 0..ground.transition_count() {
             let origin = ground.origin(transition);
             let sets = net.transition(origin).variables.iter().map(|variable| &variable.colours);
             let values = sets.zip(ground.values(transition));
-            let rule = drawing.vertex(Role::Rule, (origin.index(), 0), values, |_| true);
+            let rule = drawing.vertex(Role::Rule, (origin.index(), 0), values);
             for (place, kind, weight) in links(ground.arcs(transition)) {
                 pacer.tick()?;
                 drawing.edge(rule, places[place as usize], Link::Arc(kind, weight));

@@ -92,15 +92,10 @@ impl GroundAction {
         })
     }
 
-    /// The least ground place in the orbit of this one.
-    pub fn place_class(&self, place: usize) -> usize {
-        self.place_classes[place] as usize
-    }
-
     /// The least place in the orbit of this one. Only a P/T net's places move.
-    pub fn least_place(&self, place: PlaceId) -> PlaceId {
+    pub fn place_class(&self, place: PlaceId) -> PlaceId {
         let found = self.net.find_place(place, &crate::ml::Value::Unit);
-        found.map_or(place, |ground| self.net.places[self.place_class(ground)].place)
+        found.map_or(place, |ground| self.net.places[self.place_classes[ground] as usize].place)
     }
 }
 
