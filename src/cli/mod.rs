@@ -4,11 +4,17 @@ mod batch;
 mod check;
 mod convert;
 mod explore;
+mod generate;
 mod graph;
+mod mutate;
 mod options;
 mod output;
 mod progress;
+mod requirements;
+mod run;
 mod session;
+mod simulate;
+mod suites;
 
 use std::process::ExitCode;
 
@@ -45,6 +51,16 @@ enum Command {
     Graph(graph::Graph),
 
     Convert(convert::Convert),
+
+    Requirements(requirements::Requirements),
+
+    Generate(generate::Generate),
+
+    Simulate(simulate::Simulate),
+
+    Run(run::Run),
+
+    Mutate(mutate::Mutate),
 }
 
 impl Command {
@@ -57,6 +73,16 @@ impl Command {
             Self::Graph(command) => command.run(session),
 
             Self::Convert(command) => command.run(session),
+
+            Self::Requirements(command) => command.run(session),
+
+            Self::Generate(command) => command.run(session),
+
+            Self::Simulate(command) => command.run(session),
+
+            Self::Run(command) => command.run(session),
+
+            Self::Mutate(command) => command.run(session),
         }
     }
 }

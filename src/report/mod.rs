@@ -1,11 +1,16 @@
 //! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
 
 pub(crate) mod extent;
+pub(crate) mod generation;
 pub(crate) mod graph;
 pub(crate) mod json;
+mod mutation;
 pub(crate) mod orbits;
+pub(crate) mod requirement;
+pub(crate) mod suite;
 pub(crate) mod survey;
 mod table;
+pub(crate) mod verdicts;
 
 pub(crate) use table::{Table, printable};
 

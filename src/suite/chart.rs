@@ -3,20 +3,60 @@
 //! Markings and arcs go by their numbers in the graph. Transitions and bindings, or their classes
 //! under a reduction, are numbered in binding order, so no number depends on the schedule.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
 use super::walks::Goals;
 use crate::count::Criterion;
 use crate::engine::{BindingId, Cell, Engine};
-use crate::error::Result;
-use crate::explore::StateSpace;
+use crate::error::{ErrorKind, Result};
+use crate::explore::{Record, StateSpace, explore, explore_within};
 use crate::graph::{Graph, Node, ShortestPaths};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::net::{Marking, Net, TransitionId};
+use crate::reduce::{Reduced, Reductions, Stubborn};
+
+/// When tests have a longest length, a graph of more markings is explored only that deep.
+const WHOLE_MARKINGS: u64 = 1_000_000;
+
+/// As much of a graph as tests need.
+pub(crate) struct Explored {
+    pub space: StateSpace,
+    is_whole: bool,
+}
+
+impl Explored {
+    /// The whole graph is preferred, since it tells what `max_length` leaves out.
+    pub fn new(reduced: &Reduced, max_length: Option<u64>, limits: &Limits) -> Result<Self> {
+        let engine = || Arc::clone(&reduced.engine);
+        if max_length.is_none() {
+            return Ok(Self { space: explore(engine(), Record::Graph, limits)?, is_whole: true });
+        }
+        let max_markings = Some(limits.max_markings.unwrap_or(u64::MAX).min(WHOLE_MARKINGS));
+        match explore(engine(), Record::Graph, &Limits { max_markings, ..limits.clone() }) {
+            Ok(space) if space.graph.is_some() => return Ok(Self { space, is_whole: true }),
+            // What went wrong may lie deeper than any test goes.
+            other => drop(other),
+        }
+        Ok(Self {
+            space: explore_within(engine(), Record::Graph, max_length, limits)?,
+            is_whole: false,
+        })
+    }
+
+    pub fn chart(&self, limits: &Limits) -> Result<Chart<'_>> {
+        Chart::new(&self.space, self.is_whole, limits).map_err(|error| match error.kind() {
+            ErrorKind::TooLarge | ErrorKind::Stopped(Stop::Memory | Stop::MaxMarkings) => error
+                .note("--max-length N explores only N steps deep, and `simulate` needs no graph"),
+            _ => error,
+        })
+    }
+}
 
 pub(crate) struct Chart<'a> {
+    /// False if the search ended at some depth, where markings have no arcs.
+    pub is_whole: bool,
     pub space: &'a StateSpace,
     pub graph: &'a Graph,
     pub shortest: ShortestPaths,
@@ -24,6 +64,7 @@ pub(crate) struct Chart<'a> {
     pub labels: Vec<BindingId>,
     transitions: Classes,
     bindings: Classes,
+    merged: OnceLock<Graph>,
 }
 
 /// Numbers the classes of the labels.
@@ -53,7 +94,7 @@ pub(crate) fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
 }
 
 impl<'a> Chart<'a> {
-    pub fn new(space: &'a StateSpace, limits: &Limits) -> Result<Self> {
+    pub fn new(space: &'a StateSpace, is_whole: bool, limits: &Limits) -> Result<Self> {
         let (graph, engine) = (space.require_graph()?, &space.engine);
         let mut occurred: Vec<_> =
             space.tally.occurred.iter().map(|id| (engine.binding(id), id)).collect();
@@ -64,7 +105,16 @@ impl<'a> Chart<'a> {
             bindings.add(id, engine.binding_class(id)?);
         }
         let (shortest, labels) = (ShortestPaths::new(graph), space.labels(limits)?);
-        Ok(Self { space, graph, shortest, labels, transitions, bindings })
+        Ok(Self {
+            is_whole,
+            space,
+            graph,
+            shortest,
+            labels,
+            transitions,
+            bindings,
+            merged: OnceLock::new(),
+        })
     }
 
     pub fn net(&self) -> &Arc<Net> {
@@ -73,6 +123,24 @@ impl<'a> Chart<'a> {
 
     pub fn is_reduced(&self) -> bool {
         self.space.engine.unreduced().is_some()
+    }
+
+    /// The graph without parallel arcs, on which paths are listed.
+    pub fn merged(&self) -> &Graph {
+        self.merged.get_or_init(|| self.graph.merged())
+    }
+
+    /// The real transitions for which no arc stands.
+    pub fn absent(&self) -> Vec<TransitionId> {
+        self.net()
+            .transition_ids()
+            .filter(|&transition| self.transition_goal(transition).is_none())
+            .collect()
+    }
+
+    /// The transitions that can never occur, if the graph proves that.
+    pub fn infeasible(&self, reductions: &Reductions) -> Option<Vec<TransitionId>> {
+        (self.is_whole && reductions.stubborn != Some(Stubborn::Deadlocks)).then(|| self.absent())
     }
 
     /// The requirements of a criterion, unless they are paths.

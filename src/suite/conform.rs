@@ -114,7 +114,6 @@ impl Job<'_> {
             let (net, binding) = (self.player.net(), self.player.binding(fired.binding));
             let mut request = Map::from_iter([("action".to_owned(), json!("step"))]);
             request.extend(step_json(net, binding, fired.time));
-            request.entry("binding").or_insert(json!({}));
             request.extend(
                 net.transition(binding.transition)
                     .silent

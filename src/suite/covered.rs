@@ -4,6 +4,8 @@
 //! does, and a path ends where the sequence first leaves that graph.
 
 use hashbrown::HashMap;
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 
 use super::chart::Chart;
 use super::player::{Player, Sequence, State};
@@ -24,6 +26,14 @@ pub(crate) struct Covered {
 /// The criteria whose requirements single steps meet.
 const ELEMENTS: [Criterion; 4] =
     [Criterion::Markings, Criterion::Transitions, Criterion::Bindings, Criterion::Arcs];
+
+/// Rounded down to two decimals, so that only the whole is 100. All of nothing is the whole.
+pub(crate) fn percent(part: u64, whole: &BigUint) -> f64 {
+    match whole.to_u128() {
+        Some(0) => 100.0,
+        whole => (u128::from(part) * 10_000 / whole.unwrap_or(u128::MAX)) as f64 / 100.0,
+    }
+}
 
 /// What a step meets.
 pub(super) struct Visit {

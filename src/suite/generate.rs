@@ -10,7 +10,7 @@ use super::walks::{
 use crate::count::{Count, Criterion, PathOptions, count_paths};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
-use crate::graph::{Components, Graph};
+use crate::graph::Components;
 use crate::limits::{Limits, Stop};
 
 /// This many of the requirements that `max_length` leaves out are named.
@@ -66,7 +66,6 @@ enum Tests<'a> {
     /// The maximal paths that are not covered, which are listed again as they are written.
     Maximal {
         chart: &'a Chart<'a>,
-        graph: Graph,
         rule: PathRule,
         covered: &'a PathSet,
     },
@@ -89,37 +88,32 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub fn of(sequences: Vec<Sequence>) -> Self {
+    fn of(sequences: Vec<Sequence>) -> Self {
         let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
         let summary = Summary { tests: sequences.len() as u64, steps, ..Summary::default() };
         Self { summary, tests: Tests::Listed(sequences) }
     }
 
-    /// Hands over each test in turn.
-    pub fn each(self, limits: &Limits, mut take: impl FnMut(Sequence) -> Result<()>) -> Result<()> {
-        match self.tests {
-            Tests::Listed(sequences) => sequences.into_iter().try_for_each(take),
-            Tests::Maximal { chart, graph, rule, covered } => {
+    /// Each test in turn.
+    pub fn tests(
+        self,
+        limits: &'a Limits,
+    ) -> Result<Box<dyn Iterator<Item = Result<Sequence>> + 'a>> {
+        Ok(match self.tests {
+            Tests::Listed(sequences) => Box::new(sequences.into_iter().map(Ok)),
+            Tests::Maximal { chart, rule, covered } => {
                 let (mut paths, mut realiser) =
-                    (Paths::new(&graph, rule), Realiser::new(chart, limits)?);
-                while paths.advance() {
-                    if paths.is_maximal() && !covered.contains(paths.path()) {
-                        take(realiser.path(paths.path())?)?;
+                    (Paths::new(chart.merged(), rule), Realiser::new(chart, limits)?);
+                Box::new(std::iter::from_fn(move || {
+                    while paths.advance() {
+                        if paths.is_maximal() && !covered.contains(paths.path()) {
+                            return Some(realiser.path(paths.path()));
+                        }
                     }
-                }
-                Ok(())
+                    None
+                }))
             }
-        }
-    }
-
-    pub fn into_sequences(self, limits: &Limits) -> Result<Vec<Sequence>> {
-        limits.reserve(4 * self.summary.steps + 48 * self.summary.tests)?;
-        let mut sequences = Vec::new();
-        self.each(limits, |sequence| {
-            sequences.push(sequence);
-            Ok(())
-        })?;
-        Ok(sequences)
+        })
     }
 }
 
@@ -199,9 +193,9 @@ impl<'a> Planner<'a, '_> {
         if self.is_infinite()? {
             return Err(self.too_large(Some(Count::Infinite)));
         }
-        let (graph, rule, covered) = (self.chart.graph.merged(), self.rule(), &self.covered.paths);
+        let (graph, rule, covered) = (self.chart.merged(), self.rule(), &self.covered.paths);
         let (mut paths, mut summary, mut pacer) =
-            (Paths::new(&graph, rule), Summary::default(), self.limits.pacer());
+            (Paths::new(graph, rule), Summary::default(), self.limits.pacer());
         while paths.advance() {
             pacer.tick()?;
             let steps = paths.path().len() as u64 - 1;
@@ -218,18 +212,18 @@ impl<'a> Planner<'a, '_> {
                 summary.cut_short += u64::from(paths.is_cut_short());
             }
         }
-        Ok(Plan { summary, tests: Tests::Maximal { chart: self.chart, graph, rule, covered } })
+        Ok(Plan { summary, tests: Tests::Maximal { chart: self.chart, rule, covered } })
     }
 
     fn sampled_paths(&self, size: u64) -> Result<Plan<'a>> {
-        let (graph, mut rule, options) = (self.chart.graph.merged(), self.rule(), self.options);
+        let (graph, mut rule, options) = (self.chart.merged(), self.rule(), self.options);
         // Long enough to go anywhere and as far again. It doubles until there are paths enough.
         let depth = self.chart.shortest.depth(graph.nodes().end - 1) as u64;
         let mut max_length = self.is_infinite()?.then_some(2 * depth + 2);
         loop {
             rule.max_length = max_length.unwrap_or(rule.max_length);
             let sample = sample_paths(
-                &graph,
+                graph,
                 rule,
                 &self.covered.paths,
                 (size, options.seed, options.max_steps),

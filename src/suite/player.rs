@@ -16,6 +16,9 @@ use crate::net::{Binding, Marking, Net};
 /// that are enabled, in binding order.
 pub(crate) type Sequence = Vec<u32>;
 
+/// A firing sequence for people: each step's binding, and its time if the net keeps time.
+pub(crate) type Way = Vec<(Binding, Option<Time>)>;
+
 /// A marking of the real net. One player keeps to one of the forms.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum State {
@@ -32,7 +35,7 @@ pub(crate) struct Fired {
 }
 
 pub(crate) struct Player<'a> {
-    /// Only ever that of the real net.
+    /// Only ever the whole graph of the real net.
     chart: Option<&'a Chart<'a>>,
     stepper: Stepper,
     initial: State,
@@ -51,7 +54,7 @@ impl<'a> Player<'a> {
     }
 
     pub fn on(chart: &'a Chart<'a>) -> Result<Self> {
-        Self::start(&chart.space.engine, (!chart.is_reduced()).then_some(chart))
+        Self::start(&chart.space.engine, (chart.is_whole && !chart.is_reduced()).then_some(chart))
     }
 
     fn start(engine: &Arc<dyn Engine>, chart: Option<&'a Chart<'a>>) -> Result<Self> {
@@ -143,6 +146,15 @@ impl<'a> Player<'a> {
         self.clock = fired.time.or(self.clock);
         self.enter(self.target(position))?;
         Ok(fired)
+    }
+
+    /// Fires a sequence from the initial marking.
+    pub fn way(&mut self, sequence: &[u32]) -> Result<Way> {
+        self.reset()?;
+        let step = |&position| {
+            self.fire(position).map(|fired| (self.binding(fired.binding).clone(), fired.time))
+        };
+        sequence.iter().map(step).collect()
     }
 
     pub fn cells(&self, state: State) -> Vec<Cell> {

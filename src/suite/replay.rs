@@ -11,7 +11,7 @@ use hashbrown::HashSet;
 use super::file::{Checks, Step, Suite, Test};
 use super::player::{Fired, Player, Sequence, Trail};
 use crate::error::Result;
-use crate::limits::Pacer;
+use crate::limits::{Limits, Pacer};
 use crate::net::Binding;
 
 /// The search for one trace gives up after this many markings beyond one for each event.
@@ -39,27 +39,59 @@ pub struct Misfit {
     pub enabled: Vec<String>,
 }
 
+impl Misfit {
+    /// What is wrong, the marking, and what is enabled in it.
+    pub(crate) fn lines(&self) -> [String; 3] {
+        let enabled = match self.enabled.len() {
+            0 => "nothing".to_owned(),
+            1..=NAMED => self.enabled.join(", "),
+            all => format!("{} and {} more", self.enabled[..NAMED].join(", "), all - NAMED),
+        };
+        let headline = format!("test \"{}\", step {}: {}", self.test, self.step, self.message);
+        [headline, format!("marking: {}", self.marking), format!("enabled: {enabled}")]
+    }
+}
+
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "test {:?}, step {}: {}", self.test, self.step, self.message)?;
-        write!(f, "\n  marking: {}\n  enabled: ", self.marking)?;
-        match self.enabled.len() {
-            0 => f.write_str("nothing"),
-            1..=NAMED => f.write_str(&self.enabled.join(", ")),
-            all => write!(f, "{} and {} more", self.enabled[..NAMED].join(", "), all - NAMED),
+        f.write_str(&self.lines().join("\n  "))
+    }
+}
+
+/// The tests of a suite that the model can follow, and the others.
+#[derive(Default)]
+pub(crate) struct Replayed {
+    pub sequences: Vec<Sequence>,
+    /// The name of each sequence.
+    pub names: Vec<String>,
+    pub misfits: Vec<Misfit>,
+}
+
+impl Replayed {
+    pub fn new(suite: &Suite, player: &mut Player<'_>, limits: &Limits) -> Result<Self> {
+        let (mut replayed, mut pacer) = (Self::default(), limits.pacer());
+        for test in &suite.tests {
+            match replay(suite, test, player, &mut pacer)? {
+                Ok(sequence) => {
+                    replayed.sequences.push(sequence);
+                    replayed.names.push(test.name.clone());
+                }
+                Err(misfit) => replayed.misfits.push(*misfit),
+            }
         }
+        Ok(replayed)
     }
 }
 
 /// A firing sequence, or why a test is none.
-pub(crate) type Replayed = Result<Sequence, Box<Misfit>>;
+type Fit = Result<Sequence, Box<Misfit>>;
 
-pub(crate) fn replay(
+pub(super) fn replay(
     suite: &Suite,
     test: &Test,
     player: &mut Player<'_>,
     pacer: &mut Pacer<'_>,
-) -> Result<Replayed> {
+) -> Result<Fit> {
     let mut replay = Replay { suite, test, player, pacer };
     replay.player.reset()?;
     if !suite.is_log {
@@ -83,7 +115,7 @@ struct Replay<'a, 'p, 'l> {
 
 impl Replay<'_, '_, '_> {
     /// Fires and checks each step. For a log, `found` has the way that the search found.
-    fn follow(&mut self, found: &[u32]) -> Result<Replayed> {
+    fn follow(&mut self, found: &[u32]) -> Result<Fit> {
         let mut sequence = Sequence::with_capacity(self.test.steps.len());
         for (index, step) in self.test.steps.iter().enumerate() {
             self.pacer.tick()?;
@@ -164,7 +196,7 @@ impl Replay<'_, '_, '_> {
     }
 
     /// Breadth-first in the number of silent steps, over pairs of a marking and the events done.
-    fn search(&mut self) -> Result<Replayed> {
+    fn search(&mut self) -> Result<Fit> {
         let steps = &self.test.steps;
         let mut furthest = (0, self.player.state().clone());
         let mut queue = VecDeque::from([(furthest.clone(), 0)]);
@@ -221,20 +253,4 @@ impl Replay<'_, '_, '_> {
             enabled: self.player.choices().map(|(_, binding)| net.show_binding(binding)).collect(),
         })
     }
-}
-
-/// The firing sequences of the tests that fit, and the misfits.
-pub(crate) fn replay_all(
-    suite: &Suite,
-    player: &mut Player<'_>,
-    pacer: &mut Pacer<'_>,
-) -> Result<(Vec<Sequence>, Vec<Misfit>)> {
-    let (mut sequences, mut misfits) = (Vec::new(), Vec::new());
-    for test in &suite.tests {
-        match replay(suite, test, player, pacer)? {
-            Ok(sequence) => sequences.push(sequence),
-            Err(misfit) => misfits.push(*misfit),
-        }
-    }
-    Ok((sequences, misfits))
 }

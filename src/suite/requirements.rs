@@ -4,21 +4,19 @@ use std::ops::ControlFlow;
 
 use super::chart::Chart;
 use super::covered::Covered;
-use super::player::{Player, Sequence};
+use super::player::{Player, Sequence, Way};
 use super::realise::Realiser;
 use super::walks::{PathRule, Paths};
 use crate::count::{Criterion, PathOptions};
 use crate::error::Result;
 use crate::graph::Node;
 use crate::limits::Limits;
-use crate::ml::Time;
-use crate::net::Binding;
 
 pub(crate) struct Requirement {
     /// In the model's own words. A path goes by the numbers of its markings.
     pub text: String,
-    /// A shortest test that meets it, with the time of each step. Empty unless asked for.
-    pub way: Vec<(Binding, Option<Time>)>,
+    /// A shortest test that meets it. Empty unless asked for.
+    pub way: Way,
 }
 
 /// Which requirements to list.
@@ -29,6 +27,7 @@ pub(crate) struct Listing<'a> {
     pub covered: &'a Covered,
     /// Whether to find the ways. Paths always come with theirs.
     pub ways: bool,
+    pub limit: Option<u64>,
 }
 
 /// Hands each requirement to `take` until that breaks. The list may be infinite.
@@ -36,17 +35,16 @@ pub(crate) fn list(
     chart: &Chart<'_>,
     listing: &Listing<'_>,
     limits: &Limits,
-    mut take: impl FnMut(Requirement) -> Result<ControlFlow<()>>,
+    mut take: impl FnMut(Requirement) -> ControlFlow<()>,
 ) -> Result<()> {
-    let &Listing { criterion, options, covered, ways } = listing;
+    let &Listing { criterion, options, covered, ways, limit } = listing;
+    let mut left = limit.unwrap_or(u64::MAX);
     let (mut realiser, mut player) = (Realiser::new(chart, limits)?, Player::on(chart)?);
     let mut emit = |text, sequence: Sequence| {
         limits.check_time()?;
-        player.reset()?;
-        let step = |position| {
-            player.fire(position).map(|fired| (player.binding(fired.binding).clone(), fired.time))
-        };
-        take(Requirement { text, way: sequence.into_iter().map(step).collect::<Result<_>>()? })
+        let Some(fewer) = left.checked_sub(1) else { return Ok(ControlFlow::Break(())) };
+        left = fewer;
+        Ok(take(Requirement { text, way: player.way(&sequence)? }))
     };
     let Some(goals) = chart.goals(criterion) else {
         return each_path(chart, PathRule::new(criterion, options), limits, |path| {
@@ -80,10 +78,10 @@ fn each_path(
     limits: &Limits,
     mut take: impl FnMut(&[Node]) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let (graph, mut pacer) = (chart.graph.merged(), limits.pacer());
+    let (graph, mut pacer) = (chart.merged(), limits.pacer());
     for length in 0.. {
         let max_length = if rule.is_unlimited() { length } else { rule.max_length };
-        let (mut paths, mut more) = (Paths::new(&graph, PathRule { max_length, ..rule }), false);
+        let (mut paths, mut more) = (Paths::new(graph, PathRule { max_length, ..rule }), false);
         while paths.advance() {
             pacer.tick()?;
             if !rule.is_unlimited() || paths.path().len() as u64 > length {

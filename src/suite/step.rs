@@ -5,15 +5,12 @@ use serde_json::{Map, Value as Json};
 use crate::ml::Time;
 use crate::net::{Binding, Net};
 
-/// Leaves out the fields that would be empty.
 pub(crate) fn step_json(net: &Net, binding: &Binding, time: Option<Time>) -> Map<String, Json> {
-    let values: Map<_, _> =
-        net.assignments(binding).map(|(name, value)| (name.to_owned(), value.into())).collect();
-    let draws: Vec<_> = binding.draws.iter().map(|draw| Json::from(&*draw.text)).collect();
+    let draws = || binding.draws.iter().map(|draw| &*draw.text).collect();
     let fields = [
         ("transition", Some(Json::from(&*net.transition(binding.transition).name))),
-        ("binding", (!values.is_empty()).then(|| values.into())),
-        ("draws", (!draws.is_empty()).then(|| draws.into())),
+        ("binding", Some(net.assignments(binding).collect())),
+        ("draws", (!binding.draws.is_empty()).then(draws)),
         ("time", time.map(time_json)),
     ];
     fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()

@@ -147,7 +147,7 @@ impl<'a, 'c> Lockstep<'a, 'c> {
                     Some(_) => {}
                     None => {
                         let last = trail.push(entry, position);
-                        return Ok(Nature::Killable(Some(trail.sequence(last))));
+                        return Ok(Nature::Killable(Some(self.model.way(&trail.sequence(last))?)));
                     }
                 }
             }

@@ -5,6 +5,7 @@
 
 mod lockstep;
 mod operators;
+mod study;
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use super::chart::Chart;
 use super::names::Names;
-use super::player::{Player, Sequence};
+use super::player::{Player, Sequence, Way};
 use super::walks::sample_goals;
 use crate::engine::{Engine, choose, lazy_engine};
 use crate::error::{Error, Result};
@@ -20,6 +21,7 @@ use crate::limits::Limits;
 use crate::net::{Net, PlaceId, binding_errors};
 use lockstep::{Lockstep, survived};
 use operators::{Mutation, mutations};
+pub(crate) use study::{Entrant, Study};
 
 pub(crate) struct MutateOptions {
     /// The places that tests observe, by name, or `None` for all.
@@ -33,7 +35,7 @@ pub(crate) struct MutateOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Nature {
     /// With a shortest test that kills it, if no suite does.
-    Killable(Option<Sequence>),
+    Killable(Option<Way>),
     /// It enables the same bindings and shows the same tokens, after any test.
     Equivalent,
     /// It passes every test too, but enables bindings that the model does not.
@@ -69,30 +71,15 @@ pub(crate) struct Mutant {
     pub killed: Vec<bool>,
 }
 
-pub(crate) struct Mutants {
-    /// How many there are, drawn or not.
-    pub possible: usize,
-    pub tried: Vec<Mutant>,
-}
-
-impl Mutants {
-    /// How many the suite of this number kills, and how many count.
-    pub fn score(&self, suite: usize) -> (usize, usize) {
-        let count = |holds: &dyn Fn(&Mutant) -> bool| {
-            self.tried.iter().filter(|mutant| holds(mutant)).count()
-        };
-        (count(&|mutant| mutant.killed[suite]), count(&|mutant| mutant.nature.counts()))
-    }
-}
-
 /// Tries every suite on each mutant, the mutants in parallel. A chart saves firing the model.
-pub(crate) fn mutate(
+/// Gives how many mutants there are, and those that were tried.
+fn mutate(
     engine: &Arc<dyn Engine>,
     chart: Option<&Chart<'_>>,
     suites: &[&[Sequence]],
     options: &MutateOptions,
     limits: &Limits,
-) -> Result<Mutants> {
+) -> Result<(usize, Vec<Mutant>)> {
     let net = engine.net();
     let (observed, all) = (observed(net, options)?, mutations(net));
     let mut drawn = vec![true; all.len()];
@@ -113,7 +100,7 @@ pub(crate) fn mutate(
     };
     let tried =
         all.par_iter().zip(drawn).filter(|(_, drawn)| *drawn).map(|(mutation, _)| judge(mutation));
-    Ok(Mutants { possible: all.len(), tried: tried.collect::<Result<_>>()? })
+    Ok((all.len(), tried.collect::<Result<_>>()?))
 }
 
 fn observed(net: &Net, options: &MutateOptions) -> Result<Vec<PlaceId>> {

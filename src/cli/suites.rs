@@ -1,0 +1,95 @@
+//! What the commands on suites share: where tests are written, and how misfits are reported.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::session::Session;
+use super::{Status, output};
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::net::Net;
+use crate::report::json::Object;
+use crate::report::printable;
+use crate::report::suite::{Oracles, SuiteFormat, SuiteWriter};
+use crate::suite::Misfit;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct SuiteOutput {
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The format of the suite [default: xes for a name that ends in .xes, else jsonl]
+    #[arg(long)]
+    format: Option<SuiteFormat>,
+    /// Write the expected marking after each step
+    #[arg(long, value_name = "PLACES", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    oracles: Option<Oracles>,
+    /// With -o, print the size of the suite as a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl SuiteOutput {
+    pub fn format(&self) -> SuiteFormat {
+        let named = self
+            .output
+            .as_deref()
+            .and_then(|path| output::format_of(path, &[("xes", SuiteFormat::Xes)]).ok());
+        self.format.or(named).unwrap_or_default()
+    }
+
+    /// Says what is written, on the stream that the suite leaves free.
+    pub fn announce(&self, session: &Session, text: &str, object: Object) -> Result<()> {
+        match self.output.as_ref().filter(|&path| path != "-") {
+            Some(_) if self.json => output::print_json(object),
+            _ if session.is_quiet() => Ok(()),
+            Some(_) => output::print(text),
+            None => {
+                output::remark(text.trim_end());
+                Ok(())
+            }
+        }
+    }
+
+    /// Writes `lines`, which are JSON Lines already, and then what `tests` gives.
+    pub fn write(
+        &self,
+        net: &Net,
+        lines: &str,
+        limits: &Limits,
+        tests: impl FnOnce(&mut SuiteWriter<'_>) -> io::Result<()>,
+    ) -> Result<()> {
+        output::write_to(self.output.as_deref(), limits, |out: &mut dyn Write| {
+            lines
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .try_for_each(|line| writeln!(out, "{line}"))?;
+            let mut writer = SuiteWriter::new(out, net, self.format(), self.oracles)?;
+            tests(&mut writer)?;
+            writer.finish()
+        })
+    }
+}
+
+/// Prints the tests of a file that the model cannot follow. Any of them fails the check.
+pub(super) fn complain_of(misfits: &[Misfit], file: &str) -> Status {
+    let diagnostic = |misfit: &Misfit| {
+        let [headline, notes @ ..] = misfit.lines().map(|line| printable(&line).into_owned());
+        notes
+            .into_iter()
+            .fold(Diagnostic::error(headline), Diagnostic::note)
+            .located(format!("{file}:{}", misfit.line))
+    };
+    output::complain(&misfits.iter().map(diagnostic).collect::<Vec<_>>());
+    if misfits.is_empty() { Status::Done } else { Status::CheckFailed }
+}
+
+pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
+    let percent =
+        text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
+    percent.ok_or("expected a percentage from 0 to 100")
+}

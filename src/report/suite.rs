@@ -1,0 +1,286 @@
+//! Writes a suite as it is produced: in JSON Lines, as an XES log, or as the steps that GraphWalker
+//! and AltWalker give and take offline.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+use hashbrown::{HashMap, HashSet};
+use serde_json::{Value, json};
+
+use super::json::{Object, put};
+use crate::formats::xml::Escaped;
+use crate::ml::Time;
+use crate::net::{Binding, Marking, Net};
+use crate::suite::{BINDING_KEY, DRAW_KEY, Player, TIME_KEY, step_json, time_json};
+
+/// The texts of at most this many bindings are kept.
+const KEPT_TEXTS: usize = 1 << 16;
+
+const XES_HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<log xes.version="1.0" xmlns="http://www.xes-standard.org/">
+  <extension name="Concept" prefix="concept" uri="http://www.xes-standard.org/concept.xesext"/>
+  <classifier name="Activity" keys="concept:name"/>
+"#;
+
+/// The format of a suite that is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum SuiteFormat {
+    /// JSON Lines, a test on each line
+    #[default]
+    Jsonl,
+    /// An XES event log
+    Xes,
+    /// The lines that `graphwalker offline --verbose` prints
+    Graphwalker,
+    /// The steps that `altwalker walk` reads
+    Altwalker,
+}
+
+/// Which places a step's expected marking names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Oracles {
+    /// Every place
+    All,
+    /// The places that the step changes
+    Changes,
+}
+
+pub(crate) struct SuiteWriter<'a> {
+    out: &'a mut dyn Write,
+    net: &'a Net,
+    format: SuiteFormat,
+    oracles: Option<Oracles>,
+    /// The marking before the next step, if there are oracles.
+    before: Option<Marking>,
+    /// How many steps the JSON array that is open has.
+    items: u64,
+    /// Each binding's step in JSON Lines, without its closing brace.
+    texts: HashMap<Binding, String>,
+    /// The walkers call a method for the model and for each transition, so these are identifiers.
+    model: String,
+    edges: Vec<String>,
+}
+
+impl<'a> SuiteWriter<'a> {
+    pub fn new(
+        out: &'a mut dyn Write,
+        net: &'a Net,
+        format: SuiteFormat,
+        oracles: Option<Oracles>,
+    ) -> io::Result<Self> {
+        match format {
+            SuiteFormat::Xes => out.write_all(XES_HEAD.as_bytes())?,
+            SuiteFormat::Altwalker => out.write_all(b"[")?,
+            SuiteFormat::Jsonl | SuiteFormat::Graphwalker => {}
+        }
+        let stem = Path::new(&*net.file).file_prefix().unwrap_or_default().to_string_lossy();
+        let model = identifier(
+            if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "Model" },
+            &stem,
+        );
+        let (before, items, texts) = (None, 0, HashMap::new());
+        Ok(Self { out, net, format, oracles, before, items, texts, model, edges: edges(net) })
+    }
+
+    /// Writes a whole test by firing it.
+    pub fn test(
+        &mut self,
+        name: &str,
+        sequence: &[u32],
+        player: &mut Player<'_>,
+    ) -> io::Result<()> {
+        player.reset().map_err(io::Error::other)?;
+        self.begin(name, || player.marking())?;
+        for &position in sequence {
+            let fired = player.fire(position).map_err(io::Error::other)?;
+            self.step(player.binding(fired.binding), fired.time, || player.marking())?;
+        }
+        self.end()
+    }
+
+    pub fn begin(&mut self, name: &str, marking: impl FnOnce() -> Marking) -> io::Result<()> {
+        self.before = None;
+        let expect = self.expect(marking);
+        match self.format {
+            SuiteFormat::Jsonl => {
+                self.items = 0;
+                write!(self.out, "{{\"name\":{},\"steps\":[", json!(name))
+            }
+            SuiteFormat::Xes => {
+                writeln!(self.out, "  <trace>\n    {}", attribute("string", "concept:name", name))
+            }
+            _ => self.edge(None, Object::from_iter([("test".to_owned(), json!(name))]), expect),
+        }
+    }
+
+    /// `marking` gives the marking after the step.
+    pub fn step(
+        &mut self,
+        binding: &Binding,
+        time: Option<Time>,
+        marking: impl FnOnce() -> Marking,
+    ) -> io::Result<()> {
+        let expect = self.expect(marking);
+        match self.format {
+            SuiteFormat::Jsonl => self.line_step(binding, time, expect),
+            SuiteFormat::Xes if self.net.transition(binding.transition).silent => Ok(()),
+            SuiteFormat::Xes => {
+                let name = &self.net.transition(binding.transition).name;
+                write!(self.out, "    <event>{}", attribute("string", "concept:name", name))?;
+                let values = self
+                    .net
+                    .assignments(binding)
+                    .map(|(name, value)| (format!("{BINDING_KEY}{name}"), value));
+                let expected = expect
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, tokens)| (format!("expect.{name}"), text(tokens)));
+                for (key, value) in values.chain(circumstances(binding, time)).chain(expected) {
+                    let kind = if key == TIME_KEY { "float" } else { "string" };
+                    self.out.write_all(attribute(kind, &key, &value).as_bytes())?;
+                }
+                writeln!(self.out, "</event>")
+            }
+            _ => {
+                let values =
+                    self.net.assignments(binding).map(|(name, value)| (name.to_owned(), value));
+                let data = values
+                    .chain(circumstances(binding, time))
+                    .map(|(key, value)| (key, value.into()));
+                self.edge(Some(binding.transition.index()), data.collect(), expect)
+            }
+        }
+    }
+
+    pub fn end(&mut self) -> io::Result<()> {
+        match self.format {
+            SuiteFormat::Jsonl => writeln!(self.out, "]}}"),
+            SuiteFormat::Xes => writeln!(self.out, "  </trace>"),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        match self.format {
+            SuiteFormat::Xes => writeln!(self.out, "</log>"),
+            SuiteFormat::Altwalker => writeln!(self.out, "\n]"),
+            _ => Ok(()),
+        }
+    }
+
+    fn expect(&mut self, marking: impl FnOnce() -> Marking) -> Option<Object> {
+        let (oracles, net) = (self.oracles?, self.net);
+        let marking = marking();
+        let before = self.before.as_ref().filter(|_| oracles == Oracles::Changes);
+        let places = net.place_ids().zip(&marking.bags);
+        let named = places
+            .filter(|(place, bag)| before.is_none_or(|before| before.bags[place.index()] != **bag));
+        let expect = named
+            .map(|(place, bag)| {
+                (net.place(place).name.to_string(), net.show_tokens(place, bag).into())
+            })
+            .collect();
+        self.before = Some(marking);
+        Some(expect)
+    }
+
+    fn separate(&mut self) -> io::Result<()> {
+        self.items += 1;
+        self.out.write_all(if self.items > 1 { b"," } else { b"" })
+    }
+
+    fn line_step(
+        &mut self,
+        binding: &Binding,
+        time: Option<Time>,
+        expect: Option<Object>,
+    ) -> io::Result<()> {
+        self.separate()?;
+        if self.texts.len() > KEPT_TEXTS {
+            self.texts.clear();
+        }
+        let (_, text) = self.texts.raw_entry_mut().from_key(binding).or_insert_with(|| {
+            let mut step = step_json(self.net, binding, None);
+            step.retain(|key, _| key != "binding" || !binding.values.is_empty());
+            let mut text = Value::from(step).to_string();
+            text.pop();
+            (binding.clone(), text)
+        });
+        self.out.write_all(text.as_bytes())?;
+        time.iter().try_for_each(|&time| write!(self.out, ",\"time\":{}", time_json(time)))?;
+        expect
+            .into_iter()
+            .try_for_each(|expect| write!(self.out, ",\"expect\":{}", Value::from(expect)))?;
+        self.out.write_all(b"}")
+    }
+
+    /// A walker's edge for a transition or a reset, and the vertex that follows every edge.
+    fn edge(
+        &mut self,
+        transition: Option<usize>,
+        data: Object,
+        expect: Option<Object>,
+    ) -> io::Result<()> {
+        let id = format!("e{}", transition.map_or(0, |index| index + 1));
+        let name = transition.map_or("reset", |index| &self.edges[index]).to_owned();
+        self.element(&id, &name, data)?;
+        self.element("v0", "v_marking", expect.unwrap_or_default())
+    }
+
+    fn element(&mut self, id: &str, name: &str, data: Object) -> io::Result<()> {
+        let mut step = Object::new();
+        put(&mut step, "modelName", &*self.model);
+        if self.format == SuiteFormat::Graphwalker {
+            put(&mut step, "currentElementID", id);
+            put(&mut step, "currentElementName", name);
+            put(
+                &mut step,
+                "data",
+                Value::from_iter(data.into_iter().map(|entry| Object::from_iter([entry]))),
+            );
+            put(&mut step, "properties", json!([]));
+            return writeln!(self.out, "{}", Value::from(step));
+        }
+        put(&mut step, "id", id);
+        put(&mut step, "name", name);
+        put(&mut step, "data", data);
+        self.separate()?;
+        write!(self.out, "\n{}", Value::from(step))
+    }
+}
+
+/// The outcomes of a step's draws and its time, under keys that no variable can have.
+fn circumstances(binding: &Binding, time: Option<Time>) -> impl Iterator<Item = (String, String)> {
+    let draws = (1..)
+        .zip(&binding.draws)
+        .map(|(number, draw): (u64, _)| (format!("{DRAW_KEY}{number}"), draw.text.to_string()));
+    draws.chain(time.map(|time| (TIME_KEY.to_owned(), time.to_string())))
+}
+
+fn text(value: Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn attribute(kind: &str, key: &str, value: &str) -> String {
+    format!("<{kind} key=\"{}\" value=\"{}\"/>", Escaped(key), Escaped(value))
+}
+
+fn identifier(prefix: &str, name: &str) -> String {
+    format!("{prefix}{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
+/// A distinct identifier for each transition.
+fn edges(net: &Net) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let edge = |(number, name): (usize, &str)| {
+        let mut edge = identifier("e_", name);
+        while !taken.insert(edge.clone()) {
+            edge += &format!("_{number}");
+        }
+        edge
+    };
+    (1..).zip(net.transitions.iter().map(|transition| &*transition.name)).map(edge).collect()
+}
