@@ -54,6 +54,11 @@ impl<'a> Budget<'a> {
         Ok(self.limits.check()?)
     }
 
+    /// Takes `work` that has been done, or all that is left.
+    pub fn charge(&mut self, work: u64) -> Result<(), Halt> {
+        self.spend(work.min(self.left))
+    }
+
     /// Moves up to `work` into a budget of its own.
     pub fn split(&mut self, work: u64) -> Self {
         let work = work.min(self.left);

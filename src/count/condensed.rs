@@ -133,6 +133,38 @@ impl Part<'_> {
         });
     }
 
+    /// The members in depth-first postorder from `root`. `proceed` hears of each member, and again
+    /// with the target of each of its arcs backwards. The result is `None` as soon as it says no.
+    pub fn postorder<E>(
+        &self,
+        root: usize,
+        mut proceed: impl FnMut(usize, Option<usize>) -> Result<bool, E>,
+    ) -> Result<Option<Vec<usize>>, E> {
+        const OPEN: u8 = 1;
+        const DONE: u8 = 2;
+        let (mut marks, mut stack, mut order) = (vec![0; self.len()], vec![root], Vec::new());
+        while let Some(&member) = stack.last() {
+            if marks[member] != 0 {
+                if std::mem::replace(&mut marks[member], DONE) == OPEN {
+                    order.push(member);
+                }
+                stack.pop();
+                continue;
+            }
+            marks[member] = OPEN;
+            let mut going = proceed(member, None);
+            self.each_inside(member, |next| match marks[next] {
+                OPEN if matches!(going, Ok(true)) => going = proceed(member, Some(next)),
+                0 => stack.push(next),
+                _ => {}
+            });
+            if !going? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(order))
+    }
+
     /// The component as a graph of its own, with sorted rows and no parallel arcs.
     pub fn shape(&self) -> Graph {
         let (mut offsets, mut targets) = (vec![0], Vec::new());

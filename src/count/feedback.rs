@@ -64,7 +64,12 @@ pub(super) fn cross<W: Weight>(
 ) -> Result<Option<Vec<W>>, Halt> {
     let mut sums = Vec::new();
     for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
-        let Some(order) = order_from(part, entry, budget)? else { return Ok(None) };
+        budget.spend(50 + part.len() as u64 / 8)?;
+        let order = part.postorder(entry, |member, back| match back {
+            None => budget.spend(15 * part.degree(member)).map(|()| true),
+            Some(target) => Ok(target == entry),
+        })?;
+        let Some(order) = order else { return Ok(None) };
         let mut ends = vec![W::default(); part.len()];
         ends[entry] = one.clone();
         let mut laps = W::default();
@@ -83,39 +88,6 @@ pub(super) fn cross<W: Weight>(
         }
     }
     Ok(Some(sums))
-}
-
-/// The members in depth-first postorder, or `None` at the first cycle that avoids `entry`.
-fn order_from(
-    part: &Part<'_>,
-    entry: usize,
-    budget: &mut Budget<'_>,
-) -> Result<Option<Vec<usize>>, Halt> {
-    const OPEN: u8 = 1;
-    const DONE: u8 = 2;
-    budget.spend(50 + part.len() as u64 / 8)?;
-    let (mut marks, mut stack, mut order) = (vec![0; part.len()], vec![entry], Vec::new());
-    while let Some(&member) = stack.last() {
-        if marks[member] != 0 {
-            if std::mem::replace(&mut marks[member], DONE) == OPEN {
-                order.push(member);
-            }
-            stack.pop();
-            continue;
-        }
-        budget.spend(15 * part.degree(member))?;
-        marks[member] = OPEN;
-        let mut cyclic = false;
-        part.each_inside(member, |next| match marks[next] {
-            OPEN => cyclic |= next != entry,
-            DONE => {}
-            _ => stack.push(next),
-        });
-        if cyclic {
-            return Ok(None);
-        }
-    }
-    Ok(Some(order))
 }
 
 /// Whether two short walks show that no member lies on every cycle.

@@ -205,7 +205,7 @@ struct Sweep<'a, W> {
 impl<'a, W: Weight> Sweep<'a, W> {
     fn new(shape: &Graph, part: &Part<'_>, inflow: &'a [W], one: &'a W) -> Self {
         let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
-        let (planner, classes, k) = (Planner::new(shape, entries, 0), part.classes(), part.k);
+        let (planner, classes, k) = (Planner::new(shape, entries), part.classes(), part.k);
         let (width, alive) = (usize::MAX, k <= MAX_K);
         Self { planner, run: None, classes, inflow, one, k, width, searches: 0, alive }
     }
@@ -231,6 +231,7 @@ impl<'a, W: Weight> Sweep<'a, W> {
         if self.run.as_ref().is_none_or(|run| order.cost() < 0.7 * run.cost_ahead()) {
             self.run = Frontier::new(order, &self.classes, self.inflow, self.k, self.one);
         }
+        if std::env::var("D").is_ok() { eprintln!("k {} search {search} width {} ahead {:?}", self.k, self.width, self.run.as_ref().map(|r| (r.cost_ahead() as u64, r.least_work_ahead()))); } //DBG
         let hopeless = self.width > 32 || (self.width > 3 && self.hardness() > 40.0);
         self.alive = self.searches < 4 || !(hopeless || self.run.is_none());
         match &mut self.run {

@@ -1,12 +1,14 @@
 //! Proved bounds on the counts that no exact method reaches.
 
+mod crossing;
 mod lower;
-mod upper;
+mod permanent;
+mod returns;
 mod window;
 
 use num_bigint::BigUint;
 
-pub(super) use upper::Rows;
+pub(super) use permanent::{node_factor, source_factor};
 
 use super::budget::{Budget, affordable};
 use super::condensed::Condensed;
@@ -16,6 +18,7 @@ use super::weight::{Interval, Weight, Wide};
 use super::{Count, log10};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
+use permanent::Rows;
 
 /// Two bounds, as decimal logarithms, each with the name of the method that gave it.
 #[derive(Clone, Copy, Debug)]
@@ -85,11 +88,8 @@ impl Enclosure {
         k: u32,
         budget: &mut Budget<'_>,
     ) -> Result<(), Stop> {
-        let (totals, beamed) = upper::by_components(condensed, k, budget)?;
-        let method = if beamed { "frontier beam" } else { "permanent" };
-        let below = if beamed { method } else { "condensation" };
-        self.paths.raise(totals.paths.lower.log10(), below);
-        self.paths.cap(totals.paths.upper.log10(), method);
+        let (totals, method) = crossing::by_components(condensed, k, budget)?;
+        self.paths.narrow(totals.paths, method);
         self.laps.narrow(totals.laps, method);
         Ok(())
     }

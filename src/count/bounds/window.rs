@@ -196,7 +196,7 @@ fn sweep(
                 }
             }
         }
-        budget.spend((work * UNIT).min(budget.left()))?;
+        budget.charge(work * UNIT)?;
         if work > allowance {
             width = (width - 1).max(1);
         } else if 2 * work < allowance {

@@ -11,8 +11,10 @@
 mod beam;
 mod layer;
 mod order;
+mod rest;
 mod state;
 
+pub(super) use beam::Aim;
 pub(super) use order::{Order, Planner};
 
 use super::budget::{Budget, Halt};
@@ -129,6 +131,7 @@ impl<W: Weight> Frontier<W> {
             }
             Layer::pass(&copies.iter().chain([&self.layer]).collect::<Vec<_>>(), leave, add)
         };
+        if std::env::var("F").is_ok() { eprint!("{}:{}/{} ", self.done, self.layer.len(), self.order.states[self.done] as u64); } //DBG
         self.done += 1;
         Ok(())
     }

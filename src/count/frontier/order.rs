@@ -105,7 +105,7 @@ pub(in crate::count) struct Planner {
 }
 
 impl Planner {
-    pub fn new(shape: &Graph, entries: impl Iterator<Item = Node>, seed: u64) -> Self {
+    pub fn new(shape: &Graph, entries: impl Iterator<Item = Node>) -> Self {
         let source = shape.node_count() as Node;
         let arcs: Vec<Arc> = entries.map(|entry| (source, entry)).chain(shape.pairs()).collect();
         let count = shape.node_count() + 1;
@@ -114,7 +114,7 @@ impl Planner {
             nodes: [source].into_iter().chain(shape.nodes()).collect(),
             places: vec![0; count],
             cuts: Cuts { spans: vec![[0; 4]; count], changes: Vec::new() },
-            random: Pcg64Mcg::seed_from_u64(seed),
+            random: Pcg64Mcg::seed_from_u64(0),
         };
         // On a long graph, which annealing cannot straighten, a sweep from one end is the order.
         let both_ways = shape.pairs().flat_map(|(tail, head)| [(tail, head), (head, tail)]);

@@ -118,8 +118,13 @@ impl Step {
                 insert(key, item(first, TIP));
             }
         }
-        let is_closed = |slot| [self.tail, self.head].iter().any(|end| end.slot == slot && !end.arcs_in);
+        let closed = |end: &End| if end.arcs_in { PASSED } else { end.slot };
+        let (tail, head) = (closed(&self.tail), closed(&self.head));
+        let is_closed = |slot| slot == tail || slot == head;
         let (ended, whole) = (key[0] != 0, key.last() == Some(&WHOLE));
+        if !whole && tail == PASSED && head == PASSED && (!ended || self.sealed == [0; 4]) {
+            return true;
+        }
         let mut kept = 1;
         for place in 1..key.len() {
             let (first, last) = parts(key[place]);

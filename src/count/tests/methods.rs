@@ -6,7 +6,7 @@ use super::enumerate;
 use crate::count::bounds::Enclosure;
 use crate::count::budget::{Budget, Halt};
 use crate::count::condensed::{Condensed, Part, Totals};
-use crate::count::frontier::{Frontier, Planner};
+use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::horizon::Horizon;
 use crate::count::memo::Memo;
 use crate::count::steps::Steps;
@@ -28,7 +28,7 @@ enum Crossing {
 fn frontier<W: Weight>(part: &Part<'_>, inflow: &[W], one: &W, limits: &Limits) -> Frontier<W> {
     let shape = part.shape();
     let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
-    let order = Planner::new(&shape, entries, 0).search(&mut Budget::new(10_000, limits)).unwrap();
+    let order = Planner::new(&shape, entries).search(&mut Budget::new(10_000, limits)).unwrap();
     Frontier::new(order, &part.classes(), inflow, part.k, one).unwrap()
 }
 
@@ -146,13 +146,15 @@ proptest! {
     #[test]
     fn the_beam_encloses_the_count((graph, k) in graphs_and_ks(), work in 1..30u64) {
         let (limits, one) = (Limits::default(), Interval::ONE);
+        let aim = if work % 2 == 0 { Aim::Lower } else { Aim::Upper };
         let beam = |part: &Part<'_>, inflow: Vec<Interval>, _: &mut Budget<'_>| {
             let budget = &mut Budget::new(500 * work * part.arc_count() * u64::from(k * k), &limits);
-            frontier(part, &inflow, &one, &limits).run_beam(&part.classes(), budget)
+            frontier(part, &inflow, &one, &limits).run_beam(&part.classes(), aim, budget)
         };
         let totals = condense(&graph, k).flow(k, &one, &mut Budget::unlimited(&limits), beam);
         if let (Ok(Totals { paths, .. }), Some((count, _))) = (totals, enumerate(&graph, k, None)) {
-            prop_assert!(encloses(paths.lower.log10(), count, paths.upper.log10()));
+            let upper = if aim == Aim::Upper { paths.upper.log10() } else { f64::INFINITY };
+            prop_assert!(encloses(paths.lower.log10(), count, upper));
         }
     }
 
