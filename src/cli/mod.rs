@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod convert;
+mod count;
 mod explore;
 mod generate;
 mod graph;
@@ -44,6 +45,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Count(count::Count),
+
     Explore(explore::Explore),
 
     Check(check::Check),
@@ -66,6 +69,8 @@ enum Command {
 impl Command {
     fn run(&self, session: &Session) -> Result<Status> {
         match self {
+            Self::Count(command) => command.run(session),
+
             Self::Explore(command) => command.run(session),
 
             Self::Check(command) => command.run(session),

@@ -7,7 +7,7 @@
 use num_bigint::BigUint;
 
 use super::bounds::{Bounds, Enclosure, log_sum};
-use super::{Count, Criterion, Estimate, Obstacle, PathCount, Size, log10};
+use super::{Count, Criterion, Estimate, Obstacle, Answer, Size, log10};
 
 const SUBSUMPTION: &str = "subsumption";
 
@@ -53,7 +53,7 @@ pub(super) struct Findings {
 impl Findings {
     pub fn of_size(size: &Size, k: u32, max_length: Option<u64>) -> Self {
         const METHOD: &str = "size of the graph";
-        let at_least = if max_length.is_some() { 1u8.into() } else { size.markings.clone() };
+        let at_least = size.markings.clone();
         let (mut once, mut often, mut all) = (Finding::NONE, Finding::NONE, Finding::NONE);
         once.bounds.raise(log10(&at_least), METHOD);
         // A path is told by its choice at each visit: a successor, or to stop. The product of the
@@ -82,7 +82,7 @@ impl Findings {
         }
     }
 
-    pub fn answers(self, wanted: &[Criterion]) -> Vec<PathCount> {
+    pub fn answers(self, wanted: &[Criterion]) -> Vec<Answer> {
         let Self { once, laps, often, all, infinite, at_least, k, short } = self;
         let mut simple = once.clone();
         if let (Some((paths, method)), Some((laps, _))) = (&once.exact, &laps.exact) {
@@ -117,7 +117,7 @@ impl Findings {
                 None if bounds.upper.0 < 1e300 => (bounds.count(), bounds.method()),
                 None => (Count::AtLeast(at_least.clone()), "size of the graph".into()),
             };
-            PathCount { criterion, count, method, obstacle, estimate }
+            Answer { criterion, count, method, obstacle, estimate }
         };
         let criteria = Criterion::ALL.iter().filter(|criterion| criterion.is_about_paths());
         criteria.zip(chain).filter(|(criterion, _)| wanted.contains(criterion)).map(answer).collect()

@@ -17,6 +17,7 @@ mod frontier;
 mod horizon;
 mod memo;
 mod race;
+mod requirements;
 mod steps;
 mod strategy;
 #[cfg(test)]
@@ -29,6 +30,7 @@ use num_bigint::BigUint;
 pub use criterion::Criterion;
 pub use figure::Count;
 pub(crate) use figure::{log10, scientific};
+pub(crate) use requirements::{Requirements, count};
 
 use crate::graph::Graph;
 use crate::limits::{Limits, Stop};
@@ -57,12 +59,12 @@ impl Default for PathOptions {
     }
 }
 
-/// The answer for one path criterion.
+/// The answer for one criterion.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct PathCount {
+pub(crate) struct Answer {
     pub criterion: Criterion,
     pub count: Count,
-    /// The methods that gave the count, or its two bounds.
+    /// The methods that gave a count of paths, or its two bounds. Empty for any other.
     pub method: String,
     pub obstacle: Option<Obstacle>,
     pub estimate: Option<Estimate>,
@@ -88,13 +90,13 @@ pub(crate) struct Estimate {
 /// An answer for each path criterion that was wanted, in the order of [`Criterion::ALL`].
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PathCounts {
-    pub counts: Vec<PathCount>,
+    pub counts: Vec<Answer>,
     /// The limit that cut the work short. The counts still hold, but may be looser.
     pub stopped: Option<Stop>,
 }
 
 impl PathCounts {
-    pub fn get(&self, criterion: Criterion) -> Option<&PathCount> {
+    pub fn get(&self, criterion: Criterion) -> Option<&Answer> {
         self.counts.iter().find(|each| each.criterion == criterion)
     }
 }
@@ -110,7 +112,8 @@ pub(crate) struct Quotient<'a> {
     pub orbit_sizes: &'a [BigUint],
 }
 
-/// What is known of a complete occurrence graph whose arcs were not kept.
+/// What is known of a complete occurrence graph whose arcs were not kept. With a bound on the
+/// length, it is the part of the graph within that many steps.
 pub(crate) struct Size {
     pub markings: BigUint,
     pub arcs: BigUint,

@@ -231,7 +231,6 @@ impl<'a, W: Weight> Sweep<'a, W> {
         if self.run.as_ref().is_none_or(|run| order.cost() < 0.7 * run.cost_ahead()) {
             self.run = Frontier::new(order, &self.classes, self.inflow, self.k, self.one);
         }
-        if std::env::var("D").is_ok() { eprintln!("k {} search {search} width {} ahead {:?}", self.k, self.width, self.run.as_ref().map(|r| (r.cost_ahead() as u64, r.least_work_ahead()))); } //DBG
         let hopeless = self.width > 32 || (self.width > 3 && self.hardness() > 40.0);
         self.alive = self.searches < 4 || !(hopeless || self.run.is_none());
         match &mut self.run {

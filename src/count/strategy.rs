@@ -43,8 +43,7 @@ pub(super) fn count(
     let arcs = orbit_sizes.map_or_else(|| steps.graph.arc_count().into(), |_| &markings * degree);
     let size = Size { markings, arcs, max_out_degree: Some(degree), deadlock_free: false };
     let k = options.k.max(1);
-    let mut found = Findings::of_size(&size, k, options.max_length);
-    found.once.bounds.raise(log10(&size.markings), "subsumption");
+    let found = Findings::of_size(&size, k, options.max_length);
     let work = WORK.max(WORK_PER_ARC * steps.graph.arc_count() as u64);
     let mut job = Job {
         steps,

@@ -1,5 +1,6 @@
 //! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
 
+mod count;
 pub(crate) mod extent;
 pub(crate) mod generation;
 pub(crate) mod graph;

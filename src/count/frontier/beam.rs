@@ -5,10 +5,12 @@
 
 use super::Frontier;
 use super::rest::Rest;
-use super::rest::tune; //DBG
 use super::state::{PASSED, parts};
 use crate::count::budget::{Budget, Halt};
 use crate::count::weight::{Interval, Weight, Wide};
+
+/// What the logarithm of a guess loses for each fragment, since fragments may fail to join up.
+const FRAGMENT_DOUBT: f64 = 0.4;
 
 /// The bound for which states are chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +48,6 @@ impl Frontier<Interval> {
                 self.prune(keep, aim, &mut rest, &mut dropped);
             }
         }
-        if std::env::var("D").is_ok() { eprintln!("{:?} {}", self.finish(vec![Interval::default(); self.inflow.len()]).iter().map(|e| e.lower.log10()).fold(0.0, f64::max), self.order.width); } //DBG
         let mut ends = vec![Interval::default(); self.inflow.len()];
         for &class in classes {
             ends[class as usize].upper.add_scaled(&dropped[0], self.k.into());
@@ -59,17 +60,16 @@ impl Frontier<Interval> {
 
     /// Drops all but the best `keep` states.
     fn prune(&mut self, keep: usize, aim: Aim, rest: &mut Rest, dropped: &mut [Wide]) {
-        let (alpha, beta) = (tune("A", 0.2), tune("B", 1.0)); //DBG
         let guesses = rest.guesses();
         let guess = |&item: &u16| match parts(item) {
             (slot, PASSED) => guesses[usize::from(slot)][2],
-            (first, last) => guesses[usize::from(first)][0] + guesses[usize::from(last)][1] - alpha,
+            (first, last) => guesses[usize::from(first)][0] + guesses[usize::from(last)][1] - FRAGMENT_DOUBT,
         };
         // A state without an end has its last visit still to choose.
-        let choices = (self.inflow.len() as f64 * f64::from(self.k)).log10() * if aim == Aim::Lower { beta } else { 1.0 };
+        let choices = (self.inflow.len() as f64 * f64::from(self.k)).log10();
         let unended = |key: &[u16]| if key[0] == 0 { choices } else { 0.0 };
         let rank = |(key, weight): (&[u16], &Interval)| match aim {
-            Aim::Lower => weight.lower.log10() + key[1..].iter().map(guess).sum::<f64>() + unended(key),
+            Aim::Lower => weight.lower.log10() + key[1..].iter().map(guess).sum::<f64>(),
             Aim::Upper => weight.upper.log10() + rest.ways_to_finish(key) + unended(key),
         };
         let ranks: Vec<(f64, u32)> = self.layer.iter().map(rank).zip(0..).collect();

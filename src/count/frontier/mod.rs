@@ -131,7 +131,6 @@ impl<W: Weight> Frontier<W> {
             }
             Layer::pass(&copies.iter().chain([&self.layer]).collect::<Vec<_>>(), leave, add)
         };
-        if std::env::var("F").is_ok() { eprint!("{}:{}/{} ", self.done, self.layer.len(), self.order.states[self.done] as u64); } //DBG
         self.done += 1;
         Ok(())
     }

@@ -8,7 +8,6 @@ use super::state::{PASSED, SLOTS, Step, TIP, parts};
 use crate::count::bounds::{node_factor, source_factor};
 use crate::count::weight::Interval;
 
-pub fn tune(name: &str, default: f64) -> f64 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } //DBG
 
 /// What a state takes from a node.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -85,7 +84,7 @@ impl Rest {
     /// slot as a fragment's start, as its end, and as passed. It takes each arc ahead to be as
     /// likely as any other.
     pub fn guesses(&self) -> [[f64; 3]; 256] {
-        let odds = tune("M", 0.6); //DBG
+        let odds = 0.5;
         std::array::from_fn(|slot| {
             let Some(&node) = self.nodes.get(slot) else { return [0.0; 3] };
             let ways_in = odds * self.sources[node].len() as f64;

@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use crate::count::{Count, Criterion, PathCount, PathOptions, count_paths};
+use crate::count::{Count, Criterion, Answer, PathOptions, count_paths};
 use crate::graph::Graph;
 use crate::graph::testing::explored;
 use crate::limits::{Limits, Stop};
@@ -14,7 +14,7 @@ fn grid(side: i32) -> Graph {
     })
 }
 
-fn answer(graph: &Graph, criterion: Criterion, options: PathOptions) -> PathCount {
+fn answer(graph: &Graph, criterion: Criterion, options: PathOptions) -> Answer {
     count_paths(graph, &[criterion], &options, &Limits::default()).counts.remove(0)
 }
 

@@ -9,7 +9,7 @@ use crate::count::{
     Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths, lift_paths,
 };
 use crate::graph::testing::{cases, explored, occurrence_graphs};
-use crate::graph::{Components, Graph, Node};
+use crate::graph::{Components, Graph, Node, ShortestPaths};
 use crate::limits::Limits;
 
 /// Checks every answer against enumeration, and says whether all were exact or infinite.
@@ -89,7 +89,7 @@ proptest! {
     fn bounds_hold_without_arcs((graph, k) in graphs_and_ks(), length in lengths()) {
         let degrees = graph.nodes().map(|node| graph.arcs(node).len() as u64);
         let size = Size {
-            markings: graph.node_count().into(),
+            markings: ShortestPaths::new(&graph).nodes_within(length.unwrap_or(u64::MAX)).into(),
             arcs: graph.arc_count().into(),
             max_out_degree: degrees.clone().max().filter(|_| k != 2),
             deadlock_free: degrees.min() != Some(0),

@@ -1,0 +1,97 @@
+//! `occurra count`, and the options of every command that counts.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::Status;
+use super::batch::Batch;
+use super::options::{ModelOptions, ReductionOptions};
+use super::session::Session;
+use crate::count::{Criterion, PathOptions, count};
+use crate::error::Result;
+
+/// Count the requirements that each coverage criterion sets
+#[derive(Args)]
+#[command(after_help = "Examples:
+  occurra count database.pnml
+  occurra count database.cpnl --set n=100 --symmetry --json
+  occurra count grid.pnml --criterion all-loop-free-paths --effort 20
+  occurra count protocol.cpn --max-length 12")]
+pub(super) struct Count {
+    #[command(flatten)]
+    batch: Batch,
+    #[command(flatten)]
+    counting: CountOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    reductions: ReductionOptions,
+}
+
+/// What to count, and how.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Counting")]
+pub(super) struct CountOptions {
+    /// A criterion to count; repeat it for more [default: all]
+    #[arg(long, value_name = "C", value_delimiter = ',', value_parser = criterion(), ignore_case = true)]
+    criterion: Vec<Criterion>,
+    #[command(flatten)]
+    paths: PathArgs,
+    /// Spend the effort on tight bounds, and none on a search for exact counts
+    #[arg(long)]
+    bounds_only: bool,
+    /// Add a sampled lower bound, with its confidence, to each count that is not exact
+    #[arg(long)]
+    estimate: bool,
+    /// The seed of the estimate
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "estimate")]
+    seed: u64,
+}
+
+/// What the path criteria mean, and the work that counting them may take.
+#[derive(Args, Clone)]
+pub(super) struct PathArgs {
+    /// How often a marking may occur on a path of all-paths-k-markings
+    #[arg(short, value_name = "K", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
+    k: u32,
+    /// Only what a test of at most N steps can cover
+    #[arg(long, value_name = "N")]
+    max_length: Option<u64>,
+    /// The work to spend on paths, as a multiple of the default: about a second or two
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    effort: u64,
+}
+
+/// Parses the name of a criterion, and lists the names in the help.
+pub(super) fn criterion() -> impl TypedValueParser<Value = Criterion> {
+    let names = Criterion::ALL.iter().map(|criterion| criterion.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Criterion>())
+}
+
+impl PathArgs {
+    pub fn options(&self) -> PathOptions {
+        let Self { k, max_length, effort } = *self;
+        PathOptions { k, max_length, effort, ..PathOptions::default() }
+    }
+}
+
+impl CountOptions {
+    pub fn criteria(&self) -> &[Criterion] {
+        if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion }
+    }
+
+    pub fn options(&self) -> PathOptions {
+        let estimate = self.estimate.then_some(self.seed);
+        PathOptions { bounds_only: self.bounds_only, estimate, ..self.paths.options() }
+    }
+}
+
+impl Count {
+    pub fn run(&self, session: &Session) -> Result<Status> {
+        let (criteria, options) = (self.counting.criteria(), self.counting.options());
+        self.batch.run(session, |job, model| {
+            let reduced = job.open(model, &self.model, &self.reductions)?;
+            Ok((count(&reduced, criteria, &options, &job.limits)?, Status::Done))
+        })
+    }
+}
