@@ -14,6 +14,7 @@ use super::condensed::{Part, Totals};
 use super::steps::Steps;
 use super::weight::{Weight, geometric};
 use crate::graph::{Components, Graph, Node};
+use crate::limits::{Limits, Stop};
 
 /// Whether every arc leads to a higher node or to node 0. This is so wherever all paths to a
 /// marking are equally long, and it spares the search for components.
@@ -30,6 +31,11 @@ pub(super) fn order(graph: &Graph, opened: &Components) -> Option<Vec<Node>> {
         graph.nodes().for_each(|node| order[opened.of(node) as usize] = node);
         order
     })
+}
+
+/// Whether node 0 lies on every cycle.
+pub(super) fn applies(graph: &Graph, limits: &Limits) -> Result<bool, Stop> {
+    Ok(is_graded(graph) || order(graph, &Components::opened(graph, limits)?).is_some())
 }
 
 /// The loop-free paths and the laps, given an order in which only the arcs to node 0 lead back.

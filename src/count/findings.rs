@@ -7,7 +7,7 @@
 use num_bigint::BigUint;
 
 use super::bounds::{Bounds, Enclosure, log_sum};
-use super::{Count, Criterion, Estimate, Obstacle, Answer, Size, log10};
+use super::{Answer, Count, Criterion, Estimate, Obstacle, Size, log10};
 
 const SUBSUMPTION: &str = "subsumption";
 
@@ -68,7 +68,7 @@ impl Findings {
         if let Some(length) = max_length {
             all.bounds.cap(walks(length as f64), METHOD);
         }
-        let (infinite, short) = (size.deadlock_free && max_length.is_none(), max_length.is_some());
+        let (infinite, short) = (size.cyclic && max_length.is_none(), max_length.is_some());
         Self { once, laps: Finding::NONE, often, all, infinite, at_least, k, short }
     }
 
@@ -113,13 +113,19 @@ impl Findings {
             let Finding { exact, bounds, obstacle, estimate } = finding;
             let (count, method) = match exact {
                 Some((count, method)) => (Count::Exact(count), method),
-                None if criterion == Criterion::Paths && infinite => (Count::Infinite, "cycle".into()),
+                None if criterion == Criterion::Paths && infinite => {
+                    (Count::Infinite, "cycle".into())
+                }
                 None if bounds.upper.0 < 1e300 => (bounds.count(), bounds.method()),
                 None => (Count::AtLeast(at_least.clone()), "size of the graph".into()),
             };
             Answer { criterion, count, method, obstacle, estimate }
         };
         let criteria = Criterion::ALL.iter().filter(|criterion| criterion.is_about_paths());
-        criteria.zip(chain).filter(|(criterion, _)| wanted.contains(criterion)).map(answer).collect()
+        criteria
+            .zip(chain)
+            .filter(|(criterion, _)| wanted.contains(criterion))
+            .map(answer)
+            .collect()
     }
 }

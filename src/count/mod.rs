@@ -118,8 +118,8 @@ pub(crate) struct Size {
     pub markings: BigUint,
     pub arcs: BigUint,
     pub max_out_degree: Option<u64>,
-    /// True only if it is known that every marking has a successor.
-    pub deadlock_free: bool,
+    /// True only if the graph is known to have a cycle, as it does when no marking is dead.
+    pub cyclic: bool,
 }
 
 /// Counts the path criteria among `wanted` on a complete occurrence graph.

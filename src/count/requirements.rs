@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::{
     Answer, Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths,
-    lift_paths,
+    feedback, lift_paths,
 };
 use crate::error::{ErrorKind, Result};
 use crate::explore::{Ending, Extent, Record, StateSpace, explore_within};
@@ -14,6 +14,9 @@ use crate::graph::ShortestPaths;
 use crate::limits::Limits;
 use crate::net::TransitionId;
 use crate::reduce::{Reduced, Stubborn, Symmetry};
+
+/// At effort 1, no more real arcs than this are fired for the sake of tighter bounds.
+const LIFTED_ARCS: u64 = 5_000_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Requirements {
@@ -25,15 +28,8 @@ pub(crate) struct Requirements {
     pub infeasible: Option<Vec<TransitionId>>,
     /// Whether paths were wanted, but the arcs did not fit in memory.
     pub arcs_dropped: bool,
-    pub unreduced: Option<Unreduced>,
-}
-
-/// The figures of the full graph, where symmetry is the only reduction.
-#[derive(Clone, Debug)]
-pub(crate) struct Unreduced {
-    pub markings: BigUint,
-    pub arcs: BigUint,
-    pub answers: Vec<Answer>,
+    /// The answers for the full graph, where symmetry is the only reduction.
+    pub unreduced: Option<Vec<Answer>>,
 }
 
 /// Explores as much as the criteria need, and counts.
@@ -47,9 +43,8 @@ pub(crate) fn count(
     let record = if needs_arcs { Record::Graph } else { Record::Size };
     let space = explore_within(reduced.engine.clone(), record, options.max_length, limits)?;
     let mut requirements = Requirements::of(reduced, &space, wanted, options, limits)?;
-    let alone = reduced.reductions.names().len() == 1;
-    if let Some(symmetry) = reduced.symmetry.as_ref().filter(|_| alone)
-        && space.ending == Ending::Complete
+    requirements.extent.add_orbits(&space, reduced)?;
+    if let Some(symmetry) = &reduced.symmetry
         && let Err(error) = requirements.lift(symmetry, &space, wanted, limits)
     {
         let ErrorKind::Stopped(stop) = error.kind() else { return Err(error) };
@@ -83,8 +78,8 @@ impl Requirements {
                 Some(graph) => count_paths(graph, wanted, options, limits),
                 None => {
                     let (markings, arcs) = (space.markings.into(), space.tally.arcs.into());
-                    let deadlock_free = space.tally.dead_markings == 0;
-                    let size = Size { markings, arcs, max_out_degree: None, deadlock_free };
+                    let cyclic = space.tally.dead_markings == 0;
+                    let size = Size { markings, arcs, max_out_degree: None, cyclic };
                     bound_paths(&size, wanted, options)
                 }
             };
@@ -103,7 +98,9 @@ impl Requirements {
             options: options.clone(),
             answers,
             infeasible: (complete && proved).then_some(unseen),
-            arcs_dropped: complete && space.graph.is_none() && wanted.iter().any(|c| c.is_about_paths()),
+            arcs_dropped: complete
+                && space.graph.is_none()
+                && wanted.iter().any(|c| c.is_about_paths()),
             unreduced: None,
         })
     }
@@ -120,46 +117,57 @@ impl Requirements {
         wanted: &[Criterion],
         limits: &Limits,
     ) -> Result<()> {
-        let (engine, options) = (&space.engine, &self.options);
-        let Some(real) = engine.unreduced() else {
-            let (markings, arcs) = (space.markings.into(), space.tally.arcs.into());
-            self.unreduced = Some(Unreduced { markings, arcs, answers: self.answers.clone() });
+        let (engine, options, real) = (&space.engine, &self.options, space.real_engine());
+        let Some(orbits) = &mut self.extent.orbits else { return Ok(()) };
+        let (Some(mut census), Some(expanded)) =
+            (orbits.unreduced.take(), expanded(space, options))
+        else {
+            let unbounded = matches!(space.ending, Ending::Unbounded(_));
+            let alone = self.extent.reductions.is_symmetry_alone();
+            self.unreduced = (unbounded && alone).then(|| self.answers.clone());
             return Ok(());
         };
-        let Some(expanded) = expanded(space, options) else { return Ok(()) };
         let nodes = space.graph.iter().flat_map(|graph| graph.nodes());
         let markings: Vec<_> = nodes.map(|node| space.packed(node)).collect();
-        let mut census = symmetry.census(&real, &space.runs())?;
         if expanded < markings.len() {
             census.arcs = symmetry.census(&real, &markings[..expanded])?.arcs;
         }
-        let paths = match &space.graph {
-            Some(graph) => {
+        let census = orbits.unreduced.insert(census);
+        if symmetry.is_trivial() {
+            self.unreduced = Some(self.answers.clone());
+            return Ok(());
+        }
+        let cheap =
+            census.representatives_arcs <= LIFTED_ARCS.saturating_mul(options.effort.max(1));
+        let paths = match space.graph.as_ref().filter(|_| wanted.iter().any(|c| c.is_about_paths()))
+        {
+            Some(graph)
+                if cheap || options.max_length.is_some() || feedback::applies(graph, limits)? =>
+            {
                 let (orbit_sizes, weights) = symmetry.weights(&real, &markings)?;
                 let quotient = Quotient { graph, weights: &weights, orbit_sizes: &orbit_sizes };
                 lift_paths(&quotient, wanted, options, limits)
             }
-            None => {
+            graph => {
                 let size = Size {
                     markings: census.markings.clone(),
                     arcs: census.arcs.clone(),
                     max_out_degree: Some(census.max_out_degree),
-                    deadlock_free: census.dead_markings == BigUint::ZERO,
+                    cyclic: graph.is_some() || census.dead_markings == BigUint::ZERO,
                 };
                 bound_paths(&size, wanted, options)
             }
         };
         self.extent.stopped_later = self.extent.stopped_later.or(paths.stopped);
-        let (classes, net) = (space.occurring_transitions(), engine.net());
+        let classes = space.occurring_transitions();
         let occurs = |id: &TransitionId| classes.contains(&engine.transition_class(*id));
         let found = [
             census.markings.clone(),
-            net.transition_ids().filter(occurs).count().into(),
+            engine.net().transition_ids().filter(occurs).count().into(),
             symmetry.binding_count(&space.tally.occurred)?,
             census.arcs.clone(),
         ];
-        let answers = exact_answers(found, paths, wanted);
-        self.unreduced = Some(Unreduced { markings: census.markings, arcs: census.arcs, answers });
+        self.unreduced = Some(exact_answers(found, paths, wanted));
         Ok(())
     }
 }
@@ -181,8 +189,12 @@ fn plain(criterion: Criterion, count: Count) -> Answer {
 }
 
 fn exact_answers(found: Found, paths: PathCounts, wanted: &[Criterion]) -> Vec<Answer> {
-    let sizes = Criterion::ALL.iter().zip(found).filter(|(criterion, _)| wanted.contains(criterion));
-    sizes.map(|(&criterion, count)| plain(criterion, Count::Exact(count))).chain(paths.counts).collect()
+    let sizes =
+        Criterion::ALL.iter().zip(found).filter(|(criterion, _)| wanted.contains(criterion));
+    sizes
+        .map(|(&criterion, count)| plain(criterion, Count::Exact(count)))
+        .chain(paths.counts)
+        .collect()
 }
 
 /// Each marking that was found is the end of a loop-free path of its own.

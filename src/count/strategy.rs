@@ -41,7 +41,7 @@ pub(super) fn count(
     let orbit_sizes = orbit_sizes.map(|sizes| &sizes[..nodes]);
     let markings = orbit_sizes.map_or_else(|| nodes.into(), |sizes| sizes.iter().sum::<BigUint>());
     let arcs = orbit_sizes.map_or_else(|| steps.graph.arc_count().into(), |_| &markings * degree);
-    let size = Size { markings, arcs, max_out_degree: Some(degree), deadlock_free: false };
+    let size = Size { markings, arcs, max_out_degree: Some(degree), cyclic: false };
     let k = options.k.max(1);
     let found = Findings::of_size(&size, k, options.max_length);
     let work = WORK.max(WORK_PER_ARC * steps.graph.arc_count() as u64);

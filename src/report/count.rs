@@ -13,7 +13,9 @@ impl Requirements {
         let mut object = Object::new();
         put(&mut object, "kind", answer.count.kind());
         match &answer.count {
-            Count::Exact(count) | Count::AtLeast(count) => put(&mut object, "count", count.to_string()),
+            Count::Exact(count) | Count::AtLeast(count) => {
+                put(&mut object, "count", count.to_string())
+            }
             Count::Bounded { lower_log10, upper_log10 } => {
                 put(&mut object, "lower_log10", *lower_log10);
                 put(&mut object, "upper_log10", *upper_log10);
@@ -63,7 +65,8 @@ impl Requirements {
 
     fn table(&self, answers: &[Answer]) -> Table {
         let has_methods = answers.iter().any(|answer| !answer.method.is_empty());
-        let mut table = Table::new(&["criterion", "requirements", "method"][..2 + usize::from(has_methods)]);
+        let mut table =
+            Table::new(&["criterion", "requirements", "method"][..2 + usize::from(has_methods)]);
         for Answer { criterion, count, method, .. } in answers {
             table.row([self.label(*criterion), count.to_string(), method.clone()]);
         }
@@ -109,7 +112,9 @@ impl Report for Requirements {
         let (mut text, mut notes) = (extent::text(model, &self.extent), Vec::new());
         if let Some(length) = self.options.max_length {
             let plural = extent::plural(length);
-            text += &format!("The figures are of what a test of at most {length} step{plural} can cover.\n");
+            text += &format!(
+                "The figures are of what a test of at most {length} step{plural} can cover.\n"
+            );
         }
         if let Some(infeasible) = self.infeasible.as_ref().filter(|names| !names.is_empty())
             && self.get(Criterion::Transitions).is_some()
@@ -118,13 +123,13 @@ impl Report for Requirements {
             notes.push(format!("Infeasible, since they can never occur: {names}."));
         }
         if self.arcs_dropped {
-            notes.push("The arcs did not fit in memory, so paths are bounded by size alone.".into());
+            notes
+                .push("The arcs did not fit in memory, so paths are bounded by size alone.".into());
         }
         text += &self.answers_text(&self.answers, notes);
         if let Some(full) = &self.unreduced {
-            let [markings, arcs] = [&full.markings, &full.arcs].map(|n| Count::Exact(n.clone()));
-            text += &format!("\nThe full graph, unreduced: {markings} markings, {arcs} arcs\n");
-            text += &self.answers_text(&full.answers, Vec::new());
+            text += "\nThe full graph, unreduced:\n";
+            text += &self.answers_text(full, Vec::new());
         }
         text
     }
@@ -134,13 +139,10 @@ impl Report for Requirements {
             put(object, "max_length", length.to_string());
         }
         put(object, "criteria", self.criteria_json(&self.answers));
-        if let Some(full) = &self.unreduced {
-            let full = json!({
-                "markings": full.markings.to_string(),
-                "arcs": full.arcs.to_string(),
-                "criteria": self.criteria_json(&full.answers),
-            });
-            put(object, "unreduced", full);
+        if let (Some(answers), Some(Value::Object(full))) =
+            (&self.unreduced, object.get_mut("unreduced"))
+        {
+            put(full, "criteria", self.criteria_json(answers));
         }
     }
 

@@ -92,7 +92,7 @@ proptest! {
             markings: ShortestPaths::new(&graph).nodes_within(length.unwrap_or(u64::MAX)).into(),
             arcs: graph.arc_count().into(),
             max_out_degree: degrees.clone().max().filter(|_| k != 2),
-            deadlock_free: degrees.min() != Some(0),
+            cyclic: degrees.min() != Some(0),
         };
         let options = options(k, length, 1);
         check(&graph, &options, &bound_paths(&size, Criterion::ALL, &options));
