@@ -93,7 +93,12 @@ impl Tally {
         self.arcs += batch.bindings.len() as u64;
         let dead = (0..batch.ends.len()).filter(|&marking| batch.arcs(marking).is_empty());
         self.dead_markings += dead.count() as u64;
-        batch.bindings.iter().for_each(|&binding| self.occurred.insert(binding));
+        for &binding in &batch.bindings {
+            // Reading first is faster: a write would have to wait for the one before it.
+            if !self.occurred.contains(binding) {
+                self.occurred.insert(binding);
+            }
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -27,7 +27,6 @@ impl Components {
         limits.reserve(4 * graph.node_count() as u64)?;
         let mut marks = vec![UNSEEN; graph.node_count()];
         marks[0] = HOME;
-        sweep_home(graph, &mut marks, limits)?;
         tarjan(graph, marks, true, limits)
     }
 
@@ -79,32 +78,18 @@ impl Components {
     }
 }
 
-/// Marks nodes that lead back to node 0, by sweeps in alternate directions while they pay.
-///
-/// Most large occurrence graphs are one giant component. A sweep reads the arcs in order and
-/// leaves a node at its first marked successor, where Tarjan's search misses the cache on each arc.
-fn sweep_home(graph: &Graph, marks: &mut [Node], limits: &Limits) -> Result<(), Stop> {
-    let mut open: Vec<Node> = graph.nodes().skip(1).collect();
-    let mut idle = 0;
-    while idle < 2 && !open.is_empty() {
-        limits.check_time()?;
-        let before = open.len();
-        open.reverse();
-        open.retain(|&node| {
-            let home = graph.successors(node).iter().any(|&next| marks[next as usize] == HOME);
-            marks[node as usize] = Node::from(home);
-            !home
-        });
-        idle = if before - open.len() > before / 32 { 0 } else { idle + 1 };
-    }
-    Ok(())
-}
-
 /// Pearce's form of Tarjan's algorithm, which keeps one number per node: first the lowest visiting
 /// number that the node is known to reach, then its component, counted down from the top.
 ///
-/// Nodes marked [`HOME`] act as one node at the bottom of the stack, which is left for last.
-fn tarjan(graph: &Graph, mut low: Vec<Node>, home: bool, limits: &Limits) -> Result<Components, Stop> {
+/// Nodes marked [`HOME`] act as one node at the bottom of the stack, which is left for last. Most
+/// large occurrence graphs are one giant component, so an arc to such a node is looked for first:
+/// it settles all that is on the stack, whose other arcs are then never followed.
+fn tarjan(
+    graph: &Graph,
+    mut low: Vec<Node>,
+    home: bool,
+    limits: &Limits,
+) -> Result<Components, Stop> {
     struct Call {
         node: Node,
         number: Node,
@@ -121,14 +106,29 @@ fn tarjan(graph: &Graph, mut low: Vec<Node>, home: bool, limits: &Limits) -> Res
         let mut call = Call { node: start, number, arc: graph.arcs(start).start };
         low[start as usize] = number;
         number += 1;
+        let mut just_entered = true;
         loop {
             let (node, end) = (call.node as usize, graph.arcs(call.node).end);
+            let mut nearest = None;
+            if home && std::mem::take(&mut just_entered) {
+                let successors = graph.successors(call.node).iter().copied();
+                if successors.clone().any(|next| low[next as usize] == HOME) {
+                    let callers = calls.drain(..).map(|caller| caller.node);
+                    callers.chain(stack.drain(..)).for_each(|member| low[member as usize] = HOME);
+                    (low[node], number) = (HOME, HOME + 1);
+                    pacer.tick()?;
+                    break;
+                }
+                // The lowest number is nearest to node 0, and the best guess for a way back to it.
+                nearest = successors.filter(|&next| low[next as usize] == UNSEEN).min();
+            }
             while call.arc < end && low[graph.target(call.arc) as usize] != UNSEEN {
                 low[node] = low[node].min(low[graph.target(call.arc) as usize]);
                 call.arc += 1;
             }
             if call.arc < end {
-                let next = graph.target(call.arc);
+                let next = nearest.unwrap_or(graph.target(call.arc));
+                just_entered = true;
                 calls.push(call);
                 call = Call { node: next, number, arc: graph.arcs(next).start };
                 low[next as usize] = number;
@@ -181,7 +181,8 @@ mod tests {
         for a in graph.nodes() {
             let of = components.of(a);
             let reached: Vec<_> = graph.nodes().filter(|&b| reaches(graph, a, b)).collect();
-            let mutual: Vec<_> = reached.iter().copied().filter(|&b| reaches(graph, b, a)).collect();
+            let mutual: Vec<_> =
+                reached.iter().copied().filter(|&b| reaches(graph, b, a)).collect();
             assert_eq!(components.members().successors(of), mutual);
             assert_eq!(terminal[of as usize], reached == mutual);
             assert_eq!(terminal[of as usize], dag.successors(of).is_empty());
@@ -206,7 +207,6 @@ mod tests {
 
     #[test]
     fn a_long_cycle_needs_no_stack() {
-        // Numbered so that no sweep gets far: the way home zigzags.
         let n = 200_000;
         let next = |node: Node| if node < n / 2 { n - 1 - node } else { (n - node) % (n / 2) };
         let graph = Graph::from_rows((0..n).map(|node| [next(node)]));

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Times `occurra explore --size-only` beside SPIN, on the same nets in one run.
+
+Needs `cargo build --release`, gcc and Debian's `spin`. SPIN gets the net from `occurra convert`, is
+run in its breadth-first and its two-core mode, and is credited with the faster one that finds the
+right number of states. Its compile time is left out. Our time is that of the whole process.
+"""
+
+import argparse
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import OCCURRA, SHARED, fastest, print_heading, print_row, timed
+
+BENCHMARK_NETS = [
+    SHARED / "mcc" / "Kanban-PT-00005.pnml.gz",
+    SHARED / "mcc" / "FMS-PT-00005.pnml.gz",
+    SHARED / "mcc" / "SwimmingPool-PT-02.pnml.gz",
+    SHARED / "mcc" / "SharedMemory-PT-000010.pnml.gz",
+    SHARED / "mcc" / "Peterson-PT-3.pnml.gz",
+    SHARED / "mcc" / "LamportFastMutEx-PT-4.pnml.gz",
+    SHARED / "examples" / "database-12.pnml",
+]
+
+# No tuning was done on these.
+HELD_OUT_NETS = [
+    SHARED / "mcc" / "AutoFlight-PT-04a.pnml.gz",
+    SHARED / "mcc" / "CircadianClock-PT-000010.pnml.gz",
+    SHARED / "mcc" / "GPPP-PT-C0001N0000000010.pnml.gz",
+    SHARED / "mcc" / "HouseConstruction-PT-00005.pnml.gz",
+    SHARED / "mcc" / "TCPcondis-PT-05.pnml.gz",
+]
+
+GCC = "gcc -O2 -march=native -w -DSAFETY -DNOREDUCE -DNOCLAIM -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=8000"
+
+
+def spin_seconds(occurra: Path, net: Path, markings: int) -> float:
+    """The time of SPIN's faster mode."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        timed([occurra, "convert", net, "-o", folder / "net.pml"])
+        timed(["spin", "-o2", "-a", "net.pml"], folder)
+        times: list[float] = []
+        vector = 512
+        for mode in ["-DBFS", "-DNCORE=2"]:
+            room = [f"-DVMAX={vector}", f"-DVECTORSZ={max(vector, 1024)}"]
+            timed([*GCC.split(), mode, *room, "-o", "pan", "pan.c"], folder)
+            started = time.perf_counter()
+            run = subprocess.run(
+                ["./pan", "-E", "-n", "-w23"], cwd=folder, capture_output=True, text=True, check=False
+            )
+            seconds = time.perf_counter() - started
+            stored = [int(count) for count in re.findall(r"(\d+) states, stored", run.stdout)]
+            if stored and stored[-1] == markings:
+                times.append(seconds)
+            else:
+                print(f"{net.name}: SPIN {mode} stored {stored}, not {markings}", file=sys.stderr)
+            if length := re.search(r"State-vector (\d+) byte", run.stdout):
+                vector = max(vector, (int(length[1]) // 64 + 2) * 64)
+    if not times:
+        sys.exit(f"{net.name}: no mode of SPIN found {markings} states")
+    return min(times)
+
+
+def main() -> None:
+    """Prints a row for each net, and the geometric mean of the ratios."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("nets", nargs="*", type=Path, help="default: the benchmark nets")
+    parser.add_argument("--held-out", action="store_true", help="take the held-out nets")
+    parser.add_argument("--occurra", type=Path, default=OCCURRA)
+    parser.add_argument("--runs", type=int, default=5, help="of occurra; the fastest counts")
+    options = parser.parse_args()
+
+    ratios = []
+    print_heading("net", "markings", "SPIN, s", "occurra, s", "ratio")
+    for net in options.nets or (HELD_OUT_NETS if options.held_out else BENCHMARK_NETS):
+        command = [options.occurra, "explore", net, "--size-only", "--json", "--threads", "2"]
+        ours = fastest(command, options.runs)
+        markings = int(ours.json()["markings"])
+        theirs = spin_seconds(options.occurra, net, markings)
+        ratios.append(theirs / ours.seconds)
+        name = net.name.split(".")[0]
+        print_row(name, f"{markings:,}", f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}")
+    print_row("geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""What the benchmark scripts share: timing a whole process, and printing tables."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parent.parent
+SHARED = PROJECT.parent / "shared"
+OCCURRA = PROJECT / "target" / "release" / "occurra"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One run of a program."""
+
+    seconds: float
+    peak_bytes: int
+    output: str
+
+    def json(self) -> Any:
+        """The output as JSON."""
+        return json.loads(self.output)
+
+
+def timed(command: Sequence[str | Path], folder: Path | None = None) -> Timing:
+    """Runs a command that must succeed."""
+    started = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"exit {process.returncode} from: {' '.join(map(str, command))}\n{output}")
+    return Timing(time.perf_counter() - started, usage.ru_maxrss * 1024, output)
+
+
+def fastest(command: Sequence[str | Path], runs: int, folder: Path | None = None) -> Timing:
+    """The fastest of several runs, which is the one that other work disturbed least."""
+    return min((timed(command, folder) for _ in range(runs)), key=lambda run: run.seconds)
+
+
+def print_heading(*cells: str) -> None:
+    """Starts a Markdown table."""
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_row(*cells: object) -> None:
+    """Prints a row of a Markdown table at once, since the next may take minutes."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
