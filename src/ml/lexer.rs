@@ -180,3 +180,15 @@ pub(super) fn read_string<'a>(text: &'a str, out: &mut String) -> Option<&'a str
         out.push(c);
     }
 }
+
+/// The value of a [`Token::Int`], if it fits.
+pub(super) fn read_int(text: &str) -> Option<i64> {
+    let (sign, digits) = text.strip_prefix('~').map_or((1, text), |digits| (-1, digits));
+    let (radix, digits) = digits.strip_prefix("0x").map_or((10, digits), |digits| (16, digits));
+    i64::try_from(sign * i128::from(u64::from_str_radix(digits, radix).ok()?)).ok()
+}
+
+/// The value of a [`Token::Real`], if it is finite.
+pub(super) fn read_real(text: &str) -> Option<f64> {
+    text.replace('~', "-").parse().ok().filter(|real: &f64| real.is_finite())
+}

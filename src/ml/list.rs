@@ -43,6 +43,19 @@ impl List {
         Some((&run.element, tail))
     }
 
+    /// What follows the first `count` elements, if there are so many. Each run costs 1 of `fuel`.
+    pub(super) fn skip(&self, mut count: u64, fuel: &mut u64) -> Option<Self> {
+        let mut list = self;
+        while count > 0 {
+            let run = list.0.as_deref()?;
+            if count < run.count {
+                return Some(run.rest.clone().prepend(run.element.clone(), run.count - count));
+            }
+            (list, count, *fuel) = (&run.rest, count - run.count, fuel.saturating_sub(1));
+        }
+        Some(list.clone())
+    }
+
     /// Elements with how often each repeats on the spot.
     pub fn runs(&self) -> impl Iterator<Item = (&Value, u64)> + Clone {
         std::iter::successors(self.0.as_deref(), |run| run.rest.0.as_deref())

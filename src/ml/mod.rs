@@ -8,15 +8,28 @@
 //! types, recursion and work are all limited. Model code reaches no file, socket or process.
 
 mod bag;
+mod code;
 mod colour;
+mod compile;
 mod context;
 mod effects;
 mod environment;
+mod infer;
+mod inscription;
 mod lexer;
+mod library;
 mod list;
+mod machine;
+mod names;
+mod object;
+mod parser;
 mod pattern;
 mod pieces;
 mod scope;
+mod syntax;
+mod term;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 
@@ -25,10 +38,11 @@ pub(crate) use colour::{ColourSet, Field, Kind};
 pub(crate) use context::{Context, Draw, Draws, Stamp, Time};
 pub(crate) use effects::{Effect, EffectKind, Effects};
 pub(crate) use environment::{Environment, Loader, distinct};
+pub(crate) use inscription::{Inscription, Summand};
 pub(crate) use lexer::{Lexer, Token, quote, unquote};
 pub(crate) use list::List;
 pub(crate) use pattern::Pattern;
-pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard, Inscription, Summand};
+pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard};
 pub(crate) use scope::{Scope, Variable};
 pub(crate) use types::Type;
 pub(crate) use value::{Payload, Real, Value};
@@ -37,3 +51,10 @@ use crate::diagnostic::Diagnostic;
 
 /// What compiling gives: the thing, or every error found in its text.
 pub(crate) type Compiled<T> = Result<T, Vec<Diagnostic>>;
+
+/// How deep expressions, patterns and types may nest. Threads of unit tests have small stacks.
+const NESTING: usize = if cfg!(test) { 120 } else { 1000 };
+
+fn too_deep() -> String {
+    format!("this is nested more than {NESTING} deep")
+}

@@ -69,6 +69,27 @@ impl Pattern {
         exact
     }
 
+    /// A constant, if its parts are.
+    pub(super) fn simplified(self) -> Self {
+        let constant =
+            |part: &Self| if let Self::Constant(v) = part { Some(v.clone()) } else { None };
+        let value = || match &self {
+            Self::Tuple(parts) => {
+                parts.iter().map(constant).collect::<Option<_>>().map(Value::Tuple)
+            }
+            Self::List(first, rest) => {
+                let rest = constant(rest)?.items().ok()?.clone();
+                let list =
+                    first.iter().try_rfold(rest, |l, part| Some(l.prepend(constant(part)?, 1)));
+                list.map(Value::List)
+            }
+            Self::Index(part) => constant(part)?.int().ok().map(Value::Index),
+            Self::Union(tag, part) => Some(Value::union(*tag, Some(constant(part)?))),
+            _ => None,
+        };
+        value().map_or(self, Self::Constant)
+    }
+
     fn visit(&self, visitor: &mut impl FnMut(&Self)) {
         visitor(self);
         match self {

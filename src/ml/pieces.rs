@@ -1,66 +1,144 @@
-//! Compiled expressions, guards, inscriptions and code segments. All are cheap to clone.
+//! Compiled expressions, guards and code segments. All are cheap to clone.
 //!
 //! Evaluation reads only the slots in a piece's `variables()`, which are in ascending order; the
 //! others may hold anything. A failure is a diagnostic at the code that failed.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::{Bag, ColourSet, Context, Effects, Pattern, Stamp, Time, Type, Value};
+use super::compile::Program;
+use super::machine::{Cause, Machine, Purpose, Run};
+use super::{ColourSet, Context, Effects, Pattern, Time, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
-type Evaluated<T> = Result<T, Diagnostic>;
+pub(super) type Evaluated<T> = Result<T, Diagnostic>;
 
-#[derive(Debug)]
-struct Facts {
-    span: Span,
-    variables: Vec<usize>,
-    effects: Effects,
+/// Runs one evaluation, with its own supply of fuel, for the piece at `span`.
+#[inline]
+pub(super) fn evaluate<T>(
+    mut machine: Machine<'_>,
+    span: &Span,
+    run: impl FnOnce(&mut Machine<'_>) -> Run<T>,
+) -> Evaluated<T> {
+    run(&mut machine).map_err(|failure| failure.diagnostic(span))
 }
 
-fn missing<T>() -> Evaluated<T> {
-    Err(Diagnostic::error("CPN ML cannot be evaluated"))
+/// The variables and effects of several programs together.
+pub(super) fn combined<'a>(programs: impl Iterator<Item = &'a Program>) -> (Vec<usize>, Effects) {
+    let (mut variables, mut effects) = (Vec::new(), Effects::default());
+    for program in programs {
+        variables.extend(&program.variables);
+        effects.extend(&program.effects);
+    }
+    variables.sort_unstable();
+    variables.dedup();
+    (variables, effects)
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Expr(Arc<Facts>);
+pub(super) fn time_of(value: &Value) -> Run<Time> {
+    Time::of(value).map_or_else(|| Cause::Error("this time is too large".into()).fail(), Ok)
+}
+
+/// Fails unless a value that the net is to keep is in its colour set.
+#[inline]
+pub(super) fn check_member(
+    colours: &ColourSet,
+    value: &Value,
+    machine: &mut Machine<'_>,
+) -> Run<()> {
+    if !colours.is_restricted() || colours.is_legal(value, machine)? {
+        return Ok(());
+    }
+    Cause::Error(format!(
+        "`{:.200}` is not in the colour set {}",
+        colours.show(value),
+        colours.name()
+    ))
+    .fail()
+}
+
+#[derive(Clone)]
+pub(crate) struct Expr(Arc<(Program, Span, Type)>);
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.span().text())
+    }
+}
 
 impl Expr {
+    pub(super) fn new(program: Program, span: Span, ty: Type) -> Self {
+        Self(Arc::new((program, span, ty)))
+    }
+
     pub fn span(&self) -> &Span {
-        &self.0.span
+        &self.0.1
     }
+
     pub fn variables(&self) -> &[usize] {
-        &self.0.variables
+        &self.0.0.variables
     }
+
     pub fn effects(&self) -> &Effects {
-        &self.0.effects
+        &self.0.0.effects
     }
+
+    /// The type of an expression from [`Scope::expr`](super::Scope::expr).
     pub fn ty(&self) -> &Type {
-        &Type
+        &self.0.2
     }
-    pub fn eval(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<Value> {
-        missing()
+
+    #[inline]
+    fn then<T>(
+        &self,
+        slots: &[Value],
+        context: &mut Context,
+        finish: impl FnOnce(&mut Machine<'_>, Value) -> Run<T>,
+    ) -> Evaluated<T> {
+        evaluate(Machine::new(context, slots, Purpose::Occurrence), self.span(), |machine| {
+            let value = self.0.0.run(machine)?;
+            finish(machine, value)
+        })
     }
-    /// Evaluates a condition.
-    pub fn holds(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<bool> {
-        missing()
+
+    pub fn eval(&self, slots: &[Value], context: &mut Context) -> Evaluated<Value> {
+        self.then(slots, context, |_, value| Ok(value))
     }
+
+    /// Evaluates a condition, or a list of them.
+    pub fn holds(&self, slots: &[Value], context: &mut Context) -> Evaluated<bool> {
+        self.then(slots, context, |_, value| match value {
+            Value::List(list) => Ok(list.runs().all(|(item, _)| matches!(item, Value::Bool(true)))),
+            _ => value.truth(),
+        })
+    }
+
     /// Evaluates a delay.
-    pub fn eval_time(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<Time> {
-        missing()
+    pub fn eval_time(&self, slots: &[Value], context: &mut Context) -> Evaluated<Time> {
+        self.then(slots, context, |_, value| time_of(&value))
     }
+
     /// Evaluates a function and applies it.
     pub fn call(
         &self,
-        _argument: Value,
-        _slots: &[Value],
-        _context: &mut Context,
+        argument: Value,
+        slots: &[Value],
+        context: &mut Context,
     ) -> Evaluated<Value> {
-        missing()
+        self.then(slots, context, |machine, function| machine.call(&function, argument))
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Guard(Arc<Facts>);
+pub(crate) struct Guard(Arc<Conditions>);
+
+#[derive(Debug)]
+struct Conditions {
+    span: Span,
+    conjuncts: Vec<Conjunct>,
+    variables: Vec<usize>,
+    effects: Effects,
+}
 
 /// An item of a guard's list, or an operand of an `andalso` in one.
 #[derive(Clone, Debug)]
@@ -78,117 +156,93 @@ pub(crate) struct Equation {
 }
 
 impl Guard {
+    pub(super) fn new(span: Span, conjuncts: Vec<Conjunct>) -> Self {
+        let (variables, effects) = combined(conjuncts.iter().map(|c| &c.condition.0.0));
+        Self(Arc::new(Conditions { span, conjuncts, variables, effects }))
+    }
+
     pub fn span(&self) -> &Span {
         &self.0.span
     }
+
     pub fn variables(&self) -> &[usize] {
         &self.0.variables
     }
+
     pub fn effects(&self) -> &Effects {
         &self.0.effects
     }
+
     /// In the order written. One may raise an exception where an earlier one is false.
     pub fn conjuncts(&self) -> &[Conjunct] {
-        &[]
+        &self.0.conjuncts
     }
-    pub fn holds(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<bool> {
-        missing()
-    }
-}
 
-#[derive(Clone, Debug)]
-pub(crate) struct Inscription(Arc<Facts>, ColourSet);
-
-/// An operand of an inscription's outermost `++`.
-#[derive(Clone, Debug)]
-pub(crate) struct Summand(Arc<Facts>);
-
-impl Summand {
-    pub fn variables(&self) -> &[usize] {
-        &self.0.variables
-    }
-    /// For ``k`p`` or `p` with a constant `k` of at least 1: `k` and `p`, which may be inexact.
-    pub fn pattern(&self) -> Option<(u64, &Pattern)> {
-        None
-    }
-    /// Appends the tokens, unsorted, without their time and unchecked against the colour set.
-    pub fn eval_into(
-        &self,
-        _slots: &[Value],
-        _context: &mut Context,
-        _tokens: &mut Vec<(Value, u64)>,
-    ) -> Evaluated<()> {
-        missing()
-    }
-}
-
-impl Inscription {
-    pub fn span(&self) -> &Span {
-        &self.0.span
-    }
-    /// Those of the delays too.
-    pub fn variables(&self) -> &[usize] {
-        &self.0.variables
-    }
-    pub fn effects(&self) -> &Effects {
-        &self.0.effects
-    }
-    pub fn colours(&self) -> &ColourSet {
-        &self.1
-    }
-    pub fn summands(&self) -> &[Summand] {
-        &[]
-    }
-    /// Whether it has a delay or a time stamp.
-    pub fn is_timed(&self) -> bool {
-        false
-    }
-    /// The tokens that an input arc asks for, without time. They may be outside the colour set.
-    pub fn eval(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<Bag> {
-        missing()
-    }
-    /// The tokens that an output arc gives, without time. One outside the colour set is an error.
-    pub fn produce(&self, _slots: &[Value], _context: &mut Context) -> Evaluated<Bag> {
-        missing()
-    }
-    /// As [`Self::eval`], with each token's time, in no order.
-    pub fn eval_timed(
-        &self,
-        _slots: &[Value],
-        _context: &mut Context,
-    ) -> Evaluated<Vec<(Value, Stamp, u64)>> {
-        missing()
-    }
-    /// As [`Self::produce`], with each token's time, in no order.
-    pub fn produce_timed(
-        &self,
-        _slots: &[Value],
-        _context: &mut Context,
-    ) -> Evaluated<Vec<(Value, Stamp, u64)>> {
-        missing()
+    pub fn holds(&self, slots: &[Value], context: &mut Context) -> Evaluated<bool> {
+        for conjunct in self.conjuncts() {
+            if !conjunct.condition.holds(slots, context)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
 /// A code segment.
 #[derive(Clone, Debug)]
-pub(crate) struct Action(Arc<Facts>);
+pub(crate) struct Action(Arc<Segment>);
+
+#[derive(Debug)]
+struct Segment {
+    body: Expr,
+    inputs: Vec<usize>,
+    outputs: Vec<usize>,
+    /// Those of the outputs.
+    colours: Vec<ColourSet>,
+}
 
 impl Action {
-    pub fn span(&self) -> &Span {
-        &self.0.span
+    pub(super) fn new(
+        body: Expr,
+        mut inputs: Vec<usize>,
+        outputs: Vec<usize>,
+        colours: Vec<ColourSet>,
+    ) -> Self {
+        inputs.extend(body.variables());
+        inputs.sort_unstable();
+        inputs.dedup();
+        Self(Arc::new(Segment { body, inputs, outputs, colours }))
     }
+
+    pub fn span(&self) -> &Span {
+        self.0.body.span()
+    }
+
     /// The slots that it reads.
     pub fn variables(&self) -> &[usize] {
-        &self.0.variables
+        &self.0.inputs
     }
+
     /// The slots that it writes.
     pub fn outputs(&self) -> &[usize] {
-        &[]
+        &self.0.outputs
     }
+
     pub fn effects(&self) -> &Effects {
-        &self.0.effects
+        self.0.body.effects()
     }
-    pub fn run(&self, _slots: &mut [Value], _context: &mut Context) -> Evaluated<()> {
-        missing()
+
+    pub fn run(&self, slots: &mut [Value], context: &mut Context) -> Evaluated<()> {
+        let Segment { body, outputs, colours, .. } = &*self.0;
+        let values = body.then(slots, context, |machine, result| {
+            let values = if outputs.len() > 1 { result.fields()?.to_vec() } else { vec![result] };
+            for (value, colours) in values.iter().zip(colours) {
+                colours.pay_for(value, 1, machine)?;
+                check_member(colours, value, machine)?;
+            }
+            Ok(values)
+        })?;
+        outputs.iter().zip(values).for_each(|(slot, value)| slots[*slot] = value);
+        Ok(())
     }
 }

@@ -2,7 +2,20 @@
 
 use std::sync::Arc;
 
-use super::{Action, Bag, ColourSet, Compiled, Environment, Expr, Guard, Inscription, Type};
+use bumpalo::Bump;
+use hashbrown::HashMap;
+
+use super::compile::Program;
+use super::infer::Checker;
+use super::machine::{Machine, Purpose};
+use super::parser::{Parsed, Parser};
+use super::syntax::{Form, Name, Node};
+use super::term::{Constructor, Term};
+use super::types::Class;
+use super::{
+    Action, Bag, ColourSet, Compiled, Conjunct, Context, Environment, Equation, Expr, Guard,
+    Inscription, Pattern, Type, Value,
+};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// What a slot holds.
@@ -18,55 +31,237 @@ pub(crate) struct Variable {
 /// Gives the number and the colour set of the place with a name.
 pub(crate) type Places<'a> = &'a dyn Fn(&str) -> Option<(usize, ColourSet)>;
 
+#[derive(Default)]
+pub(super) struct Slots<'a> {
+    variables: Vec<Variable>,
+    by_name: HashMap<Arc<str>, usize>,
+    places: Option<Places<'a>>,
+}
+
+impl Slots<'_> {
+    fn slot(&mut self, name: &str, colours: ColourSet, place: Option<usize>) -> usize {
+        if let Some(slot) = self.by_name.get(name) {
+            return *slot;
+        }
+        let name: Arc<str> = name.into();
+        self.by_name.insert(name.clone(), self.variables.len());
+        self.variables.push(Variable { name, colours, place });
+        self.variables.len() - 1
+    }
+
+    pub fn variable(&mut self, name: &str, colours: ColourSet) -> usize {
+        self.slot(name, colours, None)
+    }
+
+    /// The slot and the type of a place's multiset.
+    pub fn place(&mut self, name: &str) -> Option<(usize, Type)> {
+        let (place, colours) = self.places?(name)?;
+        let ty = colours.ty().clone().list();
+        Some((self.slot(name, colours, Some(place)), ty))
+    }
+}
+
 /// Gives each `var` a slot when a piece first uses it. Cheap to make.
 pub(crate) struct Scope<'a> {
     environment: &'a Environment,
-    variables: Vec<Variable>,
+    slots: Slots<'a>,
 }
 
-fn missing<T>(text: &Span) -> Compiled<T> {
-    Err(vec![Diagnostic::error("CPN ML cannot be compiled").at(text.clone())])
+pub(super) fn parsed<T>(result: Parsed<T>) -> Compiled<T> {
+    result.map_err(|error| vec![*error])
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(environment: &'a Environment) -> Self {
-        Self { environment, variables: Vec::new() }
+impl<'s> Scope<'s> {
+    pub fn new(environment: &'s Environment) -> Self {
+        Self { environment, slots: Slots::default() }
     }
+
     /// Lets the names of places stand for their multisets, ahead of declared names.
-    pub fn with_places(self, _places: Places<'a>) -> Self {
+    pub fn with_places(mut self, places: Places<'s>) -> Self {
+        self.slots.places = Some(places);
         self
     }
+
     /// The slots so far.
     pub fn variables(&self) -> &[Variable] {
-        &self.variables
+        &self.slots.variables
     }
+
     /// The slot of a declared `var`, made if need be. Use it to fix the order of slots.
-    pub fn slot(&mut self, _name: &str) -> Option<usize> {
-        None
+    pub fn slot(&mut self, name: &str) -> Option<usize> {
+        Some(self.slots.variable(name, self.environment.find_variable(name)?))
     }
-    /// An arc inscription or an initial marking: one token, else a multiset, else either with
-    /// time. On a unit colour set a blank is one token and an integer is that many.
-    pub fn inscription(&mut self, text: &Span, _colours: &ColourSet) -> Compiled<Inscription> {
-        missing(text)
+
+    pub(super) fn parser<'a>(&self, arena: &'a Bump, text: &'a Span) -> Parser<'a> {
+        Parser::new(arena, text, self.environment.fixities.clone())
     }
+
+    pub(super) fn checker<'a>(&'a mut self, arena: &'a Bump, text: &Span) -> Checker<'a, 's> {
+        let mut checker = Checker::new(arena, text.clone(), self.environment);
+        checker.slots = Some(&mut self.slots);
+        checker
+    }
+
     /// Compiles and evaluates an untimed initial marking, where a blank is no tokens.
-    pub fn marking(&mut self, text: &Span, _colours: &ColourSet) -> Compiled<Bag> {
-        missing(text)
+    pub fn marking(&mut self, text: &Span, colours: &ColourSet) -> Compiled<Bag> {
+        if self.parser(&Bump::new(), text).is_blank() {
+            return Ok(Bag::new());
+        }
+        let inscription: Inscription = self.inscription(text, colours)?;
+        if let Some(slot) = inscription.variables().first() {
+            let message = format!(
+                "an initial marking cannot use the variable `{}`",
+                self.variables()[*slot].name
+            );
+            return Err(vec![Diagnostic::error(message).at(text.clone())]);
+        }
+        inscription.produce(&[], &mut Context::new()).map_err(|error| vec![error])
     }
+
     /// `[a, b]`, a bare condition, a list-valued expression or a blank.
     pub fn guard(&mut self, text: &Span) -> Compiled<Guard> {
-        missing(text)
+        let arena = Bump::new();
+        let mut parser = self.parser(&arena, text);
+        let whole = (!parser.is_blank()).then(|| parsed(parser.whole_expression())).transpose()?;
+        let (mut checker, mut conditions) = (self.checker(&arena, text), Vec::new());
+        let mut pending: Vec<&Node<'_>> = whole.iter().collect();
+        while let Some(node) = pending.pop() {
+            if let Form::List(parts) | Form::And(parts) = node.form {
+                pending.extend(parts.iter().rev());
+                continue;
+            }
+            let (term, ty) = checker.infer(node);
+            let list = checker.unifier.shallow(&ty).known().is_some_and(|k| k.arguments.len() == 1);
+            checker.expect(node.at, &if list { Type::bool().list() } else { Type::bool() }, &ty);
+            conditions.push((term, checker.span_of(node.at)));
+        }
+        checker.finish()?;
+        let conjuncts = conditions.iter().map(|(term, span)| {
+            let sides = term.operands("=").into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+            let equations = sides.filter_map(|(pattern, value)| {
+                let pattern = checker.read_backwards(pattern);
+                let binds = !pattern.variables().is_empty();
+                binds.then(|| Equation { pattern, value: checker.expr(value, span, Type::unit()) })
+            });
+            Conjunct {
+                equations: equations.collect(),
+                condition: checker.expr(term, span, Type::bool()),
+            }
+        });
+        Ok(Guard::new(text.clone(), conjuncts.collect()))
     }
+
     /// An expression of the expected type, or of any.
-    pub fn expr(&mut self, text: &Span, _expected: Option<&Type>) -> Compiled<Expr> {
-        missing(text)
+    pub fn expr(&mut self, text: &Span, expected: Option<&Type>) -> Compiled<Expr> {
+        let arena = Bump::new();
+        let node = parsed(self.parser(&arena, text).whole_expression())?;
+        let mut checker = self.checker(&arena, text);
+        let ty = expected
+            .map(|ty| checker.unifier.instantiate(ty))
+            .unwrap_or_else(|| checker.unifier.fresh());
+        let term = checker.check(&node, &ty);
+        checker.finish()?;
+        let ty = checker.unifier.generalise(&ty, 0);
+        checker.finish().map(|()| checker.expr(&term, text, ty))
     }
+
     /// An integer or a real, with or without a leading `@+`: see [`Expr::eval_time`].
     pub fn delay(&mut self, text: &Span) -> Compiled<Expr> {
-        missing(text)
+        let arena = Bump::new();
+        let mut parser = self.parser(&arena, text);
+        let _ = parser.eat("@+") || parser.eat("@++");
+        let node = match parser.part(&parser.lexemes[parser.position..]).is_blank() {
+            true => None,
+            false => Some(parsed(parser.whole_expression())?),
+        };
+        let mut checker = self.checker(&arena, text);
+        let ty = checker.unifier.fresh_in(Class::Number);
+        let term = node.map_or(Term::Constant(Value::Int(0)), |node| checker.check(&node, &ty));
+        checker.finish()?;
+        Ok(checker.expr(&Term::Delay(Box::new(term)), text, checker.unifier.shallow(&ty)))
     }
+
     /// A whole code segment, `input (x); output (y); action e`. `None` if it has no action.
     pub fn action(&mut self, text: &Span) -> Compiled<Option<Action>> {
-        missing(text)
+        let arena = Bump::new();
+        let segment = parsed(self.parser(&arena, text).segment())?;
+        let Some(body) = segment.action else { return Ok(None) };
+        let mut checker = self.checker(&arena, text);
+        let mut variable = |name: &Name<'_>| {
+            let (term, ty) = checker.name(Name { text: arena.alloc_str(name.text), at: name.at });
+            let Term::Slot(slot) = term else {
+                checker.error(name.at, format!("`{}` is not a `var`", name.text));
+                return (0, ty);
+            };
+            (slot, ty)
+        };
+        let inputs: Vec<usize> = segment.inputs.iter().map(|name| variable(name).0).collect();
+        let (outputs, types): (Vec<_>, Vec<_>) = segment.outputs.iter().map(variable).unzip();
+        let term = match &types[..] {
+            [] => checker.infer(&body).0,
+            [only] => checker.check(&body, only),
+            _ => checker.check(&body, &Type::tuple(types)),
+        };
+        checker.finish()?;
+        let body = checker.expr(&term, text, Type::unit());
+        drop(checker);
+        let colours = outputs.iter().map(|slot| self.variables()[*slot].colours.clone()).collect();
+        Ok(Some(Action::new(body, inputs, outputs, colours)))
+    }
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn program(&self, term: &Term) -> Program {
+        Program::new(term, &self.unifier, Some(&self.span.source))
+    }
+
+    fn expr(&self, term: &Term, span: &Span, ty: Type) -> Expr {
+        Expr::new(self.program(term), span.clone(), ty)
+    }
+
+    /// The value of a term that depends on nothing, if it is quickly found.
+    pub(super) fn fold(&self, term: &Term) -> Option<Value> {
+        term.folded().or_else(|| {
+            let program = self.program(term);
+            let mut context = Context { fuel: 10_000, ..Context::default() };
+            let closed = program.variables.is_empty() && program.effects.is_pure();
+            closed
+                .then(|| program.run(&mut Machine::new(&mut context, &[], Purpose::Folding)).ok())?
+        })
+    }
+
+    pub(super) fn read_backwards(&self, term: &Term) -> Pattern {
+        self.pattern_of(term, &mut hashbrown::HashSet::new())
+    }
+
+    fn pattern_of(&self, term: &Term, seen: &mut hashbrown::HashSet<usize>) -> Pattern {
+        let mut all =
+            |parts: &[Term]| parts.iter().map(|part| self.pattern_of(part, seen)).collect();
+        let pattern = match term {
+            Term::Tuple(parts) => Pattern::Tuple(all(parts)),
+            Term::List(items) => {
+                Pattern::List(all(items), Box::new(Pattern::Constant(Value::list([]))))
+            }
+            Term::Slot(slot) if !seen.insert(*slot) => Pattern::Again(*slot),
+            Term::Slot(slot) => {
+                let colours = self.slots.as_ref().map(|slots| &slots.variables[*slot].colours);
+                Pattern::Variable(*slot, colours.filter(|colours| colours.is_restricted()).cloned())
+            }
+            Term::Construct(constructor, argument) => match (constructor, &**argument) {
+                (Constructor::Index, _) => {
+                    Pattern::Index(Box::new(self.pattern_of(argument, seen)))
+                }
+                (Constructor::Union(tag), _) => {
+                    Pattern::Union(*tag, Box::new(self.pattern_of(argument, seen)))
+                }
+                (Constructor::Cons, Term::Tuple(pair)) => {
+                    let head = Box::new([self.pattern_of(&pair[0], seen)]);
+                    Pattern::List(head, Box::new(self.pattern_of(&pair[1], seen)))
+                }
+                _ => Pattern::Any,
+            },
+            _ => return self.fold(term).map_or(Pattern::Any, Pattern::Constant),
+        };
+        pattern.simplified()
     }
 }

@@ -3,6 +3,7 @@
 //! Among the values of one type, `Ord` is the colour set's natural order. Comparing, hashing and
 //! dropping use bounded stack however deep a recursive datatype or a chain of closures is.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
@@ -10,6 +11,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::List;
+use super::object::Opaque;
 
 /// Recursion over a value goes on in the heap below this depth.
 const STACK_DEPTH: usize = 48;
@@ -35,15 +37,6 @@ pub(crate) enum Value {
     Union(u32, Option<Payload>),
     /// A function or a reference. No token holds one.
     Opaque(Opaque),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Opaque(usize);
-
-impl Opaque {
-    fn address(&self) -> usize {
-        self.0
-    }
 }
 
 impl Value {
@@ -224,15 +217,15 @@ impl Drop for Payload {
 }
 
 /// Drops a value on bounded stack. Whatever can close a recursive type drops its parts this way.
-pub(super) fn release(value: Value) {
+pub(super) fn release<T: Any>(value: T) {
     thread_local! {
         static DEPTH: Cell<usize> = const { Cell::new(0) };
-        static PUT_OFF: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
+        static PUT_OFF: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
     }
     let depth = DEPTH.get();
     if depth == STACK_DEPTH {
         // This fails only while the thread ends, and then the value is simply dropped.
-        let _ = PUT_OFF.try_with(|values| values.borrow_mut().push(value));
+        let _ = PUT_OFF.try_with(|values| values.borrow_mut().push(Box::new(value)));
         return;
     }
     DEPTH.set(depth + 1);

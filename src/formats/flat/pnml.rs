@@ -31,7 +31,11 @@ pub(crate) fn write_pnml(ground: &GroundNet, out: &mut dyn Write) -> io::Result<
     }
     let levels = levels(ground);
     for index in 0..ground.transition_count() {
-        write!(out, r#"      <transition id="t{index}">{}"#, name(&transition_name(ground, index)))?;
+        write!(
+            out,
+            r#"      <transition id="t{index}">{}"#,
+            name(&transition_name(ground, index))
+        )?;
         if levels.len() > 1 {
             // In a file the larger number wins.
             let rank = levels.len() - level(ground, &levels, index);

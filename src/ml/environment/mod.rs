@@ -1,0 +1,225 @@
+//! The declarations of a model: what they name, and what went wrong in them.
+
+mod colour_set;
+mod declare;
+
+use std::fmt;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::names::{Binding, Meaning, Names, Poison, TypeBinding};
+use super::parser::Fixities;
+use super::{ColourSet, Compiled, Lexer, Scope, Token, Type, library, unquote};
+use crate::diagnostic::{Diagnostic, Source, Span};
+
+/// Reads the file that a `use` names, or says why not. The span is that of the `use`.
+pub(crate) type Loader = Arc<dyn Fn(&str, &Span) -> Result<Arc<Source>, String> + Send + Sync>;
+
+type Members<T> = Vec<(Arc<str>, T)>;
+
+/// Cheap to make and to clone. `UNIT`, `BOOL`, `INT`, `INTINF`, `REAL`, `TIME`, `STRING`, `P_HIGH`,
+/// `P_NORMAL` and `P_LOW` are predeclared, and may be declared again.
+#[derive(Clone, Default)]
+pub(crate) struct Environment {
+    names: Arc<Names>,
+    pub(super) fixities: Fixities,
+    texts: Arc<Vec<String>>,
+    settings: Vec<Setting>,
+    loader: Option<Loader>,
+    /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
+    lost: Option<Poison>,
+    real_time: bool,
+    /// It compiles an entry of the library, whose code has no positions.
+    in_library: bool,
+}
+
+#[derive(Clone)]
+struct Setting {
+    name: String,
+    value: Span,
+    /// The errors of the declaration that took it, if one did.
+    outcome: Option<Vec<Diagnostic>>,
+}
+
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.declarations()).finish()
+    }
+}
+
+impl Environment {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes `time ()` a real. Call it before declaring.
+    pub fn set_real_time(&mut self, real: bool) {
+        self.real_time = real;
+    }
+
+    pub fn has_real_time(&self) -> bool {
+        self.real_time
+    }
+
+    /// Without a loader, `use` is an error.
+    pub fn set_loader(&mut self, loader: Loader) {
+        self.loader = Some(loader);
+    }
+
+    /// Makes each later `val name = ...` take this expression. Call it before declaring.
+    pub fn set(&mut self, name: &str, value: Span) {
+        self.settings.retain(|setting| setting.name != name);
+        self.settings.push(Setting { name: name.into(), value, outcome: None });
+    }
+
+    /// An error for each [`Self::set`] that met no `val`, or whose expression was wrong.
+    pub fn setting_errors(&self) -> Vec<Diagnostic> {
+        let errors = self.settings.iter().flat_map(|Setting { name, value, outcome }| {
+            outcome.clone().unwrap_or_else(|| {
+                let error = Diagnostic::error(format!("the model has no `val {name}` to set"));
+                vec![self.suggest(error.located(&value.source.file), name)]
+            })
+        });
+        errors.collect()
+    }
+
+    /// The text of each declaration that held, in order and ending in `;`, with settings applied
+    /// and used files spliced in.
+    pub fn declarations(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().map(String::as_str)
+    }
+
+    /// The colour set that the text names, perhaps quoted.
+    pub fn colour_set(&self, name: &Span) -> Compiled<ColourSet> {
+        let mut tokens = Lexer::new(name);
+        match (tokens.next(), tokens.next()) {
+            (Some((Token::Name, range)), None) => self
+                .colours_named(&unquote(&name.source.text[range.clone()]), name.source.span(range)),
+            _ => Err(vec![Diagnostic::error("expected the name of a colour set").at(name.clone())]),
+        }
+    }
+
+    fn colours_named(&self, name: &str, span: Span) -> Compiled<ColourSet> {
+        match self.type_binding(name) {
+            Some(TypeBinding::Colours(colours)) => Ok(colours),
+            Some(TypeBinding::Poisoned(errors)) => Err(errors.to_vec()),
+            Some(TypeBinding::Constructor(..)) => Err(vec![
+                Diagnostic::error(format!("`{name}` is a type, but no colour set")).at(span),
+            ]),
+            None => Err(self.unknown("colour set", name, span)),
+        }
+    }
+
+    pub fn find_colour_set(&self, name: &str) -> Option<ColourSet> {
+        if let TypeBinding::Colours(colours) = self.type_binding(name)? {
+            Some(colours)
+        } else {
+            None
+        }
+    }
+
+    /// The colour set of a declared `var`.
+    pub fn find_variable(&self, name: &str) -> Option<ColourSet> {
+        if let Meaning::Var(colours) = &self.names.values.get(name)?.meaning {
+            Some(colours.clone())
+        } else {
+            None
+        }
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::new(self)
+    }
+
+    fn time(&self) -> Option<ColourSet> {
+        ColourSet::standard(if self.real_time { "REAL" } else { "INT" })
+            .map(|c| c.named("TIME", false, false))
+    }
+
+    pub(super) fn type_binding(&self, name: &str) -> Option<TypeBinding> {
+        self.names.types.get(name).cloned().or_else(|| match name {
+            "TIME" | "time" | "ModelTime.time" => self.time().map(TypeBinding::Colours),
+            _ => ColourSet::standard(name)
+                .cloned()
+                .map(TypeBinding::Colours)
+                .or_else(|| library::type_binding(name)),
+        })
+    }
+
+    pub(super) fn binding(&self, name: &str) -> Option<Binding> {
+        if let Some(binding) = self.names.values.get(name) {
+            return Some(binding.clone());
+        }
+        // Old models write `all'CS` for `CS.all`.
+        let method =
+            name.rsplit_once('.').or_else(|| name.split_once('\'').map(|(f, set)| (set, f)));
+        let method = method.and_then(|(set, method)| match self.type_binding(set)? {
+            TypeBinding::Colours(colours) => colours.method(method),
+            TypeBinding::Poisoned(errors) => {
+                Some(Binding::new(Type::unit(), Meaning::Poisoned(errors)))
+            }
+            TypeBinding::Constructor(..) => None,
+        });
+        method.or_else(|| {
+            match name.strip_prefix("ModelTime.").or((name == "time").then_some(name)) {
+                Some(member) if self.real_time => library::binding(&format!("RealTime.{member}")),
+                Some("time") => library::binding("time"),
+                _ => library::binding(name),
+            }
+        })
+    }
+
+    /// The values and types whose names begin with `prefix`, those that shadow others last.
+    pub(super) fn members(&self, prefix: &str) -> (Members<Binding>, Members<TypeBinding>) {
+        fn matching<'n, T: Clone + 'n>(
+            names: impl IntoIterator<Item = (&'n Arc<str>, &'n T)>,
+            prefix: &str,
+        ) -> Members<T> {
+            let names = names.into_iter().filter(|(name, _)| name.starts_with(prefix));
+            names.map(|(name, meaning)| (name.clone(), meaning.clone())).collect()
+        }
+        let built_in = library::names(prefix).into_iter();
+        let built_in = built_in.filter_map(|name| Some((name.into(), library::binding(name)?)));
+        (
+            built_in.chain(matching(&self.names.values, prefix)).collect(),
+            matching(&self.names.types, prefix),
+        )
+    }
+
+    /// The errors for a name that means nothing.
+    pub(super) fn unknown(&self, what: &str, name: &str, span: Span) -> Vec<Diagnostic> {
+        if let Some(TypeBinding::Poisoned(errors)) =
+            name.split('.').next().and_then(|s| self.names.types.get(s))
+        {
+            return errors.to_vec();
+        }
+        let error =
+            self.suggest(Diagnostic::error(format!("unknown {what} `{name:.200}`")).at(span), name);
+        self.lost.iter().flat_map(|errors| errors.iter().cloned()).chain([error]).collect()
+    }
+
+    /// Adds a declared name that differs only in the case of its letters.
+    fn suggest(&self, error: Diagnostic, name: &str) -> Diagnostic {
+        // A generated model with many names and many errors would make this quadratic.
+        let few = self.names.values.len() + self.names.types.len() < 2000;
+        let names = self.names.values.keys().chain(self.names.types.keys()).take_while(|_| few);
+        match names.filter(|other| other.eq_ignore_ascii_case(name) && ***other != *name).min() {
+            Some(other) => error.note(format!("there is `{other}`")),
+            None => error,
+        }
+    }
+}
+
+/// Drops repeats, which arise when several pieces use one failed declaration.
+pub(crate) fn distinct(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = HashSet::new();
+    diagnostics.retain(|diagnostic| match diagnostic.span() {
+        Some(span) => seen.insert((
+            Arc::as_ptr(&span.source).addr(),
+            span.range.start,
+            diagnostic.message.clone(),
+        )),
+        None => seen.insert((0, 0, diagnostic.to_string())),
+    });
+}

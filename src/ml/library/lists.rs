@@ -1,0 +1,193 @@
+//! Lists: `List`, `ListPair`, `ListMergeSort`, and the list functions of CPN Tools.
+
+use super::{Entry, Exception, curried, int, meaning, ml, pair, unary};
+use crate::ml::machine::{CELL, Machine, Run};
+use crate::ml::names::Meaning;
+use crate::ml::term::Constructor;
+use crate::ml::{List, Value};
+
+#[rustfmt::skip]
+pub(super) const ENTRIES: &[Entry] = &[
+    meaning("nil", "'a list", || Meaning::Constant(Value::list([]))),
+    meaning("::", "'a * 'a list -> 'a list", || Meaning::Constructor(Constructor::Cons)),
+    pair("^^ List.@", "'a list * 'a list -> 'a list", append),
+    unary("null List.null", "'a list -> bool", |_, l| Ok(Value::Bool(l.items()?.is_empty()))),
+    unary("length List.length", "'a list -> int", length),
+    unary("hd List.hd", "'a list -> 'a", |_, l| or_empty(l.items()?.iter().next().cloned())),
+    unary("tl List.tl", "'a list -> 'a list", |_, l| or_empty(l.items()?.split().map(|s| Value::List(s.1)))),
+    unary("rev List.rev", "'a list -> 'a list", reverse),
+    pair("List.nth nth", "'a list * int -> 'a", nth),
+    pair("List.take", "'a list * int -> 'a list", take),
+    pair("List.drop", "'a list * int -> 'a list", |m, l, n| skip(m, l, n).map(Value::List)),
+    curried("map List.map", "('a -> 'b) -> 'a list -> 'b list", map),
+    curried("List.filter", "('a -> bool) -> 'a list -> 'a list", filter),
+    curried("List.exists", "('a -> bool) -> 'a list -> bool", |m, p, l| any(m, p, l, true).map(Value::Bool)),
+    curried("List.all", "('a -> bool) -> 'a list -> bool", |m, p, l| Ok(Value::Bool(!any(m, p, l, false)?))),
+    ml("List.last", "fun f [] = raise Empty | f [x] = x | f (_ :: l) = f l"),
+    ml("List.getItem", "fun f [] = NONE | f (x :: l) = SOME (x, l)"),
+    ml("List.revAppend", "fun f (a, b) = rev a ^^ b"),
+    ml("List.concat", "fun f lists = foldr op ^^ [] lists"),
+    ml("foldl List.foldl", "fun f _ a [] = a | f g a (x :: l) = f g (g (x, a)) l"),
+    ml("foldr List.foldr", "fun f g a l = foldl g a (rev l)"),
+    ml("app List.app", "fun f _ [] = () | f g (x :: l) = (g x; f g l)"),
+    ml("List.find", "fun f _ [] = NONE | f p (x :: l) = if p x then SOME x else f p l"),
+    ml("List.mapPartial", "fun f g l = map valOf (List.filter isSome (map g l))"),
+    ml("List.partition", "fun f p l =
+        let fun go ([], a, b) = (rev a, rev b)
+              | go (x :: l, a, b) = if p x then go (l, x :: a, b) else go (l, a, x :: b)
+        in go (l, [], []) end"),
+    ml("List.tabulate", "fun f (n, g) =
+        let fun go i l = if i = n then rev l else go (i + 1) (g i :: l)
+        in if n < 0 then raise Size else go 0 [] end"),
+    ml("List.collate", "fun f _ ([], []) = EQUAL | f _ ([], _) = LESS | f _ (_, []) = GREATER
+        | f c (x :: a, y :: b) = case c (x, y) of EQUAL => f c (a, b) | order => order"),
+
+    ml("ListPair.zip", "fun f (a, b) =
+        let fun go (x :: a) (y :: b) l = go a b ((x, y) :: l) | go _ _ l = rev l in go a b [] end"),
+    ml("ListPair.zipEq", "fun f (a, b) =
+        if length a = length b then ListPair.zip (a, b) else raise ListPair.UnequalLengths"),
+    ml("ListPair.unzip", "fun f l = (map (fn (x, _) => x) l, map (fn (_, y) => y) l)"),
+    ml("ListPair.map", "fun f g lists = map g (ListPair.zip lists)"),
+    ml("ListPair.app", "fun f g lists = app g (ListPair.zip lists)"),
+    ml("ListPair.all", "fun f p lists = List.all p (ListPair.zip lists)"),
+    ml("ListPair.exists", "fun f p lists = List.exists p (ListPair.zip lists)"),
+    ml("ListPair.allEq", "fun f p (a, b) = length a = length b andalso ListPair.all p (a, b)"),
+    ml("ListPair.foldl", "fun f g a lists = foldl (fn ((x, y), a) => g (x, y, a)) a (ListPair.zip lists)"),
+    ml("ListPair.foldr", "fun f g a lists = foldr (fn ((x, y), a) => g (x, y, a)) a (ListPair.zip lists)"),
+
+    ml("ListMergeSort.sort", "fun f _ [] = [] | f _ [x] = [x] | f greater l =
+        let fun merge (a as x :: xs) (b as y :: ys) l =
+                  if greater (x, y) then merge a ys (y :: l) else merge xs b (x :: l)
+              | merge a b l = rev l ^^ a ^^ b
+            val half = length l div 2
+        in merge (f greater (List.take (l, half))) (f greater (List.drop (l, half))) [] end"),
+    ml("sort sort_ms", "fun f less l = ListMergeSort.sort (fn (x, y) => less (y, x)) l"),
+    curried("mem", "''a list -> ''a -> bool", |m, l, x| member(m, l.items()?, x).map(Value::Bool)),
+    curried("ins", "'a list -> 'a -> 'a list", |m, l, x| append(m, l, &Value::list([x.clone()]))),
+    ml("ins_new", "fun f l x = if mem l x then l else ins l x"),
+    curried("rm", "''a -> ''a list -> ''a list", remove),
+    ml("rmall", "fun f x l = List.filter (fn y => x <> y) l"),
+    ml("remdupl", "fun f l = foldr (fn (x, kept) => if mem kept x then kept else x :: kept) [] l"),
+    ml("contains", "fun f a b = List.all (mem a) b"),
+    ml("contains_all", "fun f a b = b <<= a"),
+    ml("union", "fun f a b = a ^^ b"),
+    ml("intersect", "fun f a b = List.filter (mem b) a"),
+    ml("listsub", "fun f a b = List.@ (a -- b, [])"),
+];
+
+impl Machine<'_> {
+    /// A new list of these runs.
+    pub(super) fn list(&mut self, runs: Vec<(Value, u64)>) -> Run<Value> {
+        self.spend(CELL * runs.len() as u64)?;
+        Ok(Value::List(List::default().prepend_runs(runs.into_iter())))
+    }
+}
+
+fn or_empty(value: Option<Value>) -> Run<Value> {
+    value.map_or_else(|| Exception::Empty.raise(), Ok)
+}
+
+pub(super) fn append(machine: &mut Machine<'_>, a: &Value, b: &Value) -> Run<Value> {
+    let (front, back) = (a.items()?, b.items()?);
+    if back.is_empty() {
+        Ok(a.clone())
+    } else {
+        machine.prepend(front.runs(), back.clone()).map(Value::List)
+    }
+}
+
+pub(super) fn length(machine: &mut Machine<'_>, list: &Value) -> Run<Value> {
+    let mut length = 0_u128;
+    for (_, count) in list.items()?.runs() {
+        machine.spend(1)?;
+        length += u128::from(count);
+    }
+    int(length)
+}
+
+fn reverse(machine: &mut Machine<'_>, list: &Value) -> Run<Value> {
+    let reversed = list.items()?.runs().try_fold(List::default(), |reversed, (item, count)| {
+        machine.spend(CELL).map(|()| reversed.prepend(item.clone(), count))
+    });
+    reversed.map(Value::List)
+}
+
+/// The list without its first `count` elements.
+fn skip(machine: &mut Machine<'_>, list: &Value, count: &Value) -> Run<List> {
+    let rest = u64::try_from(count.int()?)
+        .ok()
+        .and_then(|count| list.items().ok()?.skip(count, &mut machine.fuel));
+    machine.spend(0)?;
+    rest.map_or_else(|| Exception::Subscript.raise(), Ok)
+}
+
+fn nth(machine: &mut Machine<'_>, list: &Value, position: &Value) -> Run<Value> {
+    let item = skip(machine, list, position)?.iter().next().cloned();
+    item.map_or_else(|| Exception::Subscript.raise(), Ok)
+}
+
+fn take(machine: &mut Machine<'_>, list: &Value, count: &Value) -> Run<Value> {
+    skip(machine, list, count)?;
+    let mut wanted = count.int()? as u64;
+    let runs = list.items()?.runs().map_while(|(item, count)| {
+        let taken = count.min(wanted);
+        wanted -= taken;
+        (taken > 0).then_some((item, taken))
+    });
+    machine.prepend(runs, List::default()).map(Value::List)
+}
+
+fn map(machine: &mut Machine<'_>, function: &Value, list: &Value) -> Run<Value> {
+    let items = list.items()?.iter().map(|item| {
+        machine.spend(CELL)?;
+        machine.call(function, item.clone())
+    });
+    items.collect::<Run<_>>().map(Value::List)
+}
+
+fn holds(machine: &mut Machine<'_>, predicate: &Value, item: &Value) -> Run<bool> {
+    machine.spend(CELL)?;
+    machine.call(predicate, item.clone())?.truth()
+}
+
+fn filter(machine: &mut Machine<'_>, predicate: &Value, list: &Value) -> Run<Value> {
+    let kept = list.items()?.iter().filter_map(|item| {
+        holds(machine, predicate, item).map(|keep| keep.then(|| item.clone())).transpose()
+    });
+    kept.collect::<Run<_>>().map(Value::List)
+}
+
+/// Whether the predicate gives `wanted` for some element.
+fn any(machine: &mut Machine<'_>, predicate: &Value, list: &Value, wanted: bool) -> Run<bool> {
+    for item in list.items()?.iter() {
+        if holds(machine, predicate, item)? == wanted {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// How many runs and how many elements come before the first `wanted`.
+fn find(machine: &mut Machine<'_>, list: &List, wanted: &Value) -> Run<Option<(usize, u64)>> {
+    let mut before = 0_u64;
+    for (position, (item, count)) in list.runs().enumerate() {
+        machine.spend(1)?;
+        if machine.equal(item, wanted)? {
+            return Ok(Some((position, before)));
+        }
+        before = before.saturating_add(count);
+    }
+    Ok(None)
+}
+
+fn member(machine: &mut Machine<'_>, list: &List, wanted: &Value) -> Run<bool> {
+    Ok(find(machine, list, wanted)?.is_some())
+}
+
+fn remove(machine: &mut Machine<'_>, unwanted: &Value, list: &Value) -> Run<Value> {
+    let Some((runs, before)) = find(machine, list.items()?, unwanted)? else {
+        return Ok(list.clone());
+    };
+    let rest = skip(machine, list, &int(u128::from(before) + 1)?)?;
+    machine.prepend(list.items()?.runs().take(runs), rest).map(Value::List)
+}

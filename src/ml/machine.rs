@@ -1,0 +1,433 @@
+//! The state of one evaluation, and calls.
+//!
+//! Arguments and local variables live on one stack of values. A call in tail position reuses its
+//! caller's frame. Every call and allocation spends fuel, and every call checks the depth of the
+//! native stack, so each evaluation ends.
+
+use std::sync::Arc;
+
+use super::library::Exception;
+use super::object::{Arguments, Object, Opaque, Primitive, Reference};
+use super::term::{Constructor, Match};
+use super::{Context, List, Value};
+use crate::diagnostic::{Diagnostic, Span};
+
+/// The native stack that an evaluation may use. Threads of unit tests have only 2 MB.
+const STACK_ROOM: usize = if cfg!(test) { 1 << 20 } else { crate::limits::STACK_BYTES / 2 };
+
+/// The fuel for a call.
+const CALL: u64 = 4;
+/// The fuel for one element of a list.
+pub(super) const CELL: u64 = 8;
+
+pub(super) type Run<T> = Result<T, Box<Failure>>;
+
+pub(super) struct Failure {
+    pub cause: Cause,
+    /// The innermost piece of the model's own code that was running.
+    pub at: Option<Span>,
+}
+
+pub(super) enum Cause {
+    /// The only cause that `handle` catches.
+    Exception(Value),
+    Error(String),
+    /// What the context does not allow, with the function's name and the reason.
+    Refused(Arc<str>, &'static str),
+    Unavailable(Arc<Diagnostic>),
+}
+
+impl Cause {
+    pub fn fail<T>(self) -> Run<T> {
+        Err(Box::new(Failure { cause: self, at: None }))
+    }
+}
+
+/// Inference rules this out, save through the few liberties that it takes.
+#[cold]
+pub(super) fn ill_typed<T>() -> Run<T> {
+    Cause::Error("a value does not have the type that its code expects".into()).fail()
+}
+
+impl Failure {
+    #[cold]
+    pub fn or_at(mut self: Box<Self>, site: &Option<Span>) -> Box<Self> {
+        self.at = self.at.or_else(|| site.clone());
+        self
+    }
+
+    pub fn diagnostic(&self, piece: &Span) -> Diagnostic {
+        let message = match &self.cause {
+            Cause::Exception(exception) => Exception::describe(exception),
+            Cause::Error(message) => message.clone(),
+            Cause::Refused(name, reason) => format!("`{name}` {reason}"),
+            Cause::Unavailable(reason) => return Diagnostic::clone(reason),
+        };
+        let at = self.at.as_ref().unwrap_or(piece);
+        let within =
+            Arc::ptr_eq(&at.source, &piece.source) && piece.range.contains(&at.range.start);
+        let error = Diagnostic::error(message).at(at.clone());
+        if within { error } else { error.note(format!("reached from {piece}")) }
+    }
+}
+
+/// Compiled code. The commonest leaves are spelt out, which saves them an indirect call.
+pub(super) enum Code {
+    Constant(Value),
+    Slot(usize),
+    Local(usize),
+    Closure(Box<Compute>),
+}
+
+pub(super) type Compute = dyn Fn(&mut Machine<'_>, Frame<'_>) -> Run<Value> + Send + Sync;
+
+impl Code {
+    pub fn new(
+        compute: impl Fn(&mut Machine<'_>, Frame<'_>) -> Run<Value> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Closure(Box::new(compute))
+    }
+
+    #[inline]
+    pub fn run(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<Value> {
+        match self {
+            Self::Closure(compute) => compute(machine, frame),
+            _ => self.peek(machine, frame).map_or_else(ill_typed, |value| Ok(value.clone())),
+        }
+    }
+
+    /// The value of a leaf, without the cost of a clone.
+    #[inline]
+    pub fn peek<'v>(&'v self, machine: &'v Machine<'_>, frame: Frame<'_>) -> Option<&'v Value> {
+        match self {
+            Self::Constant(value) => Some(value),
+            Self::Slot(slot) => machine.slots.get(*slot),
+            Self::Local(offset) => machine.stack.get(frame.base + offset),
+            Self::Closure(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn holds(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<bool> {
+        self.run(machine, frame)?.truth()
+    }
+}
+
+/// A compiled function. Its frame holds its arguments and then its local variables.
+pub(super) struct Body {
+    pub arity: usize,
+    pub frame_size: usize,
+    pub clauses: Vec<(Vec<Match>, Code)>,
+    pub site: Option<Span>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'f> {
+    pub base: usize,
+    /// The running function, if any.
+    pub function: Option<&'f Opaque>,
+}
+
+/// Why code is being evaluated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Declaration,
+    /// To find a constant in a pattern, which must not depend on any reference.
+    Folding,
+    Occurrence,
+    /// An occurrence of which the delays are not wanted.
+    Untimed,
+}
+
+pub(super) struct Machine<'a> {
+    pub context: &'a mut Context,
+    pub purpose: Purpose,
+    slots: &'a [Value],
+    pub stack: Vec<Value>,
+    pub fuel: u64,
+    /// Where the native stack was at the start.
+    origin: usize,
+    /// A function to go on with once the running one returns. Its arguments top the stack.
+    pub tail_call: Option<Opaque>,
+    pub made_reference: bool,
+}
+
+/// How far an application got.
+pub(super) enum Applied {
+    Done(Value),
+    /// The function has all its arguments, on top of the stack.
+    Ready(Opaque),
+}
+
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        self.stack.clear();
+        self.context.stack = std::mem::take(&mut self.stack);
+    }
+}
+
+impl<'a> Machine<'a> {
+    #[inline]
+    pub fn new(context: &'a mut Context, slots: &'a [Value], purpose: Purpose) -> Self {
+        let (stack, fuel) = (std::mem::take(&mut context.stack), context.fuel);
+        let origin = stack_position();
+        Self {
+            context,
+            purpose,
+            slots,
+            stack,
+            fuel,
+            origin,
+            tail_call: None,
+            made_reference: false,
+        }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, fuel: u64) -> Run<()> {
+        self.fuel = self.fuel.saturating_sub(fuel);
+        if self.fuel == 0 { Self::out_of_fuel() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn out_of_fuel() -> Run<()> {
+        Cause::Error("this evaluation does not end, or needs too much time or memory".into()).fail()
+    }
+
+    #[inline]
+    pub fn compare(&mut self, a: &Value, b: &Value) -> Run<std::cmp::Ordering> {
+        let order = a.compare(b, &mut self.fuel);
+        self.spend(0).map(|()| order)
+    }
+
+    #[inline]
+    pub fn equal(&mut self, a: &Value, b: &Value) -> Run<bool> {
+        self.compare(a, b).map(std::cmp::Ordering::is_eq)
+    }
+
+    /// Puts runs in front of a list, and pays for them.
+    pub fn prepend<'v>(
+        &mut self,
+        runs: impl Iterator<Item = (&'v Value, u64)>,
+        rest: List,
+    ) -> Run<List> {
+        let runs: smallvec::SmallVec<[_; 16]> = runs.collect();
+        self.spend(CELL * runs.len() as u64)?;
+        Ok(rest.prepend_runs(runs.into_iter().map(|(element, count)| (element.clone(), count))))
+    }
+
+    pub fn construct(&mut self, constructor: &Constructor, argument: Value) -> Run<Value> {
+        self.spend(CELL)?;
+        if let Constructor::Reference = constructor {
+            self.made_reference = true;
+            let declared = self.purpose == Purpose::Declaration;
+            return Ok(Object::Reference(Reference::new(argument, declared)).into());
+        }
+        constructor.build(argument).map_or_else(ill_typed, Ok)
+    }
+
+    pub fn read(&self, reference: &Value) -> Run<Value> {
+        match reference {
+            Value::Opaque(opaque) if self.purpose != Purpose::Folding => match &*opaque.object {
+                Object::Reference(cell) => Ok(self
+                    .context
+                    .written
+                    .get(&opaque.address())
+                    .cloned()
+                    .unwrap_or_else(|| cell.get())),
+                _ => ill_typed(),
+            },
+            _ => ill_typed(),
+        }
+    }
+
+    pub fn write(&mut self, reference: &Value, contents: Value) -> Run<Value> {
+        let Value::Opaque(opaque) = reference else { return ill_typed() };
+        let Object::Reference(cell) = &*opaque.object else { return ill_typed() };
+        if !cell.declared || self.purpose == Purpose::Declaration {
+            cell.set(contents);
+        } else if self.context.allow_writes {
+            self.context.written.insert(opaque.address(), contents);
+        } else {
+            let reason = "changes a declared reference, so the graph would depend on the run";
+            return Cause::Refused(":=".into(), reason).fail();
+        }
+        Ok(Value::Unit)
+    }
+
+    pub fn call(&mut self, function: &Value, argument: Value) -> Run<Value> {
+        match self.apply(function, argument)? {
+            Applied::Done(value) => Ok(value),
+            Applied::Ready(function) => self.enter(&function),
+        }
+    }
+
+    /// Gives a function one more argument, and runs it if it is the library's own.
+    pub fn apply(&mut self, function: &Value, argument: Value) -> Run<Applied> {
+        let Value::Opaque(opaque) = function else { return ill_typed() };
+        let given = match &*opaque.object {
+            Object::Primitive(_, Primitive::Unary(run)) => {
+                return run(self, &argument).map(Applied::Done);
+            }
+            Object::Primitive(_, Primitive::Pair(run)) => {
+                let [a, b] = argument.parts()?;
+                return run(self, a, b).map(Applied::Done);
+            }
+            Object::Method(run) => return run(self, &argument).map(Applied::Done),
+            Object::Constructor(c) => return self.construct(c, argument).map(Applied::Done),
+            Object::Partial(Arguments(given)) => &given[..],
+            _ => std::slice::from_ref(function),
+        };
+        let [Value::Opaque(callee), earlier @ ..] = given else { return ill_typed() };
+        if let (Some((_, Primitive::Curried(run))), [first]) = (callee.primitive(), earlier) {
+            return run(self, first, &argument).map(Applied::Done);
+        }
+        if callee.body().is_some_and(|body| body.arity == given.len()) {
+            self.stack.extend_from_slice(earlier);
+            self.stack.push(argument);
+            return Ok(Applied::Ready(callee.clone()));
+        }
+        self.spend(CELL + 3 * given.len() as u64)?;
+        let given = given.iter().cloned().chain([argument]).collect();
+        Ok(Applied::Done(Object::Partial(Arguments(given)).into()))
+    }
+
+    /// Runs a closure whose arguments top the stack, and pops them.
+    pub fn enter(&mut self, function: &Opaque) -> Run<Value> {
+        if stack_position().abs_diff(self.origin) > STACK_ROOM {
+            return Cause::Error("this recursion does not end, or goes too deep".into()).fail();
+        }
+        let base = self.stack.len() - function.body().map_or(0, |body| body.arity);
+        let mut result = self.run_clauses(function, base)?;
+        while let Some(next) = self.tail_call.take() {
+            let arguments = self.stack.len() - next.body().map_or(0, |body| body.arity);
+            self.stack.drain(base..arguments);
+            result = self.run_clauses(&next, base)?;
+        }
+        self.stack.truncate(base);
+        Ok(result)
+    }
+
+    #[inline]
+    fn run_clauses(&mut self, function: &Opaque, base: usize) -> Run<Value> {
+        let Some(body) = function.body() else { return ill_typed() };
+        self.spend(CALL + body.frame_size as u64)?;
+        self.stack.resize_with(base + body.frame_size, Value::default);
+        'clauses: for (patterns, code) in &body.clauses {
+            for (offset, pattern) in patterns.iter().enumerate() {
+                if !matches!(pattern, Match::Any) {
+                    let argument = std::mem::take(&mut self.stack[base + offset]);
+                    let matched = self.bind(pattern, &argument, base);
+                    self.stack[base + offset] = argument;
+                    if !matched {
+                        continue 'clauses;
+                    }
+                }
+            }
+            return code.run(self, Frame { base, function: Some(function) });
+        }
+        Exception::Match.raise().map_err(|failure| failure.or_at(&body.site))
+    }
+
+    /// Matches a value, and stores what the pattern binds in the frame at `base`.
+    pub fn bind(&mut self, pattern: &Match, value: &Value, base: usize) -> bool {
+        match (pattern, value) {
+            (Match::Any, _) => true,
+            (Match::Bind(offset), _) => {
+                self.stack[base + *offset as usize] = value.clone();
+                true
+            }
+            (Match::Constant(constant), _) => constant == value,
+            (Match::Both(both), _) => both.iter().all(|part| self.bind(part, value, base)),
+            (Match::Tuple(parts), Value::Tuple(items)) => {
+                parts.iter().zip(items.iter()).all(|(part, item)| self.bind(part, item, base))
+            }
+            (Match::Tuple(parts), Value::Unit) => parts.is_empty(),
+            (Match::List(parts), Value::List(list)) => {
+                let mut items = list.iter();
+                parts
+                    .iter()
+                    .all(|part| items.next().is_some_and(|item| self.bind(part, item, base)))
+                    && items.next().is_none()
+            }
+            (Match::Construct(constructor, part), _) => {
+                self.take_apart(constructor, part, value, base)
+            }
+            _ => false,
+        }
+    }
+
+    fn take_apart(
+        &mut self,
+        constructor: &Constructor,
+        part: &Match,
+        value: &Value,
+        base: usize,
+    ) -> bool {
+        match (constructor, value) {
+            (Constructor::Cons, Value::List(list)) => list.split().is_some_and(|(head, tail)| {
+                let tail = Value::List(tail);
+                match part {
+                    Match::Tuple(pair) if pair.len() == 2 => {
+                        self.bind(&pair[0], head, base) && self.bind(&pair[1], &tail, base)
+                    }
+                    _ => self.bind(part, &Value::tuple([head.clone(), tail]), base),
+                }
+            }),
+            (Constructor::Index, Value::Index(i)) => self.bind(part, &Value::Int(*i), base),
+            (Constructor::Union(wanted), Value::Union(tag, Some(argument))) => {
+                wanted == tag && self.bind(part, argument, base)
+            }
+            (Constructor::Exception(wanted, _), Value::Union(number, Some(named))) => {
+                wanted == number
+                    && named.parts().is_ok_and(|[_, inner]| self.bind(part, inner, base))
+            }
+            (Constructor::Reference, _) => {
+                self.read(value).is_ok_and(|held| self.bind(part, &held, base))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// What running code knows of a value from its type.
+impl Value {
+    #[inline]
+    pub(super) fn truth(&self) -> Run<bool> {
+        if let Self::Bool(truth) = self { Ok(*truth) } else { ill_typed() }
+    }
+
+    #[inline]
+    pub(super) fn int(&self) -> Run<i64> {
+        if let Self::Int(number) = self { Ok(*number) } else { ill_typed() }
+    }
+
+    pub(super) fn float(&self) -> Run<f64> {
+        if let Self::Real(number) = self { Ok(number.get()) } else { ill_typed() }
+    }
+
+    pub(super) fn text(&self) -> Run<&str> {
+        if let Self::String(text) = self { Ok(text) } else { ill_typed() }
+    }
+
+    #[inline]
+    pub(super) fn items(&self) -> Run<&List> {
+        if let Self::List(list) = self { Ok(list) } else { ill_typed() }
+    }
+
+    #[inline]
+    pub(super) fn fields(&self) -> Run<&[Self]> {
+        if let Self::Tuple(parts) = self { Ok(parts) } else { ill_typed() }
+    }
+
+    #[inline]
+    pub(super) fn parts<const N: usize>(&self) -> Run<&[Self; N]> {
+        self.fields()?.try_into().or_else(|_| ill_typed())
+    }
+}

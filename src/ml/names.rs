@@ -1,0 +1,105 @@
+//! What names stand for. A structure's members are plain entries with dotted names.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::term::{Constructor, Local};
+use super::{ColourSet, Effects, Type, Value};
+use crate::diagnostic::Diagnostic;
+
+/// The errors of a failed declaration.
+pub(super) type Poison = Arc<[Diagnostic]>;
+
+#[derive(Clone, Debug)]
+pub(super) struct Binding {
+    pub scheme: Type,
+    pub meaning: Meaning,
+    pub effects: Effects,
+    /// It is the library's, so its effects are reported where the model names it.
+    pub built_in: bool,
+    /// It is written as a multiset, or as a function that gives one. Types cannot tell, since
+    /// `empty` and `[]` have the same.
+    pub multiset: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Meaning {
+    Value(Value),
+    Local(Local),
+    /// A constructor without an argument.
+    Constant(Value),
+    Constructor(Constructor),
+    Var(ColourSet),
+    Unavailable(Arc<Diagnostic>),
+    Poisoned(Poison),
+}
+
+impl Binding {
+    pub fn new(scheme: Type, meaning: Meaning) -> Self {
+        Self { scheme, meaning, effects: Effects::default(), built_in: false, multiset: false }
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        matches!(self.meaning, Meaning::Constant(_) | Meaning::Constructor(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum TypeBinding {
+    /// The number of parameters, and a body in which they are the generic variables from 0.
+    Constructor(usize, Type),
+    Colours(ColourSet),
+    Poisoned(Poison),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Names {
+    pub values: HashMap<Arc<str>, Binding>,
+    pub types: HashMap<Arc<str>, TypeBinding>,
+}
+
+/// The names bound within one declaration or expression, innermost last.
+pub(super) struct Scoped<'a, T> {
+    entries: Vec<(&'a str, T, Option<usize>)>,
+    innermost: HashMap<&'a str, usize>,
+}
+
+impl<'a, T> Scoped<'a, T> {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), innermost: HashMap::new() }
+    }
+
+    /// A point to come back to.
+    pub fn mark(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn bind(&mut self, name: &'a str, meaning: T) {
+        let shadowed = self.innermost.insert(name, self.entries.len());
+        self.entries.push((name, meaning, shadowed));
+    }
+
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.innermost.get(name).map(|at| &self.entries[*at].1)
+    }
+
+    pub fn is_bound_since(&self, mark: usize, name: &str) -> bool {
+        self.innermost.get(name).is_some_and(|at| *at >= mark)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &T)> {
+        self.entries.iter().map(|(name, meaning, _)| (*name, meaning))
+    }
+
+    /// Unbinds all since `mark`, and returns it in the order of binding.
+    pub fn unwind(&mut self, mark: usize) -> Vec<(&'a str, T)> {
+        for (name, _, shadowed) in self.entries[mark..].iter().rev() {
+            match shadowed {
+                Some(at) => self.innermost.insert(name, *at),
+                None => self.innermost.remove(name),
+            };
+        }
+        self.entries.drain(mark..).map(|(name, meaning, _)| (name, meaning)).collect()
+    }
+}
