@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use crate::formats::Overrides;
+use crate::ml::Time;
+use crate::net::{TimeMode, TimeOptions};
 use crate::reduce::{Reductions, Stubborn};
 
 /// More threads than any machine has cores would only use up the address space for their stacks.
@@ -44,11 +46,19 @@ pub(super) struct ModelOptions {
     /// Replace the initial marking of a place
     #[arg(long, value_name = "PLACE=EXPR", value_parser = assignment)]
     marking: Vec<(String, String)>,
+    /// Which graph of a timed net [default: relative, or exact with a horizon or a net that reads
+    /// the clock]
+    #[arg(long, value_name = "MODE")]
+    time: Option<TimeMode>,
+    /// Take no step after this model time
+    #[arg(long, value_name = "T", value_parser = model_time)]
+    horizon: Option<Time>,
 }
 
 impl ModelOptions {
     pub fn overrides(&self) -> Overrides {
-        Overrides { values: self.set.clone(), markings: self.marking.clone() }
+        let time = TimeOptions { mode: self.time, horizon: self.horizon };
+        Overrides { values: self.set.clone(), markings: self.marking.clone(), time }
     }
 }
 
@@ -92,6 +102,11 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
+}
+
+fn model_time(text: &str) -> Result<Time, &'static str> {
+    let time = text.trim().parse().ok().filter(|&time| time >= 0.0).and_then(Time::new);
+    time.ok_or("expected a time from 0 to 2^53, such as 500 or 2.5")
 }
 
 fn threads(text: &str) -> Result<NonZeroUsize, String> {

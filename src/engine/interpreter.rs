@@ -102,14 +102,15 @@ impl Interpreter {
         firing.taken.iter().for_each(|t| places[t.place.index()][t.entry].count -= t.count);
         firing.taken.iter().for_each(|t| places[t.place.index()].retain(|token| token.count > 0));
         for (place, token) in &firing.given {
-            let tokens = &mut places[place.index()];
+            let held = self.state.select(*place, |colour| colour.cmp(&token.colour));
+            if self.state.total(*place, held) + u128::from(token.count) > MAX_TOKENS.into() {
+                return Err(self.net.overflow(*place));
+            }
+            let tokens = &mut self.state.tokens[place.index()];
             let key = (&token.colour, token.stamp);
             let at = tokens.binary_search_by_key(&key, |each| (&each.colour, each.stamp));
-            let held = at.map_or(0, |at| tokens[at].count);
-            let sum = held.checked_add(token.count).filter(|&sum| sum <= MAX_TOKENS);
-            let sum = sum.ok_or_else(|| self.net.overflow(*place))?;
             match at {
-                Ok(at) => tokens[at].count = sum,
+                Ok(at) => tokens[at].count += token.count,
                 Err(at) => tokens.insert(at, token.clone()),
             }
         }

@@ -30,6 +30,7 @@ pub(crate) struct Overrides {
     pub values: Vec<(String, String)>,
     /// The name of a place, and the expression of its initial marking.
     pub markings: Vec<(String, String)>,
+    pub time: crate::net::TimeOptions,
 }
 
 /// Reads a model in any format, plain or gzip. The path `-` is standard input.
@@ -41,6 +42,7 @@ pub(crate) fn load(path: &Path, overrides: &Overrides, limits: &Limits) -> Resul
 pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     let mut net = read_unmarked(input, overrides, limits)?;
     overrides.mark(&mut net)?;
+    net.set_time(overrides.time)?;
     net.warnings.extend(emptiness(&net));
     Ok(net)
 }

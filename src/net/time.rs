@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Label, Marking, Net, Transition};
 use crate::diagnostic::Diagnostic;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
 
 /// Which occurrence graph of a timed net to build.
@@ -132,8 +132,16 @@ impl Net {
         self.time.horizon.is_none_or(|horizon| time <= horizon)
     }
 
-    /// Refuses relative time where the graph depends on absolute time.
-    pub fn check_time(&self) -> Result<()> {
+    /// Chooses the graph. Relative time is refused where the net depends on absolute time.
+    pub fn set_time(&mut self, options: TimeOptions) -> Result<()> {
+        if let Some(mode) = options.mode.filter(|&mode| mode != TimeMode::Exact)
+            && options.horizon.is_some()
+        {
+            return Err(Error::input(format!(
+                "--horizon needs a clock, and `--time {mode}` has none"
+            )));
+        }
+        self.time = options;
         let relative = self.time_mode() == Some(TimeMode::Relative);
         let Some(effect) = self.clock_use().filter(|_| relative) else { return Ok(()) };
         let cause = match effect.kind {

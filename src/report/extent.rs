@@ -5,7 +5,7 @@ use serde_json::json;
 use super::json::{self, Object, put};
 use super::{orbits, printable};
 use crate::explore::{Ending, Extent};
-use crate::net::{Net, TransitionId};
+use crate::net::{Net, TimeMode, TransitionId};
 
 /// A list of names for a person is cut after this many.
 const NAMES_SHOWN: usize = 12;
@@ -22,6 +22,10 @@ pub(crate) fn figure(extent: &Extent, found: u64) -> String {
 pub(crate) fn json(model: &str, extent: &Extent) -> Object {
     let (mut object, net) = (json::head(model, extent.stopped_by()), &extent.net);
     put(&mut object, "reductions", extent.reductions.names());
+    if let Some(mode) = net.time_mode() {
+        put(&mut object, "time", mode.name());
+        net.time.horizon.iter().for_each(|time| put(&mut object, "horizon", time.to_string()));
+    }
     if let Ending::Unbounded(witness) = &extent.ending {
         put(&mut object, "markings", "infinite");
         put(&mut object, "arcs", "infinite");
@@ -50,6 +54,7 @@ pub(crate) fn text(model: &str, extent: &Extent) -> String {
     if !reductions.is_empty() {
         lines.push(format!("The figures are of the graph reduced by: {}.", reductions.join(", ")));
     }
+    lines.extend(time(&extent.net));
     lines.extend(orbits::lines(extent));
     if let Ending::Unbounded(witness) = &extent.ending {
         lines.push("The net is unbounded: each round of the pump adds tokens.".to_owned());
@@ -60,6 +65,20 @@ pub(crate) fn text(model: &str, extent: &Extent) -> String {
         lines.push(format!("INCOMPLETE: stopped by {stop}."));
     }
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+}
+
+/// Which graph of a timed net this is.
+fn time(net: &Net) -> Option<String> {
+    let mode = net.time_mode()?;
+    let meaning = match (mode, net.time.horizon) {
+        (TimeMode::Relative, _) => "stamps count from the current time".to_owned(),
+        (TimeMode::Ignore, _) => "the net runs as if it had no delays".to_owned(),
+        (TimeMode::Exact, None) => "markings hold the clock".to_owned(),
+        (TimeMode::Exact, Some(horizon)) => {
+            format!("markings hold the clock, and those with no step by time {horizon} are dead")
+        }
+    };
+    Some(format!("With --time {mode}: {meaning}."))
 }
 
 pub(crate) fn plural(count: u64) -> &'static str {

@@ -1,6 +1,6 @@
 //! The pieces that JSON results share. Figures are decimal strings, since counts outgrow numbers.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::error::{Error, ErrorKind};
 use crate::limits::Stop;
@@ -39,9 +39,7 @@ pub(crate) fn failure(model: &str, error: &Error) -> Object {
 
 /// A step as a suite has it.
 pub(crate) fn step(net: &Net, binding: &Binding) -> Value {
-    let values: Object =
-        net.assignments(binding).map(|(name, value)| (name.into(), value.into())).collect();
-    json!({"transition": net.transition(binding.transition).name, "binding": values})
+    crate::suite::step_json(net, binding, None).into()
 }
 
 pub(crate) fn steps(net: &Net, steps: &[Binding]) -> Value {

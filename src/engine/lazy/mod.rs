@@ -75,7 +75,6 @@ pub(crate) struct Lazy {
 
 impl Lazy {
     pub fn new(net: Arc<Net>, limits: &Limits) -> Result<Self> {
-        net.check_time()?;
         let (mut all, mut groups) = (Vec::new(), Vec::new());
         for group in rules(&net)? {
             groups.push(all.len()..all.len() + group.len());

@@ -162,7 +162,9 @@ fn pages_that_use_each_other_are_refused() {
 #[test]
 fn values_and_markings_can_be_replaced() {
     let pair = |name: &str, text: &str| vec![(name.to_owned(), text.to_owned())];
-    let read = |values, markings| try_net_from(&hierarchy(""), &Overrides { values, markings });
+    let read = |values, markings| {
+        try_net_from(&hierarchy(""), &Overrides { values, markings, ..Overrides::default() })
+    };
     let net = read(pair("n", "5"), pair("Sub_page'In 2", "N.all ()")).unwrap();
     assert_eq!(net.places[1].initial.size(), 6);
     assert_eq!(read(vec![], pair("F", "")).unwrap().places[2].initial.size(), 0);
