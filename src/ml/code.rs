@@ -63,10 +63,10 @@ pub(super) fn select(record: Code, position: usize) -> Code {
     })
 }
 
-pub(super) fn repetition(condition: Code, body: Code) -> Code {
+pub(super) fn repetition(condition: Code, body: Code, cost: u64) -> Code {
     Code::new(move |machine, frame| {
         while condition.holds(machine, frame)? {
-            machine.spend(4)?;
+            machine.spend(cost)?;
             body.run(machine, frame)?;
         }
         Ok(Value::Unit)

@@ -31,7 +31,7 @@ impl Program {
     pub fn new(term: &Term, unifier: &Unifier, source: Option<&Arc<Source>>) -> Self {
         let (levels, variables, effects) = (vec![Level::default()], Vec::new(), Effects::default());
         let mut compiler =
-            Compiler { unifier, source, levels, variables, effects, in_delay: false };
+            Compiler { unifier, source, levels, variables, effects, in_delay: false, terms: 0 };
         let code = compiler.code(term, false);
         let Compiler { levels, mut variables, effects, .. } = compiler;
         variables.sort_unstable();
@@ -79,6 +79,8 @@ struct Compiler<'a> {
     variables: Vec<usize>,
     effects: Effects,
     in_delay: bool,
+    /// How many terms are compiled so far, which measures the work of running them.
+    terms: u64,
 }
 
 impl Compiler<'_> {
@@ -130,6 +132,7 @@ impl Compiler<'_> {
 
     /// With `tail`, the code's value is that of the running function.
     fn code(&mut self, term: &Term, tail: bool) -> Code {
+        self.terms += 1;
         if let Some(value) = term.folded() {
             return Code::Constant(value);
         }
@@ -164,7 +167,9 @@ impl Compiler<'_> {
             Term::Sequence(parts) => self.junction(parts, None, tail),
             Term::If(parts) => self.choice(parts, tail),
             Term::While(parts) => {
-                repetition(self.code(&parts[0], false), self.code(&parts[1], false))
+                let before = self.terms;
+                let [condition, body] = parts.each_ref().map(|part| self.code(part, false));
+                repetition(condition, body, self.cost_since(before))
             }
             Term::Case(subject, rules) => self.case(subject, rules, tail),
             Term::Handle(body, rules) => self.handle(body, rules, tail),
@@ -172,6 +177,11 @@ impl Compiler<'_> {
             Term::Let(steps, body) => self.let_in(steps, body, tail),
             Term::Raise(exception, at) => raise(self.code(exception, false), self.site(*at)),
         }
+    }
+
+    /// The fuel for one pass through what was compiled since `terms` was `before`.
+    fn cost_since(&self, before: u64) -> u64 {
+        4 + (self.terms - before) / 4
     }
 
     fn field(&self, record: &Type, label: &str) -> usize {
@@ -392,7 +402,7 @@ impl Compiler<'_> {
     }
 
     fn body(&mut self, rules: &Rules) -> Body {
-        let arity = rules.rules[0].0.len();
+        let (arity, before) = (rules.rules[0].0.len(), self.terms);
         self.level().frame_size = arity;
         let clauses = rules.rules.iter().map(|(patterns, body)| {
             self.level().next = arity;
@@ -405,6 +415,12 @@ impl Compiler<'_> {
             (patterns.collect(), self.code(body, true))
         });
         let clauses = clauses.collect();
-        Body { arity, frame_size: self.level().frame_size, clauses, site: self.site(rules.at) }
+        Body {
+            arity,
+            cost: self.cost_since(before),
+            frame_size: self.level().frame_size,
+            clauses,
+            site: self.site(rules.at),
+        }
     }
 }

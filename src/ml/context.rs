@@ -83,7 +83,7 @@ pub(crate) struct Draw {
 /// Each worker keeps one and uses it for all its evaluations.
 #[derive(Clone, Debug)]
 pub(crate) struct Context {
-    /// The work that each evaluation may do. A call costs 4, and so do 32 bytes of memory.
+    /// The work that each evaluation may do. A small call costs 4, as do 32 bytes of memory.
     pub fuel: u64,
     /// What `time ()` gives. Reading the clock is an error while this is `None`.
     pub time: Option<Time>,

@@ -15,8 +15,6 @@ use crate::diagnostic::{Diagnostic, Span};
 /// The native stack that an evaluation may use. Threads of unit tests have only 2 MB.
 const STACK_ROOM: usize = if cfg!(test) { 1 << 20 } else { crate::limits::STACK_BYTES / 2 };
 
-/// The fuel for a call.
-const CALL: u64 = 4;
 /// The fuel for one element of a list.
 pub(super) const CELL: u64 = 8;
 
@@ -116,6 +114,8 @@ impl Code {
 /// A compiled function. Its frame holds its arguments and then its local variables.
 pub(super) struct Body {
     pub arity: usize,
+    /// The fuel for a call.
+    pub cost: u64,
     pub frame_size: usize,
     pub clauses: Vec<(Vec<Match>, Code)>,
     pub site: Option<Span>,
@@ -317,7 +317,7 @@ impl<'a> Machine<'a> {
     #[inline]
     fn run_clauses(&mut self, function: &Opaque, base: usize) -> Run<Value> {
         let Some(body) = function.body() else { return ill_typed() };
-        self.spend(CALL + body.frame_size as u64)?;
+        self.spend(body.cost + body.frame_size as u64)?;
         self.stack.resize_with(base + body.frame_size, Value::default);
         'clauses: for (patterns, code) in &body.clauses {
             for (offset, pattern) in patterns.iter().enumerate() {

@@ -45,7 +45,7 @@ pub(crate) use pattern::Pattern;
 pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard};
 pub(crate) use scope::{Scope, Variable};
 pub(crate) use types::Type;
-pub(crate) use value::{Payload, Real, Value};
+pub(crate) use value::{Real, Value};
 
 use crate::diagnostic::Diagnostic;
 

@@ -199,15 +199,12 @@ impl Environment {
         self.lost.iter().flat_map(|errors| errors.iter().cloned()).chain([error]).collect()
     }
 
-    /// Adds a declared name that differs only in the case of its letters.
+    /// Adds the declared name that may have been meant.
     fn suggest(&self, error: Diagnostic, name: &str) -> Diagnostic {
         // A generated model with many names and many errors would make this quadratic.
         let few = self.names.values.len() + self.names.types.len() < 2000;
         let names = self.names.values.keys().chain(self.names.types.keys()).take_while(|_| few);
-        match names.filter(|other| other.eq_ignore_ascii_case(name) && ***other != *name).min() {
-            Some(other) => error.note(format!("there is `{other}`")),
-            None => error,
-        }
+        error.suggest(name, names.map(|name| &**name))
     }
 }
 
