@@ -46,6 +46,11 @@ impl Error {
         &self.diagnostics
     }
 
+    /// The limit that this error reports. Any other error is passed on.
+    pub(crate) fn into_stop(self) -> Result<Stop> {
+        if let ErrorKind::Stopped(stop) = self.kind { Ok(stop) } else { Err(self) }
+    }
+
     /// Adds a note to the last message.
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         if let Some(last) = self.diagnostics.last_mut() {

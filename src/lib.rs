@@ -1,4 +1,16 @@
 //! A parallel state-space engine for Petri nets.
+//!
+//! It reads PNML, CPN Tools and `.cpnl` models, builds their occurrence graphs on all cores, and
+//! tells a tester what there is to test. Start from a [`Model`].
+//!
+//! ```
+//! use occurra::{Criterion, Model, Options, PathOptions};
+//!
+//! let model = Model::load("datasets/database.pnml")?;
+//! let counts = model.count(Criterion::ALL, &PathOptions::default(), &Options::default())?;
+//! assert_eq!(counts.get(Criterion::LoopFreePaths).unwrap().to_string(), "58");
+//! # Ok::<(), occurra::Error>(())
+//! ```
 
 mod diagnostic;
 mod error;
@@ -31,10 +43,13 @@ mod report;
 
 mod cli;
 
+mod facade;
+
 #[doc(hidden)]
 pub use cli::command_line;
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
+pub use facade::{Counts, Exploration, LoadOptions, Model, Options};
 pub use limits::Stop;
 pub use net::TimeMode;
 pub use reduce::{Reductions, Stubborn};

@@ -78,15 +78,31 @@ pub(crate) struct Limits {
     pub deadline: Option<Instant>,
     /// Set by a signal handler.
     pub interrupt: Arc<AtomicBool>,
+    /// Where a search that meets the memory limit may go on.
+    pub spill: Option<Spill>,
     /// Where the run tells how far it has come.
     pub meter: Arc<Meter>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Spill {
+    pub folder: std::path::PathBuf,
+    /// Goes on from the folder's checkpoint.
+    pub resume: bool,
 }
 
 impl Default for Limits {
     /// No limit but what the machine or the container has.
     fn default() -> Self {
         let (interrupt, meter) = Default::default();
-        Self { max_markings: None, memory: *DEFAULT_MEMORY, deadline: None, interrupt, meter }
+        Self {
+            max_markings: None,
+            memory: *DEFAULT_MEMORY,
+            deadline: None,
+            spill: None,
+            interrupt,
+            meter,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use super::session::{Job, Session};
 use super::{Status, output};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Stop;
+use crate::limits::{Spill, Stop};
 use crate::report::{Report, Table, extent, json, orbits};
 
 #[derive(Args)]
@@ -21,6 +21,12 @@ pub(super) struct Batch {
     /// Print a CSV row per model
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
+    /// Go on in this folder if the markings do not fit in memory
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["symmetry", "equivalence", "stubborn"])]
+    spill: Option<PathBuf>,
+    /// Go on from the checkpoint in the spill folder
+    #[arg(long, requires = "spill")]
+    resume: bool,
 }
 
 type Row = Vec<(&'static str, String)>;
@@ -61,7 +67,9 @@ impl Batch {
     ) -> Status {
         let mut worst = Status::Done;
         for (at, path) in self.models.iter().enumerate() {
-            let (job, model) = (session.job(), path.to_string_lossy());
+            let (mut job, model) = (session.job(), path.to_string_lossy());
+            job.limits.spill =
+                self.spill.clone().map(|folder| Spill { folder, resume: self.resume });
             if at > 0 && job.limits.check_time() == Err(Stop::Signal) {
                 return worst.max(Status::Incomplete);
             }

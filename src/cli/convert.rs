@@ -80,7 +80,7 @@ fn place_bounds(ground: &Arc<GroundNet>, limits: &Limits) -> Result<Option<Vec<T
         Ending::Stopped(stop @ (Stop::Signal | Stop::Timeout)) => return Err(stop.into()),
         Ending::Stopped(_) | Ending::Unbounded(_) => return Ok(None),
     }
-    let bounds = space.engine.bounds(&space.runs(), &limits)?;
+    let bounds = space.bounds(&limits)?;
     let of_one_colour = u128::from(bounds.max_tokens_in_place);
     let of_all_colours = ground.places.iter().map(|each| bounds.places[each.place.index()].most);
     Ok(Some(of_all_colours.map(|most| most.min(of_one_colour) as Tokens).collect()))

@@ -97,6 +97,16 @@ pub(crate) trait Engine: Send + Sync {
     /// This engine with room for every overflow that it has noted.
     fn widened(&self) -> Result<Arc<dyn Engine>>;
 
+    /// How markings are packed, if packed words and binding ids mean the same in another process.
+    fn packing(&self) -> Option<Vec<u32>> {
+        None
+    }
+
+    /// This engine with a [`packing`](Self::packing) that it had in another process.
+    fn with_packing(&self, _packing: &[u32]) -> Option<Arc<dyn Engine>> {
+        None
+    }
+
     fn marking(&self, cells: &[Cell]) -> Marking;
 
     fn binding(&self, id: BindingId) -> Binding;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{BindingId, Word};
 
 /// The arcs of a batch, marking after marking, as plain words.
@@ -47,7 +49,7 @@ impl Successors {
 }
 
 /// A set of bindings, a bit each.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct BindingSet {
     words: Vec<u64>,
 }
@@ -80,7 +82,7 @@ impl BindingSet {
 }
 
 /// What the expanded markings add up to.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub arcs: u64,
     pub dead_markings: u64,

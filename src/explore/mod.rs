@@ -13,6 +13,7 @@ mod properties;
 mod scout;
 mod search;
 mod space;
+mod spill;
 mod worker;
 
 #[cfg(test)]
@@ -68,5 +69,8 @@ pub(crate) fn explore_within(
     depth: Option<u64>,
     limits: &Limits,
 ) -> Result<StateSpace> {
-    search::Search::new(engine, record, depth, limits)?.run()
+    match &limits.spill {
+        Some(spill) if depth.is_none() => spill::explore(engine, record, spill, limits),
+        _ => search::Search::new(engine, record, depth, limits)?.run(),
+    }
 }

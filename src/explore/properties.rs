@@ -93,11 +93,11 @@ impl Properties {
             if detail == Detail::Full {
                 self.notes.push("the arcs did not fit in memory, so what needs them is left out");
             }
-            self.bounds = Some(engine.bounds(&space.runs(), limits)?);
+            self.bounds = Some(space.bounds(limits)?);
             return Ok(());
         };
         let (bounds, components) =
-            rayon::join(|| engine.bounds(&space.runs(), limits), || Components::new(graph, limits));
+            rayon::join(|| space.bounds(limits), || Components::new(graph, limits));
         self.bounds = Some(bounds?);
         let components = components?;
         self.sccs = Some(components.count() as u64);

@@ -47,7 +47,7 @@ fn timed<T>(gauge: &Gauge, work: impl FnOnce() -> T) -> T {
 }
 
 /// The packed node of the initial marking, with an engine that is wide enough for it.
-fn initial_node(mut engine: Arc<dyn Engine>) -> Result<(Arc<dyn Engine>, Vec<Word>)> {
+pub(super) fn initial_node(mut engine: Arc<dyn Engine>) -> Result<(Arc<dyn Engine>, Vec<Word>)> {
     let mut cells = engine.initial();
     engine.represent(&mut cells)?;
     loop {

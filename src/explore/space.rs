@@ -7,12 +7,14 @@ use rayon::prelude::*;
 use super::Ending;
 use super::numbering::Numbered;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word};
+use crate::engine::{
+    BindingId, Bounds, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
 use crate::net::Binding;
-use crate::store::{Frozen, Id};
+use crate::store::{Frozen, Id, Store};
 
 /// The nodes that are fired again in one job.
 const PIECE: usize = 256;
@@ -29,6 +31,8 @@ pub(crate) struct StateSpace {
     store: Frozen,
     ids: Vec<Id>,
     nodes: Vec<Node>,
+    /// Worked out by a search on disk, which leaves no markings in the store.
+    bounds: Option<Bounds>,
 }
 
 impl StateSpace {
@@ -42,7 +46,23 @@ impl StateSpace {
     ) -> Self {
         let (graph, ids, nodes) =
             numbered.map(|n| (Some(n.graph), n.ids, n.nodes)).unwrap_or_default();
-        Self { engine, ending, markings, tally, graph, store, ids, nodes }
+        Self { engine, ending, markings, tally, graph, store, ids, nodes, bounds: None }
+    }
+
+    pub(super) fn spilled(
+        engine: Arc<dyn Engine>,
+        ending: Ending,
+        markings: u64,
+        tally: Tally,
+        bounds: Option<Bounds>,
+    ) -> Result<Self> {
+        let store = Store::new(engine.width(), 1)?.freeze(Vec::new());
+        Ok(Self { bounds, ..Self::new(engine, store, ending, markings, tally, None) })
+    }
+
+    /// The token bounds of a complete search.
+    pub fn bounds(&self, limits: &Limits) -> Result<Bounds, Stop> {
+        self.bounds.clone().map_or_else(|| self.engine.bounds(&self.runs(), limits), Ok)
     }
 
     /// The graph, or the error that says why there is none.

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 use self::arena::Arena;
 pub(crate) use self::insert::{Cursor, Full};
 use self::pages::Pages;
+pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
 use crate::limits::{Limits, Stop, resident_bytes};
 
@@ -257,7 +258,7 @@ impl Frozen {
 
     /// Only for the store of a complete search, whose table is whole.
     pub fn find(&self, marking: &[Word]) -> Option<Id> {
-        let (slots, hash) = (self.slots.shared::<AtomicU32>(), protocol::hash(marking));
+        let (slots, hash) = (self.slots.shared::<AtomicU32>(), hash(marking));
         std::iter::successors(Some(self.shape.home(hash)), |&slot| Some(self.shape.next(slot)))
             .map(|slot| slots[slot].load(Ordering::Relaxed))
             .take_while(|&entry| entry != 0)

@@ -27,7 +27,7 @@ pub(super) fn hash_words(words: impl Iterator<Item = Word>) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn hash(marking: &[Word]) -> u64 {
+pub(crate) fn hash(marking: &[Word]) -> u64 {
     hash_words(marking.iter().copied())
 }
 

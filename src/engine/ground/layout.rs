@@ -68,13 +68,15 @@ impl Layout {
             encoding.fields.iter().zip(needs).map(bits).collect()
         };
         let extra = u32::from(widenings > PATIENCE && widenings.is_multiple_of(2));
-        let (mut slots, width) = arrange(&bits(1, extra));
-        for floor in 2..=GENEROUS_BITS {
-            match arrange(&bits(floor, extra)) {
-                (wider, same) if same <= width => slots = wider,
-                _ => break,
-            }
-        }
+        let width = arrange(&bits(1, extra)).1;
+        let fits = |&floor: &u32| arrange(&bits(floor, extra)).1 <= width;
+        let floor = (2..=GENEROUS_BITS).take_while(fits).last().unwrap_or(1);
+        Self::exact(encoding, &bits(floor, extra))
+    }
+
+    /// Gives each field just so many bits.
+    pub fn exact(encoding: &Encoding, bits: &[u32]) -> Self {
+        let (slots, width) = arrange(bits);
         let reader = |(&view, &leads): (&View, &bool)| Reader::new(view, leads, &slots);
         let readers = encoding.views.iter().zip(&encoding.leads).map(reader).collect();
         Self { width, slots, readers }

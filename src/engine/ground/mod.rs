@@ -77,12 +77,16 @@ impl GroundEngine {
         let encoding = Encoding::new(&net, limits)?;
         let (needs, commutation) = (Mutex::new(encoding.least_bits(&net)), Commutation::new(&net));
         limits.check()?;
-        Ok(Self::compile(Arc::new(Structure { net, encoding, commutation, form, needs }), 0))
+        Ok(Self::fitted(Arc::new(Structure { net, encoding, commutation, form, needs }), 0))
     }
 
-    fn compile(structure: Arc<Structure>, widenings: u32) -> Arc<dyn Engine> {
+    fn fitted(structure: Arc<Structure>, widenings: u32) -> Arc<dyn Engine> {
+        let layout = Layout::new(&structure.encoding, &structure.needs(), widenings);
+        Self::compile(structure, layout, widenings)
+    }
+
+    fn compile(structure: Arc<Structure>, layout: Layout, widenings: u32) -> Arc<dyn Engine> {
         let Structure { net, encoding, .. } = &*structure;
-        let layout = Layout::new(encoding, &structure.needs(), widenings);
         let tables = (structure.form == Form::Fastest).then(|| Tables::new(net, encoding, &layout));
         let enabling = match tables.flatten() {
             Some(tables) => Enabling::Tables(tables),
@@ -203,7 +207,22 @@ impl Engine for GroundEngine {
         for (need, slot) in self.0.structure.needs().iter_mut().zip(&self.0.layout.slots) {
             *need = (*need).max(encoding::bits_for(slot.read(&used)));
         }
-        Ok(Self::compile(Arc::clone(&self.0.structure), self.0.widenings + 1))
+        Ok(Self::fitted(Arc::clone(&self.0.structure), self.0.widenings + 1))
+    }
+
+    fn packing(&self) -> Option<Vec<u32>> {
+        Some(self.0.layout.slots.iter().map(|slot| slot.bits).collect())
+    }
+
+    fn with_packing(&self, bits: &[u32]) -> Option<Arc<dyn Engine>> {
+        let structure = &self.0.structure;
+        let least = structure.encoding.least_bits(&structure.net);
+        let fits = |(least, bits): (&u32, &u32)| (*least..Word::BITS).contains(bits);
+        (least.len() == bits.len() && least.iter().zip(bits).all(fits)).then(|| {
+            // Nothing tells which of their bits the stored markings use.
+            structure.needs().copy_from_slice(bits);
+            Self::compile(Arc::clone(structure), Layout::exact(&structure.encoding, bits), 0)
+        })
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking {

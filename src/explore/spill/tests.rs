@@ -1,0 +1,44 @@
+use super::*;
+use crate::engine::choose;
+use crate::formats::net_from;
+
+/// 4096 markings. Its counters outgrow their first bits, and markings are reached many ways.
+fn engine(tokens: u32) -> Arc<dyn Engine> {
+    let padding = (0..27).map(|n| format!("place x{n}; transition y{n} {{ in x{n}; }}\n"));
+    let counters = (0..3).map(|n| {
+        format!("place a{n} = {tokens}; place b{n};
+            transition t{n} {{ in a{n}; out b{n}: 3; }} transition u{n} {{ in b{n}: 3; out a{n}; }}\n")
+    });
+    choose(net_from(&padding.chain(counters).collect::<String>()), &Limits::default()).unwrap()
+}
+
+/// A search on disk whose filter soon says nothing, so that most markings have to be settled.
+fn on_disk<'a>(folder: &std::path::Path, resume: bool, limits: &'a Limits) -> Search<'a> {
+    let (engine, spill) = (engine(15), Spill { folder: folder.into(), resume });
+    let (folder, progress) = Folder::open(&spill, &*engine).unwrap();
+    assert_eq!(progress.is_some(), resume);
+    Search::start(engine, folder, progress, 256, limits).unwrap()
+}
+
+#[test]
+fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
+    let (folder, limits) = (tempfile::tempdir().unwrap(), Limits::default());
+    let early = Limits { max_markings: Some(2000), ..Limits::default() };
+    let stop = on_disk(folder.path(), false, &early).run().unwrap_err();
+    assert_eq!(stop.kind(), ErrorKind::Stopped(Stop::MaxMarkings));
+
+    let refusal = |engine: Arc<dyn Engine>, resume| {
+        let spill = Spill { folder: folder.path().into(), resume };
+        Folder::open(&spill, &*engine).err().unwrap().to_string()
+    };
+    assert!(refusal(engine(14), true).contains("another model"));
+    assert!(refusal(engine(15), false).contains("unfinished"));
+
+    let mut search = on_disk(folder.path(), true, &limits);
+    search.run().unwrap();
+    let spilled = search.finish(Ending::Complete).unwrap();
+    let plain = crate::explore::explore(engine(15), Record::Size, &limits).unwrap();
+    assert_eq!((spilled.markings, spilled.tally.arcs), (4096, plain.tally.arcs));
+    assert_eq!(spilled.bounds(&limits), plain.bounds(&limits));
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+}
