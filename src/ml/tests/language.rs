@@ -76,7 +76,8 @@ fn errors_name_their_cause_and_position() {
         &[
             ("1 + true = 2", "test:1:5: expected type `int`, but found `bool`"),
             ("coutn = 1", "did you mean `count`"),
-            ("(fn x => x x) = 1", "no function"),
+            ("(fn x => x x; true)", "expected type `'a`, but found `'a -> 'b`"),
+            ("1 2", "no function"),
             ("not = not", "expected type"),
             ("(fn r => #a r; true)", "cannot tell which record"),
             ("let val r = ref [] in r := [1]; !r = [true] end", "expected type"),
