@@ -14,6 +14,7 @@ use crate::explore::{Ending, Record, explore};
 use crate::formats::{Promela, cpnl, write_pnml};
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundNet, Tokens, expand};
+use crate::report::picture::Picture;
 
 /// How many markings are explored to size Promela's variables: a second or two of work.
 const MARKINGS_FOR_BOUNDS: u64 = 5_000_000;
@@ -24,6 +25,8 @@ const MARKINGS_FOR_BOUNDS: u64 = 5_000_000;
   .pnml  PNML, expanded to a place/transition net
   .cpnl  text, with its colours
   .pml   Promela for SPIN, expanded likewise
+  .svg   a picture
+  .dot   a picture for Graphviz to lay out
 
 Examples:
   occurra convert protocol.cpn -o protocol.cpnl
@@ -43,10 +46,17 @@ enum Format {
     Pnml,
     Cpnl,
     Promela,
+    Svg,
+    Dot,
 }
 
-const FORMATS: &[(&str, Format)] =
-    &[("pnml", Format::Pnml), ("cpnl", Format::Cpnl), ("pml", Format::Promela)];
+const FORMATS: &[(&str, Format)] = &[
+    ("pnml", Format::Pnml),
+    ("cpnl", Format::Cpnl),
+    ("pml", Format::Promela),
+    ("svg", Format::Svg),
+    ("dot", Format::Dot),
+];
 
 impl Convert {
     pub fn run(&self, session: &Session) -> Result<Status> {
@@ -56,6 +66,8 @@ impl Convert {
         let (net, limits) = (Arc::new(job.load(&self.model, &self.options)?), &job.limits);
         match format {
             Format::Cpnl => output::write_to(path, limits, |out| cpnl::write(&net, out)),
+            Format::Svg => output::save(path.unwrap_or("-".as_ref()), &Picture::of(&net).svg()?),
+            Format::Dot => output::save(path.unwrap_or("-".as_ref()), &Picture::of(&net).dot()),
             Format::Pnml => {
                 let ground = expand(&net, limits)?;
                 output::write_to(path, limits, |out| write_pnml(&ground, out))

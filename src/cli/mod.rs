@@ -4,6 +4,7 @@ mod batch;
 mod check;
 mod convert;
 mod count;
+mod derive;
 mod explore;
 mod generate;
 mod graph;
@@ -16,6 +17,7 @@ mod run;
 mod session;
 mod simulate;
 mod suites;
+mod unfold;
 
 use std::process::ExitCode;
 
@@ -64,6 +66,10 @@ enum Command {
     Run(run::Run),
 
     Mutate(mutate::Mutate),
+
+    Unfold(unfold::Unfold),
+
+    Derive(derive::Derive),
 }
 
 impl Command {
@@ -88,6 +94,10 @@ impl Command {
             Self::Run(command) => command.run(session),
 
             Self::Mutate(command) => command.run(session),
+
+            Self::Unfold(command) => command.run(session),
+
+            Self::Derive(command) => command.run(session),
         }
     }
 }

@@ -37,6 +37,14 @@ pub(super) fn print_json(object: impl Into<serde_json::Value>) -> Result<()> {
     print(format_args!("{}\n", object.into()))
 }
 
+/// Passes a result on. If it is an error and `json` is wanted, prints the object that stands for it.
+pub(super) fn or_failure<T>(result: Result<T>, json: bool, model: &str) -> Result<T> {
+    match &result {
+        Err(error) if json => print_json(crate::report::json::failure(model, error)).and(result),
+        _ => result,
+    }
+}
+
 /// A reader that closes the pipe has had enough, which is no error.
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     match progress::suspended(|| buffered(io::stdout().lock(), write)) {

@@ -1,5 +1,6 @@
 //! `occurra run`.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,12 +9,14 @@ use clap::Args;
 
 use super::options::{self, ModelOptions, ReductionOptions};
 use super::session::{Job, Session};
+use super::unfold::Interface;
 use super::{Status, output};
 use crate::error::{Error, Result};
-use crate::formats::Input;
+use crate::formats::{Input, read_text};
 use crate::limits::Stop;
 use crate::report::verdicts;
 use crate::suite::{self, Outcome, Suite};
+use crate::unfold::Conduct;
 
 /// Run a suite against an implementation, through its adapter
 #[derive(Args)]
@@ -22,16 +25,23 @@ use crate::suite::{self, Outcome, Suite};
 
 Examples:
   occurra run database.cpnl suite.jsonl -- python3 adapter.py
-  occurra run database.cpnl suite.jsonl --jobs 4 --junit report.xml -- ./adapter"
+  occurra run database.cpnl suite.jsonl --jobs 4 --junit report.xml -- ./adapter
+  occurra run relay.cpnl tests.json --adapter user='./relay user' --adapter peer='./relay peer'"
 )]
 pub(super) struct Run {
     /// A PNML, .cpn or .cpnl file, plain or gzip
     model: PathBuf,
-    /// Tests in JSON Lines, or an XES log; `-` is standard input
+    /// Tests in JSON Lines, or an XES log, or derived tests; `-` is standard input
     suite: PathBuf,
     /// The adapter's program and its arguments
-    #[arg(last = true, required = true, value_name = "ADAPTER")]
+    #[arg(last = true, required_unless_present = "adapter", conflicts_with_all = ["with", "ports", "input_port", "output_port"], value_name = "ADAPTER")]
     command: Vec<OsString>,
+    /// For derived tests, the adapter at a PCO; its words are split as by a shell
+    #[arg(long, value_name = "PCO=COMMAND", value_parser = adapter, conflicts_with_all = ["command", "jobs", "symmetry", "equivalence", "stubborn"])]
+    adapter: Vec<(String, Vec<String>)>,
+    /// For derived tests, the length of one unit of the model's time
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = options::seconds, conflicts_with = "command")]
+    time_unit: Duration,
     /// Write the verdicts as JUnit XML too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -48,6 +58,14 @@ pub(super) struct Run {
     options: ModelOptions,
     #[command(flatten)]
     reductions: ReductionOptions,
+    #[command(flatten)]
+    interface: Interface,
+}
+
+fn adapter(text: &str) -> Result<(String, Vec<String>), &'static str> {
+    let (pco, command) = text.split_once('=').ok_or("expected a PCO, `=` and a command")?;
+    let words = shlex::split(command).ok_or("the command has a quote that is never closed")?;
+    if words.is_empty() { Err("the command is empty") } else { Ok((pco.trim().to_owned(), words)) }
 }
 
 /// No deadline is further off, so that the clock can hold it.
@@ -56,7 +74,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
 impl Run {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let (outcomes, stopped_by) = self.conform(&job, Input::open(&self.suite)?)?;
+        let (outcomes, stopped_by) = match self.adapter.is_empty() {
+            true => self.conform(&job, Input::open(&self.suite)?)?,
+            false => self.distribute(&job)?,
+        };
         let model = self.model.to_string_lossy();
         match self.json {
             true => output::print_json(verdicts::json(&model, &outcomes, stopped_by))?,
@@ -70,6 +91,19 @@ impl Run {
             None if outcomes.iter().any(|outcome| outcome.verdict.is_bad()) => Status::CheckFailed,
             None => Status::Done,
         })
+    }
+
+    fn distribute(&self, job: &Job<'_>) -> Result<(Vec<Outcome>, Option<Stop>)> {
+        let component = self.interface.open(job, &self.model, &self.options)?;
+        let tests = component.read_tests(&read_text(&self.suite)?)?;
+        let mut adapters = BTreeMap::new();
+        for (pco, command) in &self.adapter {
+            if adapters.insert(pco.clone(), command.clone()).is_some() {
+                return Err(Error::input(format!("--adapter is given twice for {pco}")));
+            }
+        }
+        let conduct = Conduct { adapters, patience: self.step_timeout, time_unit: self.time_unit };
+        component.run(&tests, &conduct, &job.limits)
     }
 
     fn conform(&self, job: &Job<'_>, input: Input<'_>) -> Result<(Vec<Outcome>, Option<Stop>)> {

@@ -1,12 +1,14 @@
 //! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
 
 mod count;
+pub(crate) mod distributed;
 pub(crate) mod extent;
 pub(crate) mod generation;
 pub(crate) mod graph;
 pub(crate) mod json;
 mod mutation;
 pub(crate) mod orbits;
+pub(crate) mod picture;
 pub(crate) mod requirement;
 pub(crate) mod suite;
 pub(crate) mod survey;

@@ -125,9 +125,14 @@ impl Process {
         String::from_utf8_lossy(&tail).trim().to_owned()
     }
 
+    /// Closes the child's input.
+    pub fn hang_up(&mut self) {
+        self.requests = None;
+    }
+
     /// Closes the child's input and gives it a moment to end by itself.
     pub fn close(mut self, limits: &Limits) {
-        self.requests = None;
+        self.hang_up();
         wait(GRACE, || self.has_ended() || limits.check_time().is_err());
     }
 

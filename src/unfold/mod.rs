@@ -1,1 +1,34 @@
-//! Branching processes, test purposes and distributed testers.
+//! Branching processes, test purposes and distributed testers, after Heymer and Grabowski.
+//!
+//! A [`Component`] is split into [`part`]s, and each is unfolded into a [`prefix`]. A [`purpose`] is
+//! [`embed`]ded in it, the embedding becomes a [`plan`] of actions, and the [`verdicts`] complete
+//! the [`Tester`]s. Every search is an unfolding: none lists interleavings.
+
+mod component;
+mod cover;
+mod derive;
+mod embed;
+mod execute;
+mod file;
+mod intern;
+mod matching;
+mod order;
+mod part;
+mod plain;
+mod plan;
+mod ports;
+mod prefix;
+mod process;
+mod purpose;
+mod system;
+mod tester;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+
+pub(crate) use component::Component;
+pub(crate) use derive::{DEFAULT_MAX_EVENTS, Derived};
+pub(crate) use execute::Conduct;
+pub(crate) use ports::Opening;
+pub(crate) use process::Unfolding;
+pub(crate) use tester::{Action, Message, Moment, Step, Test, Tester};

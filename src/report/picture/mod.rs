@@ -1,0 +1,151 @@
+//! Pictures of nets, as dot for Graphviz or as SVG that needs nothing else.
+//!
+//! Places are ellipses and transitions are boxes, each with its inscriptions under its name.
+
+mod canvas;
+mod layout;
+
+use std::fmt::Write;
+
+pub(crate) use canvas::{Canvas, text_width};
+
+use super::graph::dot_string;
+use super::printable;
+use crate::ml::Kind;
+use crate::net::{ArcKind, Direction, Label, Net, NetArc, PlaceId, Transition};
+
+/// A longer line of a label is cut.
+const LINE_CHARS: usize = 48;
+
+const PLAIN: &str = "#ffffff";
+const MARKED: &str = "#e3efff";
+const PORT: &str = "#fff4d6";
+const SHADED: &str = "#d9d9d9";
+
+struct Node {
+    lines: Vec<String>,
+    round: bool,
+    fill: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Head {
+    Arrow,
+    /// Of an inhibitor arc.
+    Dot,
+    /// Of a reset arc.
+    Double,
+}
+
+struct Edge {
+    from: usize,
+    to: usize,
+    label: String,
+    head: Head,
+}
+
+pub(crate) struct Picture {
+    /// The places, and then the transitions.
+    nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    places: usize,
+}
+
+/// Users' text on one line of limited length.
+fn line(text: &str) -> String {
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = printable(&words);
+    match text.char_indices().nth(LINE_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into_owned(),
+    }
+}
+
+fn place(net: &Net, id: PlaceId) -> Node {
+    let (place, mut fill) = (net.place(id), PLAIN);
+    let mut lines = vec![place.name.to_string()];
+    let coloured = !matches!(place.colours.kind(), Kind::Unit(_));
+    lines.extend(coloured.then(|| format!(": {}", place.colours.name())));
+    if !place.initial.is_empty() {
+        let dots = Some(place.initial.size()).filter(|&tokens| !coloured && tokens <= 3);
+        lines.push(
+            dots.map_or_else(|| net.show_tokens(id, &place.initial), |n| "●".repeat(n as usize)),
+        );
+        fill = MARKED;
+    }
+    lines.extend(place.capacity.map(|capacity| format!("capacity {capacity}")));
+    if let Some(port) = &place.port {
+        let way = if port.direction == Direction::Input { "input" } else { "output" };
+        lines.push(format!("{way} at {}", port.pco));
+        fill = PORT;
+    }
+    Node { lines: lines.iter().map(|text| line(text)).collect(), round: true, fill }
+}
+
+fn transition(transition: &Transition) -> Node {
+    let mut lines = vec![line(&transition.name)];
+    lines.extend(transition.guard.iter().map(|guard| line(guard.span().text())));
+    lines.extend(
+        transition.window.map(|(low, high)| format!("delay {}..{}", low.get(), high.get())),
+    );
+    Node { lines, round: false, fill: PLAIN }
+}
+
+fn edge(arc: &NetArc, transition: usize) -> Edge {
+    let label = match (&arc.label, arc.kind) {
+        (Label::Weight(1), _) | (_, ArcKind::Empty | ArcKind::Reset | ArcKind::Drain) => {
+            String::new()
+        }
+        (Label::Weight(weight), _) => weight.to_string(),
+        (Label::Term(term), _) => line(term.span().text()),
+    };
+    let place = arc.place.index();
+    let (from, to, head) = match arc.kind {
+        ArcKind::Input => (place, transition, Head::Arrow),
+        ArcKind::Output => (transition, place, Head::Arrow),
+        ArcKind::Inhibitor | ArcKind::Empty => (place, transition, Head::Dot),
+        ArcKind::Reset | ArcKind::Drain => (place, transition, Head::Double),
+    };
+    Edge { from, to, label, head }
+}
+
+impl Picture {
+    pub fn of(net: &Net) -> Self {
+        let places = net.place_ids().map(|id| place(net, id));
+        let nodes = places.chain(net.transitions.iter().map(transition)).collect();
+        let transitions = (net.places.len()..).zip(&net.transitions);
+        let edges =
+            transitions.flat_map(|(at, each)| each.arcs.iter().map(move |arc| edge(arc, at)));
+        Self { nodes, edges: edges.collect(), places: net.places.len() }
+    }
+
+    /// Greys the transitions with these numbers.
+    pub fn shaded(mut self, transitions: impl Iterator<Item = usize>) -> Self {
+        transitions.for_each(|transition| self.nodes[self.places + transition].fill = SHADED);
+        self
+    }
+
+    pub fn dot(&self) -> String {
+        let mut dot =
+            String::from("digraph net {\n  node [style=filled, fontname=\"sans-serif\"];\n");
+        for (at, Node { lines, round, fill }) in self.nodes.iter().enumerate() {
+            let (label, shape) =
+                (dot_string(&lines.join("\n")), if *round { "ellipse" } else { "box" });
+            _ = writeln!(dot, "  n{at} [label={label}, shape={shape}, fillcolor=\"{fill}\"];");
+        }
+        for Edge { from, to, label, head } in &self.edges {
+            let mut attributes =
+                Vec::from_iter((!label.is_empty()).then(|| format!("label={}", dot_string(label))));
+            match head {
+                Head::Arrow => {}
+                Head::Dot => attributes.push("arrowhead=odot".to_owned()),
+                Head::Double => attributes.push("arrowhead=normalnormal".to_owned()),
+            }
+            _ = match attributes.is_empty() {
+                true => writeln!(dot, "  n{from} -> n{to};"),
+                false => writeln!(dot, "  n{from} -> n{to} [{}];", attributes.join(", ")),
+            };
+        }
+        dot + "}\n"
+    }
+}

@@ -1,0 +1,208 @@
+//! The product in which an action takes place with its event.
+//!
+//! Each lane has a slot, with the number of its actions that are done. A move whose messages could
+//! be actions has a *watched* copy, which takes the slots of the lanes concerned and does as many
+//! actions as it can. Doing an action early never hurts, so one copy is enough.
+
+use hashbrown::HashMap;
+
+use super::{Goal, Occurrence, Search, Want};
+use crate::error::Result;
+use crate::net::Direction;
+use crate::unfold::component::MessageId;
+use crate::unfold::part::Part;
+use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
+use crate::unfold::purpose::ActionId;
+
+pub(super) fn search(part: &mut Part, goal: Goal<'_>, bound: Option<usize>) -> Result<Search> {
+    let (found, ending) = part.settle(|part| {
+        let mut product = Product::new(part, goal, bound);
+        let (prefix, ending) = prefix::build(&mut product, goal.max_events, goal.limits)?;
+        let found = match ending {
+            Ending::Reached(event) if product.completes(&prefix, event) => {
+                Some(product.embedding(&prefix, event))
+            }
+            _ => None,
+        };
+        Ok((found, ending))
+    })?;
+    Ok(Search::of(found, &ending))
+}
+
+/// Its rules are the moves, the watched moves, and the joins.
+struct Product<'a> {
+    part: &'a Part,
+    goal: Goal<'a>,
+    /// A move, and the lanes that it reads in ascending order.
+    watched: Vec<(usize, Vec<usize>)>,
+    /// The size of the local configurations that are too large.
+    bound: usize,
+}
+
+impl<'a> Product<'a> {
+    fn new(part: &'a Part, goal: Goal<'a>, bound: Option<usize>) -> Self {
+        let mut readers: HashMap<MessageId, Vec<usize>> = HashMap::new();
+        for (at, lane) in goal.lanes.iter().enumerate() {
+            for want in &lane.wants {
+                for &message in &want.messages {
+                    let lanes = readers.entry(message).or_insert_with(|| vec![at]);
+                    lanes.extend(want.after.iter().map(|&(lane, _)| lane));
+                }
+            }
+        }
+        let watched = part.moves.iter().enumerate().filter_map(|(rule, step)| {
+            let messages = step.inputs.iter().chain(&step.outputs);
+            let mut lanes: Vec<_> =
+                messages.flat_map(|m| readers.get(m)).flatten().copied().collect();
+            lanes.sort_unstable();
+            lanes.dedup();
+            (!lanes.is_empty()).then_some((rule, lanes))
+        });
+        let bound = bound.map_or(usize::MAX, |events| events + goal.lanes.len());
+        Self { part, goal, watched: watched.collect(), bound }
+    }
+
+    fn first_join(&self) -> usize {
+        self.part.moves.len() + self.watched.len()
+    }
+
+    fn watched(&self, rule: usize) -> Option<&(usize, Vec<usize>)> {
+        self.watched.get(rule.checked_sub(self.part.moves.len())?)
+    }
+
+    fn completes(&self, prefix: &Prefix, event: EventId) -> bool {
+        let event = prefix.event(event);
+        event.rule == self.first_join() + self.goal.lanes.len() - 1
+            && (event.size as usize) < self.bound
+    }
+
+    /// Advances the positions of `lanes` by the messages of a move, and returns the actions done.
+    fn advance(
+        &self,
+        rule: usize,
+        lanes: &[usize],
+        done: &mut [u64],
+    ) -> Vec<(ActionId, MessageId)> {
+        let (step, mut image) = (&self.part.moves[rule], Vec::new());
+        for (direction, copies) in
+            [(Direction::Input, &step.inputs), (Direction::Output, &step.outputs)]
+        {
+            let mut pool = Pool { copies, owners: vec![None; copies.len()] };
+            let mut progress = true;
+            while std::mem::take(&mut progress) {
+                for (at, lane) in lanes.iter().map(|&lane| &self.goal.lanes[lane]).enumerate() {
+                    while let Some(want) = lane.wants.get(done[at] as usize)
+                        && want.direction == direction
+                        && want.after.iter().all(|(other, position)| {
+                            lanes.binary_search(other).is_ok_and(|at| done[at] > *position as u64)
+                        })
+                        && pool.claim(((lane.pco, done[at] as usize), want))
+                    {
+                        (done[at], progress) = (done[at] + 1, true);
+                    }
+                }
+            }
+            let claimed = pool.owners.into_iter().zip(copies);
+            image.extend(claimed.filter_map(|(owner, &message)| Some((owner?.0, message))));
+        }
+        image
+    }
+
+    fn embedding(&self, prefix: &Prefix, last: EventId) -> Vec<Occurrence> {
+        let events = prefix.configuration(last).into_iter().map(|event| prefix.event(event));
+        let occurrences = events.filter(|event| event.rule < self.first_join()).map(|event| {
+            let Some((rule, lanes)) = self.watched(event.rule) else {
+                return Occurrence::plain(self.part, event.rule);
+            };
+            let read = event.preset[self.part.arity(*rule)..].iter();
+            let mut done: Vec<_> = read.map(|&each| prefix.condition(each).token.value).collect();
+            let image = self.advance(*rule, lanes, &mut done);
+            Occurrence { image, ..Occurrence::plain(self.part, *rule) }
+        });
+        occurrences.collect()
+    }
+}
+
+impl System for Product<'_> {
+    fn slots(&self) -> usize {
+        self.part.slots() + 2 * self.goal.lanes.len()
+    }
+
+    fn initial(&self) -> Vec<Token> {
+        let lanes = (self.part.slots() as Slot..).take(self.goal.lanes.len());
+        self.part.tokens().into_iter().chain(lanes.map(|slot| Token { slot, value: 0 })).collect()
+    }
+
+    fn presets(&self) -> Vec<Vec<Slot>> {
+        let (mut presets, first) = (self.part.presets(), self.part.slots());
+        for (rule, lanes) in &self.watched {
+            let lanes = lanes.iter().map(|lane| (first + lane) as Slot);
+            presets.push(presets[*rule].iter().copied().chain(lanes).collect());
+        }
+        presets.extend(self.goal.joins(first));
+        presets
+    }
+
+    fn admits(&self, rule: usize, position: usize, value: u64) -> bool {
+        match rule.checked_sub(self.first_join()) {
+            Some(lane) => position > 0 || value == self.goal.lanes[lane].wants.len() as u64,
+            None => {
+                self.part.admits(self.watched(rule).map_or(rule, |each| each.0), position, value)
+            }
+        }
+    }
+
+    fn fire(&mut self, rule: usize, values: &[u64]) -> Result<Vec<Vec<Token>>> {
+        let first = self.part.slots();
+        if let Some(lane) = rule.checked_sub(self.first_join()) {
+            let slot = (first + self.goal.lanes.len() + lane) as Slot;
+            return Ok(vec![vec![Token { slot, value: 0 }]]);
+        }
+        let Some((rule, lanes)) = self.watched(rule) else {
+            return Ok(vec![self.part.gives(rule, values)?]);
+        };
+        let mut done = values[self.part.arity(*rule)..].to_vec();
+        if self.advance(*rule, lanes, &mut done).is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut gives = self.part.gives(*rule, values)?;
+        let slots = lanes.iter().map(|lane| (first + lane) as Slot);
+        gives.extend(slots.zip(done).map(|(slot, value)| Token { slot, value }));
+        Ok(vec![gives])
+    }
+
+    fn stops_at(&mut self, prefix: &Prefix, event: EventId) -> bool {
+        self.completes(prefix, event) || prefix.event(event).size as usize >= self.bound
+    }
+}
+
+type Claim<'a> = (ActionId, &'a Want);
+
+/// A matching of actions to the messages of one event.
+struct Pool<'a> {
+    copies: &'a [MessageId],
+    owners: Vec<Option<Claim<'a>>>,
+}
+
+impl<'a> Pool<'a> {
+    fn claim(&mut self, claim: Claim<'a>) -> bool {
+        self.augment(claim, &mut vec![false; self.copies.len()])
+    }
+
+    /// Takes a free copy, or one whose owner can move to another.
+    fn augment(&mut self, claim: Claim<'a>, tried: &mut [bool]) -> bool {
+        let copies = self.copies;
+        let mut fitting: Vec<_> =
+            (0..copies.len()).filter(|&at| claim.1.accepts(copies[at])).collect();
+        fitting.sort_by_key(|&at| self.owners[at].is_some());
+        for at in fitting {
+            if !std::mem::replace(&mut tried[at], true)
+                && self.owners[at].is_none_or(|owner| self.augment(owner, tried))
+            {
+                self.owners[at] = Some(claim);
+                return true;
+            }
+        }
+        false
+    }
+}

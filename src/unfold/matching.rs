@@ -1,0 +1,212 @@
+//! Which messages an action of a purpose stands for.
+//!
+//! A pattern is written like the inscription of an arc, over declared variables, and `_` matches
+//! anything. A variable has one value in the whole purpose.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::component::{Component, MessageId, Pco};
+use super::purpose::Wish;
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::limits::{Limits, Stop};
+use crate::ml::{Compiled, Context, Environment, Inscription, Lexer, Pattern, Value, Variable};
+use crate::net::PlaceId;
+
+/// The most combinations of a message and values of variables that one action may have to try.
+const MAX_TRIALS: u128 = 1 << 20;
+
+/// What `_` is compiled as: an expression of any type that is no pattern, and so matches all.
+const WILDCARD: &str = "(raise Match)";
+
+/// The messages that fit an action, each with values for the action's variables.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Candidates {
+    variables: Vec<Arc<str>>,
+    rows: Vec<(MessageId, Vec<Value>)>,
+}
+
+/// Compiles patterns, with the model's declarations and the purpose's own.
+pub(super) struct Data<'a> {
+    component: &'a Component,
+    /// One for each composed net.
+    environments: Vec<Environment>,
+    limits: &'a Limits,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(component: &'a Component, limits: &'a Limits) -> Self {
+        let environments = component.environments.iter().map(|each| each.1.clone()).collect();
+        Self { component, environments, limits }
+    }
+
+    /// A declaration is in error only if it fits none of the composed nets.
+    pub fn declare(&mut self, text: &Span) -> Vec<Diagnostic> {
+        let errors = self.environments.iter_mut().map(|environment| environment.declare(text));
+        errors.min_by_key(Vec::len).unwrap_or_default()
+    }
+
+    pub fn candidates(
+        &self,
+        port: PlaceId,
+        pattern: Option<Span>,
+        guard: Option<Span>,
+    ) -> Compiled<Candidates> {
+        let messages: Vec<_> = self.component.messages(port).collect();
+        let pattern = pattern.filter(|pattern| pattern.text() != "_");
+        let Some(span) = pattern.as_ref().or(guard.as_ref()) else {
+            let rows = messages.iter().map(|&(id, _)| (id, Vec::new())).collect();
+            return Ok(Candidates { variables: Vec::new(), rows });
+        };
+        let refuse = |text: &str| vec![Diagnostic::error(text).at(span.clone())];
+        let mut scope = self.environments[self.component.origin(port)].scope();
+        let colours = &self.component.net().place(port).colours;
+        let (text, wildcards) = pattern.as_ref().map(without_wildcards).unzip();
+        let term = text.map(|text| scope.inscription(&text, colours)).transpose()?;
+        let guard = guard.as_ref().map(|text| scope.guard(text)).transpose()?;
+        let shape = term.as_ref().and_then(shape);
+        let exact = shape.is_some_and(|shape| Some(holes(shape)) == wildcards);
+        if !exact && wildcards.is_some_and(|count| count > 0) {
+            return Err(refuse("beside `_`, a pattern may hold only constants and variables"));
+        }
+        let variables = scope.variables();
+        let bound = shape.map(Pattern::variables).unwrap_or_default();
+        let free: Vec<_> = (0..variables.len()).filter(|slot| !bound.contains(slot)).collect();
+        let trials = combinations(variables, &free)
+            .filter(|trials| trials.saturating_mul(messages.len() as u128) <= MAX_TRIALS)
+            .ok_or_else(|| refuse("the variables of this action have too many values to try"))?;
+
+        let (mut rows, mut context) = (Vec::new(), Context::new());
+        let (mut slots, unbound) =
+            (vec![Value::Unit; variables.len()], vec![false; variables.len()]);
+        for (id, value) in messages {
+            if shape.is_some_and(|shape| !shape.matches(value, &mut slots, &unbound)) {
+                continue;
+            }
+            for mut trial in 0..trials {
+                self.limits.check_time().map_err(|stop| refuse(&format!("stopped by {stop}")))?;
+                for &slot in &free {
+                    let (colours, size) = (&variables[slot].colours, size(&variables[slot]));
+                    slots[slot] = colours.value(trial % size).unwrap_or_default();
+                    trial /= size;
+                }
+                let mut fits = || -> Result<bool, Diagnostic> {
+                    Ok(guard
+                        .as_ref()
+                        .map_or(Ok(true), |guard| guard.holds(&slots, &mut context))?
+                        && match term.as_ref().filter(|_| !exact) {
+                            Some(term) => term.eval(&slots, &mut context)?.count(value) > 0,
+                            None => true,
+                        })
+                };
+                if fits().map_err(|failure| vec![failure])? {
+                    rows.push((id, slots.clone()));
+                }
+            }
+        }
+        Ok(Candidates { variables: variables.iter().map(|each| each.name.clone()).collect(), rows })
+    }
+}
+
+fn size(variable: &Variable) -> u128 {
+    variable.colours.size().unwrap_or(u128::MAX)
+}
+
+fn combinations(variables: &[Variable], free: &[usize]) -> Option<u128> {
+    free.iter().try_fold(1_u128, |count, &slot| count.checked_mul(size(&variables[slot])))
+}
+
+/// The pattern of an inscription that is one token.
+fn shape(term: &Inscription) -> Option<&Pattern> {
+    match term.summands() {
+        [summand] => summand.pattern().map(|(_, pattern)| pattern),
+        _ => None,
+    }
+}
+
+/// The text with each `_` replaced, and their number.
+fn without_wildcards(pattern: &Span) -> (Span, usize) {
+    let whole = &pattern.source.text;
+    let (mut text, mut from, mut count) = (String::new(), pattern.range.start, 0);
+    for (_, range) in Lexer::new(pattern).filter(|(_, range)| &whole[range.clone()] == "_") {
+        text.extend([&whole[from..range.start], WILDCARD]);
+        (from, count) = (range.end, count + 1);
+    }
+    if count == 0 {
+        return (pattern.clone(), 0);
+    }
+    text.push_str(&whole[from..pattern.range.end]);
+    let (file, origin) = (pattern.source.file.clone(), format!("the pattern {}", pattern.text()));
+    (Source::embedded(file, origin, pattern.position().0, text).all(), count)
+}
+
+/// The number of parts that match anything.
+fn holes(pattern: &Pattern) -> usize {
+    match pattern {
+        Pattern::Any => 1,
+        Pattern::Tuple(parts) => parts.iter().map(holes).sum(),
+        Pattern::List(first, rest) => first.iter().map(holes).sum::<usize>() + holes(rest),
+        Pattern::Index(part) | Pattern::Union(_, part) => holes(part),
+        Pattern::Constant(_) | Pattern::Variable(..) | Pattern::Again(_) => 0,
+    }
+}
+
+/// Values for some variables.
+pub(super) type Assignment = BTreeMap<Arc<str>, Value>;
+
+impl Candidates {
+    fn fitting<'a>(
+        &'a self,
+        assignment: &'a Assignment,
+    ) -> impl Iterator<Item = &'a (MessageId, Vec<Value>)> {
+        self.rows.iter().filter(|(_, values)| {
+            let mut pairs = self.variables.iter().zip(values);
+            pairs.all(|(name, value)| assignment.get(name).is_none_or(|fixed| fixed == value))
+        })
+    }
+
+    /// The messages that fit under an assignment, in ascending order.
+    pub fn messages(&self, assignment: &Assignment) -> Vec<MessageId> {
+        let mut messages: Vec<_> = self.fitting(assignment).map(|row| row.0).collect();
+        messages.dedup();
+        messages
+    }
+}
+
+/// Pairs of PCOs whose actions share a variable.
+pub(super) fn links(wishes: &[Vec<Wish>]) -> Vec<(Pco, Pco)> {
+    let (mut first, mut links) = (HashMap::new(), Vec::new());
+    for (pco, wishes) in wishes.iter().enumerate() {
+        for name in wishes.iter().flat_map(|wish| &wish.candidates.variables) {
+            links.push((*first.entry(name).or_insert(pco), pco));
+        }
+    }
+    links
+}
+
+/// Every assignment to the variables that actions share under which each action has a message.
+pub(super) fn assignments<'a>(
+    wishes: impl Iterator<Item = &'a Wish> + Clone,
+    limits: &Limits,
+) -> Result<Vec<Assignment>, Stop> {
+    let mut seen = HashSet::new();
+    let names = wishes.clone().flat_map(|wish| &wish.candidates.variables);
+    let shared: HashSet<_> = names.filter(|&name| !seen.insert(name)).collect();
+    let (mut assignments, mut pacer) = (vec![Assignment::new()], limits.pacer());
+    for Wish { candidates, .. } in wishes {
+        let mut longer = std::collections::BTreeSet::new();
+        for assignment in &assignments {
+            pacer.spend(candidates.rows.len() as u64)?;
+            for (_, values) in candidates.fitting(assignment) {
+                let pairs = candidates.variables.iter().cloned().zip(values.iter().cloned());
+                let mut extended = assignment.clone();
+                extended.extend(pairs.filter(|(name, _)| shared.contains(name)));
+                longer.insert(extended);
+            }
+        }
+        assignments = longer.into_iter().collect();
+    }
+    Ok(assignments)
+}

@@ -1,0 +1,256 @@
+//! Test purposes: a sequence of sends and receives for each tester, and orders between them.
+//!
+//! ```text
+//! tester A at user { asked: send DATreq: (n, _); }
+//! tester B at peer { got: receive DT: n [n > 0]; }
+//! order asked < got;
+//! ```
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::component::{Component, Pco};
+use super::matching::{Candidates, Data};
+use super::order::topological;
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::error::Result;
+use crate::formats::cpnl::{Cursor, Name, Parsed};
+use crate::limits::Limits;
+use crate::net::{Direction, PlaceId};
+
+const ITEMS: &[&str] = &["tester", "order"];
+const DECLARATIONS: &[&str] = &["val", "var", "fun", "colset"];
+
+/// An action of a purpose, by its PCO and its position there.
+pub(super) type ActionId = (Pco, usize);
+
+#[derive(Clone, Debug)]
+pub(super) struct Wish {
+    pub direction: Direction,
+    pub candidates: Candidates,
+    /// The actions of other testers that come before it.
+    pub after: Vec<ActionId>,
+}
+
+/// Its order has no cycle.
+#[derive(Clone, Debug)]
+pub(super) struct Purpose {
+    /// The testers that it names, in its order.
+    pub testers: Vec<(Box<str>, Pco)>,
+    /// By PCO.
+    pub wishes: Vec<Vec<Wish>>,
+}
+
+impl Purpose {
+    /// Reads a purpose, or finds all its errors.
+    pub fn parse(source: &Arc<Source>, component: &Component, limits: &Limits) -> Result<Self> {
+        let net = component.net();
+        let ports = net.place_ids().filter(|&place| net.place(place).port.is_some());
+        let mut parser = Parser {
+            cursor: Cursor::new(source),
+            component,
+            pcos: component.pcos.iter().map(|pco| &**pco).zip(0..).collect(),
+            ports: ports.map(|place| (&*net.place(place).name, place)).collect(),
+            purpose: Self { testers: Vec::new(), wishes: vec![Vec::new(); component.pcos.len()] },
+            named: HashMap::new(),
+            taken: vec![false; component.pcos.len()],
+            labels: HashMap::new(),
+            orders: Vec::new(),
+            data: Data::new(component, limits),
+            errors: Vec::new(),
+        };
+        while !parser.cursor.at_end() {
+            limits.check_time()?;
+            let start = parser.cursor.span().range;
+            if let Err(error) = parser.item() {
+                parser.errors.push(error);
+                parser.cursor.recover(ITEMS);
+                if parser.cursor.span().range == start {
+                    parser.cursor.bump();
+                }
+            }
+        }
+        limits.check_time()?;
+        parser.finish().map_err(|error| error.or_in(&source.file))
+    }
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    component: &'a Component,
+    pcos: HashMap<&'a str, Pco>,
+    ports: HashMap<&'a str, PlaceId>,
+    purpose: Purpose,
+    named: HashMap<String, Pco>,
+    /// Whether each PCO has a tester.
+    taken: Vec<bool>,
+    labels: HashMap<String, ActionId>,
+    orders: Vec<(Name, Name)>,
+    data: Data<'a>,
+    errors: Vec<Diagnostic>,
+}
+
+fn error(span: &Span, message: String) -> Diagnostic {
+    Diagnostic::error(message).at(span.clone())
+}
+
+impl Parser<'_> {
+    fn item(&mut self) -> Parsed<()> {
+        if self.cursor.eat("tester") {
+            self.tester()
+        } else if self.cursor.eat("order") {
+            let mut earlier = self.cursor.name("a label")?;
+            self.cursor.expect("<")?;
+            loop {
+                let later = self.cursor.name("a label")?;
+                self.orders.push((std::mem::replace(&mut earlier, later.clone()), later));
+                if !self.cursor.eat("<") {
+                    return self.cursor.expect(";").map(drop);
+                }
+            }
+        } else if DECLARATIONS.contains(&self.cursor.peek()) {
+            let text = self.cursor.declaration(ITEMS)?;
+            self.errors.extend(self.data.declare(&text));
+            Ok(())
+        } else {
+            Err(self.cursor.expected("`tester`, `order` or a declaration"))
+        }
+    }
+
+    fn tester(&mut self) -> Parsed<()> {
+        let name = self.cursor.name("the name of a tester")?;
+        self.cursor.expect("at")?;
+        let at = self.cursor.name("the name of a PCO")?;
+        let &pco = self.pcos.get(&*at.text).ok_or_else(|| {
+            error(&at.span, format!("the component has no PCO `{}`", at.text))
+                .suggest(&at.text, self.component.pcos.iter().map(|pco| &**pco))
+        })?;
+        if std::mem::replace(&mut self.taken[pco], true) {
+            return Err(error(&at.span, format!("there is a tester at `{}` already", at.text)));
+        }
+        if self.named.insert(name.text.clone(), pco).is_some() {
+            return Err(error(&name.span, format!("there is a tester `{}` already", name.text)));
+        }
+        self.purpose.testers.push((name.text.into(), pco));
+        self.cursor.expect("{")?;
+        while !self.cursor.eat("}") {
+            if self.cursor.at_end() || self.cursor.starts_item(ITEMS) {
+                return Err(self.cursor.expected("`}`"));
+            }
+            if let Err(error) = self.action(pco) {
+                self.errors.push(error);
+                self.cursor.recover(ITEMS);
+            }
+        }
+        self.cursor.eat(";");
+        Ok(())
+    }
+
+    fn action(&mut self, pco: Pco) -> Parsed<()> {
+        if self.cursor.peek_at(1) == ":" {
+            let label = self.cursor.name("a label")?;
+            self.cursor.bump();
+            let id = (pco, self.purpose.wishes[pco].len());
+            if self.labels.insert(label.text.clone(), id).is_some() {
+                return Err(error(
+                    &label.span,
+                    format!("the label `{}` is used twice", label.text),
+                ));
+            }
+        }
+        let direction = match self.cursor.peek() {
+            "send" => Direction::Input,
+            "receive" => Direction::Output,
+            _ => return Err(self.cursor.expected("`send` or `receive`")),
+        };
+        self.cursor.bump();
+        let name = self.cursor.name("the name of a message")?;
+        let port = self.port(&name, pco, direction)?;
+        let colon = self.cursor.eat(":");
+        let bare = !colon && matches!(self.cursor.peek(), ";" | "}" | "[" | "send" | "receive");
+        let start = self.cursor.span().range;
+        // A list is a pattern where one must start, and a guard after a whole one.
+        let guard_starts = |cursor: &Cursor<'_>| {
+            let before = cursor.gap();
+            let operator = before.source.text[..before.range.end].ends_with([':', '^', '@']);
+            cursor.peek() == "[" && cursor.span().range != start && !operator
+        };
+        let pattern = (!bare).then(|| self.cursor.expression_until(guard_starts)).transpose()?;
+        let guard = (self.cursor.peek() == "[").then(|| self.cursor.expression(&[])).transpose()?;
+        if self.cursor.peek() != "}" {
+            self.cursor.expect(";")?;
+        }
+        let candidates = self.data.candidates(port, pattern, guard).unwrap_or_else(|errors| {
+            self.errors.extend(errors);
+            Candidates::default()
+        });
+        self.purpose.wishes[pco].push(Wish { direction, candidates, after: Vec::new() });
+        Ok(())
+    }
+
+    fn port(&self, name: &Name, pco: Pco, direction: Direction) -> Parsed<PlaceId> {
+        let (net, text) = (self.component.net(), &*name.text);
+        let &place = self.ports.get(text).ok_or_else(|| {
+            let ports = net.places.iter().filter(|place| place.port.is_some());
+            error(&name.span, format!("the component has no message `{text}`"))
+                .suggest(text, ports.map(|place| &*place.name))
+        })?;
+        let complaint = match &net.place(place).port {
+            Some(port) if self.component.pco_of_place(place) != Some(pco) => {
+                format!("is at `{}`, not at `{}`", port.pco, self.component.pcos[pco])
+            }
+            Some(port) if port.direction == direction => return Ok(place),
+            _ if direction == Direction::Input => "is an output: a tester receives it".to_owned(),
+            _ => "is an input: a tester sends it".to_owned(),
+        };
+        Err(error(&name.span, format!("`{text}` {complaint}")))
+    }
+
+    fn finish(mut self) -> Result<Purpose> {
+        let mut orders = Vec::new();
+        for (earlier, later) in &self.orders {
+            let [from, to] = [earlier, later].map(|label| {
+                let found = self.labels.get(&label.text).copied();
+                if found.is_none() {
+                    let mut known: Vec<_> = self.labels.keys().map(String::as_str).collect();
+                    known.sort_unstable();
+                    let text = format!("no action has the label `{}`", label.text);
+                    self.errors.push(error(&label.span, text).suggest(&label.text, known));
+                }
+                found
+            });
+            orders.extend(from.zip(to).map(|(from, to)| (from, to, &later.span)));
+        }
+        if !self.errors.is_empty() {
+            return Err(self.errors.into());
+        }
+        let wishes = &mut self.purpose.wishes;
+        if wishes.iter().all(Vec::is_empty) {
+            let error = Diagnostic::error("the purpose has no action");
+            return Err(error.note("write one as in `tester A at user { receive DT; }`").into());
+        }
+        let (mut firsts, mut causes) = (Vec::new(), Vec::new());
+        for sequence in wishes.iter() {
+            let first = causes.len();
+            firsts.push(first);
+            let previous = |at: usize| at.checked_sub(1).map(|before| first + before);
+            causes.extend((0..sequence.len()).map(|at| Vec::from_iter(previous(at))));
+        }
+        let node = |(pco, at): ActionId| firsts[pco] + at;
+        for &(from, to, _) in &orders {
+            causes[node(to)].push(node(from));
+            if from.0 != to.0 && !wishes[to.0][to.1].after.contains(&from) {
+                wishes[to.0][to.1].after.push(from);
+            }
+        }
+        let mut stuck = vec![true; causes.len()];
+        topological(&causes, |node| node).into_iter().for_each(|node| stuck[node] = false);
+        match orders.iter().find(|&&(from, to, _)| stuck[node(from)] && stuck[node(to)]) {
+            Some((.., span)) => {
+                Err(error(span, "the order of the actions has a cycle".into()).into())
+            }
+            None => Ok(self.purpose),
+        }
+    }
+}

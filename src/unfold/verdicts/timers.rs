@@ -1,0 +1,74 @@
+//! Turns the delays of transitions into the timers of testers.
+//!
+//! An event occurs within its window after its last cause, and actions take no time. So the bounds
+//! on a step are longest paths in the plan.
+
+use super::Setting;
+use crate::limits::Stop;
+use crate::unfold::order::past;
+use crate::unfold::part::Part;
+use crate::unfold::plan::{Node, Plan, Team};
+use crate::unfold::tester::{Action, Window};
+
+/// Unless the plan is the `single_run`, another may be faster or slower, and no timer gives fail.
+pub(super) fn set(
+    setting: Setting<'_>,
+    part: &Part,
+    plan: &Plan<'_>,
+    team: &mut Team,
+    single_run: bool,
+) -> Result<(), Stop> {
+    let ground = &setting.component.ground;
+    let window = |transition| ground.net.transition(ground.origin(transition)).window;
+    if part.moves.iter().all(|step| window(step.transition).is_none()) {
+        return Ok(());
+    }
+    let delay = |node: usize| match plan.nodes[node] {
+        Node::Event(t) => window(t).map_or((0.0, 0.0), |(low, high)| (low.get(), high.get())),
+        Node::Send(_) | Node::Receive(_) => (0.0, 0.0),
+    };
+    // The longest path to `node` through nodes that are not yet `done`.
+    let latest = |node: usize, done: &[bool]| {
+        let mut times = vec![0.0; done.len()];
+        for &each in plan.sequence.iter().filter(|&&each| !done[each]) {
+            times[each] =
+                plan.causes[each].iter().map(|&c| times[c]).fold(0.0, f64::max) + delay(each).1;
+        }
+        times[node]
+    };
+    let earliest = |send: usize, node: usize| {
+        let mut times: Vec<Option<f64>> = vec![None; node + 1];
+        times[send] = Some(0.0);
+        for each in send + 1..=node {
+            let last = plan.flow[each].iter().flat_map(|&cause| times[cause]).reduce(f64::max);
+            times[each] = last.map(|time| time + delay(each).0);
+        }
+        times[node].unwrap_or(0.0)
+    };
+    for (node, &step) in team.steps.iter().enumerate() {
+        setting.limits.check_time()?;
+        let Some((tester, at)) = step else { continue };
+        let own = |node: &usize| team.steps[*node].is_some_and(|step| step.0 == tester);
+        let steps = &mut team.testers[tester].steps;
+        let awaits = steps[..at].iter_mut().rev();
+        for step in awaits.take_while(|step| matches!(step.action, Action::Await { .. })) {
+            let before: Vec<_> = plan.causes[node].iter().copied().filter(own).collect();
+            step.window.latest = latest(node, &past(&plan.causes, &before));
+        }
+        if !matches!(plan.nodes[node], Node::Receive(_)) {
+            continue;
+        }
+        // What has arrived may yet be held, so only its event is sure to be past.
+        let arrived =
+            plan.arrivals[node].iter().map(|&n| plan.flow[n].first().copied().unwrap_or(n));
+        let latest = latest(plan.flow[node][0], &past(&plan.causes, &arrived.collect::<Vec<_>>()));
+        let flows_in = past(&plan.flow, &[node]);
+        let is_send = |n: &usize| flows_in[*n] && own(n) && matches!(plan.nodes[*n], Node::Send(_));
+        let send = (0..node).rev().find(is_send).filter(|_| single_run);
+        let earliest = send.map_or(0.0, |send| earliest(send, node));
+        let since = send.filter(|_| earliest > 0.0).and_then(|send| Some(team.steps[send]?.1));
+        steps[at].window = Window { since, earliest, latest };
+        steps[at].tolerates_silence |= !single_run;
+    }
+    Ok(())
+}
