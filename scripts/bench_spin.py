@@ -27,7 +27,7 @@ BENCHMARK_NETS = [
     SHARED / "examples" / "database-12.pnml",
 ]
 
-# No tuning was done on these.
+# Chosen before any tuning, to show whether the figures carry over.
 HELD_OUT_NETS = [
     SHARED / "mcc" / "AutoFlight-PT-04a.pnml.gz",
     SHARED / "mcc" / "CircadianClock-PT-000010.pnml.gz",

@@ -66,6 +66,19 @@ pub(crate) fn lazy_engine(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engi
     Ok(Arc::new(lazy::Lazy::new(net, limits)?))
 }
 
+/// Rewrites a run of packed markings for a wider engine.
+pub(crate) type Converter<'a> = Box<dyn Fn(&[Word], &mut [Word]) + Sync + 'a>;
+
+fn converter_by_cells<'a, E: Engine + ?Sized>(old: &'a dyn Engine, new: &'a E) -> Converter<'a> {
+    Box::new(move |from, to| {
+        let mut cells = Vec::new();
+        for (from, to) in from.chunks_exact(old.width()).zip(to.chunks_exact_mut(new.width())) {
+            old.unpack(from, &mut cells);
+            new.pack(&cells, to).expect("a widened engine packs every stored marking");
+        }
+    })
+}
+
 /// A net's behaviour. A reduction wraps an engine and is one, with the same cells and binding ids.
 pub(crate) trait Engine: Send + Sync {
     fn net(&self) -> &Arc<Net>;
@@ -105,6 +118,11 @@ pub(crate) trait Engine: Send + Sync {
     /// This engine with a [`packing`](Self::packing) that it had in another process.
     fn with_packing(&self, _packing: &[u32]) -> Option<Arc<dyn Engine>> {
         None
+    }
+
+    /// Converts the markings of the engine that this one was widened from.
+    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
+        converter_by_cells(old, self)
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking;

@@ -208,15 +208,8 @@ impl<'a> Search<'a> {
             self.drop_arcs();
             self.limits.reserve(more)?;
         }
-        let converter = || {
-            let (mut cells, old, new) = (Vec::new(), &old, &new);
-            move |from: &[Word], to: &mut [Word]| {
-                old.unpack(from, &mut cells);
-                new.pack(&cells, to).expect("a widened engine packs every stored marking");
-            }
-        };
         self.store_is_whole = false;
-        self.store.repack(new.width(), runs, converter, self.limits)?;
+        self.store.repack(new.width(), runs, new.converter(&*old), self.limits)?;
         self.store_is_whole = true;
         self.engine = new;
         self.workers.iter_mut().for_each(|worker| worker.expander = None);

@@ -47,6 +47,8 @@ const SMALL_TABLE: u64 = 1 << 23;
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
 
+const REPACKED_WORDS: usize = 1024;
+
 pub(crate) struct Store {
     arena: Arena,
     slots: Pages,
@@ -138,15 +140,14 @@ impl Store {
         }
     }
 
-    /// Rewrites every marking as `width` words, keeping its id. `converter` makes, for each job, a
-    /// function from the old words to the new.
+    /// Rewrites every marking as `width` words, keeping its id. `convert` is given several at once.
     ///
     /// After a failure the store holds nothing.
-    pub fn repack<F: FnMut(&[Word], &mut [Word])>(
+    pub fn repack(
         &mut self,
         width: usize,
         runs: &[Range<Id>],
-        converter: impl Fn() -> F + Sync,
+        convert: impl Fn(&[Word], &mut [Word]) + Sync,
         limits: &Limits,
     ) -> Result<(), Stop> {
         let slots = self.shape.slots() as u64;
@@ -158,12 +159,19 @@ impl Store {
         for runs in runs.chunk_by(|a, b| a.start / segment == b.start / segment) {
             runs.par_iter().try_for_each(|run| {
                 limits.check()?;
-                let (mut convert, mut from, mut to) = (converter(), Vec::new(), vec![0; width]);
-                for id in run.clone() {
+                let (mut from, mut to) = (Vec::new(), Vec::new());
+                let step = REPACKED_WORDS.div_ceil(width);
+                for first in run.clone().step_by(step) {
+                    limits.check_time()?;
+                    let ids = first..run.end.min(first + step as Id);
                     from.clear();
-                    from.extend(old.run(id..id + 1).iter().map(|w| w.load(Ordering::Relaxed)));
+                    from.extend(
+                        old.run(ids.clone()).iter().map(|word| word.load(Ordering::Relaxed)),
+                    );
+                    to.resize(ids.len() * width, 0);
                     convert(&from, &mut to);
-                    self.write(id, &to);
+                    ids.zip(to.chunks_exact(width))
+                        .for_each(|(id, marking)| self.write(id, marking));
                 }
                 Ok(())
             })?;

@@ -39,7 +39,11 @@ fn each_marking_has_one_id_through_growth() {
 fn repacking_keeps_the_ids() {
     let (mut store, cursors, known) = filled(1);
     let runs = store.runs(cursors.iter());
-    let spread = || |old: &[Word], new: &mut [Word]| new.copy_from_slice(&[old[0] % 7, old[0] / 7]);
+    let spread = |old: &[Word], new: &mut [Word]| {
+        old.iter()
+            .zip(new.chunks_mut(2))
+            .for_each(|(old, new)| new.copy_from_slice(&[old % 7, old / 7]));
+    };
     store.repack(2, &runs, spread, &Limits::default()).unwrap();
     let frozen = store.freeze(runs);
     assert!(known.iter().all(|(old, &id)| frozen.find(&[old[0] % 7, old[0] / 7]) == Some(id)));

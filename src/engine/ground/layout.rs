@@ -12,8 +12,8 @@ const WORD_BITS: u32 = Word::BITS - 1;
 /// Spare bits go to counters up to this size.
 const GENEROUS_BITS: u32 = 16;
 
-/// After this many widenings a net has shown that its bounds are hard to guess, and words are spent
-/// on all counters at once, so that the store is repacked a few times and not once per place.
+/// After this many widenings a net has shown that its bounds are hard to guess, and more and more
+/// bits are spent on all counters at once, so that the store is not repacked once per place.
 const PATIENCE: u32 = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,23 +55,33 @@ struct Reader {
 pub(super) struct Layout {
     width: usize,
     pub slots: Vec<Slot>,
+    /// The field of each bit of the packed marking.
+    owners: Vec<u32>,
     readers: Vec<Reader>,
 }
 
 impl Layout {
     pub fn new(encoding: &Encoding, needs: &[u32], widenings: u32) -> Self {
-        let bits = |floor: u32, extra: u32| -> Vec<u32> {
+        // A counter has `floor` bits at least, and `extra` if it has been seen to count past 1.
+        let bits = |(floor, extra): (u32, u32)| -> Vec<u32> {
             let bits = |(field, &need): (&Field, &u32)| match field {
-                Field::Counter => (need + extra).max(floor).min(WORD_BITS),
+                Field::Counter if need > 1 => (need + extra).max(floor).min(WORD_BITS),
+                Field::Counter => floor,
                 Field::Unit { .. } => need,
             };
             encoding.fields.iter().zip(needs).map(bits).collect()
         };
-        let extra = u32::from(widenings > PATIENCE && widenings.is_multiple_of(2));
-        let width = arrange(&bits(1, extra)).1;
-        let fits = |&floor: &u32| arrange(&bits(floor, extra)).1 <= width;
-        let floor = (2..=GENEROUS_BITS).take_while(fits).last().unwrap_or(1);
-        Self::exact(encoding, &bits(floor, extra))
+        let surprises = widenings.saturating_sub(PATIENCE).min(GENEROUS_BITS);
+        let (mut floor, mut extra) = (1 + surprises / 4, surprises);
+        let width = arrange(&bits((floor, extra))).1;
+        let fits = |wider| arrange(&bits(wider)).1 <= width;
+        while floor < GENEROUS_BITS && fits((floor + 1, extra)) {
+            floor += 1;
+        }
+        while extra < GENEROUS_BITS && fits((floor, extra + 1)) {
+            extra += 1;
+        }
+        Self::exact(encoding, &bits((floor, extra)))
     }
 
     /// Gives each field just so many bits.
@@ -79,11 +89,39 @@ impl Layout {
         let (slots, width) = arrange(bits);
         let reader = |(&view, &leads): (&View, &bool)| Reader::new(view, leads, &slots);
         let readers = encoding.views.iter().zip(&encoding.leads).map(reader).collect();
-        Self { width, slots, readers }
+        let mut owners = vec![0; width * 64];
+        for (field, slot) in (0..).zip(&slots) {
+            owners[(slot.word * 64 + slot.shift) as usize..][..slot.bits as usize].fill(field);
+        }
+        Self { width, slots, owners, readers }
     }
 
     pub fn width(&self) -> usize {
         self.width
+    }
+
+    /// Calls `visit` with each field that is not 0, and its value.
+    #[inline]
+    pub fn scan(&self, packed: &[Word], mut visit: impl FnMut(usize, u64)) {
+        for (owners, &word) in self.owners.chunks_exact(64).zip(packed) {
+            let mut bits = word;
+            while bits != 0 {
+                let field = owners[bits.trailing_zeros() as usize] as usize;
+                let slot = self.slots[field];
+                let value = bits >> slot.shift & slot.mask();
+                bits ^= value << slot.shift;
+                visit(field, value);
+            }
+        }
+    }
+
+    /// Packs a marking of an `old` layout of the same fields, whose values must fit.
+    pub fn convert(&self, old: &Self, from: &[Word], to: &mut [Word]) {
+        to.fill(0);
+        old.scan(from, |field, value| {
+            let slot = self.slots[field];
+            to[slot.word as usize] |= value << slot.shift;
+        });
     }
 
     pub fn tokens(&self, packed: &[Word], place: usize) -> Cell {

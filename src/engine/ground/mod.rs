@@ -24,7 +24,7 @@ use self::firing::Firing;
 use self::layout::Layout;
 use self::sparse::Sparse;
 use self::tables::Tables;
-use super::{BindingId, Bounds, Cell, Engine, Expander, Fault, Successors, Tally, Word};
+use super::{BindingId, Bounds, Cell, Converter, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
@@ -225,6 +225,18 @@ impl Engine for GroundEngine {
         })
     }
 
+    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
+        let Some(bits) = old.packing() else { return super::converter_by_cells(old, self) };
+        let old = Layout::exact(&self.0.structure.encoding, &bits);
+        Box::new(move |from, to| {
+            for (from, to) in from.chunks_exact(old.width()).zip(to.chunks_exact_mut(self.width()))
+            {
+                self.0.layout.convert(&old, from, to);
+            }
+            self.0.note_used(to);
+        })
+    }
+
     fn marking(&self, cells: &[Cell]) -> Marking {
         let ground = &self.0.structure.net;
         let mut colours = vec![Vec::new(); ground.net.places.len()];
@@ -284,7 +296,7 @@ impl Compiled {
         match &self.enabling {
             Enabling::Tables(tables) => tables.list(markings, lean, scratch, out),
             Enabling::Sparse(sparse) => {
-                sparse.list(&self.structure.net, markings, lean, scratch, out)
+                sparse.list(&self.structure.net, &self.layout, markings, lean, scratch, out)
             }
         }
         if self.firing.fire(markings, &scratch.sources, out) {

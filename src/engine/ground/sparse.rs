@@ -5,7 +5,7 @@
 //! that have moved and not the size of the net.
 
 use super::encoding::{Encoding, Field, Test};
-use super::layout::{Layout, Slot};
+use super::layout::Layout;
 use super::{Lean, Scratch};
 use crate::engine::{BindingId, Successors, Word};
 use crate::net::{GroundNet, Rows};
@@ -23,17 +23,13 @@ struct Check {
 /// A field, as the scan meets it.
 #[derive(Clone, Copy)]
 struct Watched {
-    slot: Slot,
     /// Its first list of watchers. A unit has a list for each code, and a counter has one.
     list: u32,
     last_code: u32,
 }
 
 pub(super) struct Sparse {
-    width: usize,
     fields: Vec<Watched>,
-    /// The field of each bit of the packed marking.
-    owners: Vec<u32>,
     /// List 0 has the transitions that watch nothing and are always tried.
     watchers: Rows<u32>,
     checks: Rows<Check>,
@@ -43,13 +39,10 @@ pub(super) struct Sparse {
 impl Sparse {
     pub fn new(net: &GroundNet, encoding: &Encoding, layout: &Layout) -> Self {
         let (mut lists, mut fields) = (1, Vec::new());
-        let mut owners = vec![0; layout.width() * 64];
-        for (index, (field, &slot)) in encoding.fields.iter().zip(&layout.slots).enumerate() {
+        for field in &encoding.fields {
             let last_code = if let Field::Unit { codes } = field { codes - 1 } else { 0 };
-            fields.push(Watched { slot, list: lists, last_code });
+            fields.push(Watched { list: lists, last_code });
             lists += last_code + 1;
-            owners[(slot.word * 64 + slot.shift) as usize..][..slot.bits as usize]
-                .fill(index as u32);
         }
         let list_of = |test: &Test| {
             let field = fields[test.field as usize];
@@ -90,13 +83,14 @@ impl Sparse {
         }
         let watchers = Rows::grouped(lists as usize, || watched.iter().copied());
         let has_priorities = net.net.has_priorities();
-        Self { width: layout.width(), fields, owners, watchers, checks, has_priorities }
+        Self { fields, watchers, checks, has_priorities }
     }
 
     /// Lists in `out` the bindings to fire in each marking.
     pub fn list(
         &self,
         net: &GroundNet,
+        layout: &Layout,
         markings: &[Word],
         mut lean: Option<Lean<'_>>,
         scratch: &mut Scratch,
@@ -106,8 +100,8 @@ impl Sparse {
         sources.clear();
         out.bindings.clear();
         out.ends.clear();
-        for (source, marking) in markings.chunks_exact(self.width).enumerate() {
-            self.enable(net, marking, enabled);
+        for (source, marking) in markings.chunks_exact(layout.width()).enumerate() {
+            self.enable(net, layout, marking, enabled);
             if let Some(Lean { reached_by, commutation, tally }) = &mut lean {
                 tally.arcs += enabled.len() as u64;
                 tally.dead_markings += u64::from(enabled.is_empty());
@@ -124,7 +118,13 @@ impl Sparse {
     }
 
     /// Replaces `enabled`, in no order.
-    fn enable(&self, net: &GroundNet, marking: &[Word], enabled: &mut Vec<BindingId>) {
+    fn enable(
+        &self,
+        net: &GroundNet,
+        layout: &Layout,
+        marking: &[Word],
+        enabled: &mut Vec<BindingId>,
+    ) {
         enabled.clear();
         let mut try_list = |list: u32| {
             let holds = |c: &Check| {
@@ -138,15 +138,10 @@ impl Sparse {
             );
         };
         try_list(0);
-        for (owners, &word) in self.owners.chunks_exact(64).zip(marking) {
-            let mut bits = word;
-            while bits != 0 {
-                let field = self.fields[owners[bits.trailing_zeros() as usize] as usize];
-                let value = bits >> field.slot.shift & field.slot.mask();
-                bits ^= value << field.slot.shift;
-                try_list(field.list + value.min(field.last_code.into()) as u32);
-            }
-        }
+        layout.scan(marking, |field, value| {
+            let field = self.fields[field];
+            try_list(field.list + value.min(field.last_code.into()) as u32);
+        });
         if self.has_priorities {
             let urgent = enabled.iter().map(|binding| net.priority(binding.index())).min();
             enabled.retain(|binding| Some(net.priority(binding.index())) == urgent);

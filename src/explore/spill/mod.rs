@@ -226,20 +226,18 @@ impl<'a> Search<'a> {
         let wider = self.engine.widened()?;
         let files =
             Files::open(&self.folder, self.files.generation() + 1, wider.width(), &[0; PARTS])?;
+        let convert = wider.converter(&*self.engine);
         let copy = |reads: Vec<(usize, Range<u64>)>| {
             reads.into_par_iter().try_for_each(|(part, range)| {
                 self.limits.check_time()?;
                 let (mut records, mut outbox) = (Records::default(), Outbox::new());
-                let (mut cells, mut packed) = (Vec::new(), vec![0; wider.width()]);
                 self.files.read(Kind::Found, part, range, &mut records)?;
+                let mut words = vec![0; records.reached_by.len() * wider.width()];
+                convert(&records.words, &mut words);
                 for (marking, &binding) in
-                    records.words.chunks_exact(self.engine.width()).zip(&records.reached_by)
+                    words.chunks_exact(wider.width()).zip(&records.reached_by)
                 {
-                    self.engine.unpack(marking, &mut cells);
-                    wider
-                        .pack(&cells, &mut packed)
-                        .expect("a widened engine packs every stored marking");
-                    outbox.push(&files, Kind::Found, hash(&packed), &packed, binding)?;
+                    outbox.push(&files, Kind::Found, hash(marking), marking, binding)?;
                 }
                 outbox.flush(&files)
             })
@@ -247,6 +245,7 @@ impl<'a> Search<'a> {
         copy(self.reads(|part, _| 0..self.cursors[part]))?;
         let cursors = files.lengths();
         copy(self.reads(|part, length| self.cursors[part]..length))?;
+        drop(convert);
         (self.engine, self.files, self.cursors) = (wider, files, cursors);
         self.checkpoint()?;
         self.filter.clear();
