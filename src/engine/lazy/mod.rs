@@ -12,6 +12,8 @@ mod interner;
 mod layout;
 mod memo;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -92,7 +92,8 @@ fn starts_arc(cursor: &Cursor<'_>) -> bool {
 fn clause(cursor: &mut Cursor<'_>, text: &mut TransitionText, in_head: bool) -> Parsed<()> {
     let ends = |cursor: &Cursor<'_>| {
         // A function of the model may share a clause's word, as in `@+ delay ()`.
-        let next = CLAUSES.contains(&cursor.peek()) && cursor.peek_at(1) != "(";
+        let next =
+            cursor.peek() == "@+" || CLAUSES.contains(&cursor.peek()) && cursor.peek_at(1) != "(";
         if in_head { next || cursor.peek() == "{" } else { starts_arc(cursor) }
     };
     let word = cursor.bump();
