@@ -9,7 +9,14 @@ use crate::support::{Folder, occurra, result};
 use crate::{rows, shared};
 
 /// The files that must be refused, each with a part of the message that shows the file's fault.
-const AT_FAULT: &[(&str, &str)] = &[];
+const AT_FAULT: &[(&str, &str)] = &[
+    // Its generator wrote names such as `lbdSugar:2`, which are not ML.
+    ("andy-generated.cpn.gz", "expected a type, but found `2`"),
+    // Three arcs use a variable that it never declares.
+    ("cpnide-edited.cpn.gz", "unknown name `i`"),
+    // The files that it uses are not in the corpus.
+    ("logistics.cpn.gz", "no file `logistics-event-handler.sml` beside the model"),
+];
 
 fn model(row: &HashMap<String, String>) -> String {
     shared(&format!("cpntools/{}", row["file"]))
@@ -98,5 +105,51 @@ fn the_data_base_counts_like_its_pnml_twin() {
             result(&["count", &shared("examples/database.cpnl"), "--set", &format!("n={n}")]);
         assert_eq!(ours["markings"], (1 + n * 3_u64.pow(n as u32 - 1)).to_string());
         assert_eq!(without_model(ours), without_model(twin), "n = {n}");
+    }
+}
+
+/// Converts a model, and the result again, which must change nothing more. Returns the new file.
+fn converted(folder: &Folder, model: &str) -> String {
+    let text = occurra(["convert", model]).exits(0).stdout;
+    let path = folder.write("converted.cpnl", &text);
+    assert!(occurra(["convert", &path]).exits(0).stdout == text, "{model} changes again");
+    path
+}
+
+/// The exit code and the whole graph, with every name, marking and binding in order.
+fn graph(model: &str) -> (Option<i32>, String) {
+    let run = occurra(["graph", model, "--max-markings", "2000"]);
+    (run.code, if run.code == Some(0) { run.stdout } else { String::new() })
+}
+
+/// Many of these nets are infinite or random, so a seeded run is compared as well as the graph.
+#[test]
+fn cpn_files_read_back_from_cpnl() {
+    let folder = Folder::new();
+    let walk = |model: &str| {
+        let run = occurra(["simulate", model, "--steps", "200"]);
+        (run.code, run.stdout)
+    };
+    for row in rows("cpntools/expected.tsv") {
+        if AT_FAULT.iter().all(|(file, _)| *file != row["file"]) {
+            let (model, copy) = (model(&row), converted(&folder, &model(&row)));
+            assert!(graph(&model) == graph(&copy), "the graph of {model}");
+            assert!(walk(&model) == walk(&copy), "a run of {model}");
+        }
+    }
+}
+
+#[test]
+fn pnml_files_read_back_from_cpnl() {
+    let small = rows("mcc/expected.tsv").into_iter().filter(|row| row["tier"] == "small");
+    let contest = small.map(|row| shared(&format!("mcc/{}.pnml.gz", row["instance"])));
+    let editors = rows("editors/expected.tsv").into_iter();
+    let editors = editors.map(|row| shared(&format!("editors/{}", row["file"])));
+    let folder = Folder::new();
+    for model in contest.chain(editors.filter(|model| occurra(["check", model]).code == Some(0))) {
+        let copy = converted(&folder, &model);
+        assert!(graph(&model) == graph(&copy), "the graph of {model}");
+        let report = |model| without_model(result(&["explore", model]));
+        assert_eq!(report(&model), report(&copy), "{model}");
     }
 }

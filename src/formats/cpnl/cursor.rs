@@ -138,10 +138,12 @@ impl<'a> Cursor<'a> {
     /// of the file's own `words` and a name. Takes at least one token.
     pub fn declaration(&mut self, words: &[&str]) -> Parsed<Span> {
         let start = self.at;
-        self.balanced(|cursor| {
-            cursor.peek() == ";" || cursor.at > start && cursor.starts_item(words)
-        })?;
-        if !self.eat(";") && self.at == start {
+        let ends =
+            |cursor: &Self| cursor.peek() == ";" || cursor.at > start && cursor.starts_item(words);
+        // The parser of CPN ML explains a missing bracket, and knows which names it spoils.
+        if self.balanced(ends).is_err() {
+            self.recover(words);
+        } else if !self.eat(";") && self.at == start {
             let error = self.expected("a declaration");
             self.bump();
             return Err(error);
@@ -206,10 +208,18 @@ impl<'a> Cursor<'a> {
                 (")" | "]" | "}" | "", Some(&(opener, closer))) => {
                     return Err(self.unclosed(opener, closer));
                 }
+                (_, Some(&(opener, closer))) if self.starts_node() => {
+                    return Err(self.unclosed(opener, closer));
+                }
                 _ => {}
             }
             self.at += 1;
         }
+    }
+
+    /// Whether a place or a transition plainly starts here, so that an open bracket is a mistake.
+    fn starts_node(&self) -> bool {
+        self.starts_item(&["place", "transition"]) && self.since(self.at - 1).text() == ";"
     }
 
     fn unclosed(&self, opener: usize, closer: &str) -> Diagnostic {

@@ -15,7 +15,7 @@ pub(crate) use writer::write;
 
 use super::Overrides;
 use super::modular::{self, Naming};
-use crate::diagnostic::Source;
+use crate::diagnostic::{Source, Span};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::net::Net;
@@ -48,6 +48,7 @@ fn in_file_order(error: Error) -> Error {
         return error;
     }
     let mut diagnostics = error.diagnostics().to_vec();
-    diagnostics.sort_by_key(|each| each.span().map(|at| (at.source.file.clone(), at.range.start)));
+    let position = |span: &Span| (Arc::clone(&span.source.file), span.range.start);
+    diagnostics.sort_by_key(|each| (each.span().is_none(), each.span().map(position)));
     diagnostics.into()
 }

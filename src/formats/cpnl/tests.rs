@@ -79,6 +79,14 @@ fn reports_all_errors_in_the_order_of_the_file() {
 }
 
 #[test]
+fn a_missing_bracket_is_one_error() {
+    let errors =
+        errors_of("val n = (1 + 2;\nplace A = (3;\nplace B = n;\ntransition t { in A; in B }");
+    assert_eq!(errors.matches("test.cpnl:").count(), 2, "{errors}");
+    assert!(errors.contains("2:11: this `(` has no `)`"), "{errors}");
+}
+
+#[test]
 fn refuses_hierarchies_without_end() {
     let cyclic = "module A { instance b = B; } module B { instance a = A; } instance top = A;";
     assert!(errors_of(cyclic).contains("`A` contains an instance of itself"));

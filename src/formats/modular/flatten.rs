@@ -17,6 +17,9 @@ const MAX_DEPTH: usize = 100;
 /// Instances add at most so many nodes and arcs: a few lines can describe exponentially many.
 const MAX_COPIES: u64 = 10_000_000;
 
+/// Showing the position of an error takes a pass over the file.
+const MAX_ERRORS: usize = 1000;
+
 /// Adds the model's places and transitions to `net`, which has its declarations. `errors` are
 /// those found so far, and are reported together with the rest.
 pub(in crate::formats) fn flatten(
@@ -49,6 +52,10 @@ pub(in crate::formats) fn flatten(
         Err(error) => flat.errors.push(error),
     }
     if !flat.errors.is_empty() {
+        if flat.errors.len() > MAX_ERRORS {
+            flat.errors.truncate(MAX_ERRORS);
+            flat.errors.push(Diagnostic::error("there are more errors than can be listed"));
+        }
         distinct(&mut flat.errors);
         return Err(Error::from(flat.errors).or_in(&net.file));
     }
@@ -209,7 +216,9 @@ impl Flat<'_> {
         if let Some(set) = &text.fusion {
             let (id, first) = *self.fusions.entry(set).or_insert((fresh, &text.node));
             if id != fresh {
-                if let Some(what) = difference(&self.places[id.index()], place).filter(|_| sound) {
+                if let Some(what) = difference(&self.places[id.index()], place)
+                    .filter(|_| sound && self.errors.len() <= MAX_ERRORS)
+                {
                     let message = format!("the members of fusion set `{set}` differ in {what}");
                     let error = Diagnostic::error(message).at(text.node.at.clone());
                     self.errors.push(error.note(format!("the first member is at {}", first.at)));
