@@ -152,7 +152,7 @@ impl Requirements {
                 let size = Size {
                     markings: census.markings.clone(),
                     arcs: census.arcs.clone(),
-                    max_out_degree: Some(census.max_out_degree),
+                    max_out_degree: census.max_out_degree,
                     cyclic: graph.is_some() || census.dead_markings == BigUint::ZERO,
                 };
                 bound_paths(&size, wanted, options)

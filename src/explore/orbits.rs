@@ -5,7 +5,7 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 
 use super::{Ending, Extent, StateSpace};
-use crate::engine::Engine;
+use crate::engine::{Engine, Tally};
 use crate::error::{ErrorKind, Result};
 use crate::reduce::{Census, Reduced, Reductions};
 
@@ -38,7 +38,19 @@ impl Extent {
         let Some(symmetry) = &reduced.symmetry else { return Ok(()) };
         let (group_order, is_whole_group) = (symmetry.order().clone(), symmetry.is_whole());
         let orbits = self.orbits.insert(Orbits { group_order, is_whole_group, unreduced: None });
-        if space.ending == Ending::Complete && reduced.reductions.is_symmetry_alone() {
+        if space.ending != Ending::Complete || !reduced.reductions.is_symmetry_alone() {
+            return Ok(());
+        }
+        if symmetry.is_trivial() {
+            let Tally { arcs, dead_markings, .. } = space.tally;
+            orbits.unreduced = Some(Census {
+                markings: space.markings.into(),
+                arcs: arcs.into(),
+                dead_markings: dead_markings.into(),
+                max_out_degree: None,
+                representatives_arcs: arcs,
+            });
+        } else {
             match symmetry.census(&space.real_engine(), &space.runs()) {
                 Ok(census) => orbits.unreduced = Some(census),
                 Err(error) => {

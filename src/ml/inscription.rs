@@ -20,7 +20,8 @@ use super::syntax::Node;
 use super::term::{Constructor, STAMPED, Term};
 use super::types::Class;
 use super::{
-    Bag, ColourSet, Compiled, Context, Effects, Kind, Pattern, Scope, Stamp, Time, Type, Value,
+    Bag, Bias, ColourSet, Compiled, Context, Effects, Kind, Pattern, Scope, Stamp, Time, Type,
+    Value,
 };
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -34,6 +35,7 @@ struct Whole {
     place: Arc<Setting>,
     variables: Vec<usize>,
     effects: Effects,
+    bias: Bias,
 }
 
 /// What the summands of an inscription have in common.
@@ -154,7 +156,8 @@ impl<'a> Checker<'a, '_> {
         let delay = delay.map(|delay| self.program(&delay));
         let programs = summands.iter().flat_map(|summand| summand.0.programs());
         let (variables, effects) = combined(programs.chain(&delay));
-        Ok(Inscription(Arc::new(Whole { summands, delay, place, variables, effects })))
+        let bias = self.bias();
+        Ok(Inscription(Arc::new(Whole { summands, delay, place, variables, effects, bias })))
     }
 
     /// Finds the first reading that the type allows, and whether its tokens carry times.
@@ -329,6 +332,10 @@ impl Inscription {
 
     pub fn colours(&self) -> &ColourSet {
         &self.0.place.colours
+    }
+
+    pub fn bias(&self) -> &Bias {
+        &self.0.bias
     }
 
     pub fn summands(&self) -> &[Summand] {

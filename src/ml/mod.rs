@@ -8,6 +8,7 @@
 //! types, recursion and work are all limited. Model code reaches no file, socket or process.
 
 mod bag;
+mod bias;
 mod code;
 mod colour;
 mod compile;
@@ -34,6 +35,7 @@ mod types;
 mod value;
 
 pub(crate) use bag::Bag;
+pub(crate) use bias::Bias;
 pub(crate) use colour::{ColourSet, Field, Kind};
 pub(crate) use context::{Context, Draw, Draws, Stamp, Time};
 pub(crate) use effects::{Effect, EffectKind, Effects};

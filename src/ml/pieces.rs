@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::compile::Program;
 use super::machine::{Cause, Machine, Purpose, Run};
-use super::{ColourSet, Context, Effects, Pattern, Time, Type, Value};
+use super::{Bias, ColourSet, Context, Effects, Pattern, Time, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 pub(super) type Evaluated<T> = Result<T, Diagnostic>;
@@ -58,7 +58,7 @@ pub(super) fn check_member(
 }
 
 #[derive(Clone)]
-pub(crate) struct Expr(Arc<(Program, Span, Type)>);
+pub(crate) struct Expr(Arc<(Program, Span, Type, Bias)>);
 
 impl fmt::Debug for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -67,8 +67,8 @@ impl fmt::Debug for Expr {
 }
 
 impl Expr {
-    pub(super) fn new(program: Program, span: Span, ty: Type) -> Self {
-        Self(Arc::new((program, span, ty)))
+    pub(super) fn new(program: Program, span: Span, ty: Type, bias: Bias) -> Self {
+        Self(Arc::new((program, span, ty, bias)))
     }
 
     pub fn span(&self) -> &Span {
@@ -81,6 +81,10 @@ impl Expr {
 
     pub fn effects(&self) -> &Effects {
         &self.0.0.effects
+    }
+
+    pub fn bias(&self) -> &Bias {
+        &self.0.3
     }
 
     /// The type of an expression from [`Scope::expr`](super::Scope::expr).
@@ -216,6 +220,10 @@ impl Action {
 
     pub fn span(&self) -> &Span {
         self.0.body.span()
+    }
+
+    pub fn bias(&self) -> &Bias {
+        self.0.body.bias()
     }
 
     /// The slots that it reads.

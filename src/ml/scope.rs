@@ -133,10 +133,11 @@ impl<'s> Scope<'s> {
             let (term, ty) = checker.infer(node);
             let list = checker.unifier.shallow(&ty).known().is_some_and(|k| k.arguments.len() == 1);
             checker.expect(node.at, &if list { Type::bool().list() } else { Type::bool() }, &ty);
-            conditions.push((term, checker.span_of(node.at)));
+            conditions.push((term, checker.span_of(node.at), checker.bias()));
+            checker.mentions.clear();
         }
         checker.finish()?;
-        let conjuncts = conditions.iter().map(|(term, span)| {
+        let conjuncts = conditions.iter().map(|(term, span, bias)| {
             let sides = term.operands("=").into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
             let equations = sides.filter_map(|(pattern, value)| {
                 let pattern = checker.read_backwards(pattern);
@@ -145,7 +146,12 @@ impl<'s> Scope<'s> {
             });
             Conjunct {
                 equations: equations.collect(),
-                condition: checker.expr(term, span, Type::bool()),
+                condition: Expr::new(
+                    checker.program(term),
+                    span.clone(),
+                    Type::bool(),
+                    bias.clone(),
+                ),
             }
         });
         Ok(Guard::new(text.clone(), conjuncts.collect()))
@@ -216,7 +222,7 @@ impl Checker<'_, '_> {
     }
 
     fn expr(&self, term: &Term, span: &Span, ty: Type) -> Expr {
-        Expr::new(self.program(term), span.clone(), ty)
+        Expr::new(self.program(term), span.clone(), ty, self.bias())
     }
 
     /// The value of a term that depends on nothing, if it is quickly found.

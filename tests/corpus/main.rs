@@ -6,6 +6,7 @@
 mod support;
 
 mod cpntools;
+mod symmetry;
 mod threads;
 
 use std::collections::HashMap;

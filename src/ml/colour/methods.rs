@@ -8,13 +8,13 @@ use crate::ml::library::{self, Exception};
 use crate::ml::machine::{CELL, Cause, Machine, Run, ill_typed};
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::object::Object;
-use crate::ml::{Bag, EffectKind, List, Real, Type, Value};
+use crate::ml::{Bag, Bias, EffectKind, List, Real, Type, Value};
 
 impl ColourSet {
     pub(in crate::ml) fn method(&self, name: &str) -> Option<Binding> {
         let own = || self.ty().clone();
         let (int, pair) = (Type::int, || Type::tuple([own(), own()]));
-        Some(match name {
+        let method = match name {
             "all" => Binding {
                 multiset: true,
                 ..self.function(Type::unit(), own().list(), |set, m, _| set.all(m))
@@ -51,8 +51,9 @@ impl ColourSet {
             }),
             "ran" => self.random(),
             "mult" => self.product()?,
-            _ => self.field_method(name)?,
-        })
+            _ => return self.field_method(name),
+        };
+        Some(if name == "size" { method } else { Binding { bias: Bias::within(self), ..method } })
     }
 
     fn function(

@@ -13,7 +13,7 @@ use crate::ml::names::{Binding, Meaning, TypeBinding};
 use crate::ml::syntax::{At, Bounds, ColourSetNode, KindNode, Name, Node};
 use crate::ml::term::Constructor;
 use crate::ml::types::{Head, compare_labels};
-use crate::ml::{ColourSet, Compiled, Context, Field, Kind, Type, Value};
+use crate::ml::{Bias, ColourSet, Compiled, Context, Field, Kind, Type, Value};
 
 /// A subset of a colour set with more values than this is not listed.
 const MOST_FILTERED: u128 = 1 << 21;
@@ -42,6 +42,7 @@ impl Environment {
             && (declares("ms") || self.binding(name).is_none())
         {
             let binding = Binding::new(colours.ty().clone().list(), Meaning::Value(all));
+            let binding = Binding { bias: Bias::within(&colours), ..binding };
             self.bind(name, Binding { multiset: true, ..binding });
         }
         constructors.into_iter().for_each(|(name, binding)| self.bind(&name, binding));

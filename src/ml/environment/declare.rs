@@ -13,7 +13,7 @@ use crate::ml::names::{Binding, Meaning, Poison, TypeBinding};
 use crate::ml::parser::{Lexeme, Parser};
 use crate::ml::syntax::{Declaration, Form, Item, Node};
 use crate::ml::term::Term;
-use crate::ml::{Compiled, Context, Token, Type, Value, unquote};
+use crate::ml::{Bias, Compiled, Context, EffectKind, Token, Type, Value, unquote};
 
 /// The most files that one run of declarations may `use`, and how deep: files may use each other.
 const MOST_FILES: usize = 1000;
@@ -132,7 +132,7 @@ impl Environment {
             Err(failure) => return Err(vec![failure.diagnostic(span)]),
         };
         let mut results = results.as_ref().map(|results| results.iter());
-        let mut exported = Vec::new();
+        let (mut exported, bias) = (Vec::new(), checker.bias());
         for (name, mut binding) in values {
             // Only a reference makes it unsound to generalise what is still unknown.
             binding.scheme = match machine.made_reference {
@@ -143,6 +143,7 @@ impl Environment {
                 if results.is_err() || !binding.scheme.admits_equality() {
                     binding.effects = program.effects.clone();
                 }
+                binding.bias = bias.clone();
                 binding.meaning = match &mut results {
                     Ok(results) => Meaning::Value(results.next().cloned().unwrap_or_default()),
                     Err(reason) => Meaning::Unavailable(Arc::clone(reason)),
@@ -153,6 +154,9 @@ impl Environment {
         checker.finish()?;
         let types: Vec<_> = types.into_iter().map(|(name, ty)| (name.to_owned(), ty)).collect();
         drop(checker);
+        if program.effects.find(EffectKind::WritesReference).is_some() {
+            self.stored_bias = Bias::union([&self.stored_bias, &bias]);
+        }
         exported.into_iter().for_each(|(name, binding)| self.bind(&name, binding));
         types.into_iter().for_each(|(name, ty)| self.bind_type(&name, ty));
         Ok(())

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 
 use super::names::{Binding, Meaning, Names, Poison, TypeBinding};
 use super::parser::Fixities;
-use super::{ColourSet, Compiled, Lexer, Scope, Token, Type, library, unquote};
+use super::{Bias, ColourSet, Compiled, Lexer, Scope, Token, Type, library, unquote};
 use crate::diagnostic::{Diagnostic, Source, Span};
 
 /// Reads the file that a `use` names, or says why not. The span is that of the `use`.
@@ -30,6 +30,8 @@ pub(crate) struct Environment {
     /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
     lost: Option<Poison>,
     real_time: bool,
+    /// That of the declarations that may have written to a reference, and so to what others name.
+    stored_bias: Bias,
     /// It compiles an entry of the library, whose code has no positions.
     in_library: bool,
 }
@@ -126,6 +128,10 @@ impl Environment {
         } else {
             None
         }
+    }
+
+    pub fn stored_bias(&self) -> &Bias {
+        &self.stored_bias
     }
 
     pub fn scope(&self) -> Scope<'_> {

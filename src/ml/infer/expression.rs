@@ -4,7 +4,7 @@ use super::Checker;
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::object::{as_constructor, constructor_function};
 use crate::ml::syntax::{At, Clause, Form, Name, Node};
-use crate::ml::term::{Match, Rules, Term};
+use crate::ml::term::{Constructor, Match, Rules, Term};
 use crate::ml::types::Head;
 use crate::ml::{Effect, Effects, Real, Type, Value};
 
@@ -155,6 +155,7 @@ impl<'a> Checker<'a, '_> {
             self.report(self.environment.unknown("name", name.text, self.span_of(name.at)));
             return self.failed();
         };
+        self.mention(&binding);
         let Binding { scheme, meaning, mut effects, built_in, .. } = binding;
         let term = match meaning {
             Meaning::Value(value) | Meaning::Constant(value) => Term::Constant(value),
@@ -197,6 +198,7 @@ impl<'a> Checker<'a, '_> {
         }
         let timing =
             function.name().filter(|n| n.text.starts_with('@') && self.is_built_in(n.text));
+        let first_mention = self.mentions.len();
         let (callee, ty) = match (timing, argument.form) {
             // Models write ``1`x @+ 5`` for ``1`x @++ 5``.
             (Some(Name { text: "@+", at }), Form::Tuple([left, _])) if self.is_multiset(left) => {
@@ -215,7 +217,13 @@ impl<'a> Checker<'a, '_> {
             Term::Effectful(effects, callee) => (effects, *callee),
             callee => (Effects::default(), callee),
         };
-        let term = match callee.constant().and_then(as_constructor) {
+        let constructor = callee.constant().and_then(as_constructor);
+        if let (Some(Constructor::Index), Some(index)) = (&constructor, argument.constant())
+            && function.name().is_some()
+        {
+            self.narrow_mention(first_mention, &to, index);
+        }
+        let term = match constructor {
             Some(constructor) => Term::construct(constructor, argument),
             None => Term::Apply(Box::new([callee, argument]), at),
         };

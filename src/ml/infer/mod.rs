@@ -19,7 +19,7 @@ use super::scope::Slots;
 use super::syntax::{At, Name, TypeNode};
 use super::term::Local;
 use super::types::{Class, compare_labels};
-use super::{Compiled, Environment, NESTING, Type};
+use super::{Bias, Compiled, Environment, NESTING, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// After this many errors in one piece, more would only hide the first.
@@ -37,6 +37,8 @@ pub(super) struct Checker<'a, 's> {
     type_variables: Scoped<'a, Type>,
     /// Records that were used by some of their fields, and must be fully known in the end.
     flexible: Vec<(Type, At)>,
+    /// The bias of each name that has one.
+    pub mentions: Vec<Bias>,
     locals: Local,
     depth: usize,
     errors: Vec<Diagnostic>,
@@ -54,6 +56,7 @@ impl<'a> Checker<'a, '_> {
             types: Scoped::new(),
             type_variables: Scoped::new(),
             flexible: Vec::new(),
+            mentions: Vec::new(),
             locals: 0,
             depth: 0,
             errors: Vec::new(),
@@ -90,6 +93,22 @@ impl<'a> Checker<'a, '_> {
         }
         super::distinct(&mut errors);
         if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+
+    /// The bias of what has been checked.
+    pub fn bias(&self) -> Bias {
+        Bias::union(&self.mentions)
+    }
+
+    fn mention(&mut self, binding: &Binding) {
+        self.mentions.extend(Some(Bias::of(binding)).filter(|bias| !bias.is_empty()));
+    }
+
+    /// Notes that the index constructor of the mention at `position` has a constant argument.
+    fn narrow_mention(&mut self, position: usize, ty: &Type, argument: &Value) {
+        if let (Value::Int(index), Some(mention)) = (argument, self.mentions.get_mut(position)) {
+            *mention = Bias::constant(&self.unifier.shallow(ty), Value::Index(*index));
+        }
     }
 
     /// Reports at `at` unless what was `found` there can have the `expected` type.

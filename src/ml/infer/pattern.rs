@@ -5,7 +5,7 @@ use super::expression::literal;
 use crate::ml::Type;
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::syntax::{Form, Name, Node};
-use crate::ml::term::Match;
+use crate::ml::term::{Constructor, Match};
 
 impl<'a> Checker<'a, '_> {
     /// Checks a pattern and binds its variables, none of which may be bound already since `mark`.
@@ -55,7 +55,8 @@ impl<'a> Checker<'a, '_> {
             }
             Form::As(both) => Match::Both(Box::new(both.map(|p| self.pattern(&p, expected, mark)))),
             Form::Apply([Node { form: Form::Name(name), at }, argument]) => {
-                let binding = self.binding(name);
+                let (binding, mention) = (self.binding(name), self.mentions.len());
+                binding.iter().for_each(|binding| self.mention(binding));
                 if let Some(Binding {
                     meaning: Meaning::Constructor(constructor), scheme, ..
                 }) = binding
@@ -63,10 +64,12 @@ impl<'a> Checker<'a, '_> {
                     let ty = self.unifier.instantiate(&scheme);
                     let [from, to] = self.as_function(*at, &ty);
                     self.expect(node.at, expected, &to);
-                    return Match::Construct(
-                        constructor,
-                        Box::new(self.pattern(argument, &from, mark)),
-                    );
+                    let argument = self.pattern(argument, &from, mark);
+                    if let (Constructor::Index, Match::Constant(index)) = (&constructor, &argument)
+                    {
+                        self.narrow_mention(mention, &to, index);
+                    }
+                    return Match::Construct(constructor, Box::new(argument));
                 }
                 match binding.map(|binding| binding.meaning) {
                     Some(Meaning::Poisoned(errors)) => self.report(errors.iter().cloned()),
@@ -83,7 +86,9 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn name_pattern(&mut self, name: Name<'a>, expected: &Type, mark: usize) -> Match {
-        match self.binding(name.text) {
+        let binding = self.binding(name.text);
+        binding.iter().filter(|known| known.is_constructor()).for_each(|known| self.mention(known));
+        match binding {
             Some(Binding { meaning: Meaning::Constant(value), scheme, .. }) => {
                 let ty = self.unifier.instantiate(&scheme);
                 self.expect(name.at, expected, &ty);

@@ -42,11 +42,6 @@ pub(super) struct Atoms {
     values: HashMap<Vertex, Value>,
 }
 
-/// Whether ML can compare the colours of a set for equality, and do no more without naming the set.
-pub(super) fn is_abstract(colours: &ColourSet) -> bool {
-    matches!(colours.kind(), Kind::Enum(_) | Kind::Index { .. })
-}
-
 impl Atoms {
     pub fn vertex(&self, colours: &ColourSet, value: &Value) -> Option<Vertex> {
         self.vertices.get(&(*self.sorts.get(colours)?, value.clone())).copied()
@@ -60,7 +55,7 @@ impl Atoms {
         if let Some(&sort) = self.sorts.get(colours) {
             return sort;
         }
-        let mut known = self.sorts.iter().filter(|_| is_abstract(colours));
+        let mut known = self.sorts.iter().filter(|_| colours.is_abstract());
         let alike = known.find(|(other, _)| other.ty() == colours.ty());
         let sort = alike.map_or(self.sorts.len() as u32, |(_, &sort)| sort);
         self.sorts.insert(colours.clone(), sort);

@@ -23,7 +23,7 @@ pub(crate) struct Census {
     pub markings: BigUint,
     pub arcs: BigUint,
     pub dead_markings: BigUint,
-    pub max_out_degree: u64,
+    pub max_out_degree: Option<u64>,
     /// The real arcs that leave the representatives.
     pub representatives_arcs: u64,
 }
@@ -121,7 +121,7 @@ impl Symmetry {
             census.markings += &size * sums.markings;
             census.arcs += &size * sums.arcs;
             census.dead_markings += size * sums.dead;
-            census.max_out_degree = census.max_out_degree.max(sums.max_out_degree);
+            census.max_out_degree = census.max_out_degree.max(Some(sums.max_out_degree));
             census.representatives_arcs += sums.arcs;
         }
         Ok(census)

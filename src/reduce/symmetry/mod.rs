@@ -12,6 +12,7 @@ mod engine;
 mod firing;
 mod ground;
 mod group;
+mod lazy;
 
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ use canon::Twins;
 use engine::OrbitEngine;
 use ground::GroundAction;
 use group::{Group, Order, Point};
+use lazy::LazyAction;
 
 /// The symmetries of a net. Cheap to clone.
 #[derive(Clone)]
@@ -43,9 +45,8 @@ impl Symmetry {
     /// Finds the symmetries of the net that `engine` runs.
     pub fn find(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
         let Some(net) = engine.ground() else {
-            return Err(crate::error::Error::input(
-                "symmetry needs a net whose bindings can be listed",
-            ));
+            let action = Arc::new(LazyAction::new(engine.clone(), limits)?);
+            return Ok(Self { action, ground: None, limits: limits.clone() });
         };
         let ground = Arc::new(GroundAction::new(net.clone(), limits)?);
         Ok(Self { action: ground.clone(), ground: Some(ground), limits: limits.clone() })
@@ -61,8 +62,10 @@ impl Symmetry {
         self.action.order()
     }
 
+    /// Whether every reachable marking and every binding is alone in its orbit.
     pub fn is_trivial(&self) -> bool {
-        *self.order() == BigUint::from(1u8)
+        self.action.group().is_trivial()
+            && self.ground.as_ref().is_none_or(|ground| !ground.has_copies())
     }
 
     /// False if the search for symmetries was cut short, so that the net may have more.

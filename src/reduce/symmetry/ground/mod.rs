@@ -92,6 +92,11 @@ impl GroundAction {
         })
     }
 
+    /// Whether some transition has the same arcs as another.
+    pub fn has_copies(&self) -> bool {
+        self.class_sizes.iter().any(|&size| size > 1)
+    }
+
     /// The least place in the orbit of this one. Only a P/T net's places move.
     pub fn place_class(&self, place: PlaceId) -> PlaceId {
         let found = self.net.find_place(place, &crate::ml::Value::Unit);

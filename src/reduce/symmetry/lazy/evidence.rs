@@ -1,0 +1,278 @@
+//! What a permutation of colours must keep, to be a symmetry of a net whose bindings are not listed.
+//!
+//! Code that never names a colour or a function of its set can only move the colours about and
+//! compare them, so it commutes with every permutation. Any other piece is evaluated for all values
+//! of its variables, and its table must be kept. Where there are too many of those, the colours
+//! that the piece may single out stay fixed, unless the whole graph is small enough to be its table.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::super::atoms::{Drawing, Link};
+use super::super::group::{Numbering, Role, Vertex};
+use super::tokens;
+use crate::engine::{Engine, Stepper};
+use crate::error::{ErrorKind, Result};
+use crate::limits::Limits;
+use crate::ml::{Bias, ColourSet, Context, Effects, Kind, Stamp, Value};
+use crate::net::{Label, Marking, Net, PlaceId, Transition};
+
+/// The most values of one colour set, or of the variables of one piece, that are listed.
+const MOST_VALUES: u128 = 100_000;
+/// The most arcs, and the most edges for their markings, of a graph that serves as its own table.
+const MOST_ARCS: usize = 30_000;
+const MOST_EDGES: usize = 2_000_000;
+
+pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Drawing> {
+    let mut by_code = Evidence::new(engine, limits);
+    for transition in &engine.net().transitions {
+        by_code.transition(transition)?;
+    }
+    by_code.subsets()?;
+    let stored = engine.net().environment.stored_bias();
+    by_code.pin(|colours, value| stored.singles_out(colours.ty(), value));
+    if by_code.has_pinned {
+        let mut by_graph = Evidence::new(engine, limits);
+        match by_graph.whole_graph(engine) {
+            Ok(true) => return Ok(by_graph.drawing),
+            // A fault of the model is for the search to report, with the way to it.
+            Err(error) if error.kind() != ErrorKind::Input => return Err(error),
+            Ok(false) | Err(_) => {}
+        }
+    }
+    Ok(by_code.drawing)
+}
+
+fn is_listable(colours: &ColourSet) -> bool {
+    colours.size().is_some_and(|size| size <= MOST_VALUES)
+}
+
+fn moves(colours: &ColourSet) -> bool {
+    colours.is_abstract() && is_listable(colours)
+}
+
+/// What a piece gives for one assignment.
+struct Outcome {
+    /// A result without colours in it. `None` if the piece failed.
+    plain: Option<Value>,
+    tokens: BTreeMap<(PlaceId, Stamp, Value), u64>,
+}
+
+impl Outcome {
+    fn plain(plain: Option<Value>) -> Self {
+        Self { plain, tokens: BTreeMap::new() }
+    }
+}
+
+struct Evidence<'a> {
+    net: &'a Net,
+    limits: &'a Limits,
+    drawing: Drawing,
+    sets: Vec<ColourSet>,
+    objects: HashMap<(PlaceId, Stamp, Value), Vertex>,
+    stamps: Numbering<Stamp>,
+    /// Owners below the number of places are those places.
+    next_owner: usize,
+    pinned: HashSet<Vertex>,
+    has_pinned: bool,
+}
+
+impl<'a> Evidence<'a> {
+    /// Starts with every atom and the initial marking.
+    fn new(engine: &'a Arc<dyn Engine>, limits: &'a Limits) -> Self {
+        let net = &**engine.net();
+        let variables = net.transitions.iter().flat_map(|each| &each.variables).map(|v| &v.colours);
+        let sets =
+            ColourSet::with_parts(net.places.iter().map(|place| &place.colours).chain(variables));
+        let mut drawing = Drawing::new(moves);
+        for colours in sets.iter().filter(|colours| moves(colours)) {
+            for value in colours.values() {
+                drawing.atom(colours, &value);
+            }
+        }
+        let (objects, stamps, pinned) = Default::default();
+        let next_owner = net.places.len();
+        let mut evidence = Self {
+            net,
+            limits,
+            drawing,
+            sets,
+            objects,
+            stamps,
+            next_owner,
+            pinned,
+            has_pinned: false,
+        };
+        let owner = evidence.owner();
+        let initial = evidence.drawing.vertex(Role::Rule, (owner, 0), []);
+        evidence.marking(initial, 0, &engine.marking(&engine.initial()));
+        evidence
+    }
+
+    fn owner(&mut self) -> usize {
+        self.next_owner += 1;
+        self.next_owner - 1
+    }
+
+    fn token(&mut self, rule: Vertex, link: Link, place: PlaceId, stamp: Stamp, colour: &Value) {
+        let object = *self.objects.entry((place, stamp, colour.clone())).or_insert_with(|| {
+            let owner = (place.index(), self.stamps.of(stamp).into());
+            self.drawing.vertex(Role::Object, owner, [(&self.net.place(place).colours, colour)])
+        });
+        self.drawing.edge(rule, object, link);
+    }
+
+    fn marking(&mut self, rule: Vertex, kind: u8, marking: &Marking) {
+        for place in self.net.place_ids() {
+            for token in tokens(marking, place) {
+                self.token(
+                    rule,
+                    Link::Arc(kind, token.count),
+                    place,
+                    Stamp::At(token.stamp),
+                    &token.colour,
+                );
+            }
+        }
+    }
+
+    /// Fixes the colours for which `singled_out` holds.
+    fn pin(&mut self, singled_out: impl Fn(&ColourSet, &Value) -> bool) {
+        for colours in self.sets.clone().iter().filter(|colours| moves(colours)) {
+            for value in colours.values().filter(|value| singled_out(colours, value)) {
+                if self.pinned.insert(self.drawing.atom(colours, &value)) {
+                    let owner = self.owner();
+                    self.drawing.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
+                    self.has_pinned = true;
+                }
+            }
+        }
+    }
+
+    /// A subset decides which bindings there are, so it must be kept too.
+    fn subsets(&mut self) -> Result<()> {
+        for colours in self.sets.clone().iter().filter(|set| matches!(set.kind(), Kind::Subset(_)))
+        {
+            self.limits.check()?;
+            let parts = ColourSet::with_parts([colours]);
+            if !is_listable(colours) {
+                self.pin(|colours, _| parts.iter().any(|part| part.ty() == colours.ty()));
+            } else if parts.iter().any(moves) {
+                let owner = self.owner();
+                for value in colours.values() {
+                    self.drawing.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn transition(&mut self, transition: &Transition) -> Result<()> {
+        let conditions = transition.guard.iter().flat_map(|guard| guard.conjuncts());
+        for expr in conditions.map(|conjunct| &conjunct.condition).chain(&transition.delay) {
+            let piece = (expr.bias(), expr.effects(), expr.variables());
+            self.piece(transition, piece, &[], |slots, context| {
+                Outcome::plain(expr.eval(slots, context).ok())
+            })?;
+        }
+        if let Some(action) = &transition.action {
+            let piece = (action.bias(), action.effects(), action.variables());
+            self.piece(transition, piece, action.outputs(), |slots, context| {
+                Outcome::plain(action.run(slots, context).ok().map(|()| Value::Unit))
+            })?;
+        }
+        for arc in &transition.arcs {
+            let Label::Term(term) = &arc.label else { continue };
+            let piece = (term.bias(), term.effects(), term.variables());
+            self.piece(transition, piece, &[], |slots, context| {
+                let given = term.eval_timed(slots, context).ok();
+                let mut outcome = Outcome::plain(given.as_ref().map(|_| Value::Unit));
+                for (colour, stamp, count) in given.into_iter().flatten() {
+                    let sum = outcome.tokens.entry((arc.place, stamp, colour)).or_default();
+                    *sum = sum.saturating_add(count);
+                }
+                outcome
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Makes sure that a piece commutes with the group. It reads `inputs` and writes `outputs`.
+    fn piece(
+        &mut self,
+        transition: &Transition,
+        (bias, effects, inputs): (&Bias, &Effects, &[usize]),
+        outputs: &[usize],
+        run: impl Fn(&mut [Value], &mut Context) -> Outcome,
+    ) -> Result<()> {
+        if !self.sets.iter().any(|colours| moves(colours) && bias.concerns(colours.ty())) {
+            return Ok(());
+        }
+        let set = |slot: usize| &transition.variables[slot].colours;
+        let count =
+            inputs.iter().try_fold(1u128, |count, &slot| count.checked_mul(set(slot).size()?));
+        let Some(count) = count.filter(|&count| count <= MOST_VALUES && effects.is_pure()) else {
+            self.pin(|colours, value| bias.singles_out(colours.ty(), value));
+            return Ok(());
+        };
+        let domains: Vec<Vec<Value>> =
+            inputs.iter().map(|&slot| set(slot).values().collect()).collect();
+        let mut slots = vec![Value::Unit; transition.variables.len()];
+        let (owner, mut results) = (self.owner(), Numbering::default());
+        let (mut context, mut pacer) = (self.net.prepare(Context::new()), self.limits.pacer());
+        for mut assignment in 0..count as usize {
+            for (&slot, domain) in inputs.iter().zip(&domains) {
+                slots[slot] = domain[assignment % domain.len()].clone();
+                assignment /= domain.len();
+            }
+            let Outcome { plain, tokens } = run(&mut slots, &mut context);
+            let written = if plain.is_some() { outputs } else { &[] };
+            let values = inputs.iter().chain(written).map(|&slot| (set(slot), &slots[slot]));
+            let rule = self.drawing.vertex(Role::Rule, (owner, results.of(plain).into()), values);
+            pacer.spend(64)?;
+            for ((place, stamp, colour), count) in tokens {
+                pacer.spend(8)?;
+                self.token(rule, Link::Arc(0, count), place, stamp, &colour);
+            }
+        }
+        Ok(())
+    }
+
+    /// Draws every arc of the occurrence graph. Returns false if there are too many.
+    fn whole_graph(&mut self, engine: &Arc<dyn Engine>) -> Result<bool> {
+        let (mut stepper, mut seen) =
+            (Stepper::new(engine.clone()), HashSet::<_>::from([engine.initial()]));
+        let (mut queue, mut arcs) = (VecDeque::from([engine.initial()]), 0);
+        let (owner, mut labels) = (self.owner(), Numbering::default());
+        let clock = |marking: &Marking| marking.timing.as_ref().map(|timing| timing.clock);
+        while let Some(mut cells) = queue.pop_front() {
+            self.limits.check()?;
+            let source = engine.marking(&cells);
+            for (position, id) in stepper.enabled(&cells)?.to_vec().into_iter().enumerate() {
+                arcs += 1;
+                if arcs > MOST_ARCS || self.drawing.sketch.edges.len() > MOST_EDGES {
+                    return Ok(false);
+                }
+                stepper.target(position, &mut cells);
+                let (binding, target) = (engine.binding(id), engine.marking(&cells));
+                let label =
+                    labels.of((binding.transition, binding.draws, clock(&source), clock(&target)));
+                let sets =
+                    self.net.transition(binding.transition).variables.iter().map(|v| &v.colours);
+                let rule = self.drawing.vertex(
+                    Role::Rule,
+                    (owner, label.into()),
+                    sets.zip(&binding.values),
+                );
+                self.marking(rule, 0, &source);
+                self.marking(rule, 1, &target);
+                if seen.insert(cells.clone()) {
+                    queue.push_back(cells.clone());
+                }
+            }
+        }
+        Ok(true)
+    }
+}
