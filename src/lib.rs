@@ -49,7 +49,10 @@ mod facade;
 pub use cli::command_line;
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
-pub use facade::{Counts, Exploration, LoadOptions, Model, Options};
+pub use facade::{
+    Counts, Coverage, CriterionCoverage, Exploration, Generated, LoadOptions, Model, Options,
+};
 pub use limits::Stop;
 pub use net::TimeMode;
 pub use reduce::{Reductions, Stubborn};
+pub use suite::{GenerateOptions, Misfit};

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 
 use super::Status;
+use super::count::{PathArgs, criterion};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::{Job, Session};
 use super::suites::{SuiteOutput, complain_of};
-use crate::count::{Criterion, PathOptions};
+use crate::count::Criterion;
 use crate::error::Result;
 use crate::formats::Input;
 use crate::net::Net;
@@ -31,17 +32,13 @@ pub(super) struct Generate {
     /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The criterion to satisfy
-    #[arg(long, value_name = "C", group = "goal", ignore_case = true)]
+    #[arg(long, value_name = "C", group = "goal", value_parser = criterion(), ignore_case = true)]
     criterion: Option<Criterion>,
     /// Write a shortest test to a marking where this condition on the places holds
     #[arg(long, value_name = "EXPR", group = "goal", conflicts_with_all = ["sample", "extend"])]
     reach: Option<String>,
-    /// How often a path of all-paths-k-markings may hold a marking
-    #[arg(short, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
-    k: u32,
-    /// The most steps that a test may have
-    #[arg(long, value_name = "N")]
-    max_length: Option<u64>,
+    #[command(flatten)]
+    paths: PathArgs,
     /// Refuse a suite of more steps than this in all
     #[arg(long, value_name = "N", default_value_t = GenerateOptions::default().max_steps)]
     max_steps: u64,
@@ -83,8 +80,12 @@ impl Generate {
         condition: &str,
     ) -> Result<Status> {
         let (engine, model) = (&reduced.engine, self.model.to_string_lossy());
-        let sequence =
-            reach(engine, &Condition::new(engine.net(), condition)?, self.max_length, &job.limits)?;
+        let sequence = reach(
+            engine,
+            &Condition::new(engine.net(), condition)?,
+            self.paths.options().max_length,
+            &job.limits,
+        )?;
         let reached = Reached { steps: sequence.len() as u64 };
         self.output.announce(session, &reached.text(&model), reached.json(&model))?;
         let (name, mut player) = (format!("reach {condition}"), Player::new(engine)?);
@@ -104,7 +105,8 @@ impl Generate {
         let (net, limits) = (reduced.engine.net(), &job.limits);
         let (old, lines) =
             self.extend.as_deref().map(|path| self.read(path, net, job)).transpose()?.unzip();
-        let explored = Explored::new(reduced, self.max_length, limits)?;
+        let paths = self.paths.options();
+        let explored = Explored::new(reduced, paths.max_length, limits)?;
         let chart = explored.chart(limits)?;
         job.stat("graph", || format!("{} markings", explored.space.markings));
         let mut player = Player::on(&chart)?;
@@ -116,8 +118,6 @@ impl Generate {
         let status =
             old.as_ref().map_or(Status::Done, |old| complain_of(&replayed.misfits, &old.file));
         let covered = Covered::by(&replayed.sequences, Some(&chart), &mut player, limits)?;
-        let paths =
-            PathOptions { k: self.k, max_length: self.max_length, ..PathOptions::default() };
         let options = GenerateOptions {
             paths,
             sample: self.sample,
@@ -144,15 +144,8 @@ impl Generate {
                 let mut kept = replayed.names.iter().zip(&replayed.sequences);
                 kept.try_for_each(|(name, sequence)| writer.test(name, sequence, &mut player))?;
             }
-            let mut tests =
-                (extended.unwrap_or(0) + 1..).zip(plan.tests(limits).map_err(io::Error::other)?);
-            tests.try_for_each(|(number, sequence)| {
-                writer.test(
-                    &format!("{criterion} {number}"),
-                    &sequence.map_err(io::Error::other)?,
-                    &mut player,
-                )
-            })
+            let tests = plan.tests(limits).map_err(io::Error::other)?;
+            writer.numbered(criterion, extended.unwrap_or(0) + 1, tests, &mut player)
         })?;
         Ok(status)
     }

@@ -5,6 +5,7 @@ mod check;
 mod convert;
 mod count;
 mod derive;
+mod cover;
 mod explore;
 mod generate;
 mod graph;
@@ -59,6 +60,8 @@ enum Command {
 
     Requirements(requirements::Requirements),
 
+    Cover(cover::Cover),
+
     Generate(generate::Generate),
 
     Simulate(simulate::Simulate),
@@ -86,6 +89,8 @@ impl Command {
             Self::Convert(command) => command.run(session),
 
             Self::Requirements(command) => command.run(session),
+
+            Self::Cover(command) => command.run(session),
 
             Self::Generate(command) => command.run(session),
 

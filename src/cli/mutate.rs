@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::count::{PathArgs, criterion};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
-use super::suites::complain_of;
+use super::suites::{complain_of, percent};
 use super::{Status, output};
-use crate::count::{Criterion, PathOptions};
+use crate::count::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
@@ -37,23 +38,18 @@ pub(super) struct Mutate {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Exit with 1 if the suite's score is below this
-    #[arg(long, value_name = "PERCENT", requires = "suite", value_parser = super::suites::percent)]
+    #[arg(long, value_name = "PERCENT", requires = "suite", value_parser = percent)]
     fail_under: Option<f64>,
     /// Compare only this criterion; repeat it for more
     #[arg(
         long,
         value_name = "C",
         conflicts_with = "suite",
-        value_delimiter = ',',
-        ignore_case = true
+        value_delimiter = ',', value_parser = criterion(), ignore_case = true
     )]
     criterion: Vec<Criterion>,
-    /// How often a path of all-paths-k-markings may hold a marking
-    #[arg(short, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
-    k: u32,
-    /// The most steps that a generated test may have
-    #[arg(long, value_name = "N", conflicts_with = "suite")]
-    max_length: Option<u64>,
+    #[command(flatten)]
+    paths: PathArgs,
     /// Leave out a criterion whose suite has more steps than this
     #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     max_steps: u64,
@@ -83,8 +79,7 @@ impl Mutate {
             let criteria = Criterion::ALL
                 .iter()
                 .filter(|each| self.criterion.is_empty() || self.criterion.contains(each));
-            let paths =
-                PathOptions { k: self.k, max_length: self.max_length, ..PathOptions::default() };
+            let paths = self.paths.options();
             let generate =
                 GenerateOptions { paths, max_steps: self.max_steps, ..GenerateOptions::default() };
             Study::of_criteria(

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::Value;
 
+use super::count::{PathArgs, criterion};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::{Status, output};
-use crate::count::{Criterion, PathOptions};
+use crate::count::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::report::{extent, requirement};
@@ -26,17 +27,13 @@ pub(super) struct Requirements {
     /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The criterion whose requirements to list
-    #[arg(long, value_name = "C", ignore_case = true)]
+    #[arg(long, value_name = "C", value_parser = criterion(), ignore_case = true)]
     criterion: Criterion,
     /// List at most this many
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
-    /// How often a path of all-paths-k-markings may hold a marking
-    #[arg(short, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
-    k: u32,
-    /// List only what a test of at most this many steps can cover
-    #[arg(long, value_name = "N")]
-    max_length: Option<u64>,
+    #[command(flatten)]
+    paths: PathArgs,
     /// Print each as a line of a suite, with a shortest test that covers it
     #[arg(long)]
     json: bool,
@@ -50,7 +47,8 @@ impl Requirements {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
-        let explored = Explored::new(&reduced, self.max_length, &job.limits)?;
+        let options = self.paths.options();
+        let explored = Explored::new(&reduced, options.max_length, &job.limits)?;
         let (chart, criterion) = (explored.chart(&job.limits)?, self.criterion);
         let infeasible = chart.infeasible(&reduced.reductions).unwrap_or_default();
         if criterion == Criterion::Transitions && !infeasible.is_empty() && !session.is_quiet() {
@@ -59,8 +57,6 @@ impl Requirements {
                 "infeasible, and not listed: {names}"
             ))]);
         }
-        let options =
-            PathOptions { k: self.k, max_length: self.max_length, ..PathOptions::default() };
         let listing = Listing {
             criterion,
             options: &options,

@@ -2,12 +2,14 @@
 
 mod options;
 mod results;
+mod suites;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use self::options::{LoadOptions, Options};
 pub use self::results::{Counts, Exploration};
+pub use self::suites::{Coverage, CriterionCoverage, Generated};
 use crate::count::{Criterion, PathOptions};
 use crate::error::{Error, Result};
 use crate::explore::Detail;
@@ -70,9 +72,7 @@ impl Model {
         paths: &PathOptions,
         options: &Options,
     ) -> Result<Counts> {
-        if paths.k == 0 {
-            return Err(Error::input("k must be at least 1"));
-        }
+        let paths = checked(paths)?;
         self.run(options, |reduced, limits| {
             Ok(Counts::of(&count::count(reduced, criteria, paths, limits)?))
         })
@@ -90,4 +90,8 @@ impl Model {
             job(&reduce::stack(engine, &options.reductions, &limits)?, &limits)
         })?
     }
+}
+
+fn checked(paths: &PathOptions) -> Result<&PathOptions> {
+    if paths.k == 0 { Err(Error::input("k must be at least 1")) } else { Ok(paths) }
 }

@@ -2,6 +2,7 @@
 
 mod count;
 pub(crate) mod distributed;
+mod coverage;
 pub(crate) mod extent;
 pub(crate) mod generation;
 pub(crate) mod graph;

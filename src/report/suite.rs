@@ -9,10 +9,12 @@ use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::json::{Object, put};
+use crate::count::Criterion;
+use crate::error::Result;
 use crate::formats::xml::Escaped;
 use crate::ml::Time;
 use crate::net::{Binding, Marking, Net};
-use crate::suite::{BINDING_KEY, DRAW_KEY, Player, TIME_KEY, step_json, time_json};
+use crate::suite::{BINDING_KEY, DRAW_KEY, Player, Sequence, TIME_KEY, step_json, time_json};
 
 /// The texts of at most this many bindings are kept.
 const KEPT_TEXTS: usize = 1 << 16;
@@ -25,8 +27,7 @@ const XES_HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 /// The format of a suite that is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
-pub enum SuiteFormat {
+pub(crate) enum SuiteFormat {
     /// JSON Lines, a test on each line
     #[default]
     Jsonl,
@@ -40,8 +41,7 @@ pub enum SuiteFormat {
 
 /// Which places a step's expected marking names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
-pub enum Oracles {
+pub(crate) enum Oracles {
     /// Every place
     All,
     /// The places that the step changes
@@ -83,6 +83,19 @@ impl<'a> SuiteWriter<'a> {
         );
         let (before, items, texts) = (None, 0, HashMap::new());
         Ok(Self { out, net, format, oracles, before, items, texts, model, edges: edges(net) })
+    }
+
+    /// Writes tests that are named by their criterion and by numbers from `first`.
+    pub fn numbered(
+        &mut self,
+        criterion: Criterion,
+        first: u64,
+        tests: impl Iterator<Item = Result<Sequence>>,
+        player: &mut Player<'_>,
+    ) -> io::Result<()> {
+        (first..).zip(tests).try_for_each(|(number, test)| {
+            self.test(&format!("{criterion} {number}"), &test.map_err(io::Error::other)?, player)
+        })
     }
 
     /// Writes a whole test by firing it.

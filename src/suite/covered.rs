@@ -165,22 +165,11 @@ impl Covered {
         wanted.iter_mut().zip(self.met(criterion)).for_each(|(wanted, met)| *wanted &= !met);
     }
 
-    /// How many requirements it covers. Only a chart tells which are within `max_length`.
-    pub fn count(
-        &self,
-        criterion: Criterion,
-        options: &PathOptions,
-        chart: Option<&Chart<'_>>,
-    ) -> u64 {
-        if criterion.is_about_paths() {
-            return self.paths.count(PathRule::new(criterion, options));
+    /// How many requirements it covers.
+    pub fn count(&self, criterion: Criterion, options: &PathOptions) -> u64 {
+        match criterion.is_about_paths() {
+            true => self.paths.count(PathRule::new(criterion, options)),
+            false => self.met(criterion).iter().filter(|&&met| met).count() as u64,
         }
-        let within = chart.and_then(|chart| {
-            Some(chart.goals(criterion)?.within(chart.graph, &chart.shortest, options.max_length))
-        });
-        let counts = |&(goal, &met): &(usize, &bool)| {
-            met && within.as_ref().is_none_or(|within| within[goal])
-        };
-        self.met(criterion).iter().enumerate().filter(counts).count() as u64
     }
 }

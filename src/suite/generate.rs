@@ -200,8 +200,12 @@ impl<'a> Planner<'a, '_> {
             pacer.tick()?;
             let steps = paths.path().len() as u64 - 1;
             if summary.steps + steps > self.options.max_steps && !covered.contains(paths.path()) {
-                let quick = PathOptions { effort: 0, ..self.options.paths.clone() };
-                let counts = count_paths(self.chart.graph, &[self.criterion], &quick, self.limits);
+                let counts = count_paths(
+                    self.chart.graph,
+                    &[self.criterion],
+                    &self.options.paths,
+                    self.limits,
+                );
                 return Err(
                     self.too_large(counts.get(self.criterion).map(|each| each.count.clone()))
                 );

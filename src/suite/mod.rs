@@ -5,6 +5,7 @@
 
 mod chart;
 mod conform;
+mod coverage;
 mod covered;
 mod file;
 mod generate;
@@ -17,11 +18,14 @@ mod realise;
 mod replay;
 mod requirements;
 mod step;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod walks;
 
 pub(crate) use chart::{Chart, Explored};
 pub(crate) use conform::{RunOptions, run};
+pub(crate) use coverage::{Coverage, Missing, Share};
 pub(crate) use covered::{Covered, percent};
 pub(crate) use file::{BINDING_KEY, DRAW_KEY, Suite, TIME_KEY};
 pub use generate::GenerateOptions;

@@ -38,10 +38,10 @@ pub(crate) fn list(
     mut take: impl FnMut(Requirement) -> ControlFlow<()>,
 ) -> Result<()> {
     let &Listing { criterion, options, covered, ways, limit } = listing;
-    let mut left = limit.unwrap_or(u64::MAX);
+    let (mut left, mut pacer) = (limit.unwrap_or(u64::MAX), limits.pacer());
     let (mut realiser, mut player) = (Realiser::new(chart, limits)?, Player::on(chart)?);
     let mut emit = |text, sequence: Sequence| {
-        limits.check_time()?;
+        pacer.spend(256 + sequence.len() as u64)?;
         let Some(fewer) = left.checked_sub(1) else { return Ok(ControlFlow::Break(())) };
         left = fewer;
         Ok(take(Requirement { text, way: player.way(&sequence)? }))

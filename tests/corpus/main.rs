@@ -7,6 +7,7 @@ mod support;
 
 mod cpntools;
 mod symmetry;
+mod suites;
 mod threads;
 
 use std::collections::HashMap;

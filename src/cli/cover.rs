@@ -1,0 +1,91 @@
+//! `occurra cover`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::count::{PathArgs, criterion};
+use super::options::{ModelOptions, ReductionOptions};
+use super::session::Session;
+use super::suites::{complain_of, percent};
+use super::{Status, output};
+use crate::count::Criterion;
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::formats::Input;
+use crate::suite::{Coverage, Missing, Suite};
+
+/// Measure what a suite covers of each criterion
+#[derive(Args)]
+#[command(after_help = "Examples:
+  occurra cover database.cpnl suite.jsonl
+  occurra cover database.cpnl suite.jsonl --criterion all-bindings --missing
+  occurra cover process.pnml log.xes --criterion all-arcs --fail-under 90")]
+pub(super) struct Cover {
+    /// A PNML, .cpn or .cpnl file, plain or gzip
+    model: PathBuf,
+    /// Tests in JSON Lines, or an XES log, plain or gzip; `-` is standard input
+    suite: PathBuf,
+    /// A criterion to measure; repeat it for more [default: all]
+    #[arg(long, value_name = "C", value_delimiter = ',', value_parser = criterion(), ignore_case = true)]
+    criterion: Vec<Criterion>,
+    /// List what is not covered, each with a way to reach it
+    #[arg(long)]
+    missing: bool,
+    /// List at most this many of each criterion [default: all of up to 10000, else 20]
+    #[arg(long, value_name = "N", requires = "missing")]
+    limit: Option<u64>,
+    /// Exit with 1 if less than this is covered of a criterion
+    #[arg(long, value_name = "PERCENT", requires = "criterion", value_parser = percent)]
+    fail_under: Option<f64>,
+    /// Print the result as a JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    paths: PathArgs,
+    #[command(flatten)]
+    options: ModelOptions,
+    #[command(flatten)]
+    reductions: ReductionOptions,
+}
+
+impl Cover {
+    pub fn run(&self, session: &Session) -> Result<Status> {
+        let job = session.job();
+        let reduced = job.open(&self.model, &self.options, &self.reductions)?;
+        let suite = Suite::read(Input::open(&self.suite)?, reduced.engine.net(), &job.limits)?;
+        job.stat("suite", || format!("{} tests", suite.tests.len()));
+        let wanted = if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion };
+        let missing = if self.missing { Missing::List(self.limit) } else { Missing::Omit };
+        let coverage =
+            Coverage::new(&reduced, &suite, wanted, (&self.paths.options(), missing), &job.limits)?;
+
+        let mut status = complain_of(&coverage.misfits, &suite.file);
+        let model = self.model.to_string_lossy();
+        match self.json {
+            true => output::print_json(coverage.json(&model, &suite.file))?,
+            false => output::print(coverage.text(&model, &suite.file))?,
+        }
+        if self.missing && coverage.shares.iter().any(|share| share.missing.is_none()) {
+            let message = "what is missing cannot be listed without the whole graph";
+            output::complain(&[
+                Diagnostic::warning(message).note("--max-length N lists what is within N steps")
+            ]);
+        }
+        for (answer, share) in coverage.criteria() {
+            if let Some(least) = self.fail_under.filter(|&least| share.percent < least) {
+                let message = format!(
+                    "{}: {:.2}% is covered, which is under {least}%",
+                    answer.criterion, share.percent
+                );
+                output::complain(&[Diagnostic::error(message)]);
+                status = Status::CheckFailed;
+            }
+        }
+        Ok(if coverage.requirements.extent.stopped_by().is_some() {
+            Status::Incomplete
+        } else {
+            status
+        })
+    }
+}

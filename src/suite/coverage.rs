@@ -1,0 +1,131 @@
+//! What a suite covers of each criterion: the result of `cover`.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+use num_traits::{FromPrimitive, ToPrimitive};
+
+use super::{Chart, Covered, Listing, Misfit, Player, Replayed, Requirement, Suite, list, percent};
+use crate::count::{Answer, Count, Criterion, PathOptions, Requirements};
+use crate::error::Result;
+use crate::explore::{Ending, Record, explore_within};
+use crate::limits::{Limits, Stop};
+use crate::reduce::Reduced;
+
+/// Unless a limit is given, every missing requirement is listed if they are at most this many.
+const ALL_MISSING: u64 = 10_000;
+/// Of more, this many are.
+const SOME_MISSING: u64 = 20;
+
+/// Whether to list what is not covered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Missing {
+    Omit,
+    /// With a limit for each criterion, if one is given.
+    List(Option<u64>),
+}
+
+pub(crate) struct Coverage {
+    pub requirements: Requirements,
+    /// The tests that fit the model, and their steps.
+    pub tests: u64,
+    pub steps: u64,
+    pub misfits: Vec<Misfit>,
+    /// One for each answer of `requirements`.
+    pub shares: Vec<Share>,
+}
+
+/// What is covered of one criterion.
+pub(crate) struct Share {
+    pub covered: u64,
+    /// Rounded down, and of the most that the requirements can be.
+    pub percent: f64,
+    /// The first that are not covered, if they were asked for and there is a graph.
+    pub missing: Option<Vec<Requirement>>,
+}
+
+impl Coverage {
+    pub fn new(
+        reduced: &Reduced,
+        suite: &Suite,
+        wanted: &[Criterion],
+        (options, missing): (&PathOptions, Missing),
+        limits: &Limits,
+    ) -> Result<Self> {
+        let space =
+            explore_within(Arc::clone(&reduced.engine), Record::Graph, options.max_length, limits)?;
+        // Only a graph tells what a real step covers under a reduction or within a length.
+        let needs_chart = space.graph.is_some()
+            || reduced.engine.unreduced().is_some()
+            || options.max_length.is_some();
+        let chart = needs_chart
+            .then(|| Chart::new(&space, options.max_length.is_none(), limits))
+            .transpose()?;
+        let chart = chart.as_ref();
+        // A search that ran out of time or memory leaves the suite to be replayed, which is bounded.
+        let relaxed =
+            matches!(space.ending, Ending::Stopped(Stop::Timeout | Stop::Memory)).then(|| Limits {
+                deadline: None,
+                memory: limits.memory.saturating_add(limits.memory / 8),
+                ..limits.clone()
+            });
+        let limits = relaxed.as_ref().unwrap_or(limits);
+
+        let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
+        let Replayed { sequences, misfits, .. } = Replayed::new(suite, &mut player, limits)?;
+        let covered = Covered::by(&sequences, chart, &mut player, limits)?;
+        let mut requirements = Requirements::of(reduced, &space, wanted, options, limits)?;
+        let (transitions, stopped) =
+            (space.engine.net().transitions.len(), requirements.extent.stopped_by());
+        let share = |answer: &mut Answer| {
+            let (criterion, count) = (answer.criterion, covered.count(answer.criterion, options));
+            if let Count::AtLeast(least) = &mut answer.count {
+                *least = std::mem::take(least).max(count.into());
+            }
+            let listed = match (missing, chart.filter(|_| stopped.is_none())) {
+                (Missing::List(limit), Some(chart)) => {
+                    let few = answer
+                        .count
+                        .exact()
+                        .and_then(|all| (all - count).to_u64())
+                        .filter(|&left| left <= ALL_MISSING);
+                    let limit = limit.or(few).or(Some(SOME_MISSING));
+                    Some(collect(
+                        chart,
+                        &Listing { criterion, options, covered: &covered, ways: true, limit },
+                        limits,
+                    )?)
+                }
+                _ => None,
+            };
+            let percent = most(answer, transitions).map_or(0.0, |most| percent(count, &most));
+            Ok(Share { covered: count, percent, missing: listed })
+        };
+        let shares = requirements.answers.iter_mut().map(share).collect::<Result<_>>()?;
+        let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
+        Ok(Self { requirements, tests: sequences.len() as u64, steps, misfits, shares })
+    }
+
+    pub fn criteria(&self) -> impl Iterator<Item = (&Answer, &Share)> {
+        self.requirements.answers.iter().zip(&self.shares)
+    }
+}
+
+/// An upper bound on the requirements, where one is known and a float can hold it.
+fn most(answer: &Answer, transitions: usize) -> Option<BigUint> {
+    match &answer.count {
+        Count::Exact(count) => Some(count.clone()),
+        Count::Bounded { upper_log10, .. } => BigUint::from_f64(10_f64.powf(*upper_log10).ceil()),
+        _ => (answer.criterion == Criterion::Transitions).then(|| transitions.into()),
+    }
+}
+
+fn collect(chart: &Chart<'_>, listing: &Listing<'_>, limits: &Limits) -> Result<Vec<Requirement>> {
+    let mut listed = Vec::new();
+    list(chart, listing, limits, |requirement| {
+        listed.push(requirement);
+        ControlFlow::Continue(())
+    })?;
+    Ok(listed)
+}
