@@ -11,7 +11,7 @@ use crate::suite::{Entrant, Mutant, Nature, Study};
 /// The natures that no score counts, with what a reader is told of them.
 const SET_APART: [(Nature, &str); 3] = [
     (Nature::Equivalent, "no test tells them from the model"),
-    (Nature::Permissive, "they pass every test, and allow steps that the model does not"),
+    (Nature::Permissive, "they pass every test, but allow more steps or pile up unseen tokens"),
     (Nature::Invalid, "they do not compile, or leave a variable without values"),
 ];
 

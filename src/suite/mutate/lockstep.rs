@@ -2,6 +2,9 @@
 //!
 //! The mutant is told apart when it refuses a step of the model, takes it at another time, fails
 //! in it, or then differs in an observed place. Each pair of markings is looked at once.
+//!
+//! Many mutants pile up tokens that no test sees, so the pairs are infinitely many. But where more
+//! tokens never disable a step, a mutant's marking passes every test that a smaller one passes.
 
 use std::collections::VecDeque;
 
@@ -10,11 +13,14 @@ use hashbrown::{HashMap, HashSet};
 use super::Nature;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Pacer;
-use crate::net::PlaceId;
+use crate::net::{ArcKind, Marking, Net, PlaceId};
 use crate::suite::player::{Player, Sequence, State, Trail};
 
 /// How many more pairs may be tried, beyond those that the suites visit, to decide on a survivor.
 const MAX_PAIRS: usize = 20_000;
+
+/// How many of the mutant's markings are kept for each of the model's, to find larger ones by.
+const MAX_FLOORS: usize = 16;
 
 /// A pair of markings, or `None` once the mutant has been told apart.
 type Spot = Option<usize>;
@@ -35,7 +41,7 @@ pub(super) struct Lockstep<'a, 'c> {
     start: Spot,
     /// The pair that the players are in.
     current: Spot,
-    /// Whether the mutant has enabled a binding that the model did not.
+    /// Whether the mutant has enabled a binding that the model did not, or has piled up tokens.
     allows_more: bool,
 }
 
@@ -129,14 +135,31 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         Ok(false)
     }
 
+    /// Whether the mutant has all the tokens that it had beside the same marking of the model.
+    fn exceeds(&self, pair: usize, floors: &mut HashMap<State, Vec<Marking>>) -> bool {
+        let (model, mutant) = self.pairs[pair].states.clone();
+        let (floors, marking) = (floors.entry(model).or_default(), self.mutant.marking_of(mutant));
+        let is_below = |floor: &Marking| {
+            marking.bags.iter().zip(&floor.bags).all(|(more, less)| more.contains(less))
+        };
+        let exceeds = floors.iter().any(is_below);
+        floors.extend((!exceeds && floors.len() < MAX_FLOORS).then_some(marking));
+        exceeds
+    }
+
     /// Seeks a shortest test that kills the mutant, breadth-first.
     pub fn nature(&mut self) -> Result<Nature> {
         let Some(start) = self.start else { return Ok(Nature::Killable(Some(Vec::new()))) };
         let (mut queue, mut seen) = (VecDeque::from([(start, 0)]), HashSet::<usize>::from([start]));
+        let mut floors = is_monotone(self.mutant.net()).then(HashMap::new);
         let (mut trail, budget) = (Trail::default(), self.pairs.len() + MAX_PAIRS);
         while let Some((pair, entry)) = queue.pop_front() {
             if self.pairs.len() > budget {
                 return Ok(Nature::Undecided);
+            }
+            if floors.as_mut().is_some_and(|floors| self.exceeds(pair, floors)) {
+                self.allows_more = true;
+                continue;
             }
             self.enter(pair)?;
             for position in 0..self.pairs[pair].next.len() as u32 {
@@ -154,4 +177,13 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         }
         Ok(if self.allows_more { Nature::Permissive } else { Nature::Equivalent })
     }
+}
+
+/// Whether more tokens neither disable a binding nor change what it does.
+fn is_monotone(net: &Net) -> bool {
+    let mut arcs = net.transitions.iter().flat_map(|transition| &transition.arcs);
+    arcs.all(|arc| matches!(arc.kind, ArcKind::Input | ArcKind::Output))
+        && net.places.iter().all(|place| place.capacity.is_none())
+        && !net.has_priorities()
+        && !net.keeps_time()
 }

@@ -38,7 +38,7 @@ pub(crate) enum Nature {
     Killable(Option<Way>),
     /// It enables the same bindings and shows the same tokens, after any test.
     Equivalent,
-    /// It passes every test too, but enables bindings that the model does not.
+    /// It passes every test too, but enables more bindings or piles up tokens that no test sees.
     Permissive,
     /// The search for a test that kills it gave up.
     Undecided,

@@ -14,10 +14,10 @@ use crate::limits::{Limits, Pacer, Stop};
 /// Rounds are repeated until they have looked at this many arcs, or are [`MAX_ROUNDS`].
 const ROUNDS_WORK: u64 = 2_000_000;
 const MAX_ROUNDS: u64 = 64;
-/// A search for the next goal may look at its goal's share of this many times all the arcs.
-const SEARCH_PASSES: usize = 16;
-/// But always at this many.
-const SEARCH_FLOOR: usize = 4000;
+/// A search for the next goal may look at its goal's share of this many arcs, and of this many
+/// times all the arcs. Where goals are many, wider searches save only a few steps in a hundred.
+const SEARCH_WORK: usize = 50_000_000;
+const SEARCH_PASSES: usize = 8;
 
 /// Walks of at most `max_length` steps that meet the `wanted` goals, which must be within that
 /// length. `None` if they have more than `max_steps` steps in all.
@@ -36,7 +36,7 @@ pub(crate) fn tour(
         goals,
         sources: goals.sources(graph),
         max_length,
-        budget: SEARCH_FLOOR.max(SEARCH_PASSES * graph.arc_count() / count.max(1)),
+        budget: (SEARCH_WORK + SEARCH_PASSES * graph.arc_count()) / count.max(1),
         wanted: Vec::new(),
         entries: Vec::new(),
         spent: Vec::new(),
