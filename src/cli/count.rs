@@ -1,14 +1,17 @@
 //! `occurra count`, and the options of every command that counts.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::Status;
 use super::batch::Batch;
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
+use super::{Status, output};
 use crate::count::{Criterion, PathOptions, count};
 use crate::error::Result;
+use crate::report::Page;
 
 /// Count the requirements that each coverage criterion sets
 #[derive(Args)]
@@ -20,6 +23,9 @@ use crate::error::Result;
 pub(super) struct Count {
     #[command(flatten)]
     batch: Batch,
+    /// Also write the result, with pictures, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     counting: CountOptions,
     #[command(flatten)]
@@ -89,9 +95,19 @@ impl CountOptions {
 impl Count {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let (criteria, options) = (self.counting.criteria(), self.counting.options());
-        self.batch.run(session, |job, model| {
+        let mut page = None;
+        let status = self.batch.run(session, |job, model| {
             let reduced = job.open(model, &self.model, &self.reductions)?;
-            Ok((count(&reduced, criteria, &options, &job.limits)?, Status::Done))
-        })
+            let requirements = count(&reduced, criteria, &options, &job.limits)?;
+            if self.html.is_some() {
+                let page = page.get_or_insert_with(Page::default);
+                requirements.page(&model.to_string_lossy(), &reduced, &job.limits, page);
+            }
+            Ok((requirements, Status::Done))
+        })?;
+        if let Some((path, page)) = self.html.as_ref().zip(page) {
+            output::save(path, &page.finish())?;
+        }
+        Ok(status)
     }
 }

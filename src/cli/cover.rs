@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::formats::Input;
 use crate::suite::{Coverage, Missing, Suite};
 
+const MISSING_ON_A_PAGE: u64 = 50;
+
 /// Measure what a suite covers of each criterion
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -41,6 +43,9 @@ pub(super) struct Cover {
     /// Print the result as a JSON object
     #[arg(long)]
     json: bool,
+    /// Also write the result, with pictures, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     paths: PathArgs,
     #[command(flatten)]
@@ -56,12 +61,25 @@ impl Cover {
         let suite = Suite::read(Input::open(&self.suite)?, reduced.engine.net(), &job.limits)?;
         job.stat("suite", || format!("{} tests", suite.tests.len()));
         let wanted = if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion };
-        let missing = if self.missing { Missing::List(self.limit) } else { Missing::Omit };
-        let coverage =
+        let missing = match self.html {
+            _ if self.missing => Missing::List(self.limit),
+            Some(_) => Missing::List(Some(MISSING_ON_A_PAGE)),
+            None => Missing::Omit,
+        };
+        let mut coverage =
             Coverage::new(&reduced, &suite, wanted, (&self.paths.options(), missing), &job.limits)?;
 
         let mut status = complain_of(&coverage.misfits, &suite.file);
         let model = self.model.to_string_lossy();
+        if let Some(path) = &self.html {
+            output::save(
+                path,
+                &coverage.page(&model, &suite.file, &reduced, &job.limits).finish(),
+            )?;
+        }
+        if !self.missing {
+            coverage.shares.iter_mut().for_each(|share| share.missing = None);
+        }
         match self.json {
             true => output::print_json(coverage.json(&model, &suite.file))?,
             false => output::print(coverage.text(&model, &suite.file))?,

@@ -10,11 +10,12 @@ use super::{Status, output};
 use crate::error::Result;
 use crate::explore::{Extent, Record, explore};
 use crate::report::graph::Labelled;
+use crate::report::picture::Figure;
 
 /// Write the occurrence graph
 #[derive(Args)]
 #[command(after_help = "Examples:
-  occurra graph database.pnml -o graph.dot
+  occurra graph database.pnml -o graph.svg
   occurra graph database.pnml --symmetry -o quotient.aut")]
 pub(super) struct Graph {
     /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
@@ -33,13 +34,14 @@ pub(super) struct Graph {
 
 #[derive(Clone, Copy)]
 enum Format {
+    Svg,
     Dot,
     Aut,
     Json,
 }
 
 const FORMATS: &[(&str, Format)] =
-    &[("dot", Format::Dot), ("aut", Format::Aut), ("json", Format::Json)];
+    &[("svg", Format::Svg), ("dot", Format::Dot), ("aut", Format::Aut), ("json", Format::Json)];
 
 impl Graph {
     pub fn run(&self, session: &Session) -> Result<Status> {
@@ -50,11 +52,15 @@ impl Graph {
         };
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
+        if let (Format::Svg, Some(path)) = (format, &self.output) {
+            output::save(path, &Figure::sketch(&reduced.engine, None, &job.limits)?.svg()?)?;
+            return Ok(Status::Done);
+        }
         let space = explore(reduced.engine, Record::Graph, &job.limits)?;
         let (graph, extent) =
             (Labelled::new(&space, &job.limits)?, Extent::of(&space, &reduced.reductions));
         output::write_to(self.output.as_deref(), &job.limits, |out| match format {
-            Format::Dot => graph.write_dot(out),
+            Format::Dot | Format::Svg => graph.write_dot(out),
             Format::Aut => graph.write_aut(out),
             Format::Json => graph.write_json(&self.model.to_string_lossy(), &extent, out),
         })?;

@@ -4,11 +4,12 @@ mod batch;
 mod check;
 mod convert;
 mod count;
-mod derive;
 mod cover;
+mod derive;
 mod explore;
 mod generate;
 mod graph;
+mod manual;
 mod mutate;
 mod options;
 mod output;
@@ -73,6 +74,10 @@ enum Command {
     Unfold(unfold::Unfold),
 
     Derive(derive::Derive),
+
+    Completions(manual::Completions),
+
+    Man(manual::Man),
 }
 
 impl Command {
@@ -103,6 +108,10 @@ impl Command {
             Self::Unfold(command) => command.run(session),
 
             Self::Derive(command) => command.run(session),
+
+            Self::Completions(command) => command.run(),
+
+            Self::Man(command) => command.run(),
         }
     }
 }

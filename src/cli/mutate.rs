@@ -56,6 +56,9 @@ pub(super) struct Mutate {
     /// Print the result as a JSON object
     #[arg(long)]
     json: bool,
+    /// Also write the result, with pictures, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     options: ModelOptions,
     #[command(flatten)]
@@ -94,6 +97,9 @@ impl Mutate {
         match self.json {
             true => output::print_json(study.json(&model))?,
             false => output::print(study.text(&model))?,
+        }
+        if let Some(path) = &self.html {
+            output::save(path, &study.page(&model).finish())?;
         }
         if let Some(least) = self.fail_under.filter(|&least| study.percent(0) < least) {
             output::complain(&[Diagnostic::error(format!("the mutation score is under {least}%"))]);

@@ -90,13 +90,8 @@ impl<'a> Search<'a> {
 
     pub fn run(mut self) -> Result<StateSpace> {
         let meter = &self.limits.meter;
-        let ending = match timed(&meter.search_nanos, || self.rounds()) {
-            Ok(ending) => ending,
-            Err(error) => match error.kind() {
-                ErrorKind::Stopped(stop) => self.last_look(stop)?,
-                _ => return Err(error),
-            },
-        };
+        let search = || self.rounds().or_else(|error| self.last_look(error.into_stop()?));
+        let ending = timed(&meter.search_nanos, search)?;
         meter.width.set(self.engine.width() as u64);
         Ok(self.finish(ending))
     }

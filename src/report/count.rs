@@ -63,7 +63,7 @@ impl Requirements {
         }
     }
 
-    fn table(&self, answers: &[Answer]) -> Table {
+    pub(super) fn table(&self, answers: &[Answer]) -> Table {
         let has_methods = answers.iter().any(|answer| !answer.method.is_empty());
         let mut table =
             Table::new(&["criterion", "requirements", "method"][..2 + usize::from(has_methods)]);

@@ -100,7 +100,7 @@ impl Coverage {
     }
 }
 
-fn is_whole(answer: &Answer, share: &Share, missing: &[Requirement]) -> bool {
+pub(super) fn is_whole(answer: &Answer, share: &Share, missing: &[Requirement]) -> bool {
     answer.count.exact() == Some(&(BigUint::from(share.covered) + missing.len()))
 }
 

@@ -1,14 +1,16 @@
 //! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
 
 mod count;
-pub(crate) mod distributed;
 mod coverage;
+pub(crate) mod distributed;
 pub(crate) mod extent;
 pub(crate) mod generation;
 pub(crate) mod graph;
 pub(crate) mod json;
 mod mutation;
 pub(crate) mod orbits;
+mod page;
+mod pages;
 pub(crate) mod picture;
 pub(crate) mod requirement;
 pub(crate) mod suite;
@@ -16,6 +18,7 @@ pub(crate) mod survey;
 mod table;
 pub(crate) mod verdicts;
 
+pub(crate) use page::Page;
 pub(crate) use table::{Table, printable};
 
 use crate::explore::Extent;

@@ -20,6 +20,11 @@ pub(crate) struct Table {
     rows: Vec<Vec<String>>,
 }
 
+pub(crate) struct Column {
+    width: usize,
+    pub has_figures: bool,
+}
+
 impl Table {
     pub fn new<S: ToString>(headings: impl IntoIterator<Item = S>) -> Self {
         let mut table = Self { has_heading: true, rows: Vec::new() };
@@ -34,6 +39,20 @@ impl Table {
     /// The headings, if there are any, and then the other rows.
     pub fn rows(&self) -> &[Vec<String>] {
         &self.rows
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let mut columns: Vec<Column> = Vec::new();
+        for (line, row) in self.rows.iter().enumerate() {
+            columns.extend(
+                (columns.len()..row.len()).map(|at| Column { width: 0, has_figures: at > 0 }),
+            );
+            for (column, cell) in columns.iter_mut().zip(row) {
+                column.width = printable(cell).chars().count().max(column.width);
+                column.has_figures &= is_figure(cell) || (line == 0 && self.has_heading);
+            }
+        }
+        columns
     }
 
     pub fn csv(&self) -> String {
@@ -61,20 +80,12 @@ fn is_figure(cell: &str) -> bool {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut columns: Vec<(usize, bool)> = Vec::new();
-        for (line, row) in self.rows.iter().enumerate() {
-            columns.resize(columns.len().max(row.len()), (0, true));
-            for ((width, figures), cell) in columns.iter_mut().zip(row) {
-                *width = printable(cell).chars().count().max(*width);
-                *figures &= is_figure(cell) || (line == 0 && self.has_heading);
-            }
-        }
+        let columns = self.columns();
         for row in &self.rows {
             let mut line = String::new();
-            for (column, (cell, &(width, figures))) in row.iter().zip(&columns).enumerate() {
+            for (cell, &Column { width, has_figures: right }) in row.iter().zip(&columns) {
                 let cell = printable(cell);
                 let padding = " ".repeat(width - cell.chars().count());
-                let right = figures && column > 0;
                 line.extend(if right {
                     [&*padding, &*cell, "  "]
                 } else {

@@ -11,6 +11,7 @@ use crate::count::{Answer, Count, Criterion, PathOptions, Requirements};
 use crate::error::Result;
 use crate::explore::{Ending, Record, explore_within};
 use crate::limits::{Limits, Stop};
+use crate::net::TransitionId;
 use crate::reduce::Reduced;
 
 /// Unless a limit is given, every missing requirement is listed if they are at most this many.
@@ -34,6 +35,10 @@ pub(crate) struct Coverage {
     pub misfits: Vec<Misfit>,
     /// One for each answer of `requirements`.
     pub shares: Vec<Share>,
+    /// Whether the tests meet each transition of the net.
+    pub transitions: Vec<bool>,
+    /// What they meet, by the numbers of the graph's nodes and arcs, if there is a graph.
+    pub charted: Option<Covered>,
 }
 
 /// What is covered of one criterion.
@@ -103,8 +108,23 @@ impl Coverage {
             Ok(Share { covered: count, percent, missing: listed })
         };
         let shares = requirements.answers.iter_mut().map(share).collect::<Result<_>>()?;
+        let is_met = |id| {
+            let goal =
+                chart.map_or(Some(TransitionId::index(id)), |chart| chart.transition_goal(id));
+            goal.is_some_and(|goal| covered.meets(Criterion::Transitions, goal))
+        };
+        let transitions = space.engine.net().transition_ids().map(is_met).collect();
+        let charted = chart.map(|_| covered);
         let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
-        Ok(Self { requirements, tests: sequences.len() as u64, steps, misfits, shares })
+        Ok(Self {
+            requirements,
+            tests: sequences.len() as u64,
+            steps,
+            misfits,
+            shares,
+            transitions,
+            charted,
+        })
     }
 
     pub fn criteria(&self) -> impl Iterator<Item = (&Answer, &Share)> {

@@ -6,4 +6,6 @@ mod support;
 mod adapters;
 mod check;
 mod explore;
+mod pictures;
+mod readme;
 mod suites;

@@ -9,6 +9,7 @@ mod encoding;
 mod firing;
 mod layout;
 mod sparse;
+mod sparse_census;
 mod tables;
 mod units;
 
@@ -252,9 +253,12 @@ impl Engine for GroundEngine {
     }
 
     fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
-        let Structure { net, encoding, .. } = &*self.0.structure;
-        census::bounds(net, encoding, &self.0.layout, runs, limits)
-            .unwrap_or_else(|| Bounds::by_cells(self, runs, limits))
+        let (Structure { net, encoding, form, .. }, layout) = (&*self.0.structure, &self.0.layout);
+        let by_tables =
+            (*form == Form::Fastest).then(|| census::bounds(net, encoding, layout, runs, limits));
+        by_tables
+            .flatten()
+            .unwrap_or_else(|| sparse_census::bounds(net, encoding, layout, runs, limits))
     }
 
     fn pumping_proves_infinity(&self) -> bool {

@@ -82,6 +82,12 @@ impl Canvas {
         _ = writeln!(self.texts, r#"<text x="{x:.1}" y="{y:.1}" {style}>{}</text>"#, Escaped(text));
     }
 
+    /// Writes a line above all that is drawn so far.
+    pub fn caption(&mut self, text: &str) {
+        let (least, most) = self.bounds.unwrap_or_default();
+        self.text((least.0.midpoint(most.0), least.1 - 2.0 * Self::LINE_HEIGHT), text, "");
+    }
+
     pub fn finish(self) -> String {
         let (least, most) = self.bounds.unwrap_or_default();
         let (x, y) = ((least.0 - MARGIN).floor(), (least.1 - MARGIN).floor());

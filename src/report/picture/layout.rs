@@ -7,7 +7,7 @@ use layout::core::style::StyleAttr;
 use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 
-use super::{Canvas, Head, Node, Picture, text_width};
+use super::{Canvas, Figure, Head, Node, Picture, text_width};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -16,6 +16,10 @@ const MAX_ELEMENTS: usize = 1500;
 
 impl Picture {
     pub fn svg(&self) -> Result<String> {
+        Ok(self.draw()?.finish())
+    }
+
+    fn draw(&self) -> Result<Canvas> {
         let elements = self.nodes.len() + self.edges.len();
         if elements > MAX_ELEMENTS {
             let text = format!(
@@ -33,13 +37,25 @@ impl Picture {
                 Head::Dot => "dot",
                 Head::Double => "double",
             };
-            let arrow = Arrow::simple_with_properties(&edge.label, marker);
+            let stroke =
+                edge.stroke.map(|colour| format!(r#" stroke="{colour}" stroke-width="2""#));
+            let style = format!(r#""url(#{marker})"{}"#, stroke.unwrap_or_default());
+            let arrow = Arrow::simple_with_properties(&edge.label, style);
             graph.add_edge(arrow, handles[edge.from], handles[edge.to]);
         }
         let mut canvas = Canvas::default();
         if !handles.is_empty() {
             graph.do_it(false, false, false, &mut canvas);
         }
+        Ok(canvas)
+    }
+}
+
+impl Figure {
+    /// With the caption in the picture.
+    pub fn svg(&self) -> Result<String> {
+        let mut canvas = self.picture.draw()?;
+        canvas.caption(&self.caption);
         Ok(canvas.finish())
     }
 }
@@ -68,7 +84,7 @@ fn pair(point: Point) -> (f64, f64) {
     (point.x, point.y)
 }
 
-/// The properties of a node are its style, and those of an arrow name its head.
+/// The properties of a node are its style, and those of an arrow its head and then its style.
 impl RenderBackend for Canvas {
     fn draw_rect(
         &mut self,
@@ -111,7 +127,7 @@ impl RenderBackend for Canvas {
             [(first, pair(a)), (second, pair(b))]
         });
         let (end, head) = (if reversed { "start" } else { "end" }, head.unwrap_or_default());
-        self.path(points, &format!(r#"marker-{end}="url(#{head})""#));
+        self.path(points, &format!("marker-{end}={head}"));
     }
 
     fn create_clip(&mut self, _: Point, _: Point, _: usize) -> ClipHandle {

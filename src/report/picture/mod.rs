@@ -1,13 +1,15 @@
-//! Pictures of nets, as dot for Graphviz or as SVG that needs nothing else.
+//! Pictures of nets and graphs, as dot for Graphviz or as SVG that needs nothing else.
 //!
 //! Places are ellipses and transitions are boxes, each with its inscriptions under its name.
 
 mod canvas;
 mod layout;
+mod occurrences;
 
 use std::fmt::Write;
 
 pub(crate) use canvas::{Canvas, text_width};
+pub(crate) use occurrences::Figure;
 
 use super::graph::dot_string;
 use super::printable;
@@ -21,6 +23,19 @@ const PLAIN: &str = "#ffffff";
 const MARKED: &str = "#e3efff";
 const PORT: &str = "#fff4d6";
 const SHADED: &str = "#d9d9d9";
+
+struct Paint {
+    fill: &'static str,
+    stroke: &'static str,
+}
+
+/// Green for what is covered and red for what is not. The red is darker, for those who see no hue.
+fn paint(covered: bool) -> Paint {
+    match covered {
+        true => Paint { fill: "#d8f5d8", stroke: "#2fa043" },
+        false => Paint { fill: "#f5b5b0", stroke: "#a3201a" },
+    }
+}
 
 struct Node {
     lines: Vec<String>,
@@ -42,6 +57,7 @@ struct Edge {
     to: usize,
     label: String,
     head: Head,
+    stroke: Option<&'static str>,
 }
 
 pub(crate) struct Picture {
@@ -106,7 +122,7 @@ fn edge(arc: &NetArc, transition: usize) -> Edge {
         ArcKind::Inhibitor | ArcKind::Empty => (place, transition, Head::Dot),
         ArcKind::Reset | ArcKind::Drain => (place, transition, Head::Double),
     };
-    Edge { from, to, label, head }
+    Edge { from, to, label, head, stroke: None }
 }
 
 impl Picture {
@@ -125,6 +141,13 @@ impl Picture {
         self
     }
 
+    /// Colours each transition by whether it is covered.
+    pub fn painted(mut self, covered: &[bool]) -> Self {
+        let transitions = self.nodes[self.places..].iter_mut().zip(covered);
+        transitions.for_each(|(node, &covered)| node.fill = paint(covered).fill);
+        self
+    }
+
     pub fn dot(&self) -> String {
         let mut dot =
             String::from("digraph net {\n  node [style=filled, fontname=\"sans-serif\"];\n");
@@ -133,7 +156,7 @@ impl Picture {
                 (dot_string(&lines.join("\n")), if *round { "ellipse" } else { "box" });
             _ = writeln!(dot, "  n{at} [label={label}, shape={shape}, fillcolor=\"{fill}\"];");
         }
-        for Edge { from, to, label, head } in &self.edges {
+        for Edge { from, to, label, head, .. } in &self.edges {
             let mut attributes =
                 Vec::from_iter((!label.is_empty()).then(|| format!("label={}", dot_string(label))));
             match head {
