@@ -78,7 +78,7 @@ impl Net {
         }
     }
 
-    /// The name of each variable of a binding, and its value as CPN ML.
+    /// The name of each variable of a binding, and its value as CPN ML or as a constant's name.
     pub fn assignments<'a>(
         &'a self,
         binding: &'a Binding,
@@ -86,7 +86,7 @@ impl Net {
         let variables = self.transition(binding.transition).variables.iter();
         variables
             .zip(&binding.values)
-            .map(|(variable, value)| (&*variable.name, variable.colours.show(value)))
+            .map(|(variable, value)| (&*variable.name, variable.colours.show_bare(value)))
     }
 
     /// A firing sequence on one line.

@@ -9,3 +9,4 @@ mod explore;
 mod pictures;
 mod readme;
 mod suites;
+mod formats;

@@ -8,6 +8,9 @@ mod support;
 mod cpntools;
 mod symmetry;
 mod suites;
+mod database;
+mod editors;
+mod mcc;
 mod threads;
 
 use std::collections::HashMap;

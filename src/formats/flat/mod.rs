@@ -17,7 +17,7 @@ fn place_name(ground: &GroundNet, place: usize) -> String {
     let place = ground.net.place(ground_place.place);
     match place.colours.kind() {
         Kind::Unit(_) => place.name.to_string(),
-        _ => format!("{} {{{}}}", place.name, place.colours.show(&ground_place.colour)),
+        _ => format!("{} {{{}}}", place.name, place.colours.show_bare(&ground_place.colour)),
     }
 }
 

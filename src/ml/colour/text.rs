@@ -104,6 +104,12 @@ impl ColourSet {
         }
     }
 
+    /// As [`Self::show`], but a lone constant is its bare name, even where ML needs quotes.
+    pub fn show_bare(&self, value: &Value) -> String {
+        let text = self.show(value);
+        if matches!(value, Value::Enum(_)) { unquote(&text).into_owned() } else { text }
+    }
+
     /// Reads what [`Self::show`] writes, with any spacing, and bare names that need quotes.
     pub fn parse(&self, text: &str) -> Result<Value, String> {
         let mut reader =

@@ -10,6 +10,8 @@
 mod operators;
 mod sorts;
 mod term;
+#[cfg(test)]
+mod tests;
 
 use hashbrown::HashMap;
 pub(super) use sorts::SortId;
