@@ -19,7 +19,7 @@ const HEAD_BYTES: u64 = 4096;
 const FREE_EXPANSION_BYTES: u64 = 16 << 20;
 
 /// Models shrink by a factor of 10 to 100, and runs of one byte by about 1000.
-const MAX_EXPANSION: u64 = 400;
+const MAX_EXPANSION: u64 = 200;
 
 /// The largest file that is read whole, as text.
 const MAX_TEXT_BYTES: u64 = 1 << 30;
@@ -154,7 +154,7 @@ mod tests {
     #[test]
     fn a_gzip_bomb_and_a_cut_archive_are_refused() {
         let bomb = gzip(&vec![b' '; 1 << 20]).repeat(100);
-        assert!(text(&bomb).unwrap_err().contains("expands more than 400 times"));
+        assert!(text(&bomb).unwrap_err().contains("expands more than 200 times"));
         assert!(text(&bomb[..500]).unwrap_err().contains("damaged"));
     }
 }

@@ -70,7 +70,9 @@ fn spin_finds_a_state_for_each_marking() {
     };
     let wide = "place A = 200; place B; transition t { in A; out B: 3; } transition idle { }";
     let nets = [("mixed", MIXED), ("wide", wide), ("still", "place A = 1;")];
-    for model in nets.map(|(name, text)| folder.write(name, text)).into_iter().chain([DATABASE.into()]) {
+    for model in
+        nets.map(|(name, text)| folder.write(name, text)).into_iter().chain([DATABASE.into()])
+    {
         occurra(["convert", &model, "-o", &folder.path("net.pml")]).exits(0);
         let report = run("spin -o2 -a net.pml && gcc -DSAFETY -DNOREDUCE pan.c && ./a.out -E -n");
         let states = format!(" {} states, stored", size(&model)[0]);
@@ -92,14 +94,17 @@ fn hostile_files_are_refused_by_their_cause() {
         "<place id='p'><type><structure>{huge}</structure></type>\
          <hlinitialMarking><structure><all>{huge}</all></structure></hlinitialMarking></place>"
     ));
-    let padding = gzip(&b"<!-- -->".repeat(1 << 17)).repeat(1000);
+    let padding = gzip(&vec![b' '; 1 << 20]).repeat(60);
     for (bytes, cause) in [
         (database[..database.len() / 2].to_vec(), "malformed XML"),
         (gzip(&database)[..500].to_vec(), "gzip data is damaged"),
         ([gzip(b"<pnml>"), padding].concat(), "expands more than"),
         (net(&"<page>".repeat(100_000)).into_bytes(), "nest more than"),
         (format!("<!DOCTYPE pnml [<!ENTITY e0 'x'>{entities}]>{named}").into_bytes(), "`&e19;`"),
-        (format!("<!DOCTYPE pnml [<!ENTITY e19 SYSTEM '{secret}'>]>{named}").into_bytes(), "`&e19;`"),
+        (
+            format!("<!DOCTYPE pnml [<!ENTITY e19 SYSTEM '{secret}'>]>{named}").into_bytes(),
+            "`&e19;`",
+        ),
         (listed.into_bytes(), "1000000000000"),
     ] {
         let run = occurra(["explore", "--memory", "256M", &folder.write("bad", bytes)]).exits(2);
