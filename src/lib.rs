@@ -50,7 +50,8 @@ pub use cli::command_line;
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use facade::{
-    Counts, Coverage, CriterionCoverage, Exploration, Generated, LoadOptions, Model, Options,
+    Counts, Coverage, CriterionCoverage, Derivation, DeriveOptions, DerivedTest, DerivedTester,
+    Exploration, Generated, LoadOptions, Model, Options,
 };
 pub use limits::Stop;
 pub use net::TimeMode;

@@ -1,5 +1,6 @@
 //! The library's public face. It is promised for good, so it is small and holds plain data.
 
+mod derive;
 mod options;
 mod results;
 mod suites;
@@ -7,6 +8,7 @@ mod suites;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::derive::{Derivation, DeriveOptions, DerivedTest, DerivedTester};
 pub use self::options::{LoadOptions, Options};
 pub use self::results::{Counts, Exploration};
 pub use self::suites::{Coverage, CriterionCoverage, Generated};

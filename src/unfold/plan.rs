@@ -90,7 +90,8 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn pco(&self, node: usize) -> Option<Pco> {
+    /// Where a node is, if it is an action.
+    pub fn pco(&self, node: usize) -> Option<Pco> {
         match self.nodes[node] {
             Node::Event(_) => None,
             Node::Send(message) | Node::Receive(message) => Some(self.component.pco(message)),

@@ -5,6 +5,7 @@ mod support;
 
 mod adapters;
 mod check;
+mod distributed;
 mod explore;
 mod pictures;
 mod readme;

@@ -12,6 +12,7 @@ mod database;
 mod editors;
 mod mcc;
 mod threads;
+mod unfold;
 
 use std::collections::HashMap;
 

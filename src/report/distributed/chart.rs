@@ -3,8 +3,6 @@
 //! The component is the instance in the middle, with a box for each event. The purpose's actions
 //! are bold, and coordination messages are dashed.
 
-use hashbrown::HashMap;
-
 use crate::report::picture::{Canvas, text_width};
 use crate::report::printable;
 use crate::unfold::{Action, Moment, Test};
@@ -66,7 +64,6 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
     canvas.rectangle((middle, foot), (60.0, 6.0), r##"fill="#333""##);
     busy.iter().for_each(|&at| label(canvas, (x(at), foot), "pass", r##"fill="#dcf5dc" rx="11""##));
 
-    let mut signalled = HashMap::new();
     for (row, moment) in test.story.iter().enumerate() {
         let y = head + (row as f64 + 1.2) * ROW;
         let (tester, step) = match moment {
@@ -82,24 +79,14 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
             Action::Send(message) => (message, own, middle),
             Action::Receive(message) => (message, middle, own),
             Action::Signal { number, to } => {
-                signalled.insert(number, (own, y));
-                canvas.text(
-                    beside(x(*to)),
-                    &format!("signal {number}"),
-                    r##"fill="#a04000" font-style="italic""##,
-                );
+                let style = format!(r##"stroke="#a04000" stroke-dasharray="6 4" {ARROW}"##);
+                canvas.path([('M', (own, y)), ('L', (x(*to), y))], &style);
+                canvas.text(beside(x(*to)), &format!("signal {number}"), r##"fill="#a04000""##);
                 continue;
             }
             Action::Await { number, .. } => {
-                let style = format!(r##"stroke="#a04000" stroke-dasharray="6 4" {ARROW}"##);
-                canvas.path(
-                    signalled
-                        .get(number)
-                        .map(|&start| ('M', start))
-                        .into_iter()
-                        .chain([('L', (own, y))]),
-                    &style,
-                );
+                let style = r##"stroke="#a04000" fill="#fff""##;
+                label(canvas, (own, y - 4.0), &format!("await {number}"), style);
                 continue;
             }
         };

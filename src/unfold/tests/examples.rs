@@ -118,12 +118,12 @@ fn patterns_choose_the_data() {
         testers(ECHO, &format!("tester P at p {{ {send} }} tester Q at q {{ {receive} }}"))
             .join("; ")
     };
-    assert_eq!(with("", "receive Got: 3;"), "send Put (2, true); receive Got (3)");
-    assert_eq!(with("send Put (1, _);", "receive Got;"), "send Put (1, true); receive Got (2)");
-    assert_eq!(with("", "receive Got: n [n > 1, n < 3];"), "send Put (1, true); receive Got (2)");
+    assert_eq!(with("", "receive Got: 3;"), "send Put (2,true); receive Got (3)");
+    assert_eq!(with("send Put (1, _);", "receive Got;"), "send Put (1,true); receive Got (2)");
+    assert_eq!(with("", "receive Got: n [n > 1, n < 3];"), "send Put (1,true); receive Got (2)");
     assert_eq!(
         with("send Put (n, _);", "receive Got (n - 3);"),
-        "send Put (3, true); receive Got (0)"
+        "send Put (3,true); receive Got (0)"
     );
     assert_eq!(with("send Put (n, true); receive Full;", "receive Got (n + 4);"), "");
 }

@@ -50,7 +50,7 @@ pub(super) fn tolerate(
             return Ok((None, ending));
         }
         let (silent, exact) = system.silences(&prefix)?;
-        let proof = Proof { exact, single_run: !system.has_choice(&prefix) };
+        let proof = Proof { exact, contested: system.contested(&prefix) };
         Ok((Some((system.surprises, silent, proof)), ending))
     })?;
     let Some((surprises, silent, proof)) = found else { return Ok(None) };
@@ -250,19 +250,23 @@ impl<'a> Closed<'a> {
         Ok((silent, exact))
     }
 
-    /// Whether two moves compete for a token, or race to give one output.
-    fn has_choice(&self, prefix: &Prefix) -> bool {
-        let consumers = prefix.consumers();
-        prefix.conditions.iter().enumerate().any(|(id, condition)| {
+    fn contested(&self, prefix: &Prefix) -> Vec<bool> {
+        let (consumers, moves) = (prefix.consumers(), &self.part.moves);
+        let mut contested = vec![false; moves.len()];
+        for (id, condition) in prefix.conditions.iter().enumerate() {
             let rules = consumers.row(id).iter().map(|&event| prefix.event(event).rule);
-            let moves: BTreeSet<_> = rules.filter(|&rule| rule < self.part.moves.len()).collect();
-            if condition.token.slot < self.tester_slot(0) {
-                return moves.len() > 1;
-            }
-            let mut outputs = moves.iter().flat_map(|&rule| copies(&self.part.moves[rule].outputs));
+            let rules: BTreeSet<_> = rules.filter(|&rule| rule < moves.len()).collect();
             let mut seen = HashSet::new();
-            !outputs.all(|(message, _)| seen.insert(message))
-        })
+            let rivals = match condition.token.slot < self.tester_slot(0) {
+                true => rules.len() > 1,
+                false => rules
+                    .iter()
+                    .flat_map(|&rule| copies(&moves[rule].outputs))
+                    .any(|(output, _)| !seen.insert(output)),
+            };
+            rules.into_iter().for_each(|rule| contested[rule] |= rivals);
+        }
+        contested
     }
 }
 

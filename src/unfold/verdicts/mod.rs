@@ -7,16 +7,12 @@
 mod closed;
 mod determined;
 mod silence;
+mod structure;
 mod timers;
-
-use std::collections::BTreeSet;
-
-use hashbrown::HashSet;
 
 use super::component::{Component, MessageId, Pco};
 use super::part::Part;
 use super::plan::{Node, Plan, Team};
-use super::tester::Action;
 use crate::error::Result;
 use crate::limits::Limits;
 
@@ -42,12 +38,11 @@ impl Setting<'_> {
 }
 
 /// How much the analysis proved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Proof {
     /// Each verdict is as strict as it can be.
     exact: bool,
-    /// The part has no choice of events on the way to pass, so the plan's delays are the only ones.
-    single_run: bool,
+    /// By move, whether another competes with it for a token, or races it to give one output.
+    contested: Vec<bool>,
 }
 
 /// Returns the testers, and whether they are more lenient than they need be.
@@ -67,42 +62,24 @@ pub(super) fn complete(
     }
     // The plan is one run, and another one might give the same messages in the other order.
     for order in kept.into_iter().filter(|_| !determined) {
-        if closed::may_overtake(setting, part, &plan, order)? {
+        limits.check_time()?;
+        if !structure::forces(part, &plan, order)
+            && closed::may_overtake(setting, part, &plan, order)?
+        {
             plan.coordinate(order);
         }
     }
     let mut team = plan.team(pcos);
     let proof = match determined {
-        true => Some(Proof { exact: true, single_run: true }),
+        true => Some(Proof { exact: true, contested: vec![false; part.moves.len()] }),
         false => closed::tolerate(setting, part, &plan, &mut team)?,
     };
     let proof = proof.unwrap_or_else(|| {
-        tolerate_by_structure(setting, part, &plan, &mut team);
-        Proof { exact: false, single_run: false }
+        structure::tolerate(setting, part, &plan, &mut team);
+        Proof { exact: false, contested: vec![true; part.moves.len()] }
     });
-    let single_run = proof.single_run && !part.counted.contains(&true);
-    timers::set(setting, part, &plan, &mut team, single_run)?;
+    timers::set(setting, part, &plan, &mut team, &proof.contested)?;
     Ok((team, !proof.exact))
-}
-
-/// Tolerates silence, and the outputs of each move whose inputs are ever sent.
-fn tolerate_by_structure(setting: Setting<'_>, part: &Part, plan: &Plan<'_>, team: &mut Team) {
-    let sent: HashSet<_> = plan.sent().collect();
-    let mut outputs = vec![BTreeSet::new(); team.testers.len()];
-    for step in part.moves.iter().filter(|step| step.inputs.iter().all(|each| sent.contains(each)))
-    {
-        for &message in &step.outputs {
-            outputs[setting.tester(message)].insert(setting.component.message(message));
-        }
-    }
-    for (tester, outputs) in team.testers.iter_mut().zip(outputs) {
-        for step in tester.steps.iter_mut().filter(|step| step.waits()) {
-            (step.tolerates, step.tolerates_silence) = (outputs.clone(), true);
-            if let Action::Receive(own) = &step.action {
-                step.tolerates.remove(own);
-            }
-        }
-    }
 }
 
 impl Plan<'_> {

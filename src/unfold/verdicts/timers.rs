@@ -10,18 +10,29 @@ use crate::unfold::part::Part;
 use crate::unfold::plan::{Node, Plan, Team};
 use crate::unfold::tester::{Action, Window};
 
-/// Unless the plan is the `single_run`, another may be faster or slower, and no timer gives fail.
+/// After a `contested` move, or one on a counted place, another run may be faster or slower. From
+/// there on no timer gives fail.
 pub(super) fn set(
     setting: Setting<'_>,
     part: &Part,
     plan: &Plan<'_>,
     team: &mut Team,
-    single_run: bool,
+    contested: &[bool],
 ) -> Result<(), Stop> {
     let ground = &setting.component.ground;
     let window = |transition| ground.net.transition(ground.origin(transition)).window;
     if part.moves.iter().all(|step| window(step.transition).is_none()) {
         return Ok(());
+    }
+    let mut doubtful = vec![false; plan.nodes.len()];
+    for &node in &plan.sequence {
+        doubtful[node] = plan.causes[node].iter().any(|&cause| doubtful[cause]);
+        if let Node::Event(transition) = plan.nodes[node] {
+            let rule = part.moves.partition_point(|step| step.transition < transition);
+            let mut touches = part.moves[rule].touches.iter();
+            doubtful[node] |=
+                contested[rule] || touches.any(|touch| part.counted[touch.slot as usize]);
+        }
     }
     let delay = |node: usize| match plan.nodes[node] {
         Node::Event(t) => window(t).map_or((0.0, 0.0), |(low, high)| (low.get(), high.get())),
@@ -64,11 +75,11 @@ pub(super) fn set(
         let latest = latest(plan.flow[node][0], &past(&plan.causes, &arrived.collect::<Vec<_>>()));
         let flows_in = past(&plan.flow, &[node]);
         let is_send = |n: &usize| flows_in[*n] && own(n) && matches!(plan.nodes[*n], Node::Send(_));
-        let send = (0..node).rev().find(is_send).filter(|_| single_run);
+        let send = (0..node).rev().find(is_send).filter(|_| !doubtful[node]);
         let earliest = send.map_or(0.0, |send| earliest(send, node));
         let since = send.filter(|_| earliest > 0.0).and_then(|send| Some(team.steps[send]?.1));
         steps[at].window = Window { since, earliest, latest };
-        steps[at].tolerates_silence |= !single_run;
+        steps[at].tolerates_silence |= doubtful[node];
     }
     Ok(())
 }

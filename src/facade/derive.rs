@@ -1,0 +1,107 @@
+//! Distributed tests for an open component.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Model, Options};
+use crate::error::Result;
+use crate::formats::read_text;
+use crate::limits::{Stop, on_threads};
+use crate::report::distributed;
+use crate::unfold::{Component, DEFAULT_MAX_EVENTS, Derived};
+
+/// What to derive tests for. The default is to cover every transition.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DeriveOptions {
+    /// The file of a test purpose.
+    pub purpose: Option<PathBuf>,
+    /// Gives up a search when its unfolding has more events than this, and by default 100,000.
+    pub max_events: Option<usize>,
+}
+
+/// Derived tests.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Derivation {
+    /// The limit that left this result incomplete. Without one, no test for a purpose is a proof
+    /// that none exists.
+    pub stopped_by: Option<Stop>,
+    /// At most one for a purpose.
+    pub tests: Vec<DerivedTest>,
+    model: Arc<str>,
+    derived: Derived,
+}
+
+/// Testers that run together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DerivedTest {
+    /// The name of the purpose's file, or of a transition that the test covers.
+    pub name: String,
+    /// The transitions that occur on the way to pass.
+    pub covers: Vec<String>,
+    /// One for each PCO.
+    pub testers: Vec<DerivedTester>,
+}
+
+/// What one tester does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DerivedTester {
+    /// Its name in the purpose, or else that of its PCO.
+    pub name: String,
+    /// Its point of control and observation.
+    pub pco: String,
+    /// Its sends and receives on the way to pass, such as `send CONreq`.
+    pub actions: Vec<String>,
+}
+
+impl Derivation {
+    /// The JSON that `occurra run --adapter` runs.
+    pub fn to_json(&self) -> String {
+        distributed::executable(&self.model, &self.derived)
+    }
+
+    /// A TTCN-3 module, whose name is made from `name`.
+    pub fn to_ttcn3(&self, name: &str) -> String {
+        distributed::ttcn3(name, &self.derived.tests)
+    }
+}
+
+impl Model {
+    /// Derives concurrent testers for a net with inputs and outputs. Reductions do not apply.
+    ///
+    /// ```
+    /// use occurra::{DeriveOptions, Model, Options};
+    ///
+    /// let mut wanted = DeriveOptions::default();
+    /// wanted.purpose = Some("datasets/relay-connect.cpnl".into());
+    /// let derived = Model::load("datasets/relay.cpnl")?.derive(&wanted, &Options::default())?;
+    /// assert_eq!(derived.tests[0].testers[1].actions, ["receive CR", "send CC"]);
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn derive(&self, wanted: &DeriveOptions, options: &Options) -> Result<Derivation> {
+        let (limits, max_events) =
+            (options.limits(), wanted.max_events.unwrap_or(DEFAULT_MAX_EVENTS));
+        let purpose = wanted.purpose.as_deref().map(read_text).transpose()?;
+        let derived = on_threads(options.threads, || {
+            Component::new(Arc::clone(&self.net), &limits)?.derive(
+                purpose.as_ref(),
+                max_events,
+                &limits,
+            )
+        })??;
+        let tests = derived.tests.iter().map(|test| {
+            let testers = test.testers.iter().map(|tester| DerivedTester {
+                name: tester.name.to_string(),
+                pco: tester.pco.to_string(),
+                actions: tester.actions().collect(),
+            });
+            let covers = test.covers.iter().map(ToString::to_string).collect();
+            DerivedTest { name: test.name.clone(), covers, testers: testers.collect() }
+        });
+        let (tests, model) = (tests.collect(), Arc::clone(&self.net.file));
+        Ok(Derivation { stopped_by: derived.stopped, tests, model, derived })
+    }
+}
