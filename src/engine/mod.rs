@@ -191,7 +191,9 @@ pub(crate) trait Engine: Send + Sync {
         false
     }
 
-    fn end_level(&self) {}
+    fn end_level(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One worker's means of firing. It holds what it needs of its engine.

@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Components, Graph, Node};
 use crate::limits::Limits;
 use crate::net::{Binding, Marking, TransitionId};
-use crate::reduce::Reduced;
+use crate::reduce::{Reduced, Stubborn};
 
 /// The report shows the way to this many dead markings.
 const DEAD_ENDS_SHOWN: usize = 3;
@@ -87,18 +87,27 @@ impl Properties {
         self.dead_markings = Some(dead);
         let never =
             |&transition: &TransitionId| !occurring.contains(&engine.transition_class(transition));
-        self.dead_transitions = Some(engine.net().transition_ids().filter(never).collect());
+        let stubborn = reduced.reductions.stubborn;
+        let unseen: Vec<_> = engine.net().transition_ids().filter(never).collect();
+        self.dead_transitions =
+            (unseen.is_empty() || stubborn != Some(Stubborn::Deadlocks)).then_some(unseen);
+        let omissions = reduced.reductions.omissions();
+        self.notes.extend(omissions);
+        let bounds = || omissions.is_none().then(|| space.bounds(limits)).transpose();
         self.live_transitions = (dead > 0).then(Vec::new);
         let Some(graph) = &space.graph else {
             if detail == Detail::Full {
                 self.notes.push("the arcs did not fit in memory, so what needs them is left out");
             }
-            self.bounds = Some(space.bounds(limits)?);
+            self.bounds = bounds()?;
             return Ok(());
         };
-        let (bounds, components) =
-            rayon::join(|| space.bounds(limits), || Components::new(graph, limits));
-        self.bounds = Some(bounds?);
+        self.dead_ends = dead_ends(space, graph)?;
+        if stubborn.is_some() {
+            return Ok(());
+        }
+        let (bounds, components) = rayon::join(bounds, || Components::new(graph, limits));
+        self.bounds = bounds?;
         let components = components?;
         self.sccs = Some(components.count() as u64);
         if components.count() == 1 {
@@ -115,7 +124,9 @@ impl Properties {
                 self.live_transitions = Some(really_live(space, reduced, &classes, &ends)?);
             }
         }
-        self.dead_ends = dead_ends(space, graph)?;
+        if omissions.is_some() {
+            (self.sccs, self.home_markings) = (None, None);
+        }
         Ok(())
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
         limits: &'a Limits,
     ) -> Result<Self> {
         let (engine, initial) = initial_node(engine)?;
-        engine.end_level();
+        engine.end_level()?;
         let mut workers: Vec<_> =
             (0..rayon::current_num_threads()).map(|_| Worker::new()).collect();
         let store = Store::new(engine.width(), workers.len())?;
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
         while self.depth != Some(0) {
             let pauses = self.round();
             if pauses.is_empty() {
-                if self.start_level() {
+                if self.start_level()? {
                     continue;
                 }
                 break;
@@ -136,13 +136,13 @@ impl<'a> Search<'a> {
     }
 
     /// False if the level that has ended found nothing.
-    fn start_level(&mut self) -> bool {
-        self.engine.end_level();
+    fn start_level(&mut self) -> Result<bool> {
+        self.engine.end_level()?;
         self.depth = self.depth.map(|depth| depth - 1);
         for Worker { queue, next_level, .. } in &mut self.workers {
             next_level.drain(..).for_each(|batch| queue.push(batch));
         }
-        self.workers.iter().any(|worker| !worker.queue.is_empty())
+        Ok(self.workers.iter().any(|worker| !worker.queue.is_empty()))
     }
 
     /// Whether the store is full and whether a cell overflowed, unless the search must end.

@@ -9,6 +9,7 @@ mod doubts;
 mod expand;
 mod ground;
 mod marking;
+mod names;
 mod rule;
 mod time;
 
@@ -18,6 +19,7 @@ pub(crate) use binder::binding_errors;
 pub(crate) use expand::{expand, expand_if_cheap};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
+pub(crate) use names::ByName;
 pub(crate) use rule::{Firing, Holdings, Rule, rules, sooner};
 pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing, colours};

@@ -1,5 +1,7 @@
 //! Reductions. Each wraps an engine and is one.
 
+mod delta;
+mod equivalence;
 mod symmetry;
 
 use std::path::PathBuf;
@@ -8,7 +10,8 @@ use std::sync::Arc;
 pub(crate) use symmetry::{Census, Symmetry};
 
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::formats::read_text;
 use crate::limits::Limits;
 
 /// What stubborn sets must keep.
@@ -34,6 +37,41 @@ pub struct Reductions {
 }
 
 impl Reductions {
+    /// Refuses what cannot be combined soundly.
+    fn check(&self) -> Result<()> {
+        let (other, reason) = match (&self.equivalence, self.symmetry, self.stubborn) {
+            (Some(_), true, _) => (
+                "--symmetry",
+                "an orbit may meet several classes; write the symmetry into the key instead",
+            ),
+            (Some(_), _, Some(Stubborn::Occurrences)) => (
+                "--stubborn",
+                "bindings could be lost unnoticed; `--stubborn=deadlocks` does combine with it",
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::input(format!("--equivalence cannot be combined with {other}")).note(reason))
+    }
+
+    /// What the standard report leaves out, unless the graph has the real net's token bounds.
+    pub(crate) fn omissions(&self) -> Option<&'static str> {
+        Some(match (self.stubborn, &self.equivalence) {
+            (None, None) => return None,
+            (None, Some(_)) => {
+                "an equivalence does not preserve components, home markings or bounds, so they \
+                 are left out; dead markings are counted by class"
+            }
+            (Some(Stubborn::Occurrences), _) => {
+                "stubborn sets do not preserve components, home markings, bounds or liveness, so \
+                 what is not proved is left out"
+            }
+            (Some(Stubborn::Deadlocks), _) => {
+                "these stubborn sets preserve only the dead markings, so what is not proved is \
+                 left out"
+            }
+        })
+    }
+
     /// As results list them.
     pub(crate) fn names(&self) -> Vec<&'static str> {
         let stubborn = self.stubborn.map(|keeps| match keeps {
@@ -61,7 +99,12 @@ pub(crate) fn stack(
     limits: &Limits,
 ) -> Result<Reduced> {
     limits.check()?;
+    reductions.check()?;
     let symmetry = reductions.symmetry.then(|| Symmetry::find(&engine, limits)).transpose()?;
     let engine = symmetry.iter().fold(engine, |inner, symmetry| symmetry.reduce(inner));
+    let engine = match &reductions.equivalence {
+        Some(file) => equivalence::reduce(engine, &read_text(file)?, limits)?,
+        None => engine,
+    };
     Ok(Reduced { engine, reductions: reductions.clone(), symmetry })
 }

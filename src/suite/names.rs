@@ -1,31 +1,15 @@
 //! Finds places and transitions by what users call them, and reads tokens that they write.
 
-use hashbrown::HashMap;
 use serde_json::Value as Json;
 
 use crate::diagnostic::{Source, closest};
 use crate::ml::{Bag, Kind, Value};
-use crate::net::{Net, PlaceId, TransitionId};
+use crate::net::{ByName, Net, PlaceId, TransitionId};
 
-/// A unique name means its own node. Any other means all that have it as an alias.
 pub(crate) struct Names<'a> {
     net: &'a Net,
-    places: HashMap<&'a str, Vec<u32>>,
-    transitions: HashMap<&'a str, Vec<u32>>,
-}
-
-fn index<'a>(
-    nodes: impl Iterator<Item = (&'a str, &'a [Box<str>])> + Clone,
-) -> HashMap<&'a str, Vec<u32>> {
-    let mut index: HashMap<_, Vec<_>> = HashMap::new();
-    for (number, (_, aliases)) in (0..).zip(nodes.clone()) {
-        for alias in aliases {
-            let numbers = index.entry(&**alias).or_default();
-            numbers.extend((numbers.last() != Some(&number)).then_some(number));
-        }
-    }
-    index.extend((0..).zip(nodes).map(|(number, (name, _))| (name, vec![number])));
-    index
+    places: ByName<'a>,
+    transitions: ByName<'a>,
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
@@ -35,11 +19,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
 
 impl<'a> Names<'a> {
     pub fn new(net: &'a Net) -> Self {
-        Self {
-            net,
-            places: index(net.places.iter().map(|each| (&*each.name, &each.aliases[..]))),
-            transitions: index(net.transitions.iter().map(|each| (&*each.name, &each.aliases[..]))),
-        }
+        Self { net, places: net.places_by_name(), transitions: net.transitions_by_name() }
     }
 
     pub fn find_place(&self, name: &str) -> Option<PlaceId> {

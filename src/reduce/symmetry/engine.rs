@@ -110,7 +110,7 @@ impl Engine for OrbitEngine {
         self.inner.by_levels()
     }
 
-    fn end_level(&self) {
-        self.inner.end_level();
+    fn end_level(&self) -> Result<()> {
+        self.inner.end_level()
     }
 }
