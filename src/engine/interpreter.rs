@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::limits::Limits;
 use crate::ml::{Context, Time, Value};
 use crate::net::{
-    Binding, Firing, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Rule, Timing, colours, rules,
-    sooner,
+    Binding, Firing, Holdings, MAX_TOKENS, Marking, Meter, Net, PlaceId, Rule, Timing, colours,
+    rules, sooner,
 };
 
 pub(crate) struct Interpreter {
@@ -70,21 +70,22 @@ impl Interpreter {
 
     fn choose(&mut self, rng: &mut impl Rng) -> Result<Option<(Firing, Time)>> {
         let Self { net, state, context, limits, .. } = self;
+        let meter = &mut Meter::new(limits, u64::MAX);
         let (mut now, mut firings) = (state.clock, Vec::new());
         loop {
-            context.time = context.time.and(Some(now));
+            context.time = Some(now);
             let mut next = None;
             for group in &self.groups {
                 let mut ready = Vec::new();
                 for rule in group {
-                    let enabling = rule.enabling(net, state, context, limits)?;
+                    let enabling = rule.enabling(net, state, context, meter)?;
                     ready.extend(enabling.ready.into_iter().map(|enabled| (rule, enabled)));
                     next = sooner(next, enabling.next);
                 }
                 // Only firing tells whether a capacity forbids a binding.
                 while !ready.is_empty() {
                     let (rule, enabled) = ready.swap_remove(rng.random_range(0..ready.len()));
-                    rule.fire(net, &enabled, state, context, &mut firings)?;
+                    rule.fire(net, &enabled, state, context, meter, &mut firings)?;
                     if let Some(firing) = firings.pop() {
                         return Ok(Some((firing, now)));
                     }

@@ -85,6 +85,8 @@ pub(crate) struct Draw {
 pub(crate) struct Context {
     /// The work that each evaluation may do. A small call costs 4, as do 32 bytes of memory.
     pub fuel: u64,
+    /// The work of all evaluations since this was last reset.
+    pub spent: u64,
     /// What `time ()` gives. Reading the clock is an error while this is `None`.
     pub time: Option<Time>,
     /// Delays and time stamps inside expressions are not evaluated, and count as 0.
@@ -104,6 +106,7 @@ impl Default for Context {
     fn default() -> Self {
         Self {
             fuel: 100_000_000,
+            spent: 0,
             time: Some(Time::default()),
             ignore_delays: false,
             draws: Draws::Refuse,

@@ -167,6 +167,7 @@ fn stack_position() -> usize {
 
 impl Drop for Machine<'_> {
     fn drop(&mut self) {
+        self.context.spent += self.context.fuel.saturating_sub(self.fuel);
         self.stack.clear();
         self.context.stack = std::mem::take(&mut self.stack);
     }

@@ -6,10 +6,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ml::{Bag, Context, EffectKind, Kind, Real, Stamp, Time, Value};
 
 impl Net {
-    /// Fits a context to the mode of time, at time 0.
+    /// Fits a context to the mode of time.
     pub fn prepare(&self, mut context: Context) -> Context {
         context.ignore_delays = !self.keeps_time();
-        context.time = (self.time_mode() != Some(TimeMode::Ignore)).then(Time::default);
         context
     }
 
@@ -69,26 +68,19 @@ impl Net {
         }
     }
 
-    /// What the user can do about a failure that an effect of the transition caused.
+    /// What the user can do about a failure that a continuous draw caused.
     pub(super) fn advice(
         &self,
         transition: &Transition,
         error: &Diagnostic,
     ) -> Option<&'static str> {
-        let cause = transition.effects().find(|effect| error.message.contains(&*effect.name))?;
-        let mut draws = transition.effects().filter(|e| e.kind == EffectKind::ContinuousDraw);
-        match cause.kind {
-            EffectKind::ContinuousDraw
-                if self.keeps_time()
-                    && (draws.all(|draw| draw.in_delay) || transition.idle_action().is_some()) =>
-            {
-                Some("the draw only feeds a delay, so `--time ignore` can explore the net")
-            }
-            EffectKind::ReadsClock if self.time_mode() == Some(TimeMode::Ignore) => {
-                Some("there is no clock under `--time ignore`: use `--time exact`")
-            }
-            _ => None,
-        }
+        let draws = || transition.effects().filter(|each| each.kind == EffectKind::ContinuousDraw);
+        let is_cause = draws().any(|draw| error.message.contains(&*draw.name));
+        let only_delays = draws().all(|draw| draw.in_delay) || transition.idle_action().is_some();
+        is_cause.then(|| match self.keeps_time() && only_delays {
+            true => "the draw only feeds a delay, so it is harmless under `--time ignore`",
+            false => "`simulate` can run such a model",
+        })
     }
 }
 
@@ -119,10 +111,11 @@ impl Transition {
     pub(super) fn act(
         &self,
         values: &mut [Value],
+        time: Option<TimeMode>,
         context: &mut Context,
     ) -> Result<(), Diagnostic> {
         let Some(action) = &self.action else { return Ok(()) };
-        match context.time.is_none().then(|| self.idle_action()).flatten() {
+        match (time == Some(TimeMode::Ignore)).then(|| self.idle_action()).flatten() {
             Some(zeros) => zeros.into_iter().for_each(|(slot, zero)| values[slot] = zero),
             None => action.run(values, context)?,
         }

@@ -10,10 +10,11 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::binder::{Assignment, Binder, Guards, Join, Meter, Plan, Supply, outcomes, part_at};
-use super::{ArcKind, Binding, Label, Net, NetArc, PlaceId, Stamped, Transition, TransitionId};
+use super::{
+    ArcKind, Binding, Label, Net, NetArc, PlaceId, Stamped, TimeMode, Transition, TransitionId,
+};
 use crate::diagnostic::Diagnostic;
 use crate::error::{ErrorKind, Result};
-use crate::limits::Limits;
 use crate::ml::{Context, EffectKind, Stamp, Time, Value};
 
 /// The tokens of a marking. Each place has entries in order of colour and then of stamp.
@@ -112,6 +113,7 @@ type Asked = (PlaceId, Stamped);
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub id: TransitionId,
+    time: Option<TimeMode>,
     binder: Binder,
     early: Plan,
     late: Plan,
@@ -128,7 +130,8 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    pub fn new(net: &Net, id: TransitionId, keeps_time: bool) -> Result<Self, Diagnostic> {
+    pub fn new(net: &Net, id: TransitionId, time: Option<TimeMode>) -> Result<Self, Diagnostic> {
+        let keeps_time = time.is_some_and(|mode| mode != TimeMode::Ignore);
         let transition = net.transition(id);
         let binder = Binder::new(net, id);
         let (late, early) =
@@ -157,7 +160,7 @@ impl Rule {
         let is_timed = keeps_time
             && (transition.arcs.iter().any(|arc| net.place(arc.place).colours.is_timed())
                 || transition.effects().any(|effect| effect.kind == EffectKind::ReadsClock));
-        Ok(Self { id, binder, early, late, reads, feeds, needs, is_timed, watches_clock })
+        Ok(Self { id, time, binder, early, late, reads, feeds, needs, is_timed, watches_clock })
     }
 
     /// The bindings that are ready at the context's time, each once.
@@ -166,7 +169,7 @@ impl Rule {
         net: &Net,
         holdings: &impl Holdings,
         context: &mut Context,
-        limits: &Limits,
+        meter: &mut Meter<'_>,
     ) -> Result<Enabling> {
         let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
         let mut enabling = Enabling::default();
@@ -176,8 +179,6 @@ impl Rule {
         {
             return Ok(enabling);
         }
-        limits.check_time()?;
-        let meter = &mut Meter::new(limits, u64::MAX);
         let mut assignments = match self.binder.find(net, &self.early, holdings, context, meter) {
             Err(error) if error.kind() == ErrorKind::Input => {
                 self.binder.find(net, &self.late, holdings, context, meter)?
@@ -189,8 +190,9 @@ impl Rule {
         for assignment in assignments {
             meter.spend(1 + transition.arcs.len() as u64)?;
             let values = &assignment.values;
-            let demands = outcomes(context, |ml| self.demand(net, values, holdings, ml))
-                .map_err(|error| net.failure(error, self.id, values, |s| transition.binds(s)))?;
+            let blame = |error| net.failure(error, self.id, values, |slot| transition.binds(slot));
+            let demands =
+                outcomes(context, meter, |ml| self.demand(net, values, holdings, ml), blame)?;
             for (demand, draws) in demands {
                 match demand {
                     Demand::Unmet => {}
@@ -266,18 +268,18 @@ impl Rule {
         enabled: &Enabled,
         holdings: &impl Holdings,
         context: &mut Context,
+        meter: &mut Meter<'_>,
         firings: &mut Vec<Firing>,
     ) -> Result<()> {
         let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
         let Assignment { values: start, draws: drawn } = &enabled.assignment;
-        let results = outcomes(context, |context| {
+        let occur = |context: &mut Context| {
             let mut values: Box<[Value]> = start.as_slice().into();
-            transition.act(&mut values, context)?;
+            transition.act(&mut values, self.time, context)?;
             Ok((self.outputs(net, &values, context)?, values))
-        });
-        let results =
-            results.map_err(|e| net.failure(e, self.id, start, |s| transition.binds(s)))?;
-        for ((given, values), draws) in results {
+        };
+        let blame = |error| net.failure(error, self.id, start, |slot| transition.binds(slot));
+        for ((given, values), draws) in outcomes(context, meter, occur, blame)? {
             let draws = drawn.iter().cloned().chain(draws).collect();
             let binding = Binding { transition: self.id, values, draws };
             let mut firing = Firing { binding, taken: enabled.taken.clone(), given };
@@ -413,10 +415,10 @@ impl Firing {
 /// The rule of each transition, in groups of one priority: the most urgent first, and each in the
 /// order of the transitions.
 pub(crate) fn rules(net: &Net) -> Result<Vec<Vec<Rule>>> {
-    let keeps_time = net.keeps_time();
+    let time = net.time_mode();
     let (mut groups, mut errors) = (std::collections::BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for id in net.transition_ids() {
-        match Rule::new(net, id, keeps_time) {
+        match Rule::new(net, id, time) {
             Ok(rule) => groups.entry(net.transition(id).priority).or_default().push(rule),
             Err(error) => errors.push(error),
         }

@@ -142,6 +142,13 @@ impl Net {
             )));
         }
         self.time = options;
+        if self.time_mode() == Some(TimeMode::Ignore) {
+            let reads =
+                |effect: &&Effect| effect.kind == EffectKind::ReadsClock && !effect.in_delay;
+            let read = self.transitions.iter().flat_map(Transition::effects).find(reads);
+            let warning = Diagnostic::warning("the clock stays at 0 under `--time ignore`");
+            self.warnings.extend(read.map(|effect| warning.at(effect.span.clone())));
+        }
         let relative = self.time_mode() == Some(TimeMode::Relative);
         let Some(effect) = self.clock_use().filter(|_| relative) else { return Ok(()) };
         let cause = match effect.kind {

@@ -11,3 +11,4 @@ mod pictures;
 mod readme;
 mod suites;
 mod formats;
+mod time;

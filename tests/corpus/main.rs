@@ -13,6 +13,7 @@ mod editors;
 mod mcc;
 mod threads;
 mod unfold;
+mod time;
 
 use std::collections::HashMap;
 

@@ -7,7 +7,7 @@ use super::tables::{EMPTY, Entry, View};
 use crate::engine::BindingId;
 use crate::error::Result;
 use crate::ml::{Context, Time};
-use crate::net::{Firing, PlaceId, Rule, TimeMode, sooner};
+use crate::net::{Firing, Meter, PlaceId, Rule, TimeMode, sooner};
 
 /// The words of a record between its key and its rows.
 const HEADER: usize = 2;
@@ -165,12 +165,13 @@ impl Memo {
         if let Some(&clock) = cells.get(net.places.len()) {
             self.context.time = Some(tables.clock(clock));
         }
-        let enabling = rule.enabling(net, &view, &mut self.context, &model.limits)?;
-        let (mut firings, mut pacer) = (std::mem::take(&mut self.firings), model.limits.pacer());
+        // One batch may need many evaluations, each too short to poll the limits itself.
+        model.limits.check_time()?;
+        let meter = &mut Meter::new(&model.limits, u64::MAX);
+        let enabling = rule.enabling(net, &view, &mut self.context, meter)?;
+        let mut firings = std::mem::take(&mut self.firings);
         for enabled in &enabling.ready {
-            let before = firings.len();
-            rule.fire(net, enabled, &view, &mut self.context, &mut firings)?;
-            pacer.spend(1 + (firings.len() - before) as u64)?;
+            rule.fire(net, enabled, &view, &mut self.context, meter, &mut firings)?;
         }
         firings.sort_by(|a, b| a.binding.cmp(&b.binding));
 
@@ -179,7 +180,7 @@ impl Memo {
         let next = enabling.next.map(|time| tables.clock_id(time)).transpose()?;
         self.records.extend([next.unwrap_or(NEVER), 0]);
         for firing in firings.drain(..) {
-            pacer.tick()?;
+            meter.spend(1)?;
             self.add_row(model, rule, &view, &firing).map_err(|e| net.blame(e, &firing.binding))?;
         }
         self.firings = firings;

@@ -19,7 +19,12 @@ use crate::limits::{Limits, Pacer};
 use crate::ml::{Context, Draws, Value};
 
 /// The most outcomes that the draws of one evaluation may have.
-const MAX_OUTCOMES: usize = 1 << 20;
+const MAX_OUTCOMES: u64 = 1 << 20;
+
+/// After so many outcomes, the draws of the latest are taken as a measure of how many there are.
+const FIRST_OUTCOMES: usize = 1 << 10;
+
+const FUEL_PER_STEP: u64 = 64;
 
 /// An error for each transition with a variable that cannot be given its values.
 pub(crate) fn binding_errors(net: &Net) -> Vec<Diagnostic> {
@@ -55,6 +60,12 @@ impl<'a> Meter<'a> {
         let spent = || Error::new(ErrorKind::TooLarge, Diagnostic::error("there are too many"));
         self.left = self.left.checked_sub(work).ok_or_else(spent)?;
         Ok(self.pacer.spend(work)?)
+    }
+
+    /// Counts the ML that a context has evaluated since it was last charged for.
+    #[inline]
+    pub fn charge(&mut self, context: &mut Context) -> Result<()> {
+        self.spend(1 + std::mem::take(&mut context.spent) / FUEL_PER_STEP)
     }
 }
 
@@ -184,11 +195,11 @@ impl<S: Supply> Search<'_, '_, S> {
         &mut self,
         piece: impl Fn(&[Value], &mut Context) -> Result<T, Diagnostic>,
     ) -> Result<Outcomes<T>> {
-        self.meter.spend(1)?;
         let values = &self.at.values;
-        outcomes(self.context, |context| piece(values, context)).map_err(|error| {
+        let blame = |error| {
             self.net.failure(error, self.binder.transition, values, |slot| self.bound[slot])
-        })
+        };
+        outcomes(self.context, self.meter, |context| piece(values, context), blame)
     }
 }
 
@@ -198,8 +209,10 @@ pub(crate) type Outcomes<T> = SmallVec<[(T, Vec<Drawn>); 1]>;
 /// Evaluates once for each outcome of the draws if the context scripts them, and else once.
 pub(crate) fn outcomes<T>(
     context: &mut Context,
+    meter: &mut Meter<'_>,
     mut evaluate: impl FnMut(&mut Context) -> Result<T, Diagnostic>,
-) -> Result<Outcomes<T>, Diagnostic> {
+    blame: impl Fn(Diagnostic) -> Error,
+) -> Result<Outcomes<T>> {
     let scripted = matches!(context.draws, Draws::Scripted(_));
     if scripted {
         context.first_outcome();
@@ -207,7 +220,8 @@ pub(crate) fn outcomes<T>(
     context.drawn.clear();
     let mut results = Outcomes::new();
     loop {
-        let result = evaluate(context)?;
+        let result = evaluate(context).map_err(&blame)?;
+        meter.charge(context)?;
         let shown = context
             .drawn
             .iter()
@@ -216,10 +230,12 @@ pub(crate) fn outcomes<T>(
         if !scripted || context.drawn.is_empty() {
             return Ok(results);
         }
-        let widest = context.drawn.iter().map(|draw| draw.outcomes).max().unwrap_or(0);
-        if widest.max(results.len() as u64) > MAX_OUTCOMES as u64 {
-            let message = format!("the random draws have more than {MAX_OUTCOMES} outcomes");
-            return Err(Diagnostic::error(message).note("`simulate` can run such a model"));
+        let mut draws = context.drawn.iter().map(|draw| draw.outcomes);
+        let all = draws.try_fold(1, u64::checked_mul).filter(|&all| all <= MAX_OUTCOMES);
+        if all.is_none() && results.len() >= FIRST_OUTCOMES {
+            let error = Diagnostic::error("the random draws have too many outcomes to list");
+            let note = format!("the limit is {MAX_OUTCOMES}; `simulate` can run such a model");
+            return Err(blame(error.note(note)));
         }
         if !context.next_outcome() {
             return Ok(results);

@@ -20,7 +20,8 @@ use crate::limits::Limits;
 use crate::ml::{ColourSet, Context, Value};
 use crate::net::binder::{Assignment, Binder, Guards, Join, Meter, Plan, Supply, part_at};
 use crate::net::{
-    ArcKind, Direction, GroundPlace, Net, PlaceId, Rows, Stamped, Tokens, TransitionId, Weighted,
+    ArcKind, Direction, GroundPlace, Net, PlaceId, Rows, Stamped, TimeMode, Tokens, TransitionId,
+    Weighted,
 };
 
 /// Whether a colour set is finite, and small enough to have a ground place for each value.
@@ -164,6 +165,7 @@ struct Pending {
 
 struct Closure<'a> {
     net: &'a Net,
+    time: Option<TimeMode>,
     context: Context,
     meter: Meter<'a>,
     colours_left: u64,
@@ -189,6 +191,7 @@ impl<'a> Closure<'a> {
         let arcs: usize = net.transitions.iter().map(|each| 1 + each.arcs.len()).sum();
         Self {
             net,
+            time: net.time_mode(),
             context,
             meter: Meter::new(limits, effort.steps + 16 * arcs as u64),
             colours_left: effort.colours + net.places.len() as u64,
@@ -343,7 +346,8 @@ impl<'a> Closure<'a> {
             };
             let known = |slot| kind == ArcKind::Output || transition.binds(slot);
             let bag = bag.map_err(|error| unlistable(net, error, id, values, known))?;
-            self.meter.spend(1 + bag.entries().len() as u64)?;
+            self.meter.charge(&mut self.context)?;
+            self.meter.spend(bag.entries().len() as u64)?;
             for (colour, weight) in bag {
                 let place = self.number(arc.place, colour);
                 self.arcs.push(Weighted { place, weight });
@@ -366,7 +370,7 @@ impl<'a> Closure<'a> {
         let (net, transition) = (self.net, self.net.transition(id));
         self.evaluate(id, ArcKind::Inhibitor, &values)?;
         self.found.inhibitors.push(self.arcs.iter().copied());
-        let acted = transition.act(&mut values, &mut self.context);
+        let acted = transition.act(&mut values, self.time, &mut self.context);
         acted
             .map_err(|error| unlistable(net, error, id, &values, |slot| transition.binds(slot)))?;
         self.evaluate(id, ArcKind::Output, &values)?;

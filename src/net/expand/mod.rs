@@ -11,7 +11,7 @@ use assemble::Assembler;
 use super::{GroundNet, GroundPlace, Label, MAX_TOKENS, Net};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::ml::{Context, Value};
+use crate::ml::{ColourSet, Context, Kind, Value};
 
 /// How much grounding may do before it gives up. It is work and not time, so that the outcome is
 /// the same on every machine.
@@ -35,15 +35,30 @@ pub(crate) fn expand(net: &Arc<Net>, limits: &Limits) -> Result<GroundNet> {
 
 /// The net as a P/T net, if that takes little work. A P/T net always does.
 pub(crate) fn expand_if_cheap(net: &Arc<Net>, limits: &Limits) -> Result<Option<GroundNet>> {
-    // With infinite colour sets the listing seldom ends unless it ends soon.
-    let (steps, colours) = if net.places.iter().all(|place| closure::is_listable(&place.colours)) {
-        (1 << 23, 1 << 16)
-    } else {
+    // With infinite colour sets the listing seldom ends unless it ends soon. Ranges of numbers are
+    // often far wider than what is reached, while every constant of an enumeration is meant.
+    let mut sets = net.places.iter().map(|place| &place.colours);
+    let (steps, colours) = if !sets.clone().all(closure::is_listable) {
         (1 << 16, 1 << 15)
+    } else if sets.any(has_numbers) {
+        (1 << 22, 1 << 16)
+    } else {
+        (1 << 26, 1 << 18)
     };
     match expand_within(net, Effort { steps, colours, fuel: 1 << 20 }, limits) {
         Err(error) if error.kind() == ErrorKind::Input && !net.is_plain() => Ok(None),
         ground => ground.map(Some),
+    }
+}
+
+fn has_numbers(colours: &ColourSet) -> bool {
+    match colours.kind() {
+        Kind::Unit(_) | Kind::Bool(_) | Kind::Enum(_) | Kind::Index { .. } => false,
+        Kind::Int(_) | Kind::Real(_) | Kind::String { .. } | Kind::List { .. } => true,
+        Kind::Product(parts) => parts.iter().any(has_numbers),
+        Kind::Record(fields) => fields.iter().any(|field| has_numbers(&field.colours)),
+        Kind::Union(cases) => cases.iter().filter_map(|case| case.1.as_ref()).any(has_numbers),
+        Kind::Subset(whole) => has_numbers(whole),
     }
 }
 

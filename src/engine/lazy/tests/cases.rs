@@ -155,8 +155,10 @@ fn a_binding_records_its_draws() {
     );
     let expected = ["t {draws 4} -> P: 1`2", "t {draws 5} -> P: 1`2", "t {draws 6} -> P: 1`3"];
     assert_eq!(first_arcs(&net), expected);
-    let wide = net_from("place P : INT; transition t { out P: discrete (1, 1000000000); }");
-    assert_fails(size(&wide), &["outcomes", "in transition t"]);
+    for draws in ["discrete (1, 1000000000)", "List.tabulate (9, fn _ => discrete (1, 6))"] {
+        let wide = net_from(&format!("place P : INT; transition t {{ out P: {draws}; }}"));
+        assert_fails(size(&wide), &["too many outcomes", "in transition t"]);
+    }
 }
 
 const TIMED: &str = "colset T = int timed; var i, d : INT;";
@@ -196,7 +198,9 @@ fn reading_the_clock_needs_exact_time() {
         try_timed_net(&text, Some(TimeMode::Relative), None),
         &[":2:", "reads the clock", "--time exact"],
     );
-    assert_fails(size(&net(Some(TimeMode::Ignore))), &[":2:", "--time exact"]);
+    let ignored = net(Some(TimeMode::Ignore));
+    assert_eq!(size(&ignored).unwrap(), (1, 0));
+    assert!(ignored.warnings[0].message.contains("the clock stays at 0"));
 }
 
 #[test]
