@@ -106,7 +106,7 @@ impl Generate {
         let (old, lines) =
             self.extend.as_deref().map(|path| self.read(path, net, job)).transpose()?.unzip();
         let paths = self.paths.options();
-        let explored = Explored::new(reduced, paths.max_length, limits)?;
+        let explored = Explored::for_criterion(reduced, criterion, paths.max_length, limits)?;
         let chart = explored.chart(limits)?;
         job.stat("graph", || format!("{} markings", explored.space.markings));
         let mut player = Player::on(&chart)?;
@@ -130,7 +130,7 @@ impl Generate {
         let extended = old.as_ref().map(|old| old.tests.len() as u64);
         let report = Generation::new(
             &chart,
-            &reduced.reductions,
+            &explored.extent,
             criterion,
             &options,
             plan.summary.clone(),

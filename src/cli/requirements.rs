@@ -48,7 +48,8 @@ impl Requirements {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         let options = self.paths.options();
-        let explored = Explored::new(&reduced, options.max_length, &job.limits)?;
+        let explored =
+            Explored::for_criterion(&reduced, self.criterion, options.max_length, &job.limits)?;
         let (chart, criterion) = (explored.chart(&job.limits)?, self.criterion);
         let infeasible = chart.infeasible(&reduced.reductions).unwrap_or_default();
         if criterion == Criterion::Transitions && !infeasible.is_empty() && !session.is_quiet() {

@@ -110,8 +110,10 @@ impl Model {
     ) -> Result<Generated> {
         let max_length = checked(&how.paths)?.max_length;
         self.run(options, |reduced, limits| {
-            let (explored, nothing) =
-                (Explored::new(reduced, max_length, limits)?, Covered::default());
+            let (explored, nothing) = (
+                Explored::for_criterion(reduced, criterion, max_length, limits)?,
+                Covered::default(),
+            );
             let chart = explored.chart(limits)?;
             let (plan, mut player) =
                 (Plan::new(&chart, criterion, how, &nothing, limits)?, Player::on(&chart)?);

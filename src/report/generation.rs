@@ -8,7 +8,6 @@ use super::printable;
 use crate::count::Criterion;
 use crate::explore::Extent;
 use crate::net::TransitionId;
-use crate::reduce::Reductions;
 use crate::suite::{Chart, GenerateOptions, Summary};
 
 /// Such as `9 tests, 57 steps`.
@@ -29,7 +28,7 @@ pub(crate) struct Generation {
     summary: Summary,
     /// How many tests the suite that it extends has.
     extended: Option<u64>,
-    /// Whether the graph goes beyond what the longest test can reach.
+    /// False if the graph was explored only as deep as tests go.
     is_whole: bool,
     infeasible: Option<Vec<TransitionId>>,
     /// If the graph is not whole, the transitions that do not occur in it.
@@ -39,20 +38,20 @@ pub(crate) struct Generation {
 impl Generation {
     pub fn new(
         chart: &Chart<'_>,
-        reductions: &Reductions,
+        extent: &Extent,
         criterion: Criterion,
         options: &GenerateOptions,
         summary: Summary,
         extended: Option<u64>,
     ) -> Self {
         Self {
-            extent: Extent::of(chart.space, reductions),
+            extent: extent.clone(),
             criterion,
             options: options.clone(),
             summary,
             extended,
             is_whole: chart.is_whole,
-            infeasible: chart.infeasible(reductions),
+            infeasible: chart.infeasible(&extent.reductions),
             unreached: if chart.is_whole { Vec::new() } else { chart.absent() },
         }
     }
@@ -102,7 +101,7 @@ impl Generation {
                 summary.cut_short
             ));
         }
-        if !self.is_whole {
+        if !self.is_whole && self.options.paths.max_length.is_some() {
             lines.push(format!("Left out: all that lies beyond {longest} step{}, which is not explored or counted.", plural(longest)));
             lines.extend((!self.unreached.is_empty()).then(|| {
                 format!("Transitions not reached: {}", extent::names(net, &self.unreached))

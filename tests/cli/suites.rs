@@ -84,7 +84,7 @@ fn tests_from_a_quotient_are_real() {
             "datasets/tickets.cpnl",
             criterion,
             "suite.jsonl",
-            &["--equivalence", "datasets/tickets-classes.cpnl"],
+            &["--equivalence", "datasets/tickets-classes.cpnl", "--max-markings", "100"],
         );
     }
     adequate(DATABASE, "all-arcs", "suite.jsonl", &[&CLASSES[..], &["--set", "n=5"]].concat());
@@ -207,6 +207,7 @@ fn a_longest_length_names_what_it_leaves_out() {
     let unbounded =
         folder.write("net.cpnl", "place P; transition make { out P; } transition use { in P: 2; }");
     occurra(["generate", &unbounded, "--criterion", "all-arcs"]).exits(3);
+    assert_eq!(adequate(&unbounded, "all-transitions", "suite.jsonl", &[]), (1, 3));
     for criterion in ["all-arcs", "all-markings", "all-paths"] {
         adequate(DATABASE, criterion, "suite.jsonl", &["--max-length", "7"]);
         adequate(&unbounded, criterion, "suite.jsonl", &["--max-length", "4"]);
