@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::{
     Answer, Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths,
-    feedback, lift_paths,
+    feedback, lift_paths, log10,
 };
 use crate::error::{ErrorKind, Result};
 use crate::explore::{Ending, Extent, Record, StateSpace, explore_within};
@@ -139,25 +139,31 @@ impl Requirements {
         }
         let cheap =
             census.representatives_arcs <= LIFTED_ARCS.saturating_mul(options.effort.max(1));
-        let paths = match space.graph.as_ref().filter(|_| wanted.iter().any(|c| c.is_about_paths()))
-        {
-            Some(graph)
-                if cheap || options.max_length.is_some() || feedback::applies(graph, limits)? =>
-            {
-                let (orbit_sizes, weights) = symmetry.weights(&real, &markings)?;
-                let quotient = Quotient { graph, weights: &weights, orbit_sizes: &orbit_sizes };
-                lift_paths(&quotient, wanted, options, limits)
-            }
-            graph => {
-                let size = Size {
-                    markings: census.markings.clone(),
-                    arcs: census.arcs.clone(),
-                    max_out_degree: census.max_out_degree,
-                    cyclic: graph.is_some() || census.dead_markings == BigUint::ZERO,
-                };
-                bound_paths(&size, wanted, options)
-            }
-        };
+        let mut paths =
+            match space.graph.as_ref().filter(|_| wanted.iter().any(|c| c.is_about_paths())) {
+                Some(graph)
+                    if cheap
+                        || options.max_length.is_some()
+                        || feedback::applies(graph, limits)? =>
+                {
+                    let (orbit_sizes, weights) = symmetry.weights(&real, &markings)?;
+                    let quotient = Quotient { graph, weights: &weights, orbit_sizes: &orbit_sizes };
+                    lift_paths(&quotient, wanted, options, limits)
+                }
+                graph => {
+                    let size = Size {
+                        markings: census.markings.clone(),
+                        arcs: census.arcs.clone(),
+                        max_out_degree: census.max_out_degree,
+                        cyclic: graph.is_some() || census.dead_markings == BigUint::ZERO,
+                    };
+                    bound_paths(&size, wanted, options)
+                }
+            };
+        for answer in &mut paths.counts {
+            let reduced = self.answers.iter().find(|each| each.criterion == answer.criterion);
+            reduced.into_iter().for_each(|reduced| raise(answer, &reduced.count));
+        }
         self.extent.stopped_later = self.extent.stopped_later.or(paths.stopped);
         let classes = space.occurring_transitions();
         let occurs = |id: &TransitionId| classes.contains(&engine.transition_class(*id));
@@ -169,6 +175,22 @@ impl Requirements {
         ];
         self.unreduced = Some(exact_answers(found, paths, wanted));
         Ok(())
+    }
+}
+
+/// Each path of orbits is the image of a real path that repeats no marking more often.
+fn raise(full: &mut Answer, quotient: &Count) {
+    let least = match quotient {
+        Count::Exact(count) => Count::between(log10(count), log10(count)),
+        other => other.clone(),
+    };
+    if let Count::Bounded { lower_log10: least, .. } = least
+        && let Count::Bounded { lower_log10, .. } = &mut full.count
+        && least > *lower_log10
+    {
+        *lower_log10 = least;
+        let above = full.method.rsplit(", ").next().unwrap_or_default().trim_end_matches(" above");
+        full.method = format!("paths of orbits below, {above} above");
     }
 }
 

@@ -200,7 +200,11 @@ impl Engine for GroundEngine {
     }
 
     fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
-        self.0.layout.repack(changes, packed)
+        let fits = self.0.layout.repack(changes, packed);
+        if fits {
+            self.0.note_used(packed);
+        }
+        fits
     }
 
     fn widened(&self) -> Result<Arc<dyn Engine>> {

@@ -6,7 +6,7 @@ use crossbeam::queue::SegQueue;
 
 use super::firing::Firing;
 use super::{Symmetry, Worker};
-use crate::engine::{BindingId, Bounds, Cell, Engine, Expander, Fault, Word};
+use crate::engine::{BindingId, Bounds, Cell, Converter, Engine, Expander, Fault, Word};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
 use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
@@ -59,6 +59,18 @@ impl Engine for OrbitEngine {
 
     fn widened(&self) -> Result<Arc<dyn Engine>> {
         Ok(Self::around(self.inner.widened()?, self.symmetry.clone()))
+    }
+
+    fn packing(&self) -> Option<Vec<u32>> {
+        self.inner.packing()
+    }
+
+    fn with_packing(&self, packing: &[u32]) -> Option<Arc<dyn Engine>> {
+        Some(Self::around(self.inner.with_packing(packing)?, self.symmetry.clone()))
+    }
+
+    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
+        self.inner.converter(old)
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking {

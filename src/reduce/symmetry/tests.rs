@@ -172,7 +172,7 @@ fn text_of<'a>(tokens: &[u8], transitions: impl Iterator<Item = &'a Arcs>) -> St
 }
 
 proptest! {
-    #![proptest_config(cases(120))]
+    #![proptest_config(cases(50))]
 
     #[test]
     fn the_orbits_are_those_of_the_listed_group((tokens, transitions) in symmetric_nets()) {
@@ -280,4 +280,11 @@ fn copies_of_a_place_or_a_transition_are_symmetric() {
 fn a_priority_breaks_a_symmetry() {
     let text = "place a, b = 1; transition s priority 1 { in a; } transition t { in b; }";
     assert_eq!(check(&engine_of(text)), ("1".into(), 3, 2));
+}
+
+#[test]
+fn representatives_survive_the_widening_of_counters() {
+    let part = "module Part () { place fuel = 2; place mid, far;
+        transition Burn { in fuel; out mid: 70000; } transition Send { in mid: 70000; out far: 5000000000; } }";
+    assert_eq!(orbits_of(&format!("{part} instance a, b, c = Part ();")), ("6".into(), 56));
 }

@@ -5,7 +5,7 @@
 //! of its variables, and its table must be kept. Where there are too many of those, the colours
 //! that the piece may single out stay fixed, unless the whole graph is small enough to be its table.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
@@ -13,11 +13,11 @@ use hashbrown::{HashMap, HashSet};
 use super::super::atoms::{Drawing, Link};
 use super::super::group::{Numbering, Role, Vertex};
 use super::tokens;
-use crate::engine::{Engine, Stepper};
+use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
 use crate::ml::{Bias, ColourSet, Context, Effects, Kind, Stamp, Value};
-use crate::net::{Label, Marking, Net, PlaceId, Transition};
+use crate::net::{Binding, Label, Marking, Net, PlaceId, Transition};
 
 /// The most values of one colour set, or of the variables of one piece, that are listed.
 const MOST_VALUES: u128 = 100_000;
@@ -33,16 +33,45 @@ pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Drawing>
     by_code.subsets()?;
     let stored = engine.net().environment.stored_bias();
     by_code.pin(|colours, value| stored.singles_out(colours.ty(), value));
-    if by_code.has_pinned {
+    if !by_code.pinned.is_empty()
+        && let Some(graph) = SmallGraph::of(engine, limits)?
+    {
         let mut by_graph = Evidence::new(engine, limits);
-        match by_graph.whole_graph(engine) {
-            Ok(true) => return Ok(by_graph.drawing),
-            // A fault of the model is for the search to report, with the way to it.
-            Err(error) if error.kind() != ErrorKind::Input => return Err(error),
-            Ok(false) | Err(_) => {}
+        if by_graph.whole_graph(engine, &graph)? {
+            return Ok(by_graph.drawing);
         }
     }
     Ok(by_code.drawing)
+}
+
+/// A whole occurrence graph.
+struct SmallGraph {
+    markings: Vec<Vec<Cell>>,
+    arcs: Vec<(usize, BindingId, usize)>,
+}
+
+impl SmallGraph {
+    /// `None` if it is large, or the model is at fault: that is for the search to report.
+    fn of(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Option<Self>> {
+        let (mut stepper, mut nodes) = (Stepper::new(engine.clone()), Numbering::default());
+        let (mut markings, mut arcs, mut source) = (vec![engine.initial()], Vec::new(), 0);
+        nodes.of(engine.initial());
+        while let Some(mut cells) = markings.get(source).cloned() {
+            limits.check_time()?;
+            let enabled = match stepper.enabled(&cells) {
+                Ok(enabled) if arcs.len() + enabled.len() <= MOST_ARCS => enabled.to_vec(),
+                Err(error) if error.kind() != ErrorKind::Input => return Err(error),
+                _ => return Ok(None),
+            };
+            for (position, binding) in enabled.into_iter().enumerate() {
+                stepper.target(position, &mut cells);
+                arcs.push((source, binding, nodes.of(cells.clone()) as usize));
+                markings.resize_with(nodes.len(), || cells.clone());
+            }
+            source += 1;
+        }
+        Ok(Some(Self { markings, arcs }))
+    }
 }
 
 fn is_listable(colours: &ColourSet) -> bool {
@@ -76,7 +105,6 @@ struct Evidence<'a> {
     /// Owners below the number of places are those places.
     next_owner: usize,
     pinned: HashSet<Vertex>,
-    has_pinned: bool,
 }
 
 impl<'a> Evidence<'a> {
@@ -94,17 +122,7 @@ impl<'a> Evidence<'a> {
         }
         let (objects, stamps, pinned) = Default::default();
         let next_owner = net.places.len();
-        let mut evidence = Self {
-            net,
-            limits,
-            drawing,
-            sets,
-            objects,
-            stamps,
-            next_owner,
-            pinned,
-            has_pinned: false,
-        };
+        let mut evidence = Self { net, limits, drawing, sets, objects, stamps, next_owner, pinned };
         let owner = evidence.owner();
         let initial = evidence.drawing.vertex(Role::Rule, (owner, 0), []);
         evidence.marking(initial, 0, &engine.marking(&engine.initial()));
@@ -145,7 +163,6 @@ impl<'a> Evidence<'a> {
                 if self.pinned.insert(self.drawing.atom(colours, &value)) {
                     let owner = self.owner();
                     self.drawing.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
-                    self.has_pinned = true;
                 }
             }
         }
@@ -240,38 +257,23 @@ impl<'a> Evidence<'a> {
         Ok(())
     }
 
-    /// Draws every arc of the occurrence graph. Returns false if there are too many.
-    fn whole_graph(&mut self, engine: &Arc<dyn Engine>) -> Result<bool> {
-        let (mut stepper, mut seen) =
-            (Stepper::new(engine.clone()), HashSet::<_>::from([engine.initial()]));
-        let (mut queue, mut arcs) = (VecDeque::from([engine.initial()]), 0);
+    /// Draws every arc with the tokens at its ends. Returns false if those are too many.
+    fn whole_graph(&mut self, engine: &Arc<dyn Engine>, graph: &SmallGraph) -> Result<bool> {
         let (owner, mut labels) = (self.owner(), Numbering::default());
         let clock = |marking: &Marking| marking.timing.as_ref().map(|timing| timing.clock);
-        while let Some(mut cells) = queue.pop_front() {
-            self.limits.check()?;
-            let source = engine.marking(&cells);
-            for (position, id) in stepper.enabled(&cells)?.to_vec().into_iter().enumerate() {
-                arcs += 1;
-                if arcs > MOST_ARCS || self.drawing.sketch.edges.len() > MOST_EDGES {
-                    return Ok(false);
-                }
-                stepper.target(position, &mut cells);
-                let (binding, target) = (engine.binding(id), engine.marking(&cells));
-                let label =
-                    labels.of((binding.transition, binding.draws, clock(&source), clock(&target)));
-                let sets =
-                    self.net.transition(binding.transition).variables.iter().map(|v| &v.colours);
-                let rule = self.drawing.vertex(
-                    Role::Rule,
-                    (owner, label.into()),
-                    sets.zip(&binding.values),
-                );
-                self.marking(rule, 0, &source);
-                self.marking(rule, 1, &target);
-                if seen.insert(cells.clone()) {
-                    queue.push_back(cells.clone());
-                }
+        for &(source, binding, target) in &graph.arcs {
+            self.limits.check_time()?;
+            if self.drawing.sketch.edges.len() > MOST_EDGES {
+                return Ok(false);
             }
+            let [source, target] =
+                [source, target].map(|node| engine.marking(&graph.markings[node]));
+            let Binding { transition, values, draws } = engine.binding(binding);
+            let label = labels.of((transition, draws, clock(&source), clock(&target))).into();
+            let sets = self.net.transition(transition).variables.iter().map(|each| &each.colours);
+            let rule = self.drawing.vertex(Role::Rule, (owner, label), sets.zip(&values));
+            self.marking(rule, 0, &source);
+            self.marking(rule, 1, &target);
         }
         Ok(true)
     }

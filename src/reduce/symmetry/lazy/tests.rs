@@ -1,7 +1,10 @@
 //! The quotients of nets that hold colours within lists and records.
 
+use proptest::prelude::*;
+
 use crate::engine;
 use crate::formats::net_from;
+use crate::graph::testing::cases;
 use crate::limits::Limits;
 use crate::reduce::Symmetry;
 use crate::reduce::symmetry::tests::check;
@@ -104,4 +107,61 @@ fn time_stamps_move_with_their_tokens() {
         transition Starts { in Idle: x; in Gate: (); out Gate: () @+ 1; out Busy: x @+ 2; }
         transition Ends { in Busy: x; out Idle: x; }";
     assert_eq!(lazily(text).0, "6");
+}
+
+#[test]
+fn sets_that_must_move_together_do() {
+    let text = "colset P = index p with 1..5; colset F = index f with 1..5; var x : P;
+        fun forks (p i) = 1`f i ++ 1`f (i mod 5 + 1);
+        place Think : P = P.all (); place Eat : P; place Free : F = F.all ();
+        transition Take { in Think: x; in Free: forks x; out Eat: x; }
+        transition Put { in Eat: x; out Think: x; out Free: forks x; }";
+    assert_eq!(lazily(text), ("10".into(), 3, 4));
+    assert_eq!(check(&engine::choose(net_from(text), &Limits::default()).unwrap()), lazily(text));
+}
+
+#[test]
+fn mappings_of_a_set_to_itself_are_counted() {
+    let text = "colset S = index d with 1..4; colset P = product S * S; var s, r : S;
+        place Open : S = S.all (); place Maps : P; transition Map { in Open: s; out Maps: (s, r); }";
+    // The partial functions on four unlabelled points.
+    assert_eq!(lazily(text).1, 45);
+}
+
+#[test]
+fn bindings_that_are_never_listed_are_still_counted() {
+    let text =
+        "colset S = index d with 1..7; var a, b, c : S; place Free : S = S.all (); place Used : S;
+        transition Take { in Free: 1`a ++ 1`b ++ 1`c; out Used: 1`a ++ 1`b ++ 1`c; }
+        transition Swap { in Free: a; in Used: b; out Free: b; out Used: a; }
+        transition Last priority 1 [a <> b] { in Used: S.all () -- 1`a; out Free: b; }";
+    assert_eq!(check(&engine::choose(net_from(text), &Limits::default()).unwrap()).0, "5040");
+}
+
+/// Nets that move a token for each of three sites between places of one site and of two.
+fn coloured_nets() -> impl Strategy<Value = String> {
+    let token =
+        || prop::sample::select(&["A: s", "A: r", "B: s", "B: r", "M: (s, r)", "M: (r, s)"][..]);
+    let guard = prop::sample::select(&["true", "s <> r", "s <> r", "r = S.succ s", "s <> d 1"][..]);
+    prop::collection::vec((token(), token(), guard), 1..4).prop_map(|moves| {
+        let moves = moves.iter().enumerate().map(|(number, (from, to, guard))| {
+            format!("transition t{number} [{guard}] {{ in {from}; out {to}; }}")
+        });
+        format!(
+            "colset S = index d with 1..3; colset P = product S * S; var s, r : S;
+            place A : S = S.all (); place B : S; place M : P;
+            transition go {{ in A: s; out M: (s, r); }} {}",
+            moves.collect::<String>()
+        )
+    })
+}
+
+proptest! {
+    #![proptest_config(cases(8))]
+
+    #[test]
+    fn both_engines_lift_to_the_full_graph(text in coloured_nets()) {
+        let (_, orbits, _) = lazily(&text);
+        prop_assert!(check(&engine::choose(net_from(&text), &Limits::default()).unwrap()).1 <= orbits);
+    }
 }
