@@ -6,14 +6,14 @@
 //! the time that the outputs in the token's past can all have been received. An event may not have
 //! an action that comes before its grade, and its other inputs wait until the lane has got so far.
 
-use super::{Goal, Grade, Occurrence, Search};
+use super::{Finish, Goal, Grade, Occurrence, Search};
 use crate::error::Result;
 use crate::limits::Stop;
 use crate::net::{Direction, Tokens};
 use crate::unfold::component::MessageId;
 use crate::unfold::intern::Interner;
 use crate::unfold::part::{Part, Touch};
-use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
+use crate::unfold::prefix::{self, EventId, Prefix, Slot, System, Token};
 
 /// An event with more ways to occur stops the search, as the limit on events would.
 const MAX_OUTCOMES: usize = 1 << 12;
@@ -22,13 +22,8 @@ pub(super) fn search(part: &mut Part, goal: Goal<'_>, bound: Option<usize>) -> R
     let (found, ending) = part.settle(|part| {
         let mut product = Product::new(part, goal, bound);
         let (prefix, ending) = prefix::build(&mut product, goal.max_events, goal.limits)?;
-        let found = match ending {
-            Ending::Reached(event) if product.completes(&prefix, event) => {
-                Some(product.embedding(&prefix, event)?)
-            }
-            _ => None,
-        };
-        Ok((found, ending))
+        let last = product.finish.reached(&prefix, &ending);
+        Ok((last.map(|last| product.embedding(&prefix, last)).transpose()?, ending))
     })?;
     Ok(Search::of(found, &ending))
 }
@@ -66,7 +61,7 @@ struct Product<'a> {
     heaps: Interner<Heap>,
     states: Interner<LaneState>,
     initial: Vec<Token>,
-    bound: usize,
+    finish: Finish,
 }
 
 fn distinct(lanes: impl Iterator<Item = usize>) -> Vec<usize> {
@@ -95,9 +90,10 @@ impl<'a> Product<'a> {
             let state = LaneState { done: 0, matched: vec![false; lane.wants.len()] };
             Token { slot, value: states.id(state) }
         }));
-        let bound = bound.map_or(usize::MAX, |events| events + goal.actions() + goal.lanes.len());
+        let finish = goal
+            .finish(part.moves.len() + goal.actions(), bound.map(|events| events + goal.actions()));
         let (visits, actions) = (visits.collect(), actions.collect());
-        Self { part, goal, visits, actions, ordered, grades, heaps, states, initial, bound }
+        Self { part, goal, visits, actions, ordered, grades, heaps, states, initial, finish }
     }
 
     fn first_join(&self) -> usize {
@@ -106,12 +102,6 @@ impl<'a> Product<'a> {
 
     fn lane_slot(&self, lane: usize) -> Slot {
         (self.part.slots() + lane) as Slot
-    }
-
-    fn completes(&self, prefix: &Prefix, event: EventId) -> bool {
-        let event = prefix.event(event);
-        event.rule == self.first_join() + self.goal.lanes.len() - 1
-            && (event.size as usize) < self.bound
     }
 
     fn ways(&mut self, rule: usize, values: &[u64]) -> Result<Vec<Way>> {
@@ -304,6 +294,6 @@ impl System for Product<'_> {
     }
 
     fn stops_at(&mut self, prefix: &Prefix, event: EventId) -> bool {
-        self.completes(prefix, event) || prefix.event(event).size as usize >= self.bound
+        self.finish.stops_at(prefix.event(event))
     }
 }

@@ -6,25 +6,20 @@
 
 use hashbrown::HashMap;
 
-use super::{Goal, Occurrence, Search, Want};
+use super::{Finish, Goal, Occurrence, Search, Want};
 use crate::error::Result;
 use crate::net::Direction;
 use crate::unfold::component::MessageId;
 use crate::unfold::part::Part;
-use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
+use crate::unfold::prefix::{self, EventId, Prefix, Slot, System, Token};
 use crate::unfold::purpose::ActionId;
 
 pub(super) fn search(part: &mut Part, goal: Goal<'_>, bound: Option<usize>) -> Result<Search> {
     let (found, ending) = part.settle(|part| {
         let mut product = Product::new(part, goal, bound);
         let (prefix, ending) = prefix::build(&mut product, goal.max_events, goal.limits)?;
-        let found = match ending {
-            Ending::Reached(event) if product.completes(&prefix, event) => {
-                Some(product.embedding(&prefix, event))
-            }
-            _ => None,
-        };
-        Ok((found, ending))
+        let last = product.finish.reached(&prefix, &ending);
+        Ok((last.map(|last| product.embedding(&prefix, last)), ending))
     })?;
     Ok(Search::of(found, &ending))
 }
@@ -35,8 +30,7 @@ struct Product<'a> {
     goal: Goal<'a>,
     /// A move, and the lanes that it reads in ascending order.
     watched: Vec<(usize, Vec<usize>)>,
-    /// The size of the local configurations that are too large.
-    bound: usize,
+    finish: Finish,
 }
 
 impl<'a> Product<'a> {
@@ -58,8 +52,9 @@ impl<'a> Product<'a> {
             lanes.dedup();
             (!lanes.is_empty()).then_some((rule, lanes))
         });
-        let bound = bound.map_or(usize::MAX, |events| events + goal.lanes.len());
-        Self { part, goal, watched: watched.collect(), bound }
+        let watched: Vec<_> = watched.collect();
+        let finish = goal.finish(part.moves.len() + watched.len(), bound);
+        Self { part, goal, watched, finish }
     }
 
     fn first_join(&self) -> usize {
@@ -68,12 +63,6 @@ impl<'a> Product<'a> {
 
     fn watched(&self, rule: usize) -> Option<&(usize, Vec<usize>)> {
         self.watched.get(rule.checked_sub(self.part.moves.len())?)
-    }
-
-    fn completes(&self, prefix: &Prefix, event: EventId) -> bool {
-        let event = prefix.event(event);
-        event.rule == self.first_join() + self.goal.lanes.len() - 1
-            && (event.size as usize) < self.bound
     }
 
     /// Advances the positions of `lanes` by the messages of a move, and returns the actions done.
@@ -172,7 +161,7 @@ impl System for Product<'_> {
     }
 
     fn stops_at(&mut self, prefix: &Prefix, event: EventId) -> bool {
-        self.completes(prefix, event) || prefix.event(event).size as usize >= self.bound
+        self.finish.stops_at(prefix.event(event))
     }
 }
 

@@ -13,7 +13,7 @@ use super::Component;
 use super::component::{MessageId, Pco};
 use super::matching::{self, Assignment};
 use super::part::Part;
-use super::prefix::{Ending, Slot};
+use super::prefix::{Ending, Event, EventId, Prefix, Slot};
 use super::purpose::{ActionId, Purpose};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
@@ -105,6 +105,26 @@ struct Lane {
     wants: Vec<Want>,
 }
 
+/// Where the unfolding of a product ends.
+struct Finish {
+    /// The last join.
+    rule: usize,
+    /// The size of the local configurations that are too large.
+    bound: usize,
+}
+
+impl Finish {
+    fn stops_at(&self, event: &Event) -> bool {
+        event.rule == self.rule || event.size as usize >= self.bound
+    }
+
+    /// The event that completes the purpose, if that is why unfolding ended.
+    fn reached(&self, prefix: &Prefix, ending: &Ending) -> Option<EventId> {
+        let Ending::Reached(event) = *ending else { return None };
+        ((prefix.event(event).size as usize) < self.bound).then_some(event)
+    }
+}
+
 /// What both products are made from.
 #[derive(Clone, Copy)]
 struct Goal<'a> {
@@ -127,6 +147,12 @@ impl Goal<'_> {
             let gathered = lane.checked_sub(1).map(|before| first + count + before);
             std::iter::once(first + lane).chain(gathered).map(|slot| slot as Slot).collect()
         })
+    }
+
+    /// For a product with so many `rules` before its joins, and a bound on their events.
+    fn finish(&self, rules: usize, bound: Option<usize>) -> Finish {
+        let joins = self.lanes.len();
+        Finish { rule: rules + joins - 1, bound: bound.map_or(usize::MAX, |events| events + joins) }
     }
 
     fn actions(&self) -> usize {

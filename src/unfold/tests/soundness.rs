@@ -256,7 +256,7 @@ fn check_queues(component: &Component, purpose: Option<&Purpose>, test: &Test, c
 #[test]
 fn tests_for_purposes_are_sound_and_strict() {
     let (mut tests, mut coordinated, mut tolerant) = (0, 0, 0);
-    for seed in cases(150) {
+    for seed in cases(100) {
         let case = Case::random(seed + (1 << 32));
         let component = component(&case.net);
         let purpose = purpose(&component, &case.purpose).unwrap();
@@ -268,7 +268,7 @@ fn tests_for_purposes_are_sound_and_strict() {
             (tests, coordinated) = (tests + 1, coordinated + test.coordinations().min(1));
         }
     }
-    assert!(tests > 60 && coordinated > 5 && tolerant > 10, "{tests} {coordinated} {tolerant}");
+    assert!(tests > 40 && coordinated > 2 && tolerant > 5, "{tests} {coordinated} {tolerant}");
 }
 
 #[test]

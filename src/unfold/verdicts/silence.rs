@@ -12,7 +12,7 @@ use crate::net::Rows;
 use crate::unfold::prefix::{ConditionId, EventId, Prefix};
 
 /// The steps that all the searches in one prefix may take.
-const BUDGET: u64 = 20_000_000;
+const BUDGET: u64 = 5_000_000;
 
 pub(super) struct Search<'a> {
     prefix: &'a Prefix,
@@ -22,6 +22,8 @@ pub(super) struct Search<'a> {
     takers: Vec<Option<EventId>>,
     /// The configuration, in the order in which it grew.
     trail: Vec<EventId>,
+    /// The spoilers that led nowhere from this configuration or from a part of it.
+    barred: HashSet<EventId>,
     budget: u64,
     pacer: Pacer<'a>,
 }
@@ -31,6 +33,8 @@ struct Choice {
     target: usize,
     trail: usize,
     spoilers: Vec<EventId>,
+    /// How many of them have been tried.
+    tried: usize,
 }
 
 impl<'a> Search<'a> {
@@ -43,6 +47,7 @@ impl<'a> Search<'a> {
             cutoffs: cutoffs.map(|(id, _)| id).collect(),
             takers: vec![None; prefix.conditions.len()],
             trail: Vec::new(),
+            barred: HashSet::new(),
             budget: BUDGET,
             pacer: limits.pacer(),
         }
@@ -51,6 +56,7 @@ impl<'a> Search<'a> {
     /// `None` if the budget is spent.
     pub fn may_stay(&mut self, held: ConditionId) -> Result<Option<bool>, Stop> {
         self.undo(0);
+        self.barred.clear();
         if let Some(producer) = self.prefix.condition(held).producer {
             self.add(producer, held)?;
         }
@@ -64,14 +70,19 @@ impl<'a> Search<'a> {
                 continue;
             };
             let spoilers = self.spoilers(&open, held)?;
-            choices.push(Choice { target: next, trail: self.trail.len(), spoilers });
+            choices.push(Choice { target: next, trail: self.trail.len(), spoilers, tried: 0 });
             loop {
                 let Some(choice) = choices.last_mut() else { return Ok(Some(false)) };
                 self.undo(choice.trail);
-                match choice.spoilers.pop() {
-                    Some(spoiler) if self.add(spoiler, held)? => break next = choice.target + 1,
+                self.barred.extend(choice.spoilers[..choice.tried].last());
+                choice.tried += 1;
+                match choice.spoilers.get(choice.tried - 1) {
+                    Some(&spoiler) if self.add(spoiler, held)? => break next = choice.target + 1,
                     Some(_) => {}
-                    None => _ = choices.pop(),
+                    None => {
+                        choice.spoilers.iter().for_each(|spoiler| _ = self.barred.remove(spoiler));
+                        choices.pop();
+                    }
                 }
             }
         }
@@ -101,7 +112,7 @@ impl<'a> Search<'a> {
         Ok(Some(found))
     }
 
-    /// The events that are in direct conflict with some of these, the smallest last.
+    /// The events that are in direct conflict with some of these, and are not barred.
     fn spoilers(&mut self, events: &[EventId], held: ConditionId) -> Result<Vec<EventId>, Stop> {
         let mut spoilers = Vec::new();
         for &event in events {
@@ -111,15 +122,17 @@ impl<'a> Search<'a> {
             }
         }
         self.spend(spoilers.len())?;
-        spoilers.sort_unstable_by(|a: &EventId, b| b.cmp(a));
+        spoilers.retain(|spoiler| !self.barred.contains(spoiler));
+        spoilers.sort_unstable();
         spoilers.dedup();
         Ok(spoilers)
     }
 
-    /// Adds a local configuration, unless it conflicts with ours or takes the held condition.
+    /// Adds a local configuration, unless it is barred, conflicts, or takes the held condition.
     fn add(&mut self, event: EventId, held: ConditionId) -> Result<bool, Stop> {
         let Some(events) = self.outside(event)? else { return Ok(false) };
-        if events.iter().any(|&event| self.prefix.event(event).preset.contains(&held)) {
+        let takes_held = |event: &EventId| self.prefix.event(*event).preset.contains(&held);
+        if events.iter().any(|event| takes_held(event) || self.barred.contains(event)) {
             return Ok(false);
         }
         for event in events {
