@@ -2,6 +2,7 @@
 
 mod batch;
 mod check;
+mod compare;
 mod convert;
 mod count;
 mod cover;
@@ -59,6 +60,8 @@ enum Command {
 
     Convert(convert::Convert),
 
+    Compare(compare::Compare),
+
     Requirements(requirements::Requirements),
 
     Cover(cover::Cover),
@@ -92,6 +95,8 @@ impl Command {
             Self::Graph(command) => command.run(session),
 
             Self::Convert(command) => command.run(session),
+
+            Self::Compare(command) => command.run(session),
 
             Self::Requirements(command) => command.run(session),
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -14,7 +14,7 @@ use super::{Status, output};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::net::Net;
-use crate::reduce::{self, Reduced};
+use crate::reduce::{self, Reduced, Reductions};
 use crate::{engine, formats};
 
 pub(super) struct Session {
@@ -49,6 +49,10 @@ impl Session {
         self.options.quiet
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
     pub fn job(&self) -> Job<'_> {
         let (options, started, mut limits) = (&self.options, Instant::now(), Limits::default());
         limits.max_markings = options.max_markings;
@@ -75,6 +79,11 @@ impl Job<'_> {
 
     /// Chooses the engine and stacks the reductions on it.
     pub fn reduce(&self, net: Arc<Net>, options: &ReductionOptions) -> Result<Reduced> {
+        self.stack(net, &options.reductions())
+    }
+
+    /// [`reduce`](Self::reduce), with reductions that are not those on the command line.
+    pub fn stack(&self, net: Arc<Net>, reductions: &Reductions) -> Result<Reduced> {
         let engine = engine::choose(net, &self.limits)?;
         self.stat("engine", || match engine.ground() {
             Some(net) => {
@@ -82,7 +91,7 @@ impl Job<'_> {
             }
             None => "lazy".to_owned(),
         });
-        reduce::stack(engine, &options.reductions(), &self.limits)
+        reduce::stack(engine, reductions, &self.limits)
     }
 
     /// [`load`](Self::load) and then [`reduce`](Self::reduce).

@@ -2,11 +2,13 @@
 
 mod delta;
 mod equivalence;
+mod stubborn;
 mod symmetry;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use stubborn::obstacle as stubborn_obstacle;
 pub(crate) use symmetry::{Census, Symmetry};
 
 use crate::engine::Engine;
@@ -22,6 +24,16 @@ pub enum Stubborn {
     Occurrences,
     /// Every dead marking.
     Deadlocks,
+}
+
+impl Stubborn {
+    /// What the reduced graph keeps, for a person.
+    pub(crate) fn promise(self) -> &'static str {
+        match self {
+            Self::Occurrences => "every dead marking and every binding that can occur",
+            Self::Deadlocks => "every dead marking, but perhaps not every binding that can occur",
+        }
+    }
 }
 
 /// The reductions to apply. The default is none.
@@ -101,6 +113,10 @@ pub(crate) fn stack(
     limits.check()?;
     reductions.check()?;
     let symmetry = reductions.symmetry.then(|| Symmetry::find(&engine, limits)).transpose()?;
+    let engine = match reductions.stubborn {
+        Some(keeps) => stubborn::reduce(engine, keeps, symmetry.as_ref(), limits)?,
+        None => engine,
+    };
     let engine = symmetry.iter().fold(engine, |inner, symmetry| symmetry.reduce(inner));
     let engine = match &reductions.equivalence {
         Some(file) => equivalence::reduce(engine, &read_text(file)?, limits)?,

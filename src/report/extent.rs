@@ -51,8 +51,16 @@ pub(crate) fn text(model: &str, extent: &Extent) -> String {
     };
     let mut lines = vec![format!("{model}: {size}")];
     let reductions = extent.reductions.names();
-    if !reductions.is_empty() {
-        lines.push(format!("The figures are of the graph reduced by: {}.", reductions.join(", ")));
+    match (extent.reductions.stubborn, &extent.ending) {
+        // The pump is one of the real net, and stubborn sets might have ignored it.
+        (Some(_), Ending::Unbounded(_)) => lines.push("The figures are of the full graph.".into()),
+        _ if reductions.is_empty() => {}
+        (stubborn, _) => {
+            let names = reductions.join(", ");
+            lines.push(format!("The figures are of the graph reduced by: {names}."));
+            let promise = stubborn.map(|keeps| keeps.promise());
+            lines.extend(promise.map(|kept| format!("It drops interleavings, and keeps {kept}.")));
+        }
     }
     lines.extend(time(&extent.net));
     lines.extend(orbits::lines(extent));

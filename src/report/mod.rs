@@ -1,5 +1,6 @@
 //! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
 
+pub(crate) mod compare;
 mod count;
 mod coverage;
 pub(crate) mod distributed;

@@ -6,11 +6,12 @@
 mod support;
 
 mod cpntools;
-mod symmetry;
-mod suites;
 mod database;
 mod editors;
 mod mcc;
+mod reductions;
+mod suites;
+mod symmetry;
 mod threads;
 mod unfold;
 mod time;

@@ -20,6 +20,9 @@ use crate::net::TransitionId;
 const PROBE_WORK: usize = 3_000_000;
 const ARC_WORK: usize = 50;
 
+/// In a timed net the key is evaluated for each stage of a marking.
+const TIMED_ARC_WORK: usize = 500;
+
 /// The transition of an arc, and the class of its target.
 type Move = (TransitionId, u32);
 
@@ -108,11 +111,12 @@ pub(super) fn probe(classes: &Classes) -> Result<()> {
     let class = classes.of_marking(&classes.initial, &mut checker.context)?;
     let mut queue = VecDeque::from([(Delta::default(), class, 0)]);
     let mut seen: HashSet<_> = [Delta::default()].into_iter().collect();
+    let least = if classes.real.net().keeps_time() { TIMED_ARC_WORK } else { ARC_WORK };
     let mut firsts = HashMap::<u32, (Delta, BTreeSet<Move>)>::new();
     while let Some((marking, class, depth)) = queue.pop_front().filter(|_| work < PROBE_WORK) {
         let Some(moves) = checker.moves(&marking)? else { continue };
         // Tokens such as lists may grow with the depth.
-        let arc_work = ARC_WORK + classes.initial.len() / 4 + depth / 4 + 8 * classes.comparisons();
+        let arc_work = least + classes.initial.len() / 4 + depth / 4 + 8 * classes.comparisons();
         work += moves.len() * arc_work;
         for (position, &(_, class)) in moves.iter().enumerate() {
             checker.stepper.target(position, &mut checker.cells);

@@ -1,0 +1,168 @@
+//! Chooses the arcs of a marking that the reduced graph keeps.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::super::delta::Delta;
+use super::deletion::Deletion;
+use super::dependencies::Node;
+use super::{Proviso, Sets};
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
+use crate::net::{ArcKind, Net, Rows};
+
+/// A worker forgets the sizes of multisets when it knows this many.
+const SIZES_KEPT: usize = 1 << 18;
+
+/// The places in the order in which tokens flow to them from the initial marking.
+pub(super) fn flow_order(net: &Net) -> Vec<usize> {
+    let arcs = |kind| {
+        let transitions = net.transitions.iter().enumerate();
+        transitions.flat_map(move |(at, transition)| {
+            let arcs = transition.arcs.iter().filter(move |arc| arc.kind == kind);
+            arcs.map(move |arc| (at, arc.place.index()))
+        })
+    };
+    let takers = Rows::grouped(net.places.len(), || arcs(ArcKind::Input).map(|(t, p)| (p, t)));
+    let outputs = Rows::grouped(net.transitions.len(), || arcs(ArcKind::Output));
+    let places = 0..net.places.len();
+    let marked = places.clone().filter(|&place| !net.places[place].initial.is_empty());
+    let (mut queue, mut rest) = (marked.collect::<VecDeque<_>>(), places);
+    let (mut seen, mut taken) = (vec![false; net.places.len()], vec![false; net.transitions.len()]);
+    let mut order = Vec::new();
+    while let Some(place) = queue.pop_front().or_else(|| rest.next()) {
+        if !std::mem::replace(&mut seen[place], true) {
+            order.push(place);
+            let fresh =
+                takers.row(place).iter().filter(|&&t| !std::mem::replace(&mut taken[t], true));
+            queue.extend(fresh.flat_map(|&transition| outputs.row(transition)));
+        }
+    }
+    order
+}
+
+/// Reads markings and bindings as the dependency graph has them.
+struct View {
+    real: Arc<dyn Engine>,
+    cells: Vec<Cell>,
+    sizes: HashMap<(usize, Cell), u64>,
+    transitions: HashMap<BindingId, Node>,
+}
+
+impl View {
+    fn tokens(&mut self, packed: &[Word], tokens: &mut Vec<u64>) {
+        let Self { real, cells, sizes, .. } = self;
+        if real.ground().is_some() {
+            return real.unpack(packed, tokens);
+        }
+        real.unpack(packed, cells);
+        if sizes.len() > SIZES_KEPT {
+            sizes.clear();
+        }
+        let mut marking = None;
+        let size = |(place, &cell): (usize, &Cell)| {
+            *sizes.entry((place, cell)).or_insert_with(|| {
+                let size = marking.get_or_insert_with(|| real.marking(cells)).bags[place].size();
+                size.try_into().unwrap_or(u64::MAX)
+            })
+        };
+        tokens.clear();
+        tokens.extend(cells.iter().enumerate().map(size));
+    }
+
+    fn node(&mut self, id: BindingId) -> Node {
+        if self.real.ground().is_some() {
+            return id.0;
+        }
+        *self.transitions.entry(id).or_insert_with(|| self.real.binding(id).transition.0)
+    }
+}
+
+pub(super) struct Chooser {
+    sets: Arc<Sets>,
+    inner: Box<dyn Expander>,
+    width: usize,
+    view: View,
+    deletion: Deletion,
+    /// Every arc of the batch.
+    all: Successors,
+    tokens: Vec<u64>,
+    /// The node of each arc of the current marking, and the same without repeats.
+    nodes: Vec<Node>,
+    enabled: Vec<Node>,
+    chosen: Vec<Node>,
+}
+
+impl Chooser {
+    pub fn new(real: &Arc<dyn Engine>, sets: &Arc<Sets>) -> Self {
+        let (cells, sizes, transitions, all, tokens, nodes, enabled, chosen) = Default::default();
+        let view = View { real: real.clone(), cells, sizes, transitions };
+        let (sets, deletion) = (sets.clone(), Deletion::new(&sets.graph));
+        let (inner, width) = (real.expander(), real.width());
+        Self { sets, inner, width, view, deletion, all, tokens, nodes, enabled, chosen }
+    }
+
+    /// Fills `nodes` and `chosen` for the marking at a position of the batch.
+    fn choose(&mut self, position: usize, marking: &[Word]) {
+        let Self { sets, width, view, deletion, all, tokens, nodes, enabled, chosen, .. } = self;
+        nodes.clear();
+        nodes.extend(all.bindings[all.arcs(position)].iter().map(|&id| view.node(id)));
+        enabled.clone_from(nodes);
+        enabled.dedup();
+        if enabled.len() < 2 {
+            return chosen.clone_from(enabled);
+        }
+        view.tokens(marking, tokens);
+        deletion.smallest(tokens, enabled, chosen);
+        match &sets.proviso {
+            _ if chosen.len() == enabled.len() => {}
+            Proviso::None => {}
+            Proviso::Planned(plan) => {
+                if !plan.targets.is_empty() {
+                    deletion.towards(tokens, enabled, &plan.targets, chosen);
+                }
+                if !plan.detours.is_empty() {
+                    let detours = plan.detours.get(&Delta::between(&sets.initial, tokens));
+                    chosen.extend(detours.into_iter().flatten());
+                }
+                chosen.sort_unstable();
+            }
+            Proviso::Descent(order) => {
+                let mut after = Vec::new();
+                let mut descends = |&(arc, _): &(usize, &Node)| {
+                    view.tokens(all.target(arc, *width), &mut after);
+                    order
+                        .iter()
+                        .map(|&place| after[place])
+                        .lt(order.iter().map(|&place| tokens[place]))
+                };
+                let arcs = || all.arcs(position).zip(&*nodes);
+                if !arcs().any(|arc| chosen.binary_search(arc.1).is_ok() && descends(&arc)) {
+                    chosen.clear();
+                    match arcs().find(descends) {
+                        Some((_, &node)) => deletion.towards(tokens, enabled, &[node], chosen),
+                        None => chosen.extend(&*enabled),
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Expander for Chooser {
+    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
+        self.inner.expand(markings, &mut self.all)?;
+        out.clear();
+        for (position, marking) in markings.chunks_exact(self.width).enumerate() {
+            self.choose(position, marking);
+            for (arc, node) in self.all.arcs(position).zip(&self.nodes) {
+                if self.chosen.binary_search(node).is_ok() {
+                    out.push(self.all.bindings[arc], self.all.target(arc, self.width));
+                }
+            }
+            out.end_marking();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Valmari's deletion algorithm, which finds a stubborn set whose enabled part is minimal.
+//!
+//! It starts from all transitions, and deletes enabled ones for as long as what remains is
+//! stubborn. A disabled transition stays while any of its excuses does, so no scapegoat is ever
+//! chosen badly.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::dependencies::{Dependencies, Node};
+
+/// A minimal set need not be a smallest one, so sets are also built around so many other
+/// transitions.
+const OTHER_SEEDS: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_deleted: bool,
+    is_enabled: bool,
+    /// Deleting it makes the attempt fail.
+    is_protected: bool,
+    /// How many of its excuses hold and stand, once one has been lost.
+    excuses: u32,
+}
+
+/// One worker's scratch space.
+pub(super) struct Deletion {
+    graph: Arc<Dependencies>,
+    states: Vec<State>,
+    /// The nodes that this attempt has deleted, and those that it has cost an excuse.
+    deleted: Vec<Node>,
+    weakened: Vec<Node>,
+    /// How many enabled transitions remain.
+    remaining: usize,
+    /// Edges followed so far.
+    pub work: u64,
+}
+
+impl Deletion {
+    pub fn new(graph: &Arc<Dependencies>) -> Self {
+        let (graph, states) = (graph.clone(), vec![State::default(); graph.nodes()]);
+        Self { graph, states, deleted: Vec::new(), weakened: Vec::new(), remaining: 0, work: 0 }
+    }
+
+    /// Replaces `chosen` with the enabled transitions of a small stubborn set, of which there is
+    /// one at least if any is enabled. Of equally good sets, earlier transitions win.
+    pub fn smallest(&mut self, tokens: &[u64], enabled: &[Node], chosen: &mut Vec<Node>) {
+        chosen.clear();
+        if enabled.len() < 2 {
+            return chosen.extend(enabled);
+        }
+        self.minimise(tokens, enabled, &[], 1..usize::MAX);
+        chosen.extend(self.kept(enabled));
+        let mut tries = 0;
+        for &seed in enabled {
+            if chosen.len() == 1 || chosen.len() == enabled.len() || tries == OTHER_SEEDS {
+                break;
+            }
+            if chosen.binary_search(&seed).is_err() {
+                tries += 1;
+                if self.minimise(tokens, enabled, &[seed], 1..chosen.len()) {
+                    chosen.clear();
+                    chosen.extend(self.kept(enabled));
+                }
+            }
+        }
+    }
+
+    /// Adds to `chosen` the enabled transitions of a stubborn set that holds all of `targets`. Each
+    /// shortest way to a target's occurrence can be reordered to start with one of them.
+    pub fn towards(
+        &mut self,
+        tokens: &[u64],
+        enabled: &[Node],
+        targets: &[Node],
+        chosen: &mut Vec<Node>,
+    ) {
+        // A transition that only a priority disables stays so while an enabled one is in the set.
+        let fewest = usize::from(self.graph.has_priorities);
+        self.minimise(tokens, enabled, targets, fewest..usize::MAX);
+        chosen.extend(self.kept(enabled));
+    }
+
+    fn kept(&self, enabled: &[Node]) -> impl Iterator<Item = Node> {
+        enabled.iter().copied().filter(|&node| !self.states[node as usize].is_deleted)
+    }
+
+    /// False if the number of enabled transitions that remain does not come into `wanted`.
+    fn minimise(
+        &mut self,
+        tokens: &[u64],
+        enabled: &[Node],
+        protected: &[Node],
+        wanted: Range<usize>,
+    ) -> bool {
+        self.states.fill(State::default());
+        self.work += self.states.len() as u64 / 8;
+        enabled.iter().for_each(|&node| self.states[node as usize].is_enabled = true);
+        protected.iter().for_each(|&node| self.states[node as usize].is_protected = true);
+        self.remaining = enabled.len();
+        let mut kept = 0;
+        for &node in enabled.iter().rev() {
+            let State { is_deleted, is_protected, .. } = self.states[node as usize];
+            if self.remaining <= wanted.start || kept >= wanted.end {
+                break;
+            }
+            if is_protected {
+                kept += 1;
+            } else if !is_deleted && !self.delete(node, tokens, wanted.start) {
+                self.undo();
+                self.states[node as usize].is_protected = true;
+                kept += 1;
+            }
+        }
+        wanted.contains(&self.remaining)
+    }
+
+    /// Deletes a node and all that cannot stay without it. False if that deletes too much.
+    fn delete(&mut self, first: Node, tokens: &[u64], fewest: usize) -> bool {
+        let Self { graph, states, deleted, weakened, remaining, work } = self;
+        deleted.clear();
+        weakened.clear();
+        let mut remove = |node: Node, state: &mut State, deleted: &mut Vec<Node>| {
+            state.is_deleted = true;
+            deleted.push(node);
+            *remaining -= usize::from(state.is_enabled);
+            !state.is_protected && *remaining >= fewest
+        };
+        remove(first, &mut states[first as usize], deleted);
+        let mut next = 0;
+        while let Some(&node) = deleted.get(next) {
+            next += 1;
+            let (needers, excused) = (graph.needed_by(node), graph.excused_by(node));
+            *work += (1 + needers.len() + excused.len()) as u64;
+            for &needer in needers {
+                let state = &mut states[needer as usize];
+                let needs = state.is_enabled || graph.is_group(needer);
+                if needs && !state.is_deleted && !remove(needer, state, deleted) {
+                    return false;
+                }
+            }
+            for &(transition, lack) in excused {
+                let state = &mut states[transition as usize];
+                if state.is_deleted || state.is_enabled || !lack.holds(tokens) {
+                    continue;
+                }
+                if state.excuses == 0 {
+                    let lacks = graph.lacks(transition).iter();
+                    state.excuses = lacks.filter(|lack| lack.holds(tokens)).count() as u32;
+                }
+                state.excuses -= 1;
+                weakened.push(transition);
+                if state.excuses == 0 && !remove(transition, state, deleted) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    fn undo(&mut self) {
+        self.weakened.iter().for_each(|&node| self.states[node as usize].excuses += 1);
+        for &node in &self.deleted {
+            let state = &mut self.states[node as usize];
+            state.is_deleted = false;
+            self.remaining += usize::from(state.is_enabled);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Stubborn sets (Valmari): in each marking, only some of the enabled bindings are fired.
+//!
+//! A set is stubborn if no sequence of bindings outside it can enable a member, or disable an
+//! enabled one, and each enabled member can be moved to the front of such a sequence. That keeps
+//! every dead marking. [`dependencies`] says what such a set must hold, and [`deletion`] finds one.
+//!
+//! The arcs of a marking depend on that marking alone, the [`Proviso`] included. So the graph does
+//! not depend on the schedule, and a quotient may be taken of it.
+
+mod choice;
+mod deletion;
+mod dependencies;
+mod scout;
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use self::choice::{Chooser, flow_order};
+use self::dependencies::Dependencies;
+use self::scout::Plan;
+use super::{Stubborn, Symmetry};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Word};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::net::{Binding, GroundNet, Marking, Net};
+
+/// What keeps a binding from being ignored for ever.
+enum Proviso {
+    None,
+    /// Where the bindings are listed, the [`scout`] sees to each.
+    Planned(Plan),
+    /// Elsewhere, a marking is fully expanded unless one of its arcs lowers the numbers of tokens
+    /// in these places, compared in this order. That cannot go on for ever, and no symmetry of
+    /// colours changes it, so each marking leads to one that is fully expanded.
+    Descent(Vec<usize>),
+}
+
+/// What all the widenings of an engine share.
+struct Sets {
+    graph: Arc<Dependencies>,
+    proviso: Proviso,
+    initial: Vec<Cell>,
+}
+
+/// Why a net can have no stubborn sets.
+pub(crate) fn obstacle(net: &Net) -> Option<Diagnostic> {
+    net.keeps_time().then(|| {
+        Diagnostic::error("stubborn sets do not apply to a timed net")
+            .note("any step can change when the others occur; `--time ignore` drops the time")
+            .or_in(&net.file)
+    })
+}
+
+/// The engine that fires stubborn sets of `real`. The caller puts `symmetry` around it.
+pub(super) fn reduce(
+    real: Arc<dyn Engine>,
+    keeps: Stubborn,
+    symmetry: Option<&Symmetry>,
+    limits: &Limits,
+) -> Result<Arc<dyn Engine>> {
+    reduce_within(real, keeps, symmetry, scout::BUDGET, limits)
+}
+
+fn reduce_within(
+    real: Arc<dyn Engine>,
+    keeps: Stubborn,
+    symmetry: Option<&Symmetry>,
+    budget: u64,
+    limits: &Limits,
+) -> Result<Arc<dyn Engine>> {
+    obstacle(real.net()).map_or(Ok(()), Err)?;
+    let graph = Arc::new(match real.ground() {
+        Some(ground) => Dependencies::of_bindings(ground),
+        None => Dependencies::of_transitions(real.net())?,
+    });
+    let proviso = match (keeps, real.ground()) {
+        (Stubborn::Deadlocks, _) => Proviso::None,
+        (Stubborn::Occurrences, None) => Proviso::Descent(flow_order(real.net())),
+        (Stubborn::Occurrences, Some(ground)) => {
+            let quotient = symmetry.iter().fold(real.clone(), |real, each| each.reduce(real));
+            let bindings = ground.transition_count();
+            Proviso::Planned(scout::plan(&quotient, &graph, bindings, budget, limits)?)
+        }
+    };
+    let sets = Arc::new(Sets { graph, proviso, initial: real.initial() });
+    Ok(Arc::new(StubbornEngine { real, sets }))
+}
+
+struct StubbornEngine {
+    real: Arc<dyn Engine>,
+    sets: Arc<Sets>,
+}
+
+impl Engine for StubbornEngine {
+    fn net(&self) -> &Arc<Net> {
+        self.real.net()
+    }
+
+    fn ground(&self) -> Option<&Arc<GroundNet>> {
+        self.real.ground()
+    }
+
+    fn width(&self) -> usize {
+        self.real.width()
+    }
+
+    fn initial(&self) -> Vec<Cell> {
+        self.sets.initial.clone()
+    }
+
+    fn expander(&self) -> Box<dyn Expander> {
+        Box::new(Chooser::new(&self.real, &self.sets))
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.real.unpack(packed, cells);
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        self.real.pack(cells, packed)
+    }
+
+    fn widened(&self) -> Result<Arc<dyn Engine>> {
+        Ok(Arc::new(Self { real: self.real.widened()?, sets: self.sets.clone() }))
+    }
+
+    fn marking(&self, cells: &[Cell]) -> Marking {
+        self.real.marking(cells)
+    }
+
+    fn binding(&self, id: BindingId) -> Binding {
+        self.real.binding(id)
+    }
+
+    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
+        Some(self.real.clone())
+    }
+}

@@ -1,0 +1,215 @@
+//! Keeps every binding that can occur, on an expanded net, before the search starts.
+//!
+//! Stubborn sets for dead markings may ignore a binding for ever. The scout walks their graph to
+//! see which bindings are missing. For each it looks for a way to an occurrence, with sets that
+//! lead there, and the arcs of that way are added to the graph as *detours*. A binding that its
+//! budget does not settle becomes a *target*: every marking also fires a set that leads to it.
+//! Neither needs a condition on cycles, so the arcs of a marking depend on that marking alone.
+//!
+//! Under symmetry it walks the quotient, and a binding stands for its orbit.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::super::delta::Delta;
+use super::deletion::Deletion;
+use super::dependencies::{Dependencies, Node};
+use crate::engine::{BindingId, Cell, Engine, Stepper};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::net::Rows;
+
+/// The work of the first walk, in edges of the dependency graph. The later steps get multiples.
+pub(super) const BUDGET: u64 = 30_000_000;
+
+/// The work of storing an arc, besides that of its cells.
+const ARC_WORK: u64 = 200;
+
+/// What is fired besides the stubborn set for dead markings.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub detours: HashMap<Delta, Vec<Node>>,
+    pub targets: Vec<Node>,
+}
+
+struct Visit {
+    marking: Rc<Delta>,
+    /// The visit and the binding that led here, until that arc is known to be in the graph.
+    way: Option<(usize, Node)>,
+}
+
+/// The part of a graph that has been walked, breadth-first.
+#[derive(Default)]
+struct Walk {
+    visits: Vec<Visit>,
+    numbers: HashMap<Rc<Delta>, u32>,
+    /// The target and the source of each arc.
+    arcs: Vec<(u32, u32)>,
+    /// For each marking that has been expanded, whether all its enabled bindings were fired.
+    is_full: Vec<bool>,
+}
+
+impl Walk {
+    fn new() -> Self {
+        let mut walk = Self::default();
+        walk.visit(Delta::default(), None);
+        walk
+    }
+
+    fn visit(&mut self, marking: Delta, way: Option<(usize, Node)>) -> u32 {
+        *self.numbers.entry(Rc::new(marking)).or_insert_with_key(|marking| {
+            self.visits.push(Visit { marking: marking.clone(), way });
+            self.visits.len() as u32 - 1
+        })
+    }
+
+    fn is_complete(&self) -> bool {
+        self.is_full.len() == self.visits.len()
+    }
+
+    /// Whether each marking leads to one that is fully expanded, so that nothing is ignored.
+    fn ignores_nothing(&self) -> bool {
+        if !self.is_complete() {
+            return false;
+        }
+        let arcs = || self.arcs.iter().map(|&(target, source)| (target as usize, source));
+        let (sources, mut leads) = (Rows::grouped(self.visits.len(), arcs), self.is_full.clone());
+        let mut pending: Vec<_> = (0..leads.len()).filter(|&visit| leads[visit]).collect();
+        while let Some(visit) = pending.pop() {
+            let sources = sources.row(visit).iter().map(|&source| source as usize);
+            pending.extend(sources.filter(|&source| !std::mem::replace(&mut leads[source], true)));
+        }
+        !leads.contains(&false)
+    }
+}
+
+struct Scout<'a> {
+    quotient: &'a dyn Engine,
+    limits: &'a Limits,
+    stepper: Stepper,
+    deletion: Deletion,
+    initial: Vec<Cell>,
+    /// The class of each binding, which is one of its members.
+    classes: Vec<u32>,
+    /// By class: whether it may be able to occur and is not known to be in the graph.
+    is_missing: Vec<bool>,
+    missing: usize,
+    detours: HashMap<Delta, Vec<Node>>,
+}
+
+/// `quotient` is the real engine, under symmetry if that is wanted.
+pub(super) fn plan(
+    quotient: &Arc<dyn Engine>,
+    graph: &Arc<Dependencies>,
+    bindings: usize,
+    budget: u64,
+    limits: &Limits,
+) -> Result<Plan> {
+    let classes = (0..bindings as u32).map(|id| quotient.binding_class(BindingId(id)));
+    let classes = classes.collect::<Result<Vec<_>>>()?;
+    let members = Rows::grouped(bindings, || classes.iter().map(|&class| class as usize).zip(0..));
+    let is_missing: Vec<_> = (0..bindings).map(|class| !members.row(class).is_empty()).collect();
+    let mut scout = Scout {
+        quotient: &**quotient,
+        limits,
+        stepper: Stepper::new(quotient.unreduced().unwrap_or_else(|| quotient.clone())),
+        deletion: Deletion::new(graph),
+        initial: quotient.initial(),
+        missing: is_missing.iter().filter(|&&is_missing| is_missing).count(),
+        classes,
+        is_missing,
+        detours: HashMap::new(),
+    };
+    let mut main = Walk::new();
+    scout.follow_graph(&mut main, budget)?;
+    let end = scout.deletion.work + 4 * budget;
+    for class in 0..bindings {
+        if scout.is_missing[class] && scout.deletion.work < end {
+            scout.seek(members.row(class).to_vec(), budget / 30)?;
+        }
+    }
+    // What is left is most often dead, which takes a whole graph to prove.
+    scout.follow_graph(&mut main, 12 * budget)?;
+    drop(main);
+    scout.seek(scout.missing_bindings(), 6 * budget)?;
+    Ok(Plan { targets: scout.missing_bindings(), detours: scout.detours })
+}
+
+impl Scout<'_> {
+    fn is_missing(&self, binding: Node) -> bool {
+        self.is_missing[self.classes[binding as usize] as usize]
+    }
+
+    fn missing_bindings(&self) -> Vec<Node> {
+        (0..self.classes.len() as Node).filter(|&binding| self.is_missing(binding)).collect()
+    }
+
+    /// Notes that a binding is in the graph or cannot occur. True if that is news.
+    fn settle(&mut self, binding: Node) -> bool {
+        let class = self.classes[binding as usize] as usize;
+        let was_missing = std::mem::take(&mut self.is_missing[class]);
+        self.missing -= usize::from(was_missing);
+        was_missing
+    }
+
+    /// Goes on along the graph that the stubborn sets for dead markings give.
+    fn follow_graph(&mut self, walk: &mut Walk, budget: u64) -> Result<()> {
+        let end = self.deletion.work + budget;
+        while self.missing > 0 && !walk.is_complete() && self.deletion.work < end {
+            self.expand(walk, None)?.into_iter().for_each(|binding| _ = self.settle(binding));
+        }
+        if self.missing > 0 && walk.ignores_nothing() {
+            self.missing_bindings().into_iter().for_each(|binding| _ = self.settle(binding));
+        }
+        Ok(())
+    }
+
+    /// Looks for ways to occurrences of `targets`, which are whole classes.
+    fn seek(&mut self, mut targets: Vec<Node>, budget: u64) -> Result<()> {
+        let (mut walk, end) = (Walk::new(), self.deletion.work + budget);
+        while !targets.is_empty() && !walk.is_complete() && self.deletion.work < end {
+            let visit = walk.is_full.len();
+            for binding in self.expand(&mut walk, Some(&targets))? {
+                let mut arc = self.settle(binding).then_some((visit, binding));
+                while let Some((source, binding)) = arc {
+                    let Visit { marking, way } = &mut walk.visits[source];
+                    self.detours.entry((**marking).clone()).or_default().push(binding);
+                    arc = way.take();
+                }
+            }
+            self.deletion.work += targets.len() as u64;
+            targets.retain(|&binding| self.is_missing(binding));
+        }
+        if walk.is_complete() {
+            targets.into_iter().for_each(|binding| _ = self.settle(binding));
+        }
+        Ok(())
+    }
+
+    /// Expands the walk's next marking, and returns the bindings that it fired.
+    fn expand(&mut self, walk: &mut Walk, targets: Option<&[Node]>) -> Result<Vec<Node>> {
+        let (visit, mut cells, mut chosen) = (walk.is_full.len(), Vec::new(), Vec::new());
+        if visit % 64 == 63 {
+            self.limits.check()?
+        } else {
+            self.limits.check_time()?
+        }
+        walk.visits[visit].marking.restore(&self.initial, &mut cells);
+        let enabled: Vec<_> = self.stepper.enabled(&cells)?.iter().map(|id| id.0).collect();
+        match targets {
+            Some(targets) => self.deletion.towards(&cells, &enabled, targets, &mut chosen),
+            None => self.deletion.smallest(&cells, &enabled, &mut chosen),
+        }
+        self.deletion.work += (1 + chosen.len() as u64) * (ARC_WORK + cells.len() as u64 / 2);
+        for &binding in &chosen {
+            self.stepper.target(enabled.partition_point(|&each| each < binding), &mut cells);
+            self.quotient.represent(&mut cells)?;
+            let target = walk.visit(Delta::between(&self.initial, &cells), Some((visit, binding)));
+            walk.arcs.push((target, visit as u32));
+        }
+        walk.is_full.push(chosen.len() == enabled.len());
+        Ok(chosen)
+    }
+}

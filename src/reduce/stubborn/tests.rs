@@ -1,0 +1,120 @@
+//! What stubborn sets keep, against the full graph of random nets.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::engine::{choose, lazy_engine};
+use crate::explore::tests::random_nets;
+use crate::explore::{Record, explore_within};
+use crate::formats::net_from;
+use crate::graph::testing::cases;
+
+/// The number of markings, the dead ones, and the bindings that occur, as `quotient` has them.
+type Facts = (u64, BTreeSet<Marking>, BTreeSet<u32>);
+
+fn facts(engine: Arc<dyn Engine>, quotient: &dyn Engine) -> Option<Facts> {
+    let limits = Limits { max_markings: Some(300), ..Limits::default() };
+    // With a depth, no time goes into proving a net unbounded.
+    let space = explore_within(engine, Record::Graph, Some(u64::MAX), &limits).unwrap();
+    let graph = space.graph.as_ref()?;
+    let dead = graph.nodes().filter(|&node| graph.arcs(node).is_empty()).map(|node| {
+        let mut cells = space.cells(node);
+        quotient.represent(&mut cells).unwrap();
+        quotient.marking(&cells)
+    });
+    let occurred = space.tally.occurred.iter().map(|id| quotient.binding_class(id).unwrap());
+    Some((space.markings, dead.collect(), occurred.collect()))
+}
+
+/// A small budget leaves targets, and a large one detours.
+fn check(real: &Arc<dyn Engine>, symmetric: bool) {
+    let limits = Limits::default();
+    let symmetry = symmetric.then(|| Symmetry::find(real, &limits).unwrap());
+    let around = |inner| symmetry.iter().fold(inner, |inner, symmetry| symmetry.reduce(inner));
+    let quotient = around(real.clone());
+    let Some((_, dead, occurred)) = facts(real.clone(), &*quotient) else { return };
+    let reduced = |keeps, budget| {
+        let engine = reduce_within(real.clone(), keeps, symmetry.as_ref(), budget, &limits);
+        facts(around(engine.unwrap()), &*quotient).unwrap()
+    };
+    assert_eq!(reduced(Stubborn::Deadlocks, 0).1, dead);
+    for &budget in &[scout::BUDGET, 0, 300][..if real.ground().is_some() { 3 } else { 1 }] {
+        let (_, kept_dead, kept) = reduced(Stubborn::Occurrences, budget);
+        assert_eq!((&kept_dead, &kept), (&dead, &occurred), "budget {budget}");
+    }
+}
+
+fn check_both_engines(text: &str, symmetric: bool) {
+    let (net, limits) = (net_from(text), Limits::default());
+    check(&choose(net.clone(), &limits).unwrap(), symmetric);
+    check(&lazy_engine(net, &limits).unwrap(), false);
+}
+
+/// Loosely coupled processes of two colours, which leave much to reduce and to ignore.
+fn loose_nets() -> impl Strategy<Value = String> {
+    let extra = prop::sample::select(vec![
+        "in c#: x;",
+        "out c#: x;",
+        "in c#: x; out c#: x;",
+        "in c#: x; out c#: other x;",
+        "inhibitor c#: x;",
+        "reset c#;",
+        "reset c#; out c#: x;",
+        "in p#;",
+        "out p#;",
+        "in p#; out p#;",
+        "inhibitor p#;",
+        "reset p#; out p#;",
+    ]);
+    let priority = prop_oneof![8 => Just(1000), 1 => Just(1), 1 => Just(2000)];
+    let extras = prop::collection::vec((extra, 0..2_u32), 0..2);
+    let transition = (0..3_u32, 0..3_u32, 0..3_u32, priority, extras);
+    prop::collection::vec(transition, 3..10).prop_map(|transitions| {
+        let mut text = "colset C = with a | b; var x : C; fun other a = b | other b = a;
+            place c0 : C = C.all (); place c1 : C; place p0 = 1; place p1 capacity 2;
+            place m0s0 : C = C.all (); place m0s1, m0s2 : C;
+            place m1s0, m2s0 = 1; place m1s1, m1s2, m2s1, m2s2;\n"
+            .to_owned();
+        for (t, (m, from, to, priority, extras)) in transitions.into_iter().enumerate() {
+            let token = if m == 0 { ": x" } else { "" };
+            let extras = extras.iter().map(|(arcs, place)| arcs.replace('#', &place.to_string()));
+            text += &format!(
+                "transition t{t} priority {priority} {{ in m{m}s{}{token}; out m{m}s{to}{token}; {} }}\n",
+                if t < 3 { 0 } else { from },
+                extras.collect::<String>()
+            );
+        }
+        text
+    })
+}
+
+proptest! {
+    #![proptest_config(cases(150))]
+
+    #[test]
+    fn plain_nets_keep_dead_markings_and_occurrences(text in random_nets()) {
+        check_both_engines(&text, false);
+    }
+
+    #[test]
+    fn coloured_nets_keep_them_with_and_without_symmetry(text in loose_nets(), symmetric: bool) {
+        check_both_engines(&text, symmetric);
+    }
+}
+
+#[test]
+fn independent_cycles_are_neither_ignored_nor_interleaved() {
+    let text = "colset P = int with 1..12; colset S = int with 0..2; colset T = product P * S;
+        var p : P; var s : S; place At : T = T.mult (P.all (), 1`0);
+        transition step { in At: (p, s); out At: (p, (s + 1) mod 3); }";
+    let limits = Limits::default();
+    let real = choose(net_from(text), &limits).unwrap();
+    let size = |keeps| {
+        let engine = reduce(real.clone(), keeps, None, &limits).unwrap();
+        facts(engine, &*real).map(|(markings, _, occurred)| (markings, occurred.len()))
+    };
+    assert_eq!(size(Stubborn::Deadlocks), Some((3, 3)));
+    assert_eq!(size(Stubborn::Occurrences), Some((69, 36)));
+}
