@@ -12,5 +12,4 @@ mod pictures;
 mod readme;
 mod reductions;
 mod suites;
-mod formats;
 mod time;

@@ -75,7 +75,8 @@ fn model(nodes: &str) -> String {
         constants(["a", "b", "c"], ""),
         constants(["c", "not", "true"], "d"),
     );
-    let declarations = label("declaration", &format!("<declarations>{declarations}</declarations>"));
+    let declarations =
+        label("declaration", &format!("<declarations>{declarations}</declarations>"));
     format!("<pnml><net><page>{nodes}</page>{declarations}</net></pnml>")
 }
 
@@ -141,7 +142,8 @@ fn every_condition_selects_its_bindings() {
 #[test]
 fn a_tuple_on_an_input_binds_only_what_can_be_there() {
     let arc = label("hlinscription", &xml("(numberof 1 (tuple $x $n))"));
-    let nodes = place("CR", "(tuple #b 1)") + &format!("<transition id='t'/><arc source='p' target='t'>{arc}</arc>");
+    let nodes = place("CR", "(tuple #b 1)")
+        + &format!("<transition id='t'/><arc source='p' target='t'>{arc}</arc>");
     assert_eq!(bindings(&net_from(&model(&nodes))), ["t {x = b, a = 1}"]);
 }
 
@@ -151,14 +153,18 @@ fn a_binding_gives_a_constant_by_its_name() {
                    </finiteenumeration></namedsort>\
                    <variabledecl id='v'><usersort declaration='S'/></variabledecl>";
     let nodes = label("declaration", &format!("<declarations>{content}</declarations>"))
-        + &format!("<transition id='t'>{}</transition>", label("condition", &xml("(equality $v #s1)")));
+        + &format!(
+            "<transition id='t'>{}</transition>",
+            label("condition", &xml("(equality $v #s1)"))
+        );
     assert_eq!(bindings(&net_from(&model(&nodes))), ["t {v = 1}"]);
 }
 
 #[test]
 fn a_setting_replaces_an_operator_without_parameters() {
     let set = |name: &str| {
-        let overrides = Overrides { values: vec![(name.into(), "5".into())], markings: Vec::new() };
+        let overrides =
+            Overrides { values: vec![(name.into(), "5".into())], ..Overrides::default() };
         try_net_from(&model(&place("C", "(numberof #k #b)")), &overrides)
     };
     assert_eq!(tokens(&set("k").unwrap()), "5`b");
@@ -167,13 +173,15 @@ fn a_setting_replaces_an_operator_without_parameters() {
 
 #[test]
 fn token_classes_become_colours() {
-    let net = net_from("<pnml><net><place id='p' initialMarking='Red,2,Unused,0,Blue,1'/></net></pnml>");
+    let net =
+        net_from("<pnml><net><place id='p' initialMarking='Red,2,Unused,0,Blue,1'/></net></pnml>");
     assert_eq!(tokens(&net), "1`Blue++2`Red");
 }
 
 #[test]
 fn bad_terms_and_declarations_are_refused() {
-    let declared = |text: &str| label("declaration", &format!("<declarations>{text}</declarations>"));
+    let declared =
+        |text: &str| label("declaration", &format!("<declarations>{text}</declarations>"));
     for (nodes, expected) in [
         (place("C", "#dc"), "expected a multiset over C, but <useroperator> is a value of"),
         (place("CR", "(tuple #a #a)"), "expected a value of R"),
@@ -185,7 +193,10 @@ fn bad_terms_and_declarations_are_refused() {
         (place("C", "$x"), "the initial marking of p"),
         (place("R", "2"), "the initial marking of p"),
         (place("<integer/>", "<all><integer/></all>"), "needs a finite sort"),
-        (declared("<namedsort id='S'><usersort declaration='S'/></namedsort>"), "defined by itself"),
+        (
+            declared("<namedsort id='S'><usersort declaration='S'/></namedsort>"),
+            "defined by itself",
+        ),
         (declared("<namedsort id='C'><dot/></namedsort>"), "a second sort has the id `C`"),
         (declared("<arbitrarysort id='S'/>"), "not a declaration of symmetric nets"),
         (place("C", "#a") + "<transition id='t'/><arc source='p' target='t'/>", "which colours"),
