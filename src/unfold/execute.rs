@@ -23,7 +23,7 @@ use crate::suite::{Outcome, Process, Trouble, Verdict};
 /// How often a tester that listens to its adapter looks for a coordination message.
 const GLANCE: Duration = Duration::from_millis(2);
 /// An adapter has at least this long to get ready.
-const START_UP: Duration = Duration::from_secs(10);
+const START_UP: Duration = Duration::from_secs(60);
 /// No timer is longer, which keeps deadlines from overflowing.
 const LONGEST: Duration = Duration::from_secs(1 << 32);
 

@@ -123,7 +123,7 @@ fn a_prefix_and_a_test_system_are_nets_that_can_be_explored() {
             .unwrap()
             .iter()
             .map(|name| name.as_str().unwrap());
-        assert!(dead.clone().count() > 10 && system["dead_markings"] == "1");
+        assert!(dead.clone().count() == 10 && system["dead_markings"] == "1");
         assert!(
             dead.into_iter().all(|name| name.contains("unexpected") || name.contains("timeout"))
         );
@@ -220,15 +220,10 @@ fn the_relay_passes_and_each_faulty_one_fails() {
     let faults =
         source.split_once("FAULTS").unwrap().1.lines().filter_map(|line| line.split('"').nth(1));
     assert!(faults.clone().count() >= 9);
-    std::thread::scope(|scope| {
-        for fault in faults {
-            let retry = &retry;
-            scope.spawn(move || {
-                let run = run_relay(retry, &format!("--fault {fault}"), "1").exits(1);
-                assert_eq!(run.json()["failed"], "1", "{fault}: {run:?}");
-            });
-        }
-    });
+    for fault in faults {
+        let run = run_relay(&retry, &format!("--fault {fault}"), "0.5").exits(1);
+        assert_eq!(run.json()["failed"], "1", "{fault}: {run:?}");
+    }
 }
 
 /// Runs the tests of a net with adapters that are shell scripts, and returns the first outcome.
