@@ -52,7 +52,11 @@ def spin_seconds(occurra: Path, net: Path, markings: int) -> float:
             timed([*GCC.split(), mode, *room, "-o", "pan", "pan.c"], folder)
             started = time.perf_counter()
             run = subprocess.run(
-                ["./pan", "-E", "-n", "-w23"], cwd=folder, capture_output=True, text=True, check=False
+                ["./pan", "-E", "-n", "-w23"],
+                cwd=folder,
+                capture_output=True,
+                text=True,
+                check=False,
             )
             seconds = time.perf_counter() - started
             stored = [int(count) for count in re.findall(r"(\d+) states, stored", run.stdout)]
@@ -85,7 +89,9 @@ def main() -> None:
         theirs = spin_seconds(options.occurra, net, markings)
         ratios.append(theirs / ours.seconds)
         name = net.name.split(".")[0]
-        print_row(name, f"{markings:,}", f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}")
+        print_row(
+            name, f"{markings:,}", f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}"
+        )
     print_row("geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
 
 

@@ -24,7 +24,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             suite = Path(folder, "suite.jsonl")
             generate = fastest([options.occurra, "generate", *model, "-o", suite], options.runs)
-            adequate = [suite, "--fail-under", "100"]
+            adequate = [str(suite), "--fail-under", "100"]
             cover = fastest([options.occurra, "cover", *model, *adequate], options.runs)
         tests, steps = int(generate.json()["tests"]), int(generate.json()["steps"])
         # The whole run counts against the rate: exploring, reading the suite and replaying it.

@@ -8,7 +8,6 @@ import json
 import subprocess
 
 from jsonschema import Draft202012Validator
-
 from timing import OCCURRA, PROJECT
 
 RUNS = {
@@ -34,7 +33,9 @@ def main() -> None:
         Draft202012Validator.check_schema(schema)
         for arguments in runs:
             command = [str(OCCURRA), *arguments.split(), "--timeout", "20"]
-            run = subprocess.run(command, cwd=PROJECT / "datasets", capture_output=True, check=False)
+            run = subprocess.run(
+                command, cwd=PROJECT / "datasets", capture_output=True, check=False
+            )
             if not run.stdout:
                 raise SystemExit(f"nothing from `occurra {arguments}`: {run.stderr.decode()}")
             for line in run.stdout.splitlines():

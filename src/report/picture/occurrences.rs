@@ -143,7 +143,8 @@ impl Figure {
         let edges = bundles.into_iter().map(|((from, to, met), bindings)| Edge {
             from,
             to,
-            label: few(&bindings).join("\n"),
+            // The values go under the name, since a picture has more room down than across.
+            label: few(&bindings).join("\n").replace(" {", "\n{"),
             head: Head::Arrow,
             stroke: met.map(|met| paint(met).stroke),
         });
