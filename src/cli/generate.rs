@@ -112,7 +112,7 @@ impl Generate {
         let mut player = Player::on(&chart)?;
         let replayed = old
             .as_ref()
-            .map(|old| Replayed::new(old, &mut player, limits))
+            .map(|old| Replayed::new(old, &player, limits))
             .transpose()?
             .unwrap_or_default();
         let status =

@@ -75,7 +75,7 @@ impl Mutate {
         let mut status = Status::Done;
         let study = if let Some(path) = &self.suite {
             let suite = Suite::read(Input::open(path)?, reduced.engine.net(), limits)?;
-            let replayed = Replayed::new(&suite, &mut Player::new(&reduced.engine)?, limits)?;
+            let replayed = Replayed::new(&suite, &Player::new(&reduced.engine)?, limits)?;
             status = complain_of(&replayed.misfits, &suite.file);
             Study::of_suite(&reduced.engine, replayed.sequences, &options, limits)?
         } else {

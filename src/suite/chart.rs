@@ -167,6 +167,11 @@ impl<'a> Chart<'a> {
         self.space.engine.unreduced().is_some()
     }
 
+    /// Whether it is the whole graph of the real net, so that every real step is an arc.
+    pub fn is_real(&self) -> bool {
+        self.is_whole && !self.is_reduced()
+    }
+
     /// The graph without parallel arcs, on which paths are listed.
     pub fn merged(&self) -> &Graph {
         self.merged.get_or_init(|| self.graph.merged())
@@ -216,6 +221,11 @@ impl<'a> Chart<'a> {
     /// The requirement of `all-bindings` that an arc meets.
     pub fn binding_goal_of(&self, arc: usize) -> usize {
         self.bindings.of_label[self.labels[arc].index()] as usize
+    }
+
+    /// Likewise for `all-transitions`.
+    pub fn transition_goal_of(&self, arc: usize) -> usize {
+        self.transitions.of_label[self.labels[arc].index()] as usize
     }
 
     /// The node that stands for a real marking. Stubborn sets leave some without one.

@@ -78,7 +78,7 @@ impl Coverage {
         let limits = relaxed.as_ref().unwrap_or(limits);
 
         let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
-        let Replayed { sequences, misfits, .. } = Replayed::new(suite, &mut player, limits)?;
+        let Replayed { sequences, misfits, .. } = Replayed::new(suite, &player, limits)?;
         let covered = Covered::by(&sequences, chart, &mut player, limits)?;
         let mut requirements = Requirements::of(reduced, &space, wanted, options, limits)?;
         let (transitions, stopped) =

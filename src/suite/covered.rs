@@ -51,6 +51,14 @@ impl Visit {
 }
 
 impl Chart<'_> {
+    /// What the arc at `position` among those of a node meets.
+    fn visit_arc(&self, from: Node, position: u32) -> Visit {
+        let arc = self.graph.arcs(from).start + position as usize;
+        let node = self.graph.target(arc);
+        let goals = [node as usize, self.transition_goal_of(arc), self.binding_goal_of(arc), arc];
+        Visit { node: Some(node), follows: true, goals: goals.map(Some) }
+    }
+
     /// What the binding at `position` meets, where `from` stands for the player's marking.
     pub(super) fn visit(
         &self,
@@ -60,24 +68,12 @@ impl Chart<'_> {
     ) -> Result<Visit> {
         let (graph, id) = (self.graph, player.enabled()[position as usize]);
         let transition = self.transition_goal(player.binding(id).transition);
-        let (node, binding, arc, follows) = match (player.state(), player.target(position)) {
-            (State::Node(source), _) => {
-                let arc = graph.arcs(*source).start + position as usize;
-                (Some(graph.target(arc)), Some(self.binding_goal_of(arc)), Some(arc), true)
-            }
-            (State::Cells(_), target) => {
-                let (node, binding) = (self.locate(player.cells(target))?, self.binding_goal(id)?);
-                let arcs = from.map_or(0..0, |from| graph.arcs(from));
-                let mut arcs = arcs.filter(|&arc| Some(graph.target(arc)) == node).peekable();
-                let follows = arcs.peek().is_some();
-                (
-                    node,
-                    binding,
-                    arcs.find(|&arc| Some(self.binding_goal_of(arc)) == binding),
-                    follows,
-                )
-            }
-        };
+        let (node, binding) =
+            (self.locate(player.cells(player.target(position)))?, self.binding_goal(id)?);
+        let arcs = from.map_or(0..0, |from| graph.arcs(from));
+        let mut arcs = arcs.filter(|&arc| Some(graph.target(arc)) == node).peekable();
+        let follows = arcs.peek().is_some();
+        let arc = arcs.find(|&arc| Some(self.binding_goal_of(arc)) == binding);
         Ok(Visit {
             node,
             follows,
@@ -121,17 +117,22 @@ impl Covered {
         let (mut paths, mut pacer) = (Vec::new(), limits.pacer());
         player.reset()?;
         uncharted.node(player.state().clone());
+        // The real graph is followed with no firing.
+        let is_real = chart.is_some_and(Chart::is_real);
         for sequence in sequences {
             player.reset()?;
             covered.mark([Some(0), None, None, None]);
             let (mut path, mut node, mut on_graph) = (vec![0], Some(0), true);
             for &position in sequence {
                 pacer.tick()?;
-                let visit = match chart {
-                    Some(chart) => chart.visit(node, player, position)?,
-                    None => uncharted.visit(node, player, position),
+                let visit = match (chart, node.filter(|_| is_real)) {
+                    (Some(chart), Some(from)) => chart.visit_arc(from, position),
+                    (Some(chart), None) => chart.visit(node, player, position)?,
+                    (None, _) => uncharted.visit(node, player, position),
                 };
-                player.fire(position)?;
+                if !is_real {
+                    player.fire(position)?;
+                }
                 covered.mark(visit.goals);
                 (node, on_graph) = (visit.node, on_graph && visit.follows);
                 path.extend(node.filter(|_| on_graph));

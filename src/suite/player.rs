@@ -54,7 +54,7 @@ impl<'a> Player<'a> {
     }
 
     pub fn on(chart: &'a Chart<'a>) -> Result<Self> {
-        Self::start(&chart.space.engine, (chart.is_whole && !chart.is_reduced()).then_some(chart))
+        Self::start(&chart.space.engine, chart.is_real().then_some(chart))
     }
 
     fn start(engine: &Arc<dyn Engine>, chart: Option<&'a Chart<'a>>) -> Result<Self> {
@@ -71,6 +71,12 @@ impl<'a> Player<'a> {
         };
         player.reset()?;
         Ok(player)
+    }
+
+    /// Makes more players like this one, on any thread.
+    pub fn factory(&self) -> impl Fn() -> Result<Self> + Sync + use<'a> {
+        let (engine, chart) = (Arc::clone(self.stepper.engine()), self.chart);
+        move || Self::start(&engine, chart)
     }
 
     pub fn net(&self) -> &Arc<Net> {

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use hashbrown::HashSet;
+use rayon::prelude::*;
 
 use super::file::{Checks, Step, Suite, Test};
 use super::player::{Fired, Player, Sequence, Trail};
@@ -68,10 +69,20 @@ pub(crate) struct Replayed {
 }
 
 impl Replayed {
-    pub fn new(suite: &Suite, player: &mut Player<'_>, limits: &Limits) -> Result<Self> {
-        let (mut replayed, mut pacer) = (Self::default(), limits.pacer());
-        for test in &suite.tests {
-            match replay(suite, test, player, &mut pacer)? {
+    /// Replays the tests in parallel, on players like this one.
+    pub fn new(suite: &Suite, player: &Player<'_>, limits: &Limits) -> Result<Self> {
+        let (mut replayed, factory) = (Self::default(), player.factory());
+        let piece = suite.tests.len().div_ceil(4 * rayon::current_num_threads()).max(1);
+        let replay_piece = |tests: &[Test]| {
+            let (mut player, mut pacer) = (factory()?, limits.pacer());
+            tests.iter().map(|test| replay(suite, test, &mut player, &mut pacer)).collect()
+        };
+        // Collected whole, so that the error is that of the first test on any number of threads.
+        let pieces: Vec<Result<Vec<Fit>>> =
+            suite.tests.par_chunks(piece).map(replay_piece).collect();
+        let pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
+        for (test, fit) in suite.tests.iter().zip(pieces.into_iter().flatten()) {
+            match fit {
                 Ok(sequence) => {
                     replayed.sequences.push(sequence);
                     replayed.names.push(test.name.clone());

@@ -181,7 +181,7 @@ fn replayed(net: &str, suite: &str) -> Vec<String> {
     let suite =
         Suite::read(Input::new("suite", suite.as_bytes()).unwrap(), &net, &limits()).unwrap();
     let mut player = Player::new(&choose(Arc::clone(&net), &limits()).unwrap()).unwrap();
-    let replayed = Replayed::new(&suite, &mut player, &limits()).unwrap();
+    let replayed = Replayed::new(&suite, &player, &limits()).unwrap();
     let steps = |sequence: &Sequence| {
         net.show_steps(
             &player.way(sequence).unwrap().into_iter().map(|step| step.0).collect::<Vec<_>>(),

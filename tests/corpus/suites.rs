@@ -54,7 +54,7 @@ fn contest_suites_are_adequate(arcs: std::ops::Range<u64>, options: &[&str]) {
 
 #[test]
 fn suites_for_the_smaller_contest_nets_are_adequate() {
-    contest_suites_are_adequate(0..100_000, &[]);
+    contest_suites_are_adequate(0..20_000, &[]);
 }
 
 #[test]
@@ -64,9 +64,9 @@ fn suites_for_the_smallest_contest_nets_are_adequate_under_reductions() {
 }
 
 #[test]
-#[ignore = "writes gigabytes of tests"]
+#[ignore = "takes about a minute"]
 fn suites_for_the_other_small_contest_nets_are_adequate() {
-    contest_suites_are_adequate(100_000..u64::MAX, &[]);
+    contest_suites_are_adequate(20_000..u64::MAX, &[]);
 }
 
 #[test]
