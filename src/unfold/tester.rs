@@ -94,13 +94,6 @@ impl Departure {
     fn unless(tolerated: bool) -> Self {
         if tolerated { Self::Inconclusive } else { Self::Fail }
     }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Inconclusive => "inconclusive",
-            Self::Fail => "fail",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
