@@ -20,7 +20,7 @@ pub(crate) use expand::{expand, expand_if_cheap};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
 pub(crate) use names::ByName;
-pub(crate) use rule::{Firing, Holdings, Rule, rules, sooner};
+pub(crate) use rule::{Firing, Holdings, Rule, later, rules, sooner};
 pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing, colours};
 

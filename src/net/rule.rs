@@ -332,7 +332,8 @@ impl Rule {
     }
 }
 
-fn later(time: Time, delay: Time) -> Result<Time, Diagnostic> {
+/// The time after a delay.
+pub(crate) fn later(time: Time, delay: Time) -> Result<Time, Diagnostic> {
     time.checked_add(delay).ok_or_else(|| Diagnostic::error("the model time passes 2^53"))
 }
 

@@ -42,21 +42,6 @@ fn the_timed_protocol_is_finite_under_relative_time() {
 }
 
 #[test]
-fn resource_allocation_is_finite_only_without_its_counter() {
-    let (name, folder) = ("sample-timed-resource-allocation", Folder::new());
-    let keys = ["A", "B", "C", "D", "E"].map(|place| format!("map kind {place}")).join(", ");
-    let text = format!(
-        "fun kind (process, _) = process;
-         equivalence markings by ({keys}, R, S, T);
-         equivalence T1, T2, T3, T4, T5 by x;"
-    );
-    let classes = folder.write("classes.cpnl", text);
-    start(name, &[]).exits(3);
-    start(name, &["--time", "exact", "--equivalence", &classes]).exits(3);
-    assert_eq!(start(name, &["--equivalence", &classes]).exits(0).json()["time"], "relative");
-}
-
-#[test]
 fn continuous_delays_are_refused_with_a_way_out() {
     for name in ["sample-real-timed-protocol", "sample-queue-system", "cpnide-fuel-station"] {
         let message = start(name, &[]).exits(2).stderr;

@@ -7,7 +7,7 @@ use super::tables::{EMPTY, Entry, View};
 use crate::engine::BindingId;
 use crate::error::Result;
 use crate::ml::{Context, Time};
-use crate::net::{Firing, Meter, PlaceId, Rule, TimeMode, sooner};
+use crate::net::{Firing, Meter, PlaceId, Rule, TimeMode, later, sooner};
 
 /// The words of a record between its key and its rows.
 const HEADER: usize = 2;
@@ -112,7 +112,7 @@ impl Memo {
                 (cells[clock], now) = (tables.clock_id(next)?, next);
                 continue;
             }
-            now = now.checked_add(next).unwrap_or(now);
+            now = later(now, next)?;
             for &place in &model.timed_places {
                 cells[place.index()] = self.aged(model, place, cells[place.index()], next)?;
             }

@@ -27,7 +27,9 @@ use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::ml::{Context, Time};
-use crate::net::{Binding, GroundNet, Marking, Net, PlaceId, Rule, Stamped, TimeMode, rules};
+use crate::net::{
+    Binding, GroundNet, Marking, Net, PlaceId, Rule, Stamped, TimeMode, later, rules,
+};
 
 /// What all the widenings of an engine share.
 struct Model {
@@ -177,7 +179,7 @@ impl Engine for Lazy {
         let time = memo.settle(&self.model, &mut cells, &mut hits)?;
         self.model.memos.push(memo);
         let start = if mode == TimeMode::Exact { Time::default() } else { reached };
-        Ok(start.checked_add(time).filter(|_| !hits.is_empty()))
+        Ok(Some(later(start, time)?).filter(|_| !hits.is_empty()))
     }
 
     fn pumping_proves_infinity(&self) -> bool {
