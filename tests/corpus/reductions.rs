@@ -6,7 +6,8 @@ use crate::support::{Folder, occurra, result};
 use crate::{rows, shared};
 
 fn small_nets() -> Vec<String> {
-    let small = rows("mcc/expected.tsv").into_iter().filter(|row| row["tier"] == "small");
+    let is_small = |states: &str| states.parse().is_ok_and(|states: u64| states < 10_000);
+    let small = rows("mcc/expected.tsv").into_iter().filter(|row| is_small(&row["states"]));
     small.map(|row| shared(&format!("mcc/{}.pnml.gz", row["instance"]))).collect()
 }
 
