@@ -17,6 +17,8 @@ pub(super) struct Firing {
     inner: Box<dyn Expander>,
     /// Whether the inner engine gives all arcs, so that what a symmetry does to one is there too.
     is_closed: bool,
+    /// Whether it does, and the symmetries only exchange transitions that have the same arcs.
+    fixes_markings: bool,
     twins: Twins,
     leaders: Vec<Leader>,
     /// The inner engine's arcs of the current marking, if it was asked.
@@ -37,7 +39,20 @@ impl Firing {
         let worker = symmetry.action.clone().worker(real.clone(), &symmetry.limits);
         let (twins, leaders, listed, arcs) = Default::default();
         let (packed, inner) = (vec![0; inner.width()], inner.expander());
-        Self { worker, real, inner, is_closed, twins, leaders, listed, arcs, packed }
+        let fixes_markings =
+            is_closed && symmetry.ground.is_some() && symmetry.action.group().is_trivial();
+        Self {
+            worker,
+            real,
+            inner,
+            is_closed,
+            fixes_markings,
+            twins,
+            leaders,
+            listed,
+            arcs,
+            packed,
+        }
     }
 
     /// Makes `marking` the current one, and finds the bindings to fire in it.
@@ -98,6 +113,25 @@ impl Firing {
         Ok(())
     }
 
+    /// Copies of a transition are enabled together, so the first of them stands for all.
+    fn expand_without_copies(
+        &mut self,
+        markings: &[Word],
+        out: &mut Successors,
+    ) -> Result<(), Fault> {
+        self.inner.expand(markings, &mut self.listed)?;
+        for marking in 0..self.listed.ends.len() {
+            for arc in self.listed.arcs(marking) {
+                let binding = self.listed.bindings[arc];
+                if self.worker.class(binding).map_err(fault)? == binding.0 {
+                    out.push(binding, self.listed.target(arc, self.packed.len()));
+                }
+            }
+            out.end_marking();
+        }
+        Ok(())
+    }
+
     /// The order of a marking's stabiliser, and the number of bindings enabled in it.
     pub fn weigh(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
         self.load(marking)?;
@@ -137,6 +171,9 @@ impl Firing {
 impl Expander for Firing {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         out.clear();
+        if self.fixes_markings {
+            return self.expand_without_copies(markings, out);
+        }
         for (position, marking) in markings.chunks_exact(self.packed.len()).enumerate() {
             self.expand_one(marking, out).map_err(|fault| match fault {
                 Fault::Model { error, .. } => Fault::Model { marking: position, error },

@@ -134,7 +134,7 @@ fn bindings_that_are_never_listed_are_still_counted() {
         "colset S = index d with 1..7; var a, b, c : S; place Free : S = S.all (); place Used : S;
         transition Take { in Free: 1`a ++ 1`b ++ 1`c; out Used: 1`a ++ 1`b ++ 1`c; }
         transition Swap { in Free: a; in Used: b; out Free: b; out Used: a; }
-        transition Last priority 1 [a <> b] { in Used: S.all () -- 1`a; out Free: b; }";
+        transition Last [a <> b] priority 1 { in Used: S.all () -- 1`a; out Free: b; }";
     assert_eq!(check(&engine::choose(net_from(text), &Limits::default()).unwrap()).0, "5040");
 }
 
