@@ -23,7 +23,7 @@ fn agree(command: &[&str], base: &[&str], reductions: &[&str], keys: &[&str]) {
     let full = on_small_nets(&[command, base].concat());
     for reduction in reductions {
         for (full, reduced) in
-            full.iter().zip(on_small_nets(&[command, base, &[reduction]].concat()))
+            full.iter().zip(on_small_nets(&[command, base, &[*reduction]].concat()))
         {
             for key in keys {
                 assert!(full.pointer(key).is_some(), "{key} of {}", full["model"]);
