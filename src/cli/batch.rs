@@ -32,6 +32,11 @@ pub(super) struct Batch {
 type Row = Vec<(&'static str, String)>;
 
 impl Batch {
+    /// For a command that explores nothing, and so has options of its own.
+    pub fn of(models: Vec<PathBuf>) -> Self {
+        Self { models, json: false, csv: false, spill: None, resume: false }
+    }
+
     /// Prints what `work` gives for each model, with the status of its own checks.
     pub fn run<R: Report>(
         &self,

@@ -1,6 +1,6 @@
 //! `occurra check`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -14,14 +14,24 @@ use crate::ml::distinct;
 use crate::net::binding_errors;
 use crate::report::{Table, json, printable};
 
+/// Finding the line of a warning takes a pass over the file.
+const WARNINGS_LISTED: usize = 200;
+
 /// Read and type-check models, and warn of what may go wrong in a run
 #[derive(Args)]
 #[command(after_help = "Examples:
   occurra check protocol.cpn
   occurra check --json models/*.cpnl")]
 pub(super) struct Check {
-    #[command(flatten)]
-    batch: Batch,
+    /// PNML, .cpn or .cpnl files, plain or gzip; `-` is standard input
+    #[arg(required = true, value_name = "MODEL")]
+    models: Vec<PathBuf>,
+    /// Print a JSON object per model, each on one line
+    #[arg(long)]
+    json: bool,
+    /// Print a CSV row per model
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
     #[command(flatten)]
     model: ModelOptions,
 }
@@ -35,23 +45,23 @@ struct Checked {
 impl Check {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let mut table = Table::new(&["model", "status", "places", "transitions", "warnings"]);
-        let status = self.batch.each(session, |job, path, model| {
+        let status = Batch::of(self.models.clone()).each(session, |job, path, model| {
             let outcome = self.check(session, job, path);
             match &outcome {
-                Ok(checked) if self.batch.csv => {
+                Ok(checked) if self.csv => {
                     let counts = [checked.places, checked.transitions, checked.warnings.len()];
                     let counts = counts.map(|count| count.to_string());
                     table.row([model, "ok"].into_iter().chain(counts.iter().map(String::as_str)));
                 }
-                Ok(checked) if self.batch.json => output::print_json(checked.json(model))?,
+                Ok(checked) if self.json => output::print_json(checked.json(model))?,
                 Ok(checked) => output::print(checked.text(model))?,
-                Err(_) if self.batch.csv => table.row([model, "error", "", "", ""]),
-                Err(error) if self.batch.json => output::print_json(json::failure(model, error))?,
+                Err(_) if self.csv => table.row([model, "error", "", "", ""]),
+                Err(error) if self.json => output::print_json(json::failure(model, error))?,
                 Err(_) => {}
             }
             outcome.map(|_| Status::Done)
         });
-        if self.batch.csv {
+        if self.csv {
             output::print(table.csv())?;
         }
         Ok(status)
@@ -89,7 +99,9 @@ impl Checked {
         let mut object = json::head(model, None);
         json::put(&mut object, "places", self.places.to_string());
         json::put(&mut object, "transitions", self.transitions.to_string());
-        let warnings: Vec<_> = self.warnings.iter().map(ToString::to_string).collect();
+        let (listed, rest) = self.warnings.split_at(self.warnings.len().min(WARNINGS_LISTED));
+        let mut warnings: Vec<_> = listed.iter().map(ToString::to_string).collect();
+        warnings.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
         json::put(&mut object, "warnings", warnings);
         object
     }

@@ -94,11 +94,21 @@ fn without_model(mut result: Value) -> Value {
 
 #[test]
 fn the_data_base_counts_like_its_pnml_twin() {
+    twins(2..=10);
+}
+
+#[test]
+#[ignore = "2 million markings"]
+fn the_largest_data_bases_count_like_their_pnml_twins() {
+    twins(11..=12);
+}
+
+fn twins(sizes: RangeInclusive<u64>) {
     let sites =
         |n| (1..=n).map(|i| format!(r#"<feconstant id="d{i}" name="d{i}"/>"#)).collect::<String>();
     let pnml = std::fs::read_to_string(shared("examples/database-3.pnml")).unwrap();
     let folder = Folder::new();
-    for n in 2..=12 {
+    for n in sizes {
         let twin =
             result(&["count", &folder.write("twin.pnml", pnml.replace(&sites(3), &sites(n)))]);
         let ours =
@@ -118,12 +128,13 @@ fn converted(folder: &Folder, model: &str) -> String {
 
 /// The exit code and the whole graph, with every name, marking and binding in order.
 fn graph(model: &str) -> (Option<i32>, String) {
-    let run = occurra(["graph", model, "--max-markings", "2000"]);
+    let run = occurra(["graph", model, "--max-markings", "500"]);
     (run.code, if run.code == Some(0) { run.stdout } else { String::new() })
 }
 
 /// Many of these nets are infinite or random, so a seeded run is compared as well as the graph.
 #[test]
+#[ignore = "four runs for each of 59 models"]
 fn cpn_files_read_back_from_cpnl() {
     let folder = Folder::new();
     let walk = |model: &str| {

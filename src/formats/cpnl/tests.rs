@@ -212,3 +212,10 @@ fn no_cut_or_gap_in_a_file_makes_the_reader_panic() {
         }
     }
 }
+
+#[test]
+fn the_list_of_errors_is_bounded() {
+    let errors = errors_of(&"place ;".repeat(5000));
+    assert_eq!(errors.lines().count(), 201);
+    assert!(errors.ends_with("more errors than can be listed"));
+}

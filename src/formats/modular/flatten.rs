@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 100;
 const MAX_COPIES: u64 = 10_000_000;
 
 /// Showing the position of an error takes a pass over the file.
-const MAX_ERRORS: usize = 1000;
+const MAX_ERRORS: usize = 200;
 
 /// Adds the model's places and transitions to `net`, which has its declarations. `errors` are
 /// those found so far, and are reported together with the rest.

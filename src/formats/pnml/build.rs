@@ -161,20 +161,28 @@ impl Builder<'_> {
         };
         let origin = |_: &Self| format!("the initial marking of {name}, as CPN ML");
         let fail = |cause: &str| error_at(self.file, position, format!("the place {name} {cause}"));
-        let initial = match self.translate(&labels.marking, sort, position, origin)? {
-            Translated::Ml(text) => self.environment.scope().marking(&text, &colours)?,
-            Translated::Plain(count) if count == 0 || is_plain(&colours) => {
-                Bag::of(Value::Unit, count)
-            }
-            Translated::Plain(_) => {
-                return Err(fail("has colours, but a number as its initial marking").into());
-            }
-        };
+        let (initial, initial_text) =
+            match self.translate(&labels.marking, sort, position, origin)? {
+                Translated::Ml(text) => {
+                    (self.environment.scope().marking(&text, &colours)?, Some(text))
+                }
+                Translated::Plain(count) if count == 0 || is_plain(&colours) => {
+                    (Bag::of(Value::Unit, count), None)
+                }
+                Translated::Plain(_) => {
+                    return Err(fail("has colours, but a number as its initial marking").into());
+                }
+            };
         if labels.capacity.is_some_and(|capacity| initial.size() > capacity.into()) {
             return Err(fail("starts with more tokens than its capacity").into());
         }
         let capacity = labels.capacity;
-        self.places.push(Place { aliases, capacity, ..Place::new(name, colours, initial) });
+        self.places.push(Place {
+            aliases,
+            capacity,
+            initial_text,
+            ..Place::new(name, colours, initial)
+        });
         self.sorts.push(sort);
         Ok(())
     }
