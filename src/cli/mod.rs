@@ -51,35 +51,20 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Count(count::Count),
-
     Explore(explore::Explore),
-
     Check(check::Check),
-
     Graph(graph::Graph),
-
     Convert(convert::Convert),
-
     Compare(compare::Compare),
-
     Requirements(requirements::Requirements),
-
     Cover(cover::Cover),
-
     Generate(generate::Generate),
-
     Simulate(simulate::Simulate),
-
     Run(run::Run),
-
     Mutate(mutate::Mutate),
-
     Unfold(unfold::Unfold),
-
     Derive(derive::Derive),
-
     Completions(manual::Completions),
-
     Man(manual::Man),
 }
 
@@ -87,35 +72,20 @@ impl Command {
     fn run(&self, session: &Session) -> Result<Status> {
         match self {
             Self::Count(command) => command.run(session),
-
             Self::Explore(command) => command.run(session),
-
             Self::Check(command) => command.run(session),
-
             Self::Graph(command) => command.run(session),
-
             Self::Convert(command) => command.run(session),
-
             Self::Compare(command) => command.run(session),
-
             Self::Requirements(command) => command.run(session),
-
             Self::Cover(command) => command.run(session),
-
             Self::Generate(command) => command.run(session),
-
             Self::Simulate(command) => command.run(session),
-
             Self::Run(command) => command.run(session),
-
             Self::Mutate(command) => command.run(session),
-
             Self::Unfold(command) => command.run(session),
-
             Self::Derive(command) => command.run(session),
-
             Self::Completions(command) => command.run(),
-
             Self::Man(command) => command.run(),
         }
     }
@@ -160,4 +130,14 @@ pub fn command_line() -> ExitCode {
         Status::of(&error)
     });
     status.code().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
 }

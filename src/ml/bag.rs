@@ -65,11 +65,6 @@ impl Bag {
         Self::sum(self.0.iter().chain(&other.0).cloned())
     }
 
-    /// `None` unless `self` contains `other`.
-    pub fn checked_sub(&self, other: &Self) -> Option<Self> {
-        self.contains(other).then(|| self.saturating_sub(other))
-    }
-
     pub fn saturating_sub(&self, other: &Self) -> Self {
         let left = self.iter().map(|(colour, n)| (colour, n.saturating_sub(other.count(colour))));
         Self(left.filter(|entry| entry.1 > 0).map(|(colour, n)| (colour.clone(), n)).collect())

@@ -39,7 +39,7 @@ pub(crate) use bias::Bias;
 pub(crate) use colour::{ColourSet, Field, Kind};
 pub(crate) use context::{Context, Draw, Draws, Stamp, Time};
 pub(crate) use effects::{Effect, EffectKind, Effects};
-pub(crate) use environment::{Environment, Loader, distinct};
+pub(crate) use environment::{Environment, distinct};
 pub(crate) use inscription::{Inscription, Summand};
 pub(crate) use lexer::{Lexer, Token, quote, unquote};
 pub(crate) use list::List;

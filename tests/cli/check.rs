@@ -23,7 +23,12 @@ fn every_error_comes_with_an_excerpt() {
 fn a_variable_that_nothing_binds_is_an_error() {
     let folder = Folder::new();
     let model = folder.write("net.cpnl", "var i : INT; place A : INT; transition t { out A: i; }");
-    assert!(occurra(["check", &model]).exits(2).stderr.contains("`i`"));
+    assert!(
+        occurra(["check", &model])
+            .exits(2)
+            .stderr
+            .contains("variable i of transition t cannot be bound")
+    );
 }
 
 #[test]
@@ -48,5 +53,5 @@ fn a_bad_model_does_not_stop_a_batch() {
         (folder.write("bad.cpnl", "place ;"), folder.write("good.cpnl", "place A = 1;"));
     let run = occurra(["check", "--csv", &bad, &good]).exits(2);
     let rows: Vec<_> = run.stdout.lines().skip(1).collect();
-    assert_eq!(rows, [format!("{bad},error,,,"), format!("{good},ok,1,0,1")]);
+    assert_eq!(rows, [format!("{bad},error,,,"), format!("{good},ok,1,0,2")]);
 }

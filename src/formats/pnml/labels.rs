@@ -319,10 +319,9 @@ pub(super) fn arc(arc: &mut Element) -> Result<(ArcType, Amount), Fault> {
     }
     // TAPAAL writes an input's interval of ages where it writes an output's weight.
     match inscribed {
+        Some(ages) if without_blanks(ages) == "[0,inf)" => {}
         Some(ages) if ages.trim_start().starts_with(['[', '(']) => {
-            if without_blanks(ages) != "[0,inf)" {
-                return Err(timing(arc, &format!("the interval `{ages}`")));
-            }
+            return Err(timing(arc, &format!("the interval `{ages}`")));
         }
         Some(value) if weight.is_none() => weight = Amount::parse(value, "the weight", arc)?,
         _ => {}

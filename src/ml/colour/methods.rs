@@ -94,7 +94,11 @@ impl ColourSet {
     /// The multiset of all values, which is made once.
     pub(in crate::ml) fn all(&self, machine: &mut Machine<'_>) -> Run<Value> {
         let cost = self.finite()?.saturating_mul(u128::from(CELL + self.0.set.components as u64));
-        machine.spend(cost.try_into().unwrap_or(u64::MAX))?;
+        if machine.spend(cost.try_into().unwrap_or(u64::MAX)).is_err() {
+            let (name, size) = (self.name(), self.finite()?);
+            let message = format!("the colour set {name} has {size} values, too many to list here");
+            return Cause::Error(message).fail();
+        }
         Ok(self.0.set.listed.get_or_init(|| Value::list(self.values())).clone())
     }
 

@@ -113,14 +113,6 @@ impl Environment {
         }
     }
 
-    pub fn find_colour_set(&self, name: &str) -> Option<ColourSet> {
-        if let TypeBinding::Colours(colours) = self.type_binding(name)? {
-            Some(colours)
-        } else {
-            None
-        }
-    }
-
     /// The colour set of a declared `var`.
     pub fn find_variable(&self, name: &str) -> Option<ColourSet> {
         if let Meaning::Var(colours) = &self.names.values.get(name)?.meaning {

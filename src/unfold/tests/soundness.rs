@@ -11,8 +11,8 @@ use crate::unfold::tester::{Action, Departure, Message, Progress, Test};
 
 /// Follows a run, and does each action of the purpose as soon as it can.
 struct Monitor<'a> {
-    /// By PCO, the words for each action, and the actions before it.
-    wishes: Vec<Vec<(Vec<String>, &'a [(usize, usize)])>>,
+    /// By PCO.
+    wishes: Vec<Vec<Wanted<'a>>>,
     testers: Vec<usize>,
 }
 
@@ -291,3 +291,6 @@ fn tests_without_a_purpose_are_sound_and_cover_what_can_occur() {
         assert_eq!(accounted.len() + gaps.infeasible.len(), component.net().transitions.len());
     }
 }
+
+/// The words for an action, and the actions before it.
+type Wanted<'a> = (Vec<String>, &'a [(usize, usize)]);

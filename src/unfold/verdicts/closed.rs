@@ -19,6 +19,9 @@ use crate::unfold::plan::{Node, Plan, Team};
 use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
 use crate::unfold::tester::{Action, Progress, StepId, Tester};
 
+/// A mailbox, and how many of its messages are meant.
+type Copies = (Slot, u64);
+
 /// Whether the later action of an order might be done while the earlier one is not.
 pub(super) fn may_overtake(
     setting: Setting<'_>,
@@ -103,7 +106,7 @@ struct Closed<'a> {
     mailboxes: Mailboxes,
     sends: HashMap<StepId, MessageId>,
     /// For each move, its mailboxes with the copies that it takes, and the testers that it feeds.
-    ports: Vec<(Vec<(Slot, u64)>, Vec<usize>)>,
+    ports: Vec<(Vec<Copies>, Vec<usize>)>,
     acts: Vec<Act>,
     states: Interner<Option<Running>>,
     initial: Vec<Token>,
