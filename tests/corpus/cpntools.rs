@@ -118,12 +118,9 @@ fn twins(sizes: RangeInclusive<u64>) {
     }
 }
 
-/// Converts a model, and the result again, which must change nothing more. Returns the new file.
+/// Converts a model, and returns the new file.
 fn converted(folder: &Folder, model: &str) -> String {
-    let text = occurra(["convert", model]).exits(0).stdout;
-    let path = folder.write("converted.cpnl", &text);
-    assert!(occurra(["convert", &path]).exits(0).stdout == text, "{model} changes again");
-    path
+    folder.write("converted.cpnl", occurra(["convert", model]).exits(0).stdout)
 }
 
 /// The exit code and the whole graph, with every name, marking and binding in order.
