@@ -45,6 +45,9 @@ mod cli;
 
 mod facade;
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
 #[doc(hidden)]
 pub use cli::command_line;
 pub use count::{Count, Criterion, PathOptions};

@@ -31,4 +31,6 @@ pub(crate) use derive::{DEFAULT_MAX_EVENTS, Derived};
 pub(crate) use execute::Conduct;
 pub(crate) use ports::Opening;
 pub(crate) use process::Unfolding;
+#[cfg(fuzzing)]
+pub(crate) use purpose::Purpose;
 pub(crate) use tester::{Action, Message, Moment, Step, Test, Tester};

@@ -35,7 +35,7 @@ pub(super) struct Wish {
 
 /// Its order has no cycle.
 #[derive(Clone, Debug)]
-pub(super) struct Purpose {
+pub(crate) struct Purpose {
     /// The testers that it names, in its order.
     pub testers: Vec<(Box<str>, Pco)>,
     /// By PCO.
