@@ -39,7 +39,7 @@ pub(crate) struct Purpose {
     /// The testers that it names, in its order.
     pub testers: Vec<(Box<str>, Pco)>,
     /// By PCO.
-    pub wishes: Vec<Vec<Wish>>,
+    pub(super) wishes: Vec<Vec<Wish>>,
 }
 
 impl Purpose {

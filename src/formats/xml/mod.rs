@@ -191,7 +191,7 @@ fn element(start: &BytesStart<'_>) -> Result<Element, String> {
                 quick_xml::Error::Escape(escape::EscapeError::UnrecognizedEntity(_, name)) => {
                     unknown_entity(&name)
                 }
-                cause => format!("malformed XML in a tag: {cause}"),
+                cause => format!("malformed XML in a tag: {}", innermost(&cause)),
             })?;
         tag.extend(["\0", attribute.key.into_inner(), "\0", &value]);
     }
@@ -214,7 +214,8 @@ fn declared_encoding(
 }
 
 fn resolve(reference: &BytesRef<'_>) -> Result<String, String> {
-    match reference.resolve_char_ref().map_err(|cause| format!("malformed XML: {cause}"))? {
+    let malformed = |cause| format!("malformed XML: {}", innermost(&cause));
+    match reference.resolve_char_ref().map_err(malformed)? {
         Some(character) => Ok(character.into()),
         None => escape::resolve_xml_entity(reference)
             .map(String::from)
@@ -234,6 +235,11 @@ fn explain(cause: &quick_xml::Error, text: &Tracked<'_>) -> String {
             text.decoder.encoding().name()
         ),
         quick_xml::Error::Io(cause) => format!("cannot read the file: {cause}"),
-        cause => format!("malformed XML: {cause}"),
+        cause => format!("malformed XML: {}", innermost(cause)),
     }
+}
+
+/// The parser's own message gives only the class of an error, and its source the rest.
+fn innermost(error: &quick_xml::Error) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }

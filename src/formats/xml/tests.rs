@@ -46,6 +46,7 @@ fn bad_documents_are_refused_with_a_position() {
     for (text, expected) in [
         ("<a>\n <b></c></a>", "f:2:5: malformed XML"),
         ("<a>\n<b>", "f:2:4: malformed XML: the file ends"),
+        ("<a><b", "f:1:4: malformed XML: tag not closed"),
         ("<a/><a/>", "f:1:5: malformed XML: a second root"),
         ("<a x='1' x='2'/>", "f:1:1: malformed XML in a tag"),
         ("<!DOCTYPE a [<!ENTITY e 'x'>]><a>&e;</a>", "f:1:34: the entity `&e;`"),
