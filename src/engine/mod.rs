@@ -50,8 +50,8 @@ impl BindingId {
 pub(crate) enum Fault {
     /// A cell outgrew its bits. The engine has noted which: go on with [`Engine::widened`].
     Overflow,
-    /// The model is at fault in the marking at this position of the batch, or a limit was hit.
-    Model { marking: usize, error: Error },
+    /// The model is at fault, or a limit was met.
+    Model(Error),
 }
 
 /// Chooses the engine for a net: the ground one if its bindings can be listed with little work.

@@ -30,7 +30,7 @@ impl Stepper {
             match packed.and_then(|()| self.expander.expand(&self.packed, &mut self.successors)) {
                 Ok(()) => return Ok(&self.successors.bindings),
                 Err(Fault::Overflow) => *self = Self::new(self.engine.widened()?),
-                Err(Fault::Model { error, .. }) => return Err(error),
+                Err(Fault::Model(error)) => return Err(error),
             }
         }
     }

@@ -55,7 +55,7 @@ pub(super) fn initial_node(mut engine: Arc<dyn Engine>) -> Result<(Arc<dyn Engin
         match engine.pack(&cells, &mut packed) {
             Ok(()) => return Ok((engine, packed)),
             Err(Fault::Overflow) => engine = engine.widened()?,
-            Err(Fault::Model { error, .. }) => return Err(error),
+            Err(Fault::Model(error)) => return Err(error),
         }
     }
 }

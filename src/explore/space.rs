@@ -143,7 +143,7 @@ impl StateSpace {
     ) -> Result<()> {
         let markings: Vec<_> = nodes.flat_map(|node| self.packed(node)).copied().collect();
         expander.expand(&markings, out).map_err(|fault| match fault {
-            Fault::Model { error, .. } => error,
+            Fault::Model(error) => error,
             Fault::Overflow => unreachable!("every successor was stored at this width"),
         })
     }

@@ -178,7 +178,7 @@ impl Worker {
         };
         fired.map_err(|fault| match fault {
             Fault::Overflow => Pause::Overflow,
-            Fault::Model { error, .. } => Pause::Failed(error),
+            Fault::Model(error) => Pause::Failed(error),
         })
     }
 

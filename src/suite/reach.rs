@@ -89,13 +89,13 @@ pub(crate) fn reach(
             Ok(sequence) => return Ok(sequence),
             // Widths double, so starting again is rare.
             Err(Fault::Overflow) => engine = engine.widened()?,
-            Err(Fault::Model { error, .. }) => return Err(error),
+            Err(Fault::Model(error)) => return Err(error),
         }
     }
 }
 
 fn failed(error: impl Into<Error>) -> Fault {
-    Fault::Model { marking: 0, error: error.into() }
+    Fault::Model(error.into())
 }
 
 fn search(

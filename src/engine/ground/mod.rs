@@ -147,7 +147,7 @@ impl Compiled {
                 let tokens = self.layout.tokens(packed, place as usize) + change as u64;
                 if tokens > MAX_TOKENS {
                     let error = too_many_tokens(net, place as usize, binding.index());
-                    return Fault::Model { marking: source as usize, error };
+                    return Fault::Model(error);
                 }
                 self.structure.note(place as usize, tokens);
             }

@@ -203,11 +203,10 @@ impl Expander for Worker {
         let (model, layout) = (&**model, &**layout);
         let memo = memo.get_or_insert_with(|| model.memo());
         out.clear();
-        for (marking, mut source) in markings.chunks_exact(layout.width).enumerate() {
-            let fault = |error| Fault::Model { marking, error };
+        for mut source in markings.chunks_exact(layout.width) {
             cells.clear();
             cells.extend(layout.unpack(source));
-            memo.settle(model, cells, hits).map_err(fault)?;
+            memo.settle(model, cells, hits).map_err(Fault::Model)?;
             if model.time.is_some() {
                 layout.pack(cells.iter().copied(), packed)?;
                 source = packed;
@@ -225,7 +224,7 @@ impl Expander for Worker {
                         let (old, addition) = (cells[place.index()], memo.word(at));
                         if addition != EMPTY {
                             let new =
-                                memo.sum(model, (place, old, addition), binding).map_err(fault)?;
+                                memo.sum(model, (place, old, addition), binding).map_err(Fault::Model)?;
                             layout.fields[place.index()].change(target, old, new)?;
                         }
                     }

@@ -301,7 +301,7 @@ impl Hand {
             search.limits.check_time()?;
             match expander.reach(markings, reached_by, successors, tally) {
                 Ok(()) => {}
-                Err(Fault::Model { error, .. }) => return Err(error),
+                Err(Fault::Model(error)) => return Err(error),
                 Err(Fault::Overflow) => {
                     *overflow = true;
                     continue;

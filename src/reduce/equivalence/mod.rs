@@ -74,7 +74,7 @@ impl Engine for ClassEngine {
 
     fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
         let class = self.classes.meet(cells, &mut Context::new());
-        packed[0] = class.map_err(|error| Fault::Model { marking: 0, error })?.into();
+        packed[0] = class.map_err(Fault::Model)?.into();
         Ok(())
     }
 
@@ -153,8 +153,8 @@ impl Firing {
 impl Expander for Firing {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         out.clear();
-        markings.iter().enumerate().try_for_each(|(marking, &class)| {
-            self.expand_one(class as u32, out).map_err(|error| Fault::Model { marking, error })
+        markings.iter().try_for_each(|&class| {
+            self.expand_one(class as u32, out).map_err(Fault::Model)
         })
     }
 }

@@ -75,7 +75,7 @@ impl<'a> Prober<'a> {
             };
             match outcome {
                 Ok(answer) => return Ok(answer),
-                Err(Fault::Model { error, .. }) => return Err(error),
+                Err(Fault::Model(error)) => return Err(error),
                 Err(Fault::Overflow) => {
                     let wider = self.widened.as_ref().unwrap_or(self.stored).widened()?;
                     self.firing = Firing::new(self.symmetry, self.widened.insert(wider));

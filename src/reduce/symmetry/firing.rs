@@ -28,10 +28,6 @@ pub(super) struct Firing {
     packed: Vec<Word>,
 }
 
-fn fault(error: Error) -> Fault {
-    Fault::Model { marking: 0, error }
-}
-
 impl Firing {
     pub fn new(symmetry: &Symmetry, inner: &Arc<dyn Engine>) -> Self {
         let real = inner.unreduced();
@@ -99,7 +95,7 @@ impl Firing {
         for position in 0..self.leaders.len() {
             let Leader { binding, arc, .. } = self.leaders[position];
             self.fire(marking, binding, arc)?;
-            let (class, packed) = (self.worker.class(binding).map_err(fault)?, &self.packed);
+            let (class, packed) = (self.worker.class(binding).map_err(Fault::Model)?, &self.packed);
             let hash = packed.iter().copied().fold(class.into(), mix);
             let same = |old: &(u64, u32, usize)| {
                 old.1 == class && out.target(old.2, packed.len()) == packed
@@ -123,7 +119,7 @@ impl Firing {
         for marking in 0..self.listed.ends.len() {
             for arc in self.listed.arcs(marking) {
                 let binding = self.listed.bindings[arc];
-                if self.worker.class(binding).map_err(fault)? == binding.0 {
+                if self.worker.class(binding).map_err(Fault::Model)? == binding.0 {
                     out.push(binding, self.listed.target(arc, self.packed.len()));
                 }
             }
@@ -136,7 +132,7 @@ impl Firing {
     pub fn weigh(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
         self.load(marking)?;
         let enabled = self.leaders.iter().map(|leader| leader.copies).sum();
-        Ok((self.worker.stabiliser().map_err(fault)?, enabled))
+        Ok((self.worker.stabiliser().map_err(Fault::Model)?, enabled))
     }
 
     /// The order of a marking's stabiliser, and for each of its arcs the number of distinct real
@@ -164,7 +160,7 @@ impl Firing {
             }
             weights[orbits[&orbit]] += 1;
         }
-        Ok((self.worker.stabiliser().map_err(fault)?, weights))
+        Ok((self.worker.stabiliser().map_err(Fault::Model)?, weights))
     }
 }
 
@@ -176,7 +172,7 @@ impl Expander for Firing {
         }
         for (position, marking) in markings.chunks_exact(self.packed.len()).enumerate() {
             self.expand_one(marking, out).map_err(|fault| match fault {
-                Fault::Model { error, .. } => Fault::Model { marking: position, error },
+                Fault::Model(error) => Fault::Model(error),
                 overflow => overflow,
             })?;
         }

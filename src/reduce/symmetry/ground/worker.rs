@@ -205,7 +205,7 @@ impl Worker for GroundWorker {
         self.undo.iter().rev().for_each(|&(place, tokens)| self.cells[place as usize] = tokens);
         outcome
             .ok_or(Fault::Overflow)?
-            .map_err(|stop| Fault::Model { marking: 0, error: stop.into() })?;
+            .map_err(|stop| Fault::Model(stop.into()))?;
         if let Some(initial) = &self.packed_initial {
             packed.copy_from_slice(initial);
             if self.real.repack(&self.changes, packed) {

@@ -235,7 +235,7 @@ impl Worker for LazyWorker {
 
     fn fire(&mut self, _: BindingId, target: &[Word], packed: &mut [Word]) -> Result<(), Fault> {
         self.real.unpack(target, &mut self.next.cells);
-        self.make_canonical().map_err(|error| Fault::Model { marking: 0, error })?;
+        self.make_canonical().map_err(Fault::Model)?;
         self.real.pack(&self.image, packed)
     }
 }
