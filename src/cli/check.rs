@@ -44,7 +44,7 @@ struct Checked {
 
 impl Check {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let mut table = Table::new(&["model", "status", "places", "transitions", "warnings"]);
+        let mut table = Table::new(["model", "status", "places", "transitions", "warnings"]);
         let status = Batch::of(self.models.clone()).each(session, |job, path, model| {
             let outcome = self.check(session, job, path);
             match &outcome {

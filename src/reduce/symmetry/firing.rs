@@ -170,11 +170,8 @@ impl Expander for Firing {
         if self.fixes_markings {
             return self.expand_without_copies(markings, out);
         }
-        for (position, marking) in markings.chunks_exact(self.packed.len()).enumerate() {
-            self.expand_one(marking, out).map_err(|fault| match fault {
-                Fault::Model(error) => Fault::Model(error),
-                overflow => overflow,
-            })?;
+        for marking in markings.chunks_exact(self.packed.len()) {
+            self.expand_one(marking, out)?;
         }
         Ok(())
     }
