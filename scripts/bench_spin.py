@@ -37,34 +37,38 @@ HELD_OUT_NETS = [
 ]
 
 GCC = "gcc -O2 -march=native -w -DSAFETY -DNOREDUCE -DNOCLAIM -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=8000"
+PAN = ["./pan", "-E", "-n", "-w23"]
 
 
-def spin_seconds(occurra: Path, net: Path, markings: int) -> float:
-    """The time of SPIN's faster mode."""
+def search(folder: Path, limit: float | None) -> tuple[float, str]:
+    """Runs the verifier, and again with a deeper stack if that cut its search short."""
+    for depth in [[], ["-m4000000"]]:
+        # A mode that is slower than the other need not finish. `timeout` ends all its processes.
+        command = ["timeout", str(limit or 0), *PAN, *depth]
+        started = time.perf_counter()
+        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if "max search depth too small" not in run.stdout:
+            break
+    return time.perf_counter() - started, run.stdout
+
+
+def spin_seconds(occurra: Path, net: Path, markings: int) -> tuple[float, str]:
+    """The time and the flag of SPIN's faster mode."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         timed([occurra, "convert", net, "-o", folder / "net.pml"])
         timed(["spin", "-o2", "-a", "net.pml"], folder)
-        times: list[float] = []
+        times: list[tuple[float, str]] = []
         vector = 512
         for mode in ["-DBFS", "-DNCORE=2"]:
             room = [f"-DVMAX={vector}", f"-DVECTORSZ={max(vector, 1024)}"]
             timed([*GCC.split(), mode, *room, "-o", "pan", "pan.c"], folder)
-            started = time.perf_counter()
-            run = subprocess.run(
-                ["./pan", "-E", "-n", "-w23"],
-                cwd=folder,
-                capture_output=True,
-                text=True,
-                check=False,
-            )
-            seconds = time.perf_counter() - started
-            stored = [int(count) for count in re.findall(r"(\d+) states, stored", run.stdout)]
-            if stored and stored[-1] == markings:
-                times.append(seconds)
-            else:
-                print(f"{net.name}: SPIN {mode} stored {stored}, not {markings}", file=sys.stderr)
-            if length := re.search(r"State-vector (\d+) byte", run.stdout):
+            seconds, output = search(folder, times[0][0] if times else None)
+            if re.findall(r"(\d+) states, stored", output)[-1:] == [str(markings)]:
+                times.append((seconds, mode))
+            elif not times or seconds < times[0][0]:
+                print(f"{net.name}: SPIN {mode} missed states:\n{output}", file=sys.stderr)
+            if length := re.search(r"State-vector (\d+) byte", output):
                 vector = max(vector, (int(length[1]) // 64 + 2) * 64)
     if not times:
         sys.exit(f"{net.name}: no mode of SPIN found {markings} states")
@@ -81,18 +85,18 @@ def main() -> None:
     options = parser.parse_args()
 
     ratios = []
-    print_heading("net", "markings", "SPIN, s", "occurra, s", "ratio")
+    print_heading("net", "markings", "SPIN's mode", "SPIN, s", "occurra, s", "ratio")
     for net in options.nets or (HELD_OUT_NETS if options.held_out else BENCHMARK_NETS):
         command = [options.occurra, "explore", net, "--size-only", "--json", "--threads", "2"]
         ours = fastest(command, options.runs)
         markings = int(ours.json()["markings"])
-        theirs = spin_seconds(options.occurra, net, markings)
+        theirs, mode = spin_seconds(options.occurra, net, markings)
         ratios.append(theirs / ours.seconds)
         name = net.name.split(".")[0]
         print_row(
-            name, f"{markings:,}", f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}"
+            name, f"{markings:,}", mode, f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}"
         )
-    print_row("geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
+    print_row("geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ pub(super) struct Compare {
     #[arg(long, conflicts_with = "json")]
     csv: bool,
     /// Also write the result, with pictures, as one HTML page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
     #[command(flatten)]
     counting: CountOptions,

@@ -24,7 +24,7 @@ pub(super) struct Count {
     #[command(flatten)]
     batch: Batch,
     /// Also write the result, with pictures, as one HTML page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
     #[command(flatten)]
     counting: CountOptions,

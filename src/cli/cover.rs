@@ -44,7 +44,7 @@ pub(super) struct Cover {
     #[arg(long)]
     json: bool,
     /// Also write the result, with pictures, as one HTML page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
     #[command(flatten)]
     paths: PathArgs,
@@ -56,6 +56,10 @@ pub(super) struct Cover {
 
 impl Cover {
     pub fn run(&self, session: &Session) -> Result<Status> {
+        output::or_failure(self.attempt(session), self.json, &self.model.to_string_lossy())
+    }
+
+    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         let suite = Suite::read(Input::open(&self.suite)?, reduced.engine.net(), &job.limits)?;
@@ -90,6 +94,10 @@ impl Cover {
                 Diagnostic::warning(message).note("--max-length N lists what is within N steps")
             ]);
         }
+        // The share of an unknown whole proves nothing, so no threshold is judged by it.
+        if coverage.requirements.extent.stopped_by().is_some() {
+            return Ok(Status::Incomplete);
+        }
         for (answer, share) in coverage.criteria() {
             if let Some(least) = self.fail_under.filter(|&least| share.percent < least) {
                 let message = format!(
@@ -100,10 +108,6 @@ impl Cover {
                 status = Status::CheckFailed;
             }
         }
-        Ok(if coverage.requirements.extent.stopped_by().is_some() {
-            Status::Incomplete
-        } else {
-            status
-        })
+        Ok(status)
     }
 }

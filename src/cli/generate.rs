@@ -11,7 +11,7 @@ use super::options::{ModelOptions, ReductionOptions};
 use super::session::{Job, Session};
 use super::suites::{SuiteOutput, complain_of};
 use crate::count::Criterion;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::net::Net;
 use crate::reduce::Reduced;
@@ -64,6 +64,14 @@ pub(super) struct Generate {
 
 impl Generate {
     pub fn run(&self, session: &Session) -> Result<Status> {
+        super::output::or_failure(
+            self.attempt(session),
+            self.output.is_json(),
+            &self.model.to_string_lossy(),
+        )
+    }
+
+    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         match self.criterion {
@@ -87,11 +95,12 @@ impl Generate {
             &job.limits,
         )?;
         let reached = Reached { steps: sequence.len() as u64 };
-        self.output.announce(session, &reached.text(&model), reached.json(&model))?;
+        self.output.announce(session, &reached.text(&model))?;
         let (name, mut player) = (format!("reach {condition}"), Player::new(engine)?);
         self.output.write(engine.net(), "", &job.limits, |writer| {
             writer.test(&name, &sequence, &mut player)
         })?;
+        self.output.confirm(reached.json(&model))?;
         Ok(Status::Done)
     }
 
@@ -137,7 +146,7 @@ impl Generate {
             extended,
         );
         let model = self.model.to_string_lossy();
-        self.output.announce(session, &report.text(&model), report.json(&model))?;
+        self.output.announce(session, &report.text(&model))?;
         let lines = lines.flatten();
         self.output.write(net, lines.as_deref().unwrap_or_default(), limits, |writer| {
             if lines.is_none() && !self.only_new {
@@ -147,6 +156,7 @@ impl Generate {
             let tests = plan.tests(limits).map_err(io::Error::other)?;
             writer.numbered(criterion, extended.unwrap_or(0) + 1, tests, &mut player)
         })?;
+        self.output.confirm(report.json(&model))?;
         Ok(status)
     }
 
@@ -154,6 +164,11 @@ impl Generate {
     fn read(&self, path: &Path, net: &Net, job: &Job<'_>) -> Result<(Suite, Option<String>)> {
         let input = Input::open(path)?;
         if self.only_new || input.is_markup() || self.output.format() != SuiteFormat::Jsonl {
+            if self.output.replaces(path) {
+                let message =
+                    "only a suite in JSON Lines can be extended in place with nothing lost";
+                return Err(Error::input(message).note("give -o another name").or_in(&input.file));
+            }
             return Ok((Suite::read(input, net, &job.limits)?, None));
         }
         let source = input.into_text()?;

@@ -45,7 +45,7 @@ const FORMATS: &[(&str, Format)] =
 
 impl Graph {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let format = match &self.output {
+        let format = match self.output.as_ref().filter(|&path| path != "-") {
             Some(path) => output::format_of(path, FORMATS)?,
             None if self.json => Format::Json,
             None => Format::Dot,

@@ -57,7 +57,7 @@ pub(super) struct Mutate {
     #[arg(long)]
     json: bool,
     /// Also write the result, with pictures, as one HTML page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
     #[command(flatten)]
     options: ModelOptions,
@@ -67,6 +67,10 @@ pub(super) struct Mutate {
 
 impl Mutate {
     pub fn run(&self, session: &Session) -> Result<Status> {
+        output::or_failure(self.attempt(session), self.json, &self.model.to_string_lossy())
+    }
+
+    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let (reduced, limits) =
             (job.open(&self.model, &self.options, &self.reductions)?, &job.limits);
@@ -94,12 +98,12 @@ impl Mutate {
             )?
         };
         let model = self.model.to_string_lossy();
+        if let Some(path) = &self.html {
+            output::save(path, &study.page(&model).finish())?;
+        }
         match self.json {
             true => output::print_json(study.json(&model))?,
             false => output::print(study.text(&model))?,
-        }
-        if let Some(path) = &self.html {
-            output::save(path, &study.page(&model).finish())?;
         }
         if let Some(least) = self.fail_under.filter(|&least| study.percent(0) < least) {
             output::complain(&[Diagnostic::error(format!("the mutation score is under {least}%"))]);

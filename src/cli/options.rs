@@ -99,6 +99,18 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
+/// Guards against `--html *.pnml`, and an output named after the model by mistake.
+pub(super) fn not_a_model(text: &str) -> Result<PathBuf, &'static str> {
+    let name = text.to_ascii_lowercase();
+    let is_model =
+        [".pnml", ".cpn", ".cpnl"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
+    if is_model {
+        Err("this is the name of a model, which would be overwritten")
+    } else {
+        Ok(text.into())
+    }
+}
+
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5")

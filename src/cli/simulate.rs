@@ -45,6 +45,14 @@ pub(super) struct Simulate {
 
 impl Simulate {
     pub fn run(&self, session: &Session) -> Result<Status> {
+        super::output::or_failure(
+            self.attempt(session),
+            self.output.is_json(),
+            &self.model.to_string_lossy(),
+        )
+    }
+
+    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let net = Arc::new(job.load(&self.model, &self.options)?);
         let mut done = None;
@@ -55,7 +63,8 @@ impl Simulate {
         // There is nothing to add for a reader that has closed the pipe.
         let Some(done) = done else { return Ok(Status::Done) };
         let model = self.model.to_string_lossy();
-        self.output.announce(session, &done.text(&model), done.json(&model))?;
+        self.output.announce(session, &done.text(&model))?;
+        self.output.confirm(done.json(&model))?;
         Ok(Status::Done)
     }
 

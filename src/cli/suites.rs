@@ -1,7 +1,7 @@
 //! What the commands on suites share: where tests are written, and how misfits are reported.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -20,7 +20,7 @@ use crate::suite::Misfit;
 #[command(next_help_heading = "Output")]
 pub(super) struct SuiteOutput {
     /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = super::options::not_a_model)]
     output: Option<PathBuf>,
     /// The format of the suite [default: xes for a name that ends in .xes, else jsonl]
     #[arg(long)]
@@ -42,17 +42,35 @@ impl SuiteOutput {
         self.format.or(named).unwrap_or_default()
     }
 
-    /// Says what is written, on the stream that the suite leaves free.
-    pub fn announce(&self, session: &Session, text: &str, object: Object) -> Result<()> {
-        match self.output.as_ref().filter(|&path| path != "-") {
-            Some(_) if self.json => output::print_json(object),
-            _ if session.is_quiet() => Ok(()),
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != "-")
+    }
+
+    /// Whether standard output gets a JSON result.
+    pub fn is_json(&self) -> bool {
+        self.json && self.file().is_some()
+    }
+
+    pub fn replaces(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        self.file().and_then(real).is_some_and(|file| Some(file) == real(path))
+    }
+
+    /// Tells a person what is written, on the stream that the suite leaves free.
+    pub fn announce(&self, session: &Session, text: &str) -> Result<()> {
+        match self.file() {
+            _ if self.is_json() || session.is_quiet() => Ok(()),
             Some(_) => output::print(text),
             None => {
                 output::remark(text.trim_end());
                 Ok(())
             }
         }
+    }
+
+    /// Tells a script what has been written.
+    pub fn confirm(&self, object: Object) -> Result<()> {
+        if self.is_json() { output::print_json(object) } else { Ok(()) }
     }
 
     /// Writes `lines`, which are JSON Lines already, and then what `tests` gives.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rand::{Rng, RngExt};
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
-use crate::ml::{Context, Time, Value};
+use crate::ml::{Context, Draws, EffectKind, Time, Value};
 use crate::net::{
     Binding, Firing, Holdings, MAX_TOKENS, Marking, Meter, Net, PlaceId, Rule, Timing, colours,
     rules, sooner,
@@ -32,6 +32,24 @@ impl Holdings for Timing {
     fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64) {
         let token = &self.tokens[place.index()][at];
         (&token.colour, token.stamp, token.count)
+    }
+}
+
+fn draws(net: &Net, rule: &Rule) -> bool {
+    net.transition(rule.id).effects().any(|effect| effect.kind == EffectKind::FiniteDraw)
+}
+
+/// Evaluates for every outcome of the draws. Code whose outcomes cannot be listed gives nothing.
+fn scripted<T: Default>(
+    context: &mut Context,
+    evaluate: impl FnOnce(&mut Context) -> Result<T>,
+) -> Result<T> {
+    let seeded = std::mem::replace(&mut context.draws, Draws::Scripted(Vec::new()));
+    let outcome = evaluate(context);
+    context.draws = seeded;
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Input => Ok(T::default()),
+        outcome => outcome,
     }
 }
 
@@ -75,10 +93,17 @@ impl Interpreter {
         loop {
             context.time = Some(now);
             let mut next = None;
-            for group in &self.groups {
+            // An unlucky draw must not pass for a disabled binding, since the graph has an arc for
+            // each outcome. So a group that gave nothing is tried again with all of them.
+            for (group, every_outcome) in
+                self.groups.iter().flat_map(|group| [(group, false), (group, true)])
+            {
                 let mut ready = Vec::new();
-                for rule in group {
-                    let enabling = rule.enabling(net, state, context, meter)?;
+                for rule in group.iter().filter(|rule| !every_outcome || draws(net, rule)) {
+                    let mut find =
+                        |context: &mut Context| rule.enabling(net, state, context, meter);
+                    let enabling =
+                        if every_outcome { scripted(context, find) } else { find(context) }?;
                     ready.extend(enabling.ready.into_iter().map(|enabled| (rule, enabled)));
                     next = sooner(next, enabling.next);
                 }
@@ -86,6 +111,11 @@ impl Interpreter {
                 while !ready.is_empty() {
                     let (rule, enabled) = ready.swap_remove(rng.random_range(0..ready.len()));
                     rule.fire(net, &enabled, state, context, meter, &mut firings)?;
+                    if every_outcome && firings.is_empty() {
+                        scripted(context, |context| {
+                            rule.fire(net, &enabled, state, context, meter, &mut firings)
+                        })?;
+                    }
                     if let Some(firing) = firings.pop() {
                         return Ok(Some((firing, now)));
                     }

@@ -20,7 +20,7 @@ impl Requirements {
                 put(&mut object, "lower_log10", *lower_log10);
                 put(&mut object, "upper_log10", *upper_log10);
             }
-            Count::Infinite => return object,
+            Count::Infinite => {}
         }
         match (answer.criterion, &self.infeasible) {
             (Criterion::KMarkingPaths, _) => put(&mut object, "k", self.options.k),
@@ -29,7 +29,7 @@ impl Requirements {
             }
             _ => {}
         }
-        if !answer.method.is_empty() {
+        if !answer.method.is_empty() && answer.count != Count::Infinite {
             put(&mut object, "method", &*answer.method);
         }
         if let Some(obstacle) = answer.obstacle {

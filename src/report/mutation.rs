@@ -111,7 +111,7 @@ impl Study {
         for mutant in self.survivors() {
             text += &format!("  {}\n", printable(&mutant.description));
             if let Nature::Killable(Some(way)) = &mutant.nature {
-                text += &format!("    killed by: {}\n", way_text(&self.net, way));
+                text += &format!("    would be killed by: {}\n", way_text(&self.net, way));
             }
         }
         text

@@ -85,7 +85,7 @@ impl Study {
             page.list(self.survivors().map(|mutant| match &mutant.nature {
                 Nature::Killable(Some(way)) => (
                     mutant.description.clone(),
-                    Some(format!("killed by: {}", way_text(&self.net, way))),
+                    Some(format!("would be killed by: {}", way_text(&self.net, way))),
                 ),
                 _ => (mutant.description.clone(), None),
             }));

@@ -382,3 +382,33 @@ fn mutation_compares_the_criteria_with_and_without_a_reduction() {
     assert_eq!(steps, [Some("6"), Some("57"), None, Some("6"), Some("10"), None]);
     assert!(figure(&suites[0]["killed"]) < figure(&suites[1]["killed"]));
 }
+
+#[test]
+fn no_output_replaces_a_model_or_a_log() {
+    let folder = Folder::new();
+    let (model, log) =
+        (folder.write("net.cpnl", "place a = 1; transition t { in a; }"), folder.path("log.xes"));
+    let generate = ["generate", &model, "--criterion", "all-arcs", "-o"];
+    occurra(generate.iter().chain(&[&*log])).exits(0);
+    assert!(
+        occurra(generate.iter().chain(&[&*log, "--extend", &log]))
+            .exits(2)
+            .stderr
+            .contains("in place")
+    );
+    assert!(occurra(generate.iter().chain(&[&*model])).exits(2).stderr.contains("overwritten"));
+    assert!(occurra(["count", "--html", &model, &model]).exits(2).stderr.contains("overwritten"));
+}
+
+#[test]
+fn a_script_learns_why_there_is_no_result() {
+    let (folder, model) = (Folder::new(), "datasets/database.cpnl");
+    let stopped = occurra(["mutate", model, "--max-markings", "5", "--json"]).exits(3).json();
+    assert_eq!(stopped["stopped_by"], "max-markings");
+    let nowhere = folder.path("missing/suite.jsonl");
+    let failed = occurra(["generate", model, "--criterion", "all-arcs", "--json", "-o", &nowhere]);
+    assert!(failed.exits(2).json()["error"].as_str().unwrap().contains("cannot write"));
+    let cover = ["cover", model, "datasets/database-suite.jsonl", "--criterion", "all-arcs"];
+    let unknown = occurra(cover.iter().chain(&["--fail-under", "10", "--max-markings", "5"]));
+    assert!(!unknown.exits(3).stderr.contains("under"));
+}
