@@ -200,7 +200,7 @@ impl<W: Weight> Rules<W> {
         let starts = self.successors[entry] & alive;
         let (order, reached) = postorder(&self.successors, starts, alive);
         let mut dominators = [Set::MAX; Set::BITS as usize];
-        let (mut changed, mut work) = (true, 200 + 30 * order.len() as u64);
+        let (mut changed, mut work) = (true, 250 + 45 * order.len() as u64);
         while take(&mut changed) {
             for node in order.iter().rev().map(|&node| usize::from(node)) {
                 let before = if starts >> node & 1 == 1 { 0 } else { self.predecessors[node] & reached };

@@ -21,6 +21,9 @@ use crate::limits::Stop;
 /// The work that the memo has to itself, which is enough for most components.
 const HEAD_START: u64 = 2_000_000;
 
+/// Up to this hardness, minutes of work may be enough for the frontier method.
+const NEAR: f64 = 13.0;
+
 /// A way to count exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Method {
@@ -104,7 +107,9 @@ impl<W: Weight> Race<W> {
     ) -> Result<(Method, Vec<W>), Halt> {
         let small = Memo::<W>::suits(part.len(), part.k);
         let bits = part.len() as f64 * (f64::from(part.k) + 1.0).log2();
-        self.obstacle = Some(obstacle(part, bits <= 48.0 || budget.left() < HEAD_START));
+        // With no work left to measure the width, the size is all there is to go by.
+        let untried = budget.left() < HEAD_START && bits <= 256.0;
+        self.obstacle = Some(obstacle(part, bits <= 48.0 || untried));
         if (!small || part.k > 3)
             && let Some(ends) = feedback::cross(part, inflow, &self.one, budget)?
         {
@@ -124,7 +129,7 @@ impl<W: Weight> Race<W> {
         let mut sweep = Sweep::new(&shape, part, inflow, &self.one);
         let result = rounds(&mut memo, &mut sweep, budget);
         if let Some(obstacle) = &mut self.obstacle {
-            obstacle.more_effort_may_help |= sweep.is_near(budget);
+            obstacle.more_effort_may_help |= sweep.hardness() <= NEAR;
         }
         self.memos.extend(
             memo.filter(|_| matches!(result, Ok((Method::Memo, _)))).map(|memo| (shape, memo)),
@@ -213,10 +218,6 @@ impl<'a, W: Weight> Sweep<'a, W> {
     /// The width, weighed by k so that about 10 is the reach of a second's work.
     fn hardness(&self) -> f64 {
         self.width as f64 * (f64::from(self.k) + 1.0).log2().powf(1.5)
-    }
-
-    fn is_near(&self, budget: &Budget<'_>) -> bool {
-        self.hardness() <= 16.0 || (self.searches == 0 && budget.left() < HEAD_START)
     }
 
     /// `total` is all the work that the race has left.

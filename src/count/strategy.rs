@@ -96,6 +96,11 @@ impl<'a> Job<'a> {
         Budget::new(self.work / 20 * twentieths, self.limits)
     }
 
+    /// A share that is as large at effort 0 as at effort 1.
+    fn assured(&self, twentieths: u64) -> Budget<'a> {
+        Budget::new(self.work.max(WORK) / 20 * twentieths, self.limits)
+    }
+
     fn digits_budget(&self) -> Budget<'a> {
         Budget::new(WORK_ON_DIGITS.saturating_mul(self.options.effort.max(1)), self.limits)
     }
@@ -180,7 +185,7 @@ impl<'a> Job<'a> {
         let whole = (self.k > 1).then(|| Components::new(graph, self.limits)).transpose()?;
         let whole = whole.map(|components| Condensed::new(graph, components));
         let condensed = [&opened, whole.as_ref().unwrap_or(&opened)];
-        let mut budget = self.share(if self.options.bounds_only { 0 } else { 13 });
+        let mut budget = self.share(if self.options.bounds_only { 0 } else { 12 });
         for (k, condensed) in self.limits_on_visits().zip(condensed) {
             // Without a bound on the length, more visits are never easier.
             if k > 1 && length.is_none() && !self.found.once.is_exact() {
@@ -239,7 +244,7 @@ impl<'a> Job<'a> {
         budget: &mut Budget<'_>,
     ) -> Result<(), Stop> {
         const HORIZON: &str = "horizon";
-        let graph = self.steps.graph;
+        let (graph, mut last_pass) = (self.steps.graph, self.assured(2));
         let mut horizon = length.map(|(length, depths)| Horizon::new(graph, depths, k, length));
         if let Some(horizon) = &mut horizon
             && affordable(budget.lend(budget.left() / 8, |budget| horizon.run(budget)))?.is_some()
@@ -268,8 +273,7 @@ impl<'a> Job<'a> {
         finding.bounds.raise(counted, HORIZON);
         let rough = |(node, paths): (Node, Tally)| (node, Wide::from_log10(log10(&paths.total())));
         let mut walks = Walks::new(horizon.ends().into_iter().map(rough).collect());
-        let mut budget = Budget::new(WORK.max(self.work) / 8, self.limits);
-        if affordable(walks.extend(self.steps, length - horizon.length, &mut budget))?.is_some() {
+        if affordable(walks.extend(self.steps, length - horizon.length, &mut last_pass))?.is_some() {
             finding.bounds.cap(log_sum(counted, walks.total.log10()), HORIZON);
         }
         Ok(())
@@ -290,10 +294,12 @@ impl<'a> Job<'a> {
         condensed: Option<[&Condensed<'_>; 2]>,
         length: Length<'_>,
     ) -> Result<(), Stop> {
-        let (steps, share) = (self.steps, if self.options.bounds_only { 5 } else { 2 });
+        let steps = self.steps;
+        // The shares of the components and of the window, for 1 and for k visits.
+        let shares = if self.options.bounds_only { [(16, 2), (3, 3)] } else { [(2, 2); 2] };
         let enclose = |which: usize, open: bool| {
             let (k, mut enclosure) = ([1, self.k][which], Enclosure::NONE);
-            let (mut upper, mut lower) = (self.share(share), self.share(share));
+            let (mut upper, mut lower) = (self.share(shares[which].0), self.share(shares[which].1));
             if open && let Some(condensed) = condensed {
                 enclosure.by_components(condensed[which], k, &mut upper)?;
             }
@@ -307,13 +313,10 @@ impl<'a> Job<'a> {
             Ok::<_, Stop>(enclosure)
         };
         let by_order = || {
-            let mut lower = [Bounds::NONE; 2];
+            let (mut lower, mut budget) = ([Bounds::NONE; 2], self.assured(6));
             match length {
-                None => bounds::by_order(steps, self.k, lower.each_mut(), self.limits)?,
-                Some((length, _)) => {
-                    let mut budget = Budget::new(WORK.max(self.work) / 4, self.limits);
-                    bounds::by_short_paths(steps, length, &mut lower[0], &mut budget)?;
-                }
+                None => bounds::by_order(steps, self.k, lower.each_mut(), &budget)?,
+                Some((length, _)) => bounds::by_short_paths(steps, length, &mut lower[0], &mut budget)?,
             }
             Ok::<_, Stop>(lower)
         };
@@ -327,7 +330,7 @@ impl<'a> Job<'a> {
         self.found.enclose(false, &often?);
         let Some(seed) = self.options.estimate else { return Ok(()) };
         let sample = |k, open: bool| {
-            let budget = &mut Budget::new(WORK.max(self.work) / 2, self.limits);
+            let budget = &mut self.assured(10);
             let length = self.options.max_length.unwrap_or(u64::MAX);
             open.then(|| estimate(steps, (k, length), seed, budget)).transpose()
         };

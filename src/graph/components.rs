@@ -4,8 +4,8 @@
 
 use rayon::prelude::*;
 
-use super::{Graph, Node};
-use crate::limits::{Limits, Stop};
+use super::{Graph, Node, NodeSet};
+use crate::limits::{Limits, Pacer, Stop};
 
 /// The strongly connected components of a graph.
 #[derive(Clone, Debug)]
@@ -15,8 +15,8 @@ pub(crate) struct Components {
 }
 
 const UNSEEN: Node = 0;
-/// The visiting number that all nodes known to share a component with node 0 have in common.
-const HOME: Node = 1;
+/// The visiting number of every node that is known to share a component with the pivot.
+const GIANT: Node = 1;
 /// Above every visiting number and component, so that arcs to a node so marked have no effect.
 const APART: Node = Node::MAX;
 
@@ -26,24 +26,28 @@ impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
     /// Component 0 is that of node 0.
     pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        limits.reserve(4 * graph.node_count() as u64)?;
-        let mut marks = vec![UNSEEN; graph.node_count()];
-        marks[0] = HOME;
-        sweep_home(graph, &mut marks, limits)?;
-        tarjan(graph, marks, true, limits)
+        let mut search = Search::new(graph, limits)?;
+        match pivot(graph, false) {
+            None | Some(0) => search.around(0, |_| true)?,
+            pivot => search.all(pivot)?,
+        }
+        Ok(search.finish())
     }
 
     /// The components that remain without the arcs into node 0, which is alone in component 0.
     pub fn opened(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        limits.reserve(4 * graph.node_count() as u64)?;
-        let mut marks = vec![UNSEEN; graph.node_count()];
-        marks[0] = APART;
-        tarjan(graph, marks, true, limits)
+        let mut search = Search::new(graph, limits)?;
+        search.low[0] = APART;
+        search.all(pivot(graph, true))?;
+        search.close(APART);
+        Ok(search.finish())
     }
 
     /// The components of any graph.
     pub fn unrooted(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        tarjan(graph, vec![UNSEEN; graph.node_count()], false, limits)
+        let mut search = Search::new(graph, limits)?;
+        search.all(None)?;
+        Ok(search.finish())
     }
 
     pub fn count(&self) -> usize {
@@ -113,85 +117,136 @@ fn sweep_home(graph: &Graph, marks: &mut [Node], limits: &Limits) -> Result<(), 
     Ok(())
 }
 
+/// A node that is likely to lie in the largest component: where a walk from the middle node, always
+/// to the lowest successor, closes a cycle or comes to node 0, which it shuns if `opened`.
+fn pivot(graph: &Graph, opened: bool) -> Option<Node> {
+    let (mut seen, mut node) = (NodeSet::new(graph.node_count()), graph.nodes().end / 2);
+    while node != 0 && seen.insert(node) {
+        let successors = graph.successors(node).iter().copied();
+        node = successors.filter(|&next| next != node && !(opened && next == 0)).min()?;
+    }
+    (node != 0 || !opened).then_some(node)
+}
+
 /// Pearce's form of Tarjan's algorithm, which keeps one number per node: first the lowest visiting
 /// number that the node is known to reach, then its component, counted down from the top.
 ///
-/// Nodes marked [`HOME`] act as one node at the bottom of the stack, which is left for last. Most
-/// large occurrence graphs are one giant component, so an arc to such a node is looked for first:
-/// it settles all that is on the stack, whose other arcs are then never followed.
-fn tarjan(
-    graph: &Graph,
-    mut low: Vec<Node>,
-    home: bool,
-    limits: &Limits,
-) -> Result<Components, Stop> {
-    struct Call {
-        node: Node,
-        number: Node,
-        arc: usize,
+/// Most large occurrence graphs have one giant component, in which a depth-first search would miss
+/// the cache at every arc. So among the nodes that a pivot reaches, an arc to one marked [`GIANT`]
+/// is looked for first: it settles all that is on the stack, whose other arcs are never followed.
+struct Search<'a> {
+    graph: &'a Graph,
+    low: Vec<Node>,
+    component: Node,
+    pacer: Pacer<'a>,
+}
+
+struct Call {
+    node: Node,
+    number: Node,
+    arc: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(graph: &'a Graph, limits: &'a Limits) -> Result<Self, Stop> {
+        limits.reserve(4 * graph.node_count() as u64)?;
+        let low = vec![UNSEEN; graph.node_count()];
+        Ok(Self { graph, low, component: APART - 1, pacer: limits.pacer() })
     }
-    let mut pacer = limits.pacer();
-    let (mut calls, mut stack) = (Vec::<Call>::new(), Vec::<Node>::new());
-    let (mut number, mut component) = (HOME + 1, APART - 1);
-    // From the last node down, because most arcs of a breadth-first numbering lead upwards.
-    for start in graph.nodes().rev() {
-        if low[start as usize] != UNSEEN {
-            continue;
+
+    fn finish(mut self) -> Components {
+        self.low.iter_mut().for_each(|component| *component -= self.component + 1);
+        Components { of: self.low, count: (APART - 1 - self.component) as usize }
+    }
+
+    /// Makes a component of the nodes with this mark.
+    fn close(&mut self, mark: Node) {
+        self.low.iter_mut().filter(|low| **low == mark).for_each(|low| *low = self.component);
+        self.component -= 1;
+    }
+
+    fn all(&mut self, pivot: Option<Node>) -> Result<(), Stop> {
+        if let Some(pivot) = pivot {
+            // A level at a time and each level in order, which reads the arcs in order.
+            let (mut reached, mut level) = (NodeSet::new(self.low.len()), vec![pivot]);
+            reached.insert(pivot);
+            while !level.is_empty() {
+                self.pacer.spend(level.len() as u64)?;
+                let open = level.iter().filter(|&&node| node != 0 || self.low[0] != APART);
+                let successors = open.flat_map(|&node| self.graph.successors(node));
+                level = successors.copied().filter(|&next| reached.insert(next)).collect();
+                level.sort_unstable();
+            }
+            self.around(pivot, |node| reached.contains(node))?;
         }
-        let mut call = Call { node: start, number, arc: graph.arcs(start).start };
-        low[start as usize] = number;
-        number += 1;
-        let mut just_entered = true;
-        loop {
-            let (node, end) = (call.node as usize, graph.arcs(call.node).end);
-            let mut nearest = None;
-            if home && std::mem::take(&mut just_entered) {
-                let successors = graph.successors(call.node).iter().copied();
-                if successors.clone().any(|next| low[next as usize] == HOME) {
-                    let callers = calls.drain(..).map(|caller| caller.node);
-                    callers.chain(stack.drain(..)).for_each(|member| low[member as usize] = HOME);
-                    (low[node], number) = (HOME, HOME + 1);
-                    pacer.tick()?;
-                    break;
-                }
-                // The lowest number is nearest to node 0, and the best guess for a way back to it.
-                nearest = successors.filter(|&next| low[next as usize] == UNSEEN).min();
-            }
-            while call.arc < end && low[graph.target(call.arc) as usize] != UNSEEN {
-                low[node] = low[node].min(low[graph.target(call.arc) as usize]);
-                call.arc += 1;
-            }
-            if call.arc < end {
-                let next = nearest.unwrap_or(graph.target(call.arc));
-                just_entered = true;
-                calls.push(call);
-                call = Call { node: next, number, arc: graph.arcs(next).start };
-                low[next as usize] = number;
-                number += 1;
+        self.tarjan(false, |_| true)
+    }
+
+    /// Finds the components of the nodes that `pivot` reaches.
+    fn around(&mut self, pivot: Node, reached: impl Fn(Node) -> bool) -> Result<(), Stop> {
+        self.low[pivot as usize] = GIANT;
+        self.tarjan(true, reached)?;
+        self.close(GIANT);
+        Ok(())
+    }
+
+    fn tarjan(&mut self, giant: bool, is_start: impl Fn(Node) -> bool) -> Result<(), Stop> {
+        let Self { graph, low, component, pacer } = self;
+        let (mut calls, mut stack, mut number) = (Vec::<Call>::new(), Vec::<Node>::new(), GIANT + 1);
+        // From the last node down, because most arcs of a breadth-first numbering lead upwards.
+        for start in graph.nodes().rev() {
+            if low[start as usize] != UNSEEN || !is_start(start) {
                 continue;
             }
-            pacer.tick()?;
-            if low[node] == call.number {
-                while let Some(member) = stack.pop_if(|top| low[*top as usize] >= call.number) {
-                    low[member as usize] = component;
+            let mut call = Call { node: start, number, arc: graph.arcs(start).start };
+            low[start as usize] = number;
+            number += 1;
+            let mut just_entered = true;
+            loop {
+                let (node, end) = (call.node as usize, graph.arcs(call.node).end);
+                let mut nearest = None;
+                if giant && std::mem::take(&mut just_entered) {
+                    let successors = graph.successors(call.node).iter().copied();
+                    if successors.clone().any(|next| low[next as usize] == GIANT) {
+                        let callers = calls.drain(..).map(|caller| caller.node);
+                        callers.chain(stack.drain(..)).for_each(|member| low[member as usize] = GIANT);
+                        (low[node], number) = (GIANT, GIANT + 1);
+                        pacer.tick()?;
+                        break;
+                    }
+                    // The pivot is a low node, so the lowest number is the best guess for a way to it.
+                    nearest = successors.filter(|&next| low[next as usize] == UNSEEN).min();
                 }
-                low[node] = component;
-                component -= 1;
-                number = call.number;
-            } else {
-                stack.push(call.node);
+                while call.arc < end && low[graph.target(call.arc) as usize] != UNSEEN {
+                    low[node] = low[node].min(low[graph.target(call.arc) as usize]);
+                    call.arc += 1;
+                }
+                if call.arc < end {
+                    let next = nearest.unwrap_or(graph.target(call.arc));
+                    just_entered = true;
+                    calls.push(call);
+                    call = Call { node: next, number, arc: graph.arcs(next).start };
+                    low[next as usize] = number;
+                    number += 1;
+                    continue;
+                }
+                pacer.tick()?;
+                if low[node] == call.number {
+                    while let Some(member) = stack.pop_if(|top| low[*top as usize] >= call.number) {
+                        low[member as usize] = *component;
+                    }
+                    low[node] = *component;
+                    *component -= 1;
+                    number = call.number;
+                } else {
+                    stack.push(call.node);
+                }
+                let Some(caller) = calls.pop() else { break };
+                call = caller;
             }
-            let Some(caller) = calls.pop() else { break };
-            call = caller;
         }
+        Ok(())
     }
-    // What was never popped belongs with node 0.
-    let first = Node::from(home);
-    for mark in &mut low {
-        let popped = (component + 1..APART).contains(mark);
-        *mark = if popped { *mark - component - 1 + first } else { 0 };
-    }
-    Ok(Components { of: low, count: (APART - 1 - component + first) as usize })
 }
 
 #[cfg(test)]

@@ -11,6 +11,28 @@ pub(crate) use shortest::ShortestPaths;
 /// A node of a [`Graph`].
 pub(crate) type Node = u32;
 
+/// A set of nodes, at a bit each, which keeps that of a large graph in the cache.
+pub(crate) struct NodeSet(Vec<u64>);
+
+impl NodeSet {
+    pub fn new(node_count: usize) -> Self {
+        Self(vec![0; node_count.div_ceil(64)])
+    }
+
+    #[inline]
+    pub fn contains(&self, node: Node) -> bool {
+        self.0[node as usize / 64] >> (node % 64) & 1 == 1
+    }
+
+    /// False if it was there.
+    #[inline]
+    pub fn insert(&mut self, node: Node) -> bool {
+        let is_new = !self.contains(node);
+        self.0[node as usize / 64] |= 1 << (node % 64);
+        is_new
+    }
+}
+
 /// A directed multigraph in compressed rows.
 ///
 /// In an occurrence graph node 0 is the initial marking, every node is reachable from it, nodes

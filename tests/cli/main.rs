@@ -6,6 +6,7 @@ mod support;
 mod adapters;
 mod check;
 mod distributed;
+mod count;
 mod explore;
 mod formats;
 mod pictures;

@@ -12,6 +12,7 @@ mod mcc;
 mod reductions;
 mod suites;
 mod symmetry;
+mod paths;
 mod threads;
 mod unfold;
 mod time;

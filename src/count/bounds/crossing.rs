@@ -30,7 +30,7 @@ fn by_beam(
         let here = std::mem::take(&mut ends[member]);
         ends[class as usize].add(&here);
     }
-    for (aim, share) in [(Aim::Lower, 2), (Aim::Upper, 1)] {
+    for (aim, share) in [(Aim::Upper, 4), (Aim::Lower, 1)] {
         let run = Frontier::new(order.clone(), &classes, inflow, part.k, &Interval::ONE);
         let Some(run) = run else { return Ok(false) };
         let found = budget.lend(budget.left() / share, |budget| run.run_beam(&classes, aim, budget));

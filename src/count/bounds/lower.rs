@@ -5,7 +5,7 @@
 
 use crate::count::steps::Steps;
 use crate::count::weight::{Weight, Wide};
-use crate::graph::{Graph, Node};
+use crate::graph::{Graph, Node, NodeSet};
 use crate::limits::{Limits, Stop};
 
 /// Beyond this many arcs a node's successors are taken as they come, which keeps the search linear.
@@ -28,34 +28,33 @@ impl Guide for Nearest {
     }
 }
 
-/// The nodes in reverse depth-first postorder from node 0.
+/// The first `most` nodes that a depth-first search from node 0 enters, in reverse postorder.
 pub(super) fn depth_first(
     graph: &Graph,
     guide: &mut impl Guide,
+    most: usize,
     limits: &Limits,
 ) -> Result<Vec<Node>, Stop> {
-    let mut seen = vec![0u64; graph.node_count().div_ceil(64)];
-    let (mut order, mut stack) = (Vec::with_capacity(graph.node_count()), Vec::new());
+    let (mut seen, mut order, mut stack) = (NodeSet::new(graph.node_count()), Vec::new(), Vec::new());
     let (mut next, mut pacer) = (Some(0), limits.pacer());
-    loop {
+    while order.len() + stack.len() < most {
         if let Some(node) = next {
             pacer.tick()?;
-            seen[node as usize / 64] |= 1 << (node % 64);
+            seen.insert(node);
             guide.enter(node);
             stack.push((node, 0u32));
         } else {
             order.extend(stack.pop().map(|(node, _)| node));
         }
         let Some((node, passed)) = stack.last_mut() else { break };
-        let is_new = |node: &Node| seen[*node as usize / 64] >> (node % 64) & 1 == 0;
+        let is_new = |node: &Node| !seen.contains(*node);
         let row = &graph.successors(*node)[*passed as usize..];
         let known = row.iter().take_while(|next| !is_new(next)).count();
         *passed += known as u32;
         let candidates = row[known..].iter().copied().take(CHOOSY_DEGREE).filter(is_new);
         next = candidates.max_by_key(|&next| guide.score(next));
     }
-    order.reverse();
-    Ok(order)
+    Ok(stack.into_iter().map(|(node, _)| node).chain(order.into_iter().rev()).collect())
 }
 
 /// The paths from node 0 that move backwards in `order` at most 0, 1, … `rounds - 1` times.
@@ -65,15 +64,34 @@ pub(super) fn by_rounds(
     rounds: u32,
     limits: &Limits,
 ) -> Result<Vec<Wide>, Stop> {
-    limits.reserve((size_of::<Wide>() * order.len()) as u64)?;
+    limits.reserve(40 * steps.graph.node_count() as u64)?;
+    // The subgraph is copied with its nodes by place, so that each round reads memory in order.
+    let mut places = vec![Node::MAX; steps.graph.node_count()];
+    order.iter().zip(0..).for_each(|(&node, place)| places[node as usize] = place);
+    let (mut arcs, mut rows, mut pacer) = (Vec::new(), vec![0..0; order.len()], limits.pacer());
+    for (&place, node) in places.iter().zip(0..).filter(|(place, _)| **place != Node::MAX) {
+        pacer.tick()?;
+        let start = arcs.len();
+        steps.each(node, |next, ways| {
+            if places[next as usize] != Node::MAX {
+                arcs.push((places[next as usize], u32::try_from(ways).unwrap_or(u32::MAX)));
+            }
+        });
+        rows[place as usize] = start..arcs.len();
+    }
+    let lengths: Vec<_> = rows.iter().map(ExactSizeIterator::len).collect();
+    let arcs: Vec<_> = rows.into_iter().flat_map(|row| &arcs[row]).copied().collect();
     // Updated in place, so that an arc backwards reads the figure of the round before.
-    let (mut paths, mut pacer) = (vec![Wide::ZERO; order.len()], limits.pacer());
+    let mut paths = vec![Wide::ZERO; order.len()];
     let round = |_| {
-        for &node in order.iter().rev() {
+        let mut end = arcs.len();
+        for (place, &length) in lengths.iter().enumerate().rev() {
             pacer.tick()?;
             let mut sum = Wide::ONE;
-            steps.each(node, |next, ways| sum.add_scaled(&paths[next as usize], ways));
-            paths[node as usize] = sum;
+            for &(next, ways) in &arcs[end - length..end] {
+                sum.add_scaled(&paths[next as usize], ways.into());
+            }
+            (paths[place], end) = (sum, end - length);
         }
         Ok(paths[0])
     };

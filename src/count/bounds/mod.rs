@@ -106,16 +106,18 @@ impl Enclosure {
     }
 }
 
-/// Raises the lower bounds for 1 and for `k` visits, in a few linear passes.
+/// Raises the lower bounds for 1 and for `k` visits, on as much of the graph as the budget allows.
 pub(super) fn by_order(
     steps: Steps<'_>,
     k: u32,
     [once, often]: [&mut Bounds; 2],
-    limits: &Limits,
+    budget: &Budget<'_>,
 ) -> Result<(), Stop> {
-    let order = lower::depth_first(steps.graph, &mut lower::Nearest, limits)?;
-    let affordable = (20_000_000 / (steps.graph.arc_count() + 100)).max(2) as u32;
-    let rounds = lower::by_rounds(steps, &order, k.min(affordable), limits)?;
+    let (nodes, arcs) = (steps.graph.node_count() as u64, steps.graph.arc_count() as u64);
+    let most = budget.left() / (500 + 40 * arcs / nodes);
+    let order = lower::depth_first(steps.graph, &mut lower::Nearest, most as usize, budget.limits)?;
+    let rounds = (budget.left() / 30 / (arcs + 100)).max(2).min(k.into()) as u32;
+    let rounds = lower::by_rounds(steps, &order, rounds, budget.limits)?;
     once.raise(rounds[0].log10(), ACYCLIC);
     often.raise(rounds[rounds.len() - 1].log10(), ACYCLIC);
     Ok(())
@@ -130,9 +132,10 @@ pub(super) fn by_short_paths(
     budget: &mut Budget<'_>,
 ) -> Result<(), Stop> {
     let graph = steps.graph;
-    let deep = lower::depth_first(graph, &mut lower::Nearest, budget.limits)?;
+    // Short paths gain nothing from a long search, which on a large graph is slow.
+    let deep = lower::depth_first(graph, &mut lower::Nearest, 1 << 18, budget.limits)?;
     for (order, share) in [(graph.nodes().collect(), 2), (deep, 1)] {
-        let mut places: Vec<Node> = vec![0; graph.node_count()];
+        let mut places: Vec<Node> = vec![Node::MAX; graph.node_count()];
         order.iter().zip(0..).for_each(|(&node, place): (&Node, _)| places[node as usize] = place);
         let (mut offsets, mut targets, mut weights) = (vec![0], Vec::new(), Vec::new());
         for node in graph.nodes() {

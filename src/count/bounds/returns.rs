@@ -46,7 +46,7 @@ pub(super) fn by_returns(
 fn busiest(part: &Part<'_>) -> usize {
     let (mut random, mut visits) = (Pcg64Mcg::seed_from_u64(0), vec![0u32; part.len()]);
     let (mut member, mut work, mut row) = (0, 0, Vec::new());
-    while work < (16 * part.len() as u64).min(1 << 20) {
+    while work < (16 * part.len() as u64).min(1 << 17) {
         row.clear();
         part.each_inside(member, |next| row.extend((next != member).then_some(next)));
         work += part.degree(member);

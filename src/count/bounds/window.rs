@@ -18,7 +18,7 @@ use crate::count::weight::{Weight, Wide};
 use crate::graph::{Graph, Node};
 
 /// The work of one state or one move.
-const UNIT: u64 = 32;
+const UNIT: u64 = 36;
 /// The work, for each arc, of an order and of the narrowest window on it.
 pub(super) const LEAST_WORK_PER_ARC: u64 = 300;
 
@@ -69,7 +69,7 @@ pub(super) fn by_window(
     let neighbours = Graph::from_arcs(graph.node_count(), both_ways);
     let order = |trial: u64| {
         if trial == 1 {
-            return depth_first(graph, &mut Nearest, limits);
+            return depth_first(graph, &mut Nearest, usize::MAX, limits);
         }
         let rate = [0.9, 0.97, 0.75, 1.0][trial as usize % 4];
         let mut guide = Cohesive {
@@ -80,13 +80,13 @@ pub(super) fn by_window(
             noise: if trial < 5 { 0.0 } else { 0.5 },
             random: Pcg64Mcg::seed_from_u64(trial),
         };
-        depth_first(graph, &mut guide, limits)
+        depth_first(graph, &mut guide, usize::MAX, limits)
     };
-    let trials = (budget.left() / least / 16).isqrt().min(24);
+    let trials = (budget.left() / least / 4).min((budget.left() / least).isqrt()).min(64);
     let mut best = (Wide::ZERO, 0);
     for trial in (0..trials).filter(|_| trials > 1) {
         budget.spend(least / 2)?;
-        let (order, work) = (order(trial)?, budget.left() / 4 / trials);
+        let (order, work) = (order(trial)?, budget.left() / 3 / trials);
         let found = budget.lend(work, |budget| sweep(steps, &order, k, budget))?.paths;
         best = if found > best.0 { (found, trial) } else { best };
     }
@@ -157,23 +157,34 @@ fn sweep(
         let kept: u64 = members(open).map(|lane| lane_mask << (lane * bits)).sum();
         let mut level = take(&mut pending[top]);
         level.push((unvisited - 1, 0, arriving[top]));
-        level.iter_mut().for_each(|state| state.0 &= kept);
         let (mut work, mut ends) = (span as u64 / 2, [Wide::ZERO; 64]);
+        // Where more states arrive than the allowance can take, the window narrows at once.
+        for lanes in std::iter::successors(Some(span), |lanes| (*lanes > 1).then_some(lanes * 3 / 4)) {
+            level.iter_mut().for_each(|state| state.0 &= kept & first_lanes(lanes));
+            if level.len() as u64 <= 2 * allowance {
+                break;
+            }
+            work += level.len() as u64;
+            merge(&mut level);
+            width = width.min(lanes);
+        }
         while !level.is_empty() {
             work += level.len() as u64;
             merge(&mut level);
             for (remaining, lane, paths) in level.drain(..).filter(|state| !state.2.is_zero()) {
                 ends[usize::from(lane)].add(&paths);
+                work += row(top - usize::from(lane)).len() as u64 / 16;
                 for &(place, ways) in row(top - usize::from(lane)) {
                     if place > top + width {
                         continue;
                     } else if place > top {
+                        work += 1;
                         let ahead = place - top;
                         let shifted = remaining << (ahead * bits) | unvisited & first_lanes(ahead);
                         pending[place].push((shifted - 1, 0, paths.scaled(ways)));
                     } else if top - place < span
                         && remaining >> ((top - place) * bits) & lane_mask != 0
-                        && work < 8 * allowance
+                        && work + (next.len() as u64) < 4 * allowance
                     {
                         let lane = top - place;
                         next.push((remaining - (1 << (lane * bits)), lane as u8, paths.scaled(ways)));
@@ -198,7 +209,7 @@ fn sweep(
         }
         budget.charge(work * UNIT)?;
         if work > allowance {
-            width = (width - 1).max(1);
+            width = if work > 3 * allowance { width * 3 / 4 } else { width - 1 }.max(1);
         } else if 2 * work < allowance {
             width = (width + 1).min(lanes - 1);
         }

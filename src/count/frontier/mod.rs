@@ -75,7 +75,7 @@ impl<W: Weight> Frontier<W> {
 
     fn pass_cost(layer: &Layer<W>) -> u64 {
         let weight = layer.iter().take(4).map(|(_, weight)| weight.cost()).max().unwrap_or(0);
-        600 + layer.len() as u64 * (3 * weight) + 2 * layer.bytes() as u64
+        600 + layer.len() as u64 * (50 + 3 * weight) + 2 * layer.bytes() as u64
     }
 
     /// Decides the next arc, or leaves the run as it was.
