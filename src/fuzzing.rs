@@ -23,7 +23,8 @@ static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
 static DATABASE: LazyLock<Arc<Net>> =
     LazyLock::new(|| example(include_str!("../datasets/database.cpnl")));
 
-static RELAY: LazyLock<Arc<Net>> = LazyLock::new(|| example(include_str!("../datasets/relay.cpnl")));
+static RELAY: LazyLock<Arc<Net>> =
+    LazyLock::new(|| example(include_str!("../datasets/relay.cpnl")));
 
 fn net(bytes: &[u8], limits: &Limits) -> Result<Net> {
     formats::read(Input::new("input", bytes)?, &Overrides::default(), limits)

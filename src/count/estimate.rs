@@ -108,7 +108,9 @@ impl Sampler<'_> {
         if self.look_ahead && options.len() > 1 {
             options.iter_mut().for_each(|option| option.2 = self.reach(option.0, &particle.visits));
             let most = options.iter().map(|option| option.2).fold(0.0, f64::max);
-            options.iter_mut().for_each(|option| option.2 = ((option.2 - most) / 2.0).exp().max(0.01));
+            options
+                .iter_mut()
+                .for_each(|option| option.2 = ((option.2 - most) / 2.0).exp().max(0.01));
         }
         let sum: f64 = options.iter().map(|option| option.2).sum();
         let mut draw = sum * self.random.random::<f64>();
@@ -131,7 +133,9 @@ impl Sampler<'_> {
         while let Some(node) = stack.pop() {
             sum += u32::from(self.k - visits[node as usize]);
             for &next in self.steps.graph.successors(node) {
-                if visits[next as usize] < self.k && !std::mem::replace(&mut seen[next as usize], true) {
+                if visits[next as usize] < self.k
+                    && !std::mem::replace(&mut seen[next as usize], true)
+                {
                     stack.push(next);
                 }
             }
@@ -140,11 +144,16 @@ impl Sampler<'_> {
     }
 
     /// Systematic resampling: each particle has, on average, copies in proportion to its weight.
-    fn resample(&mut self, particles: &mut [Particle], budget: &mut Budget<'_>) -> Result<(), Halt> {
+    fn resample(
+        &mut self,
+        particles: &mut [Particle],
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Halt> {
         let mut mean = Wide::ZERO;
         particles.iter().for_each(|particle| mean.add(&particle.weight));
         mean.divide(particles.len() as u64);
-        let (mut due, mut spare, mut wanted) = (self.random.random::<f64>(), Vec::new(), Vec::new());
+        let (mut due, mut spare, mut wanted) =
+            (self.random.random::<f64>(), Vec::new(), Vec::new());
         for (place, particle) in particles.iter_mut().enumerate() {
             due += particle.weight.over(mean);
             let copies = due as usize;

@@ -124,7 +124,8 @@ impl<W: Weight> Rules<W> {
         let row = &table.rows[start..start + nodes.count_ones() as usize];
         // A table that has outgrown the cache costs a miss for the key and one for the row.
         let lookup = if table.states.len() < 1 << 14 { 40 } else { 250 };
-        budget.spend(work + lookup + row.len() as u64 * weight.product_cost(&row[row.len() / 2]))?;
+        budget
+            .spend(work + lookup + row.len() as u64 * weight.product_cost(&row[row.len() / 2]))?;
         for (place, node) in members(support(visits)).enumerate() {
             let place = map.map_or(place, |map| rank(nodes, map.image[node].into()));
             ends[node].add_product(weight, &row[place]);
@@ -133,7 +134,11 @@ impl<W: Weight> Rules<W> {
     }
 
     /// The least image of a state, the automorphism that gives it, and the work of finding it.
-    fn canonical(&self, entry: usize, visits: &Visits) -> ((u8, Visits), Option<&Automorphism>, u64) {
+    fn canonical(
+        &self,
+        entry: usize,
+        visits: &Visits,
+    ) -> ((u8, Visits), Option<&Automorphism>, u64) {
         let Some(symmetries) = &self.symmetries else {
             return ((entry as u8, visits.clone()), None, 0);
         };
@@ -203,7 +208,8 @@ impl<W: Weight> Rules<W> {
         let (mut changed, mut work) = (true, 250 + 45 * order.len() as u64);
         while take(&mut changed) {
             for node in order.iter().rev().map(|&node| usize::from(node)) {
-                let before = if starts >> node & 1 == 1 { 0 } else { self.predecessors[node] & reached };
+                let before =
+                    if starts >> node & 1 == 1 { 0 } else { self.predecessors[node] & reached };
                 let common = members(before).map(|each| dominators[each]).reduce(|a, b| a & b);
                 let found = common.unwrap_or(0) | 1 << node;
                 changed |= found != dominators[node];

@@ -273,7 +273,8 @@ impl<'a> Job<'a> {
         finding.bounds.raise(counted, HORIZON);
         let rough = |(node, paths): (Node, Tally)| (node, Wide::from_log10(log10(&paths.total())));
         let mut walks = Walks::new(horizon.ends().into_iter().map(rough).collect());
-        if affordable(walks.extend(self.steps, length - horizon.length, &mut last_pass))?.is_some() {
+        if affordable(walks.extend(self.steps, length - horizon.length, &mut last_pass))?.is_some()
+        {
             finding.bounds.cap(log_sum(counted, walks.total.log10()), HORIZON);
         }
         Ok(())
@@ -316,7 +317,9 @@ impl<'a> Job<'a> {
             let (mut lower, mut budget) = ([Bounds::NONE; 2], self.assured(6));
             match length {
                 None => bounds::by_order(steps, self.k, lower.each_mut(), &budget)?,
-                Some((length, _)) => bounds::by_short_paths(steps, length, &mut lower[0], &mut budget)?,
+                Some((length, _)) => {
+                    bounds::by_short_paths(steps, length, &mut lower[0], &mut budget)?
+                }
             }
             Ok::<_, Stop>(lower)
         };

@@ -192,7 +192,8 @@ impl<'a> Search<'a> {
 
     fn tarjan(&mut self, giant: bool, is_start: impl Fn(Node) -> bool) -> Result<(), Stop> {
         let Self { graph, low, component, pacer } = self;
-        let (mut calls, mut stack, mut number) = (Vec::<Call>::new(), Vec::<Node>::new(), GIANT + 1);
+        let (mut calls, mut stack, mut number) =
+            (Vec::<Call>::new(), Vec::<Node>::new(), GIANT + 1);
         // From the last node down, because most arcs of a breadth-first numbering lead upwards.
         for start in graph.nodes().rev() {
             if low[start as usize] != UNSEEN || !is_start(start) {
@@ -209,7 +210,9 @@ impl<'a> Search<'a> {
                     let successors = graph.successors(call.node).iter().copied();
                     if successors.clone().any(|next| low[next as usize] == GIANT) {
                         let callers = calls.drain(..).map(|caller| caller.node);
-                        callers.chain(stack.drain(..)).for_each(|member| low[member as usize] = GIANT);
+                        callers
+                            .chain(stack.drain(..))
+                            .for_each(|member| low[member as usize] = GIANT);
                         (low[node], number) = (GIANT, GIANT + 1);
                         pacer.tick()?;
                         break;

@@ -56,7 +56,8 @@ mod tests {
 
     #[test]
     fn depths_and_paths_follow_the_first_arcs() {
-        let graph = Graph::from_rows([vec![1, 0, 2, 1], vec![3], vec![3, 4], vec![5], vec![], vec![0]]);
+        let graph =
+            Graph::from_rows([vec![1, 0, 2, 1], vec![3], vec![3, 4], vec![5], vec![], vec![0]]);
         let paths = ShortestPaths::new(&graph);
         assert_eq!(graph.nodes().map(|n| paths.depth(n)).collect::<Vec<_>>(), [0, 1, 1, 2, 2, 3]);
         assert_eq!([0, 1, 2, 3, u64::MAX].map(|steps| paths.nodes_within(steps)), [1, 3, 5, 6, 6]);

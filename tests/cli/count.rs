@@ -86,12 +86,15 @@ fn a_bound_says_what_was_in_the_way() {
     let answer = &on_net(GRID, &["--effort", "0"])["criteria"]["all-loop-free-paths"];
     let (lower, upper) = (answer["lower_log10"].as_f64(), answer["upper_log10"].as_f64());
     assert!((lower.unwrap()..upper.unwrap()).contains(&19_012_099_005f64.log10()));
-    let expected = json!({"scc_markings": "48", "first_marking": "1", "more_effort_may_help": true});
+    let expected =
+        json!({"scc_markings": "48", "first_marking": "1", "more_effort_may_help": true});
     assert_eq!(answer["obstacle"], expected);
 }
 
 #[test]
 fn bad_options_are_refused() {
-    assert!(occurra(["count", DATABASE, "--criterion", "all"]).exits(2).stderr.contains("all-arcs"));
+    assert!(
+        occurra(["count", DATABASE, "--criterion", "all"]).exits(2).stderr.contains("all-arcs")
+    );
     occurra(["count", DATABASE, "-k", "0"]).exits(2);
 }

@@ -5,8 +5,8 @@ mod support;
 
 mod adapters;
 mod check;
-mod distributed;
 mod count;
+mod distributed;
 mod explore;
 mod formats;
 mod pictures;

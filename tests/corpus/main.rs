@@ -9,13 +9,13 @@ mod cpntools;
 mod database;
 mod editors;
 mod mcc;
+mod paths;
 mod reductions;
 mod suites;
 mod symmetry;
-mod paths;
 mod threads;
-mod unfold;
 mod time;
+mod unfold;
 
 use std::collections::HashMap;
 

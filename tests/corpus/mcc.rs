@@ -10,7 +10,8 @@ use crate::{rows, shared};
 type Row = HashMap<String, String>;
 
 fn tier(name: &str) -> Vec<Row> {
-    let rows: Vec<_> = rows("mcc/expected.tsv").into_iter().filter(|row| row["tier"] == name).collect();
+    let rows: Vec<_> =
+        rows("mcc/expected.tsv").into_iter().filter(|row| row["tier"] == name).collect();
     assert!(!rows.is_empty());
     rows
 }

@@ -28,7 +28,11 @@ fn count(file: &str, k: &str, options: &[&str]) -> Value {
 }
 
 /// Calls `check` with the answer and the figure of each known cell that `wanted` picks.
-fn each_cell(options: &[&str], wanted: impl Fn(&Row, &str) -> bool, check: impl Fn(&Value, &str) -> bool) {
+fn each_cell(
+    options: &[&str],
+    wanted: impl Fn(&Row, &str) -> bool,
+    check: impl Fn(&Value, &str) -> bool,
+) {
     for row in rows("paths/expected.tsv") {
         let mut found = HashMap::new();
         for (column, criterion, k) in COLUMNS {
@@ -51,7 +55,8 @@ fn bounds(answer: &Value) -> std::ops::RangeInclusive<f64> {
 
 fn encloses(answer: &Value, figure: &str) -> bool {
     is_exact(answer, figure)
-        || (answer["kind"] == "bounded" && bounds(answer).contains(&figure.parse::<f64>().unwrap().log10()))
+        || (answer["kind"] == "bounded"
+            && bounds(answer).contains(&figure.parse::<f64>().unwrap().log10()))
 }
 
 #[test]
@@ -103,7 +108,8 @@ fn bounds_alone_beat_the_reference_bounds() {
 #[test]
 fn bounds_and_estimates_are_the_same_on_any_number_of_threads() {
     let net = shared("paths/grid-9.pnml");
-    let on = |threads| occurra(["count", &net, "--estimate", "--json", "--threads", threads]).exits(0);
+    let on =
+        |threads| occurra(["count", &net, "--estimate", "--json", "--threads", threads]).exits(0);
     assert_eq!(on("1").stdout, on("16").stdout);
 }
 
@@ -117,7 +123,11 @@ fn the_data_base_matches_its_table() {
             let lifted = result(&arguments)["unreduced"].take();
             let full = (n <= 12).then(|| result(&arguments[..6]));
             for criteria in full.iter().chain([&lifted]).map(|found| &found["criteria"]) {
-                let sizes = [("markings", "all-markings"), ("arcs", "all-arcs"), ("bindings", "all-bindings")];
+                let sizes = [
+                    ("markings", "all-markings"),
+                    ("arcs", "all-arcs"),
+                    ("bindings", "all-bindings"),
+                ];
                 let paths = COLUMNS.iter().filter(|column| [k, "1"].contains(&column.2));
                 for (column, criterion) in paths.map(|column| (column.0, column.1)).chain(sizes) {
                     assert!(is_exact(&criteria[criterion], &row[column]), "{size}: {column}");
@@ -130,7 +140,9 @@ fn the_data_base_matches_its_table() {
 #[test]
 #[ignore = "some minutes"]
 fn every_small_and_medium_contest_net_has_finite_counts() {
-    for row in rows("mcc/expected.tsv").iter().filter(|row| ["small", "medium"].contains(&&*row["tier"])) {
+    for row in
+        rows("mcc/expected.tsv").iter().filter(|row| ["small", "medium"].contains(&&*row["tier"]))
+    {
         let found = result(&["count", &shared(&format!("mcc/{}.pnml.gz", row["instance"]))]);
         for (_, criterion, _) in COLUMNS {
             let kind = &found["criteria"][criterion]["kind"];

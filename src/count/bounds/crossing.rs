@@ -33,9 +33,14 @@ fn by_beam(
     for (aim, share) in [(Aim::Upper, 4), (Aim::Lower, 1)] {
         let run = Frontier::new(order.clone(), &classes, inflow, part.k, &Interval::ONE);
         let Some(run) = run else { return Ok(false) };
-        let found = budget.lend(budget.left() / share, |budget| run.run_beam(&classes, aim, budget));
+        let found =
+            budget.lend(budget.left() / share, |budget| run.run_beam(&classes, aim, budget));
         for (ends, found) in ends.iter_mut().zip(affordable(found)?.unwrap_or_default()) {
-            ends.meet(if aim == Aim::Lower { Interval { upper: ends.upper, ..found } } else { found });
+            ends.meet(if aim == Aim::Lower {
+                Interval { upper: ends.upper, ..found }
+            } else {
+                found
+            });
         }
     }
     Ok(true)

@@ -35,7 +35,8 @@ pub(super) fn depth_first(
     most: usize,
     limits: &Limits,
 ) -> Result<Vec<Node>, Stop> {
-    let (mut seen, mut order, mut stack) = (NodeSet::new(graph.node_count()), Vec::new(), Vec::new());
+    let (mut seen, mut order, mut stack) =
+        (NodeSet::new(graph.node_count()), Vec::new(), Vec::new());
     let (mut next, mut pacer) = (Some(0), limits.pacer());
     while order.len() + stack.len() < most {
         if let Some(node) = next {

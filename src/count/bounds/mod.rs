@@ -95,7 +95,12 @@ impl Enclosure {
     }
 
     /// Raises the lower bounds by a sliding window, if the budget allows one.
-    pub fn by_window(&mut self, steps: Steps<'_>, k: u32, budget: &mut Budget<'_>) -> Result<(), Stop> {
+    pub fn by_window(
+        &mut self,
+        steps: Steps<'_>,
+        k: u32,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Stop> {
         if budget.left() / window::LEAST_WORK_PER_ARC > steps.graph.arc_count() as u64
             && let Some(totals) = affordable(window::by_window(steps, k, budget))?
         {

@@ -67,7 +67,8 @@ pub(in crate::count) fn node_factor(places: f64, ends: u32, free: u32, looped: b
 /// The factor of a source with an arc to each copy of each entry. Its row of weights is a sum of
 /// rows of zeros and ones, one for each weight and those above it.
 pub(in crate::count) fn source_factor(inflow: &[Interval], k: u32) -> Wide {
-    let mut weights: Vec<_> = inflow.iter().map(|each| each.upper).filter(|w| !w.is_zero()).collect();
+    let mut weights: Vec<_> =
+        inflow.iter().map(|each| each.upper).filter(|w| !w.is_zero()).collect();
     weights.sort_by(|a, b| b.log10().total_cmp(&a.log10()));
     let (mut sum, mut below) = (Wide::ZERO, 0.0);
     for (weight, count) in weights.iter().zip(1..) {
@@ -113,4 +114,3 @@ pub(super) fn by_degrees(part: &Part<'_>, inflow: &[Interval]) -> Vec<Interval> 
     let bounds: Vec<_> = (0..counts.len()).map(present).collect();
     kinds.into_iter().map(|kind| bounds[kind as usize]).collect()
 }
-

@@ -5,8 +5,8 @@
 //! the k-th power of all the factors. The factors are chosen so that what returns to a node weighs
 //! no more than what enters the component, and then one pass weighs all paths at once.
 
-use rand::seq::IndexedRandom;
 use rand::SeedableRng;
+use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
 use crate::count::condensed::Part;
@@ -30,7 +30,11 @@ pub(super) fn by_returns(
         let (mut here, mut looped) = (std::mem::take(&mut sums[member]), false);
         part.each_inside(member, |next| looped |= next == member);
         here = if looped { here.scaled(part.k.into()) } else { here };
-        part.each_inside(member, |next| if next != member { sums[next].add(&here) });
+        part.each_inside(member, |next| {
+            if next != member {
+                sums[next].add(&here)
+            }
+        });
         found[member] = here;
     }
     let factor = |&member: &usize| (sums[member].upper.log10() - entering.log10()).max(0.0);

@@ -159,7 +159,9 @@ fn sweep(
         level.push((unvisited - 1, 0, arriving[top]));
         let (mut work, mut ends) = (span as u64 / 2, [Wide::ZERO; 64]);
         // Where more states arrive than the allowance can take, the window narrows at once.
-        for lanes in std::iter::successors(Some(span), |lanes| (*lanes > 1).then_some(lanes * 3 / 4)) {
+        for lanes in
+            std::iter::successors(Some(span), |lanes| (*lanes > 1).then_some(lanes * 3 / 4))
+        {
             level.iter_mut().for_each(|state| state.0 &= kept & first_lanes(lanes));
             if level.len() as u64 <= 2 * allowance {
                 break;
@@ -187,7 +189,11 @@ fn sweep(
                         && work + (next.len() as u64) < 4 * allowance
                     {
                         let lane = top - place;
-                        next.push((remaining - (1 << (lane * bits)), lane as u8, paths.scaled(ways)));
+                        next.push((
+                            remaining - (1 << (lane * bits)),
+                            lane as u8,
+                            paths.scaled(ways),
+                        ));
                     }
                 }
             }
@@ -199,7 +205,8 @@ fn sweep(
                 if place == 0 {
                     totals.laps.add_scaled(&ends[lane], ways);
                 } else if place > top + width {
-                    let state = ((unvisited & first_lanes(width + 1)) - 1, 0, ends[lane].scaled(ways));
+                    let state =
+                        ((unvisited & first_lanes(width + 1)) - 1, 0, ends[lane].scaled(ways));
                     match place - top >= lanes {
                         true => arriving[place].add(&state.2),
                         false => pending[place].push(state),

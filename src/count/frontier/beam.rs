@@ -63,7 +63,9 @@ impl Frontier<Interval> {
         let guesses = rest.guesses();
         let guess = |&item: &u16| match parts(item) {
             (slot, PASSED) => guesses[usize::from(slot)][2],
-            (first, last) => guesses[usize::from(first)][0] + guesses[usize::from(last)][1] - FRAGMENT_DOUBT,
+            (first, last) => {
+                guesses[usize::from(first)][0] + guesses[usize::from(last)][1] - FRAGMENT_DOUBT
+            }
         };
         // A state without an end has its last visit still to choose.
         let choices = (self.inflow.len() as f64 * f64::from(self.k)).log10();

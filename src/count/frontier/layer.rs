@@ -159,7 +159,11 @@ impl<W: Weight> Layer<W> {
                             shard.weights.len() - 1
                         }
                     };
-                    add(&mut shard.weights[place], &source.weights[step.source as usize], step.ways);
+                    add(
+                        &mut shard.weights[place],
+                        &source.weights[step.source as usize],
+                        step.ways,
+                    );
                 }
             }
             shard

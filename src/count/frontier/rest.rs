@@ -8,7 +8,6 @@ use super::state::{PASSED, SLOTS, Step, TIP, parts};
 use crate::count::bounds::{node_factor, source_factor};
 use crate::count::weight::Interval;
 
-
 /// What a state takes from a node.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Taken {
@@ -89,7 +88,8 @@ impl Rest {
             let Some(&node) = self.nodes.get(slot) else { return [0.0; 3] };
             let ways_in = odds * self.sources[node].len() as f64;
             let ways_out = odds * f64::from(self.degrees[node]);
-            [ways_in, ways_out, 1.0].map(|ways| (ways.max(odds) / (1.0 + ways_in * ways_out)).log10())
+            [ways_in, ways_out, 1.0]
+                .map(|ways| (ways.max(odds) / (1.0 + ways_in * ways_out)).log10())
         })
     }
 
@@ -120,7 +120,9 @@ impl Rest {
             let taken = std::mem::take(&mut self.taken[node]);
             if node + 1 == self.taken.len() {
                 ways += if taken.ends > 0 { self.source } else { 0.0 };
-            } else if key[0] != 0 && u32::from(taken.places) + u32::from(taken.ends) > self.k * self.degrees[node] {
+            } else if key[0] != 0
+                && u32::from(taken.places) + u32::from(taken.ends) > self.k * self.degrees[node]
+            {
                 ways = f64::NEG_INFINITY;
             } else {
                 ways += self.factor(node, taken) - self.factor(node, Taken::default());

@@ -86,7 +86,9 @@ impl Step {
                 }
                 next.clear();
                 next.push(key[0]);
-                next.extend((1..key.len()).filter(|&at| at != left && at != right).map(|at| key[at]));
+                next.extend(
+                    (1..key.len()).filter(|&at| at != left && at != right).map(|at| key[at]),
+                );
                 let (mut first, mut last) = (tail, head);
                 if left != 0 {
                     first = parts(key[left]).0;

@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use crate::count::{Count, Criterion, Answer, PathOptions, count_paths};
+use crate::count::{Answer, Count, Criterion, PathOptions, count_paths};
 use crate::graph::Graph;
 use crate::graph::testing::explored;
 use crate::limits::{Limits, Stop};
@@ -24,7 +24,8 @@ fn exact(digits: &str) -> Count {
 
 #[test]
 fn a_long_buffer_goes_to_the_frontier() {
-    let buffer = explored(0u8, |&n| [n + 1, n.wrapping_sub(1)].into_iter().filter(|&n| n <= 100).collect());
+    let buffer =
+        explored(0u8, |&n| [n + 1, n.wrapping_sub(1)].into_iter().filter(|&n| n <= 100).collect());
     let options = PathOptions { k: 3, ..PathOptions::default() };
     let found = answer(&buffer, Criterion::KMarkingPaths, options);
     assert_eq!(found.count, exact("215422077727583529630886373049860028728956279"));
@@ -33,7 +34,9 @@ fn a_long_buffer_goes_to_the_frontier() {
 
 #[test]
 fn a_deep_acyclic_graph_has_all_its_digits() {
-    let ladder = explored((0u32, 0), |&(n, _)| (0..2).filter(|_| n < 5000).map(|side| (n + 1, side)).collect());
+    let ladder = explored((0u32, 0), |&(n, _)| {
+        (0..2).filter(|_| n < 5000).map(|side| (n + 1, side)).collect()
+    });
     let expected = Count::Exact((BigUint::from(1u8) << 5001) - 1u8);
     assert_eq!(answer(&ladder, Criterion::Paths, PathOptions::default()).count, expected);
 }

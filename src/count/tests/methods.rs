@@ -6,13 +6,13 @@ use super::enumerate;
 use crate::count::bounds::Enclosure;
 use crate::count::budget::{Budget, Halt};
 use crate::count::condensed::{Condensed, Part, Totals};
+use crate::count::feedback;
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::horizon::Horizon;
 use crate::count::memo::Memo;
 use crate::count::steps::Steps;
 use crate::count::walks::{Walks, by_squaring};
 use crate::count::weight::{Exact, Interval, Series, Tally, Weight};
-use crate::count::feedback;
 use crate::graph::testing::{cases, explored, occurrence_graphs};
 use crate::graph::{Components, Graph, ShortestPaths};
 use crate::limits::Limits;
@@ -40,21 +40,22 @@ fn condense(graph: &Graph, k: u32) -> Condensed<'_> {
 /// `None` if the method does not apply.
 fn cross_by<W: Exact>(method: Crossing, graph: &Graph, k: u32, one: &W) -> Option<Totals<W>> {
     let limits = Limits::default();
-    let totals = condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |part, inflow, budget| {
-        match method {
-            Crossing::Feedback => {
-                feedback::cross(part, &inflow, one, budget)?.ok_or(Halt::Effort)
-            }
-            Crossing::Memo | Crossing::SymmetricMemo => {
-                let mut memo = Memo::new(&part.shape(), k, one);
-                if matches!(method, Crossing::SymmetricMemo) {
-                    memo.use_symmetries();
+    let totals =
+        condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |part, inflow, budget| {
+            match method {
+                Crossing::Feedback => {
+                    feedback::cross(part, &inflow, one, budget)?.ok_or(Halt::Effort)
                 }
-                memo.cross(&inflow, budget)
+                Crossing::Memo | Crossing::SymmetricMemo => {
+                    let mut memo = Memo::new(&part.shape(), k, one);
+                    if matches!(method, Crossing::SymmetricMemo) {
+                        memo.use_symmetries();
+                    }
+                    memo.cross(&inflow, budget)
+                }
+                Crossing::Frontier => frontier(part, &inflow, one, &limits).run(budget),
             }
-            Crossing::Frontier => frontier(part, &inflow, one, &limits).run(budget),
-        }
-    });
+        });
     totals.ok()
 }
 

@@ -57,7 +57,8 @@ impl Weight for Series {
     }
 
     fn add_product(&mut self, left: &Self, right: &Self) {
-        for (length, factor) in (left.first..).zip(&left.terms).filter(|(_, term)| !term.is_zero()) {
+        for (length, factor) in (left.first..).zip(&left.terms).filter(|(_, term)| !term.is_zero())
+        {
             let sums = self.range(length + right.first, right.terms.len(), right.max_length);
             sums.iter_mut().zip(&right.terms).for_each(|(sum, term)| sum.add_product(factor, term));
         }

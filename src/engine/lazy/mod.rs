@@ -223,8 +223,9 @@ impl Expander for Worker {
                     for (&place, at) in feeds.iter().zip(row + 1 + reads.len()..) {
                         let (old, addition) = (cells[place.index()], memo.word(at));
                         if addition != EMPTY {
-                            let new =
-                                memo.sum(model, (place, old, addition), binding).map_err(Fault::Model)?;
+                            let new = memo
+                                .sum(model, (place, old, addition), binding)
+                                .map_err(Fault::Model)?;
                             layout.fields[place.index()].change(target, old, new)?;
                         }
                     }

@@ -153,8 +153,8 @@ impl Firing {
 impl Expander for Firing {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         out.clear();
-        markings.iter().try_for_each(|&class| {
-            self.expand_one(class as u32, out).map_err(Fault::Model)
-        })
+        markings
+            .iter()
+            .try_for_each(|&class| self.expand_one(class as u32, out).map_err(Fault::Model))
     }
 }

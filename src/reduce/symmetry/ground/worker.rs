@@ -203,9 +203,7 @@ impl Worker for GroundWorker {
     fn fire(&mut self, binding: BindingId, _: &[Word], packed: &mut [Word]) -> Result<(), Fault> {
         let outcome = self.fire_in_place(binding).then(|| self.make_canonical());
         self.undo.iter().rev().for_each(|&(place, tokens)| self.cells[place as usize] = tokens);
-        outcome
-            .ok_or(Fault::Overflow)?
-            .map_err(|stop| Fault::Model(stop.into()))?;
+        outcome.ok_or(Fault::Overflow)?.map_err(|stop| Fault::Model(stop.into()))?;
         if let Some(initial) = &self.packed_initial {
             packed.copy_from_slice(initial);
             if self.real.repack(&self.changes, packed) {
