@@ -4,9 +4,9 @@
 Each tool runs as one process that reads the same file, builds the occurrence graph and finds its
 strongly connected components. cpncheck checks no property.
 
-    python3 -m venv /tmp/peer && /tmp/peer/bin/pip install cpncheck
+    python3 -m venv target/peer && target/peer/bin/pip install cpncheck
     cargo build --release
-    scripts/bench_cpncheck.py --peer-python /tmp/peer/bin/python
+    scripts/bench_cpncheck.py --peer-python target/peer/bin/python
 """
 
 import argparse

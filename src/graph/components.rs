@@ -20,8 +20,6 @@ const GIANT: Node = 1;
 /// Above every visiting number and component, so that arcs to a node so marked have no effect.
 const APART: Node = Node::MAX;
 
-const SWEEP_BLOCK: Node = if cfg!(test) { 2 } else { 1 << 14 };
-
 impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
     /// Component 0 is that of node 0.
@@ -40,13 +38,6 @@ impl Components {
         search.low[0] = APART;
         search.all(pivot(graph, true))?;
         search.close(APART);
-        Ok(search.finish())
-    }
-
-    /// The components of any graph.
-    pub fn unrooted(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        let mut search = Search::new(graph, limits)?;
-        search.all(None)?;
         Ok(search.finish())
     }
 
@@ -83,38 +74,6 @@ impl Components {
         let arcs = graph.pairs().map(|(source, target)| (self.of(source), self.of(target)));
         Graph::from_arcs(self.count, arcs.filter(|(source, target)| source != target)).merged()
     }
-}
-
-/// Marks nodes that lead back to node 0, by parallel sweeps in alternate directions.
-///
-/// A sweep reads the arcs in order, where Tarjan's search misses the cache at each node. It goes on
-/// while the marked part grows fast. A block sees only the marks of the blocks before it, so the
-/// outcome does not depend on the threads.
-fn sweep_home(graph: &Graph, marks: &mut [Node], limits: &Limits) -> Result<(), Stop> {
-    let mut home = vec![false; graph.node_count()];
-    home[0] = true;
-    let mut blocks: Vec<_> = graph.nodes().step_by(SWEEP_BLOCK as usize).collect();
-    let (mut marked, mut idle) = (1, 0);
-    // Searching is quick once a fair part is marked, since it soon meets that part.
-    while idle < 2 && marked < graph.node_count() / 2 && blocks.len() > 2 {
-        limits.check_time()?;
-        let before = marked;
-        blocks.reverse();
-        for &first in &blocks {
-            let nodes = first..first.saturating_add(SWEEP_BLOCK).min(graph.nodes().end);
-            let leads_home = |&node: &Node| {
-                !home[node as usize]
-                    && graph.successors(node).iter().any(|&next| home[next as usize])
-            };
-            let found: Vec<_> =
-                nodes.into_par_iter().with_min_len(1024).filter(leads_home).collect();
-            marked += found.len();
-            found.into_iter().for_each(|node| home[node as usize] = true);
-        }
-        idle = if marked > before + before / 2 { 0 } else { idle + 1 };
-    }
-    marks.iter_mut().zip(home).for_each(|(mark, home)| *mark = Node::from(home));
-    Ok(())
 }
 
 /// A node that is likely to lie in the largest component: where a walk from the middle node, always
@@ -293,8 +252,6 @@ mod tests {
             check(&graph, &Components::new(&graph, &limits).unwrap());
             let opened = Graph::from_arcs(graph.node_count(), graph.pairs().filter(|arc| arc.1 != 0));
             check(&opened, &Components::opened(&graph, &limits).unwrap());
-            let reversed = graph.reversed();
-            check(&reversed, &Components::unrooted(&reversed, &limits).unwrap());
         }
     }
 

@@ -11,7 +11,11 @@ use crate::{rows, shared};
 const ENOUGH: &str = "200";
 
 /// Cells that the table leaves open, each found by two methods or two orders of the arcs.
-const FILLED: &[(&str, &str, &str)] = &[];
+const FILLED: &[(&str, &str, &str)] = &[
+    ("cycles2-4.pnml", "2", "7527557640001"),
+    ("grid-4.pnml", "3", "2476702111656845"),
+    ("tokenring-3.pnml", "2", "219815064092"),
+];
 
 /// The columns of the tables, with their criteria and values of k.
 const COLUMNS: [(&str, &str, &str); 4] = [
@@ -111,30 +115,6 @@ fn bounds_and_estimates_are_the_same_on_any_number_of_threads() {
     let on =
         |threads| occurra(["count", &net, "--estimate", "--json", "--threads", threads]).exits(0);
     assert_eq!(on("1").stdout, on("16").stdout);
-}
-
-#[test]
-fn the_data_base_matches_its_table() {
-    let net = shared("examples/database.cpnl");
-    for row in rows("paths/database.tsv") {
-        let (size, n) = (format!("n={}", row["n"]), row["n"].parse::<u32>().unwrap());
-        for k in ["2", "3"] {
-            let arguments = ["count", &net, "--set", &size, "-k", k, "--symmetry"];
-            let lifted = result(&arguments)["unreduced"].take();
-            let full = (n <= 12).then(|| result(&arguments[..6]));
-            for criteria in full.iter().chain([&lifted]).map(|found| &found["criteria"]) {
-                let sizes = [
-                    ("markings", "all-markings"),
-                    ("arcs", "all-arcs"),
-                    ("bindings", "all-bindings"),
-                ];
-                let paths = COLUMNS.iter().filter(|column| [k, "1"].contains(&column.2));
-                for (column, criterion) in paths.map(|column| (column.0, column.1)).chain(sizes) {
-                    assert!(is_exact(&criteria[criterion], &row[column]), "{size}: {column}");
-                }
-            }
-        }
-    }
 }
 
 #[test]

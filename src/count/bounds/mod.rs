@@ -17,7 +17,7 @@ use super::walks::Walks;
 use super::weight::{Interval, Weight, Wide};
 use super::{Count, log10};
 use crate::graph::{Graph, Node};
-use crate::limits::{Limits, Stop};
+use crate::limits::Stop;
 use permanent::Rows;
 
 /// Two bounds, as decimal logarithms, each with the name of the method that gave it.

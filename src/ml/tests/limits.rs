@@ -1,5 +1,3 @@
-use std::hash::BuildHasher;
-
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;

@@ -9,7 +9,7 @@ use super::canon::Twins;
 use super::group::{Order, mix};
 use super::{Leader, Symmetry, Worker};
 use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Word};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub(super) struct Firing {
     worker: Box<dyn Worker>,
