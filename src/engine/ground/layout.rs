@@ -16,6 +16,9 @@ const GENEROUS_BITS: u32 = 16;
 /// bits are spent on all counters at once, so that the store is not repacked once per place.
 const PATIENCE: u32 = 3;
 
+/// Counters up to this size are taken to be bounded by the tokens that the net starts with.
+const SMALL_BITS: u32 = 4;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Slot {
     pub word: u32,
@@ -62,17 +65,23 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(encoding: &Encoding, needs: &[u32], widenings: u32) -> Self {
+        let surprises = widenings.saturating_sub(PATIENCE).min(GENEROUS_BITS);
+        let widest = needs.iter().copied().max().unwrap_or(1);
+        // Small counters tend to end up alike, and large ones to go on growing.
+        let guess = |need: u32| match need {
+            ..=SMALL_BITS => need.max(widest.min(SMALL_BITS).min(2 + surprises)),
+            _ => need + surprises,
+        };
         // A counter has `floor` bits at least, and `extra` if it has been seen to count past 1.
         let bits = |(floor, extra): (u32, u32)| -> Vec<u32> {
             let bits = |(field, &need): (&Field, &u32)| match field {
-                Field::Counter if need > 1 => (need + extra).max(floor).min(WORD_BITS),
+                Field::Counter if need > 1 => (guess(need) + extra).max(floor).min(WORD_BITS),
                 Field::Counter => floor,
                 Field::Unit { .. } => need,
             };
             encoding.fields.iter().zip(needs).map(bits).collect()
         };
-        let surprises = widenings.saturating_sub(PATIENCE).min(GENEROUS_BITS);
-        let (mut floor, mut extra) = (1 + surprises / 4, surprises);
+        let (mut floor, mut extra) = (1 + surprises / 4, 0);
         let width = arrange(&bits((floor, extra))).1;
         let fits = |wider| arrange(&bits(wider)).1 <= width;
         while floor < GENEROUS_BITS && fits((floor + 1, extra)) {

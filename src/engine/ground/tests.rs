@@ -38,6 +38,20 @@ fn a_process_takes_the_logarithm_of_its_states() {
 }
 
 #[test]
+fn a_choice_that_is_used_up_takes_the_logarithm_of_its_options() {
+    let option = |n| {
+        format!(
+            "place v{n}; transition p{n} {{ in ask; out v{n}; }} transition u{n} {{ in v{n}; }}"
+        )
+    };
+    let engine = engine_of(
+        &format!("place ask = 1; {}", (0..200).map(option).collect::<String>()),
+        Form::Fastest,
+    );
+    assert!(engine.width() == 1 && agrees_with_naive(&engine, 202));
+}
+
+#[test]
 fn every_size_of_set_and_marking_agrees_with_a_naive_search() {
     for count in [10, 20, 40, 90, 250, 900] {
         assert!(agrees_with_naive(&engine_of(&rings(count, 5, 2), Form::Fastest), 25));

@@ -1,4 +1,4 @@
-//! Finds units: sets of places that hold exactly one token between them in every marking.
+//! Finds units: sets of places that hold at most one token between them in any marking.
 //!
 //! A unit of n places packs into log n bits, and the control states of a process usually are one.
 //! It is a place invariant with weights 0 and 1, grown here from a marked place by backtracking:
@@ -58,7 +58,7 @@ impl Incidence {
 /// The places of a unit that share one field.
 pub(super) struct Unit {
     pub places: Vec<u32>,
-    /// Whether these are all its places. If so, the first is the one marked at the start.
+    /// Whether one of these is always marked. If so, the first is the one marked at the start.
     pub whole: bool,
 }
 
@@ -79,30 +79,36 @@ pub(super) fn cover(
     // A busy place, such as a lock, tends to be in the largest units.
     seeds.sort_by_key(|&place| Reverse(incidence.of_place(place).len()));
     let mut units = Vec::new();
-    for seed in seeds {
+    for &seed in &seeds {
         limits.check_time()?;
         while let Some(unit) = search.grow(seed) {
             let gain = unit.iter().filter(|&&place| search.uncovered[place as usize]).count();
             unit.iter().for_each(|&place| search.uncovered[place as usize] = false);
-            units.push(unit);
+            units.push(Unit { places: unit, whole: true });
             if gain < 2 {
                 break;
             }
         }
     }
+    for &seed in &seeds {
+        limits.check_time()?;
+        units.push(Unit { places: search.follow(seed), whole: false });
+    }
     Ok(share_out(units, wanted.to_vec()))
 }
 
 /// Gives each free place to one unit, the units with the most free places first.
-fn share_out(units: Vec<Vec<u32>>, mut free: Vec<bool>) -> Vec<Unit> {
+fn share_out(units: Vec<Unit>, mut free: Vec<bool>) -> Vec<Unit> {
     let mut queue: BinaryHeap<_> =
-        units.iter().enumerate().map(|(at, u)| (u.len(), Reverse(at))).collect();
+        units.iter().enumerate().map(|(at, u)| (u.places.len(), Reverse(at))).collect();
     let mut parts = Vec::new();
     while let Some((promised, Reverse(at))) = queue.pop() {
-        let places: Vec<_> = units[at].iter().copied().filter(|&p| free[p as usize]).collect();
-        if places.len() == promised {
+        let places: Vec<_> =
+            units[at].places.iter().copied().filter(|&p| free[p as usize]).collect();
+        if places.len() == promised && promised > 0 {
             places.iter().for_each(|&place| free[place as usize] = false);
-            parts.push(Unit { whole: places.len() == units[at].len(), places });
+            let whole = units[at].whole && places.len() == units[at].places.len();
+            parts.push(Unit { places, whole });
         } else if !places.is_empty() {
             queue.push((places.len(), Reverse(at)));
         }
@@ -166,6 +172,45 @@ impl<'a> Search<'a> {
         added.for_each(|place| self.leave(place));
         self.count(seed, -1);
         unit
+    }
+
+    /// A set that may lose the token of `seed` and never gains another, over uncovered places.
+    /// Empty if `seed` can be marked again.
+    fn follow(&mut self, seed: u32) -> Vec<u32> {
+        let (incidence, mut set, mut next) = (self.incidence, Vec::new(), 0);
+        if self.gains_nothing(seed) {
+            self.count(seed, 1);
+            set.push(seed);
+        }
+        while let Some(&member) = set.get(next) {
+            next += 1;
+            let consumers = incidence.of_place(member).iter().filter(|entry| entry.1 < 0);
+            for &(place, _) in
+                consumers.flat_map(|entry| incidence.by_transition.row(entry.0 as usize))
+            {
+                if self.steps == 0 {
+                    break;
+                }
+                self.steps -= 1;
+                if self.eligible[place as usize]
+                    && self.uncovered[place as usize]
+                    && self.gains_nothing(place)
+                {
+                    self.uncovered[place as usize] = false;
+                    self.count(place, 1);
+                    set.push(place);
+                }
+            }
+        }
+        set.iter().for_each(|&place| self.count(place, -1));
+        set
+    }
+
+    /// Whether no transition would add to the set's tokens, with this place in it.
+    fn gains_nothing(&mut self, place: u32) -> bool {
+        let changes = self.incidence.of_place(place);
+        self.steps = self.steps.saturating_sub(changes.len());
+        changes.iter().all(|&(t, change)| self.balance[t as usize] + i128::from(change) <= 0)
     }
 
     fn leave(&mut self, place: u32) {
