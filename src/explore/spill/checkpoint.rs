@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,10 @@ use crate::limits::{Spill, Stop};
 const CHECKPOINT: &str = "occurra-checkpoint.json";
 const LOCK: &str = "occurra-lock";
 const DATA: &str = "occurra-markings-";
+
+/// A search that has just been killed holds its lock until its last write has reached the disk.
+const LOCK_TRIES: u32 = 200;
+const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
@@ -78,7 +83,11 @@ impl Folder {
         let path = spill.folder.clone();
         let lock = fs::create_dir_all(&path).and_then(|()| File::create(path.join(LOCK)));
         let lock = lock.map_err(|error| failure(&path, &error))?;
-        let busy = matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+        let busy = (0..LOCK_TRIES).all(|_| {
+            let taken = matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+            std::thread::sleep(LOCK_PAUSE * u32::from(taken));
+            taken
+        });
         let folder = Self {
             path,
             model: engine.net().file.to_string(),
