@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use crate::diagnostic::Source;
 use crate::error::Result;
 use crate::formats::{self, Input, Overrides};
-use crate::limits::{Limits, STACK_BYTES};
+use crate::limits::Limits;
 use crate::net::{Net, binding_errors};
 use crate::reduce::{self, Reductions};
 use crate::suite::Suite;
+use crate::threads::STACK_BYTES;
 use crate::unfold::{Component, Opening, Purpose};
 
 static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {

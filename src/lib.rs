@@ -16,6 +16,7 @@ mod diagnostic;
 mod error;
 mod limits;
 mod meter;
+mod threads;
 
 mod ml;
 

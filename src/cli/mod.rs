@@ -124,7 +124,7 @@ pub fn command_line() -> ExitCode {
     let Cli { command, run } = Cli::parse();
     let threads = run.threads;
     let outcome = Session::start(run)
-        .and_then(|session| crate::limits::on_threads(threads, || command.run(&session))?);
+        .and_then(|session| crate::threads::on_threads(threads, || command.run(&session))?);
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
         Status::of(&error)

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::builder::PossibleValue;
+use clap::{Args, ValueEnum};
 
 use super::session::Session;
 use super::{Status, output};
@@ -31,6 +32,37 @@ pub(super) struct SuiteOutput {
     /// With -o, print the size of the suite as a JSON object
     #[arg(long)]
     json: bool,
+}
+
+impl ValueEnum for SuiteFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Jsonl, Self::Xes, Self::Graphwalker, Self::Altwalker]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Jsonl => ("jsonl", "JSON Lines, a test on each line"),
+            Self::Xes => ("xes", "An XES event log"),
+            Self::Graphwalker => {
+                ("graphwalker", "The lines that `graphwalker offline --verbose` prints")
+            }
+            Self::Altwalker => ("altwalker", "The steps that `altwalker walk` reads"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}
+
+impl ValueEnum for Oracles {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::All, Self::Changes]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::All => PossibleValue::new("all").help("Every place"),
+            Self::Changes => PossibleValue::new("changes").help("The places that the step changes"),
+        })
+    }
 }
 
 impl SuiteOutput {

@@ -152,7 +152,7 @@ fn growing_counters() -> String {
 fn growth_and_widening_give_the_same_graph_on_any_number_of_threads() {
     for threads in [1, 2, 16] {
         let agrees = || agrees_with_naive(&engine_of(&growing_counters()), 30_000);
-        assert!(crate::limits::on_threads(NonZeroUsize::new(threads), agrees).unwrap());
+        assert!(crate::threads::on_threads(NonZeroUsize::new(threads), agrees).unwrap());
     }
 }
 

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::{Model, Options};
 use crate::error::Result;
 use crate::formats::read_text;
-use crate::limits::{Stop, on_threads};
+use crate::limits::Stop;
 use crate::report::distributed;
+use crate::threads::on_threads;
 use crate::unfold::{Component, DEFAULT_MAX_EVENTS, Derived};
 
 /// What to derive tests for. The default is to cover every transition.
@@ -59,11 +60,32 @@ pub struct DerivedTester {
 
 impl Derivation {
     /// The JSON that `occurra run --adapter` runs.
+    ///
+    /// ```
+    /// use occurra::{DeriveOptions, Model, Options};
+    ///
+    /// let model = Model::load("datasets/relay.cpnl")?;
+    /// let derived = model.derive(&DeriveOptions::default(), &Options::default())?;
+    /// let json: serde_json::Value = serde_json::from_str(&derived.to_json())?;
+    /// assert_eq!(json["executable"][0]["name"], derived.tests[0].name);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_json(&self) -> String {
         distributed::executable(&self.model, &self.derived)
     }
 
     /// A TTCN-3 module, whose name is made from `name`.
+    ///
+    /// ```
+    /// use occurra::{DeriveOptions, Model, Options};
+    ///
+    /// let model = Model::load("datasets/relay.cpnl")?;
+    /// let derived = model.derive(&DeriveOptions::default(), &Options::default())?;
+    /// let module = derived.to_ttcn3("relay");
+    /// assert!(module.contains("module Tests_relay {"));
+    /// assert_eq!(module.matches("testcase ").count(), derived.tests.len());
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
     pub fn to_ttcn3(&self, name: &str) -> String {
         distributed::ttcn3(name, &self.derived.tests)
     }

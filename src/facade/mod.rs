@@ -15,9 +15,10 @@ pub use self::suites::{Coverage, CriterionCoverage, Generated};
 use crate::count::{Criterion, PathOptions};
 use crate::error::{Error, Result};
 use crate::explore::Detail;
-use crate::limits::{Limits, on_threads};
+use crate::limits::Limits;
 use crate::net::Net;
 use crate::reduce::{self, Reduced};
+use crate::threads::on_threads;
 use crate::{count, engine, explore, formats};
 
 /// A Petri net, read and type-checked. It is cheap to clone.

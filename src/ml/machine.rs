@@ -13,7 +13,7 @@ use super::{Context, List, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// The native stack that an evaluation may use. Threads of unit tests have only 2 MB.
-const STACK_ROOM: usize = if cfg!(test) { 1 << 20 } else { crate::limits::STACK_BYTES / 2 };
+const STACK_ROOM: usize = if cfg!(test) { 1 << 20 } else { crate::threads::STACK_BYTES / 2 };
 
 /// The fuel for one element of a list.
 pub(super) const CELL: u64 = 8;

@@ -4,7 +4,6 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::ValueEnum;
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
 
@@ -26,25 +25,19 @@ const XES_HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 "#;
 
 /// The format of a suite that is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum SuiteFormat {
-    /// JSON Lines, a test on each line
     #[default]
     Jsonl,
-    /// An XES event log
     Xes,
-    /// The lines that `graphwalker offline --verbose` prints
     Graphwalker,
-    /// The steps that `altwalker walk` reads
     Altwalker,
 }
 
 /// Which places a step's expected marking names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Oracles {
-    /// Every place
     All,
-    /// The places that the step changes
     Changes,
 }
 

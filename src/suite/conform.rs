@@ -18,7 +18,8 @@ use super::step::step_json;
 use super::{Outcome, Process, Trouble, Verdict};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, STACK_BYTES, Stop};
+use crate::limits::{Limits, Stop};
+use crate::threads::STACK_BYTES;
 
 pub(crate) struct RunOptions {
     /// The program and its arguments.

@@ -16,9 +16,10 @@ use super::file::Ports;
 use super::tester::{Action, Departure, Message, Progress, Test, Tester};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, STACK_BYTES, Stop};
+use crate::limits::{Limits, Stop};
 use crate::net::Direction;
 use crate::suite::{Outcome, Process, Trouble, Verdict};
+use crate::threads::STACK_BYTES;
 
 /// How often a tester that listens to its adapter looks for a coordination message.
 const GLANCE: Duration = Duration::from_millis(2);

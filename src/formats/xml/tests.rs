@@ -1,5 +1,5 @@
 use super::*;
-use crate::limits::STACK_BYTES;
+use crate::threads::STACK_BYTES;
 
 fn parse(bytes: &[u8]) -> Result<Element, String> {
     let limits = Limits::default();

@@ -11,7 +11,8 @@ use canonaut::structs::{CanonautManager, DenseGraph};
 use hashbrown::HashMap;
 
 use super::{Forest, Numbering, Role, Sketch, Structure, Vertex};
-use crate::limits::{Limits, STACK_BYTES, Stop};
+use crate::limits::{Limits, Stop};
+use crate::threads::STACK_BYTES;
 
 /// The library keeps two bit matrices, of 200 MB each at this size.
 pub(crate) const MAX_VERTICES: usize = 40_000;
