@@ -1,9 +1,9 @@
 //! Markings of one width, by id, in segments that never move.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::pages::{Pages, Sealed};
+use super::pages::{HUGE_PAGE, Pages, Sealed};
 use super::{BLOCK, Id, Word};
 use crate::limits::Stop;
 
@@ -41,6 +41,20 @@ impl Arena {
             self.segments.push(Pages::with_small_start(bytes, small)?);
         }
         Ok(())
+    }
+
+    /// Called for each block that is taken, so that one worker has the next huge page cleared while
+    /// the others go on. Else all would come upon it together, and each would clear a copy.
+    pub fn touch_ahead(&self, block: u64, capacity: u64) {
+        let bytes = (self.width * size_of::<Word>()) as u64;
+        let ahead = block + (HUGE_PAGE as u64 / bytes).next_multiple_of(BLOCK);
+        if block * bytes >= SMALL_START as u64 && ahead < capacity {
+            let words = self.run(ahead as Id..(ahead + BLOCK) as Id);
+            if let Some(first) = words.get(words.as_ptr().align_offset(HUGE_PAGE)) {
+                // A write that changes nothing.
+                let _ = first.compare_exchange(0, 0, Relaxed, Relaxed);
+            }
+        }
     }
 
     /// Frees the segment that holds `id`.

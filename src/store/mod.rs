@@ -41,8 +41,10 @@ const MAX_IDS: u64 = (1 << 32) - BLOCK;
 const LOAD: u64 = 11;
 const TIGHT_LOAD: u64 = 14;
 
-/// Up to this many slots a table grows eightfold, since filling it again costs more than its size.
+/// Up to these many slots a table grows eightfold and then fourfold, since filling it again costs
+/// more than its size.
 const SMALL_TABLE: u64 = 1 << 23;
+const MEDIUM_TABLE: u64 = 1 << 25;
 
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
@@ -130,7 +132,11 @@ impl Store {
             / (marking_bytes as f64 + 4.0 * 16.0 / TIGHT_LOAD as f64))
             as u64;
         let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
-        let wanted = if slots < SMALL_TABLE { (slots * 8).min(SMALL_TABLE) } else { slots * 2 };
+        let wanted = match slots {
+            ..SMALL_TABLE => (slots * 8).min(SMALL_TABLE),
+            SMALL_TABLE if MEDIUM_TABLE <= tight => MEDIUM_TABLE,
+            _ => slots * 2,
+        };
         if self.capacity == MAX_IDS {
             None
         } else if wanted <= tight {
@@ -171,13 +177,13 @@ impl Store {
                     to.resize(ids.len() * width, 0);
                     convert(&from, &mut to);
                     ids.zip(to.chunks_exact(width))
-                        .for_each(|(id, marking)| self.write(id, marking));
+                        .for_each(|(id, marking)| self.table().write(id, marking));
                 }
                 Ok(())
             })?;
             old.release(runs[0].start)?;
         }
-        self.slots = Pages::new(slots as usize * 4)?;
+        self.slots = Pages::table(slots)?;
         self.fill_table(&self.split(runs), limits)
     }
 
@@ -194,7 +200,7 @@ impl Store {
 
     fn clear_table(&mut self, slots: u64, load: u64) -> Result<(), Stop> {
         self.slots = Pages::new(0)?;
-        self.slots = Pages::new(slots as usize * 4)?;
+        self.slots = Pages::table(slots)?;
         self.shape = Shape::new(slots as usize);
         self.capacity = (slots * load / 16 / BLOCK * BLOCK).min(MAX_IDS);
         self.arena.reserve(self.capacity)
@@ -214,23 +220,35 @@ impl Store {
         Frozen { arena: arena.freeze(), slots, shape, runs }
     }
 
+    #[inline(always)]
+    fn table(&self) -> Table<'_> {
+        Table { slots: self.slots.shared(), arena: &self.arena }
+    }
+
     fn take_block(&self) -> Option<Range<Id>> {
         let take = |next| (next < self.capacity).then_some(next + BLOCK);
         let first =
             self.next_block.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?;
+        self.arena.touch_ahead(first, self.capacity);
         Some(first as Id..(first + BLOCK) as Id)
     }
 }
 
-impl Memory for Store {
+/// The slots and the arena. Held in a local, its addresses stay in registers across atomic reads.
+struct Table<'a> {
+    slots: &'a [AtomicU32],
+    arena: &'a Arena,
+}
+
+impl Memory for Table<'_> {
     #[inline(always)]
     fn load(&self, slot: usize, order: Ordering) -> u32 {
-        self.slots.shared::<AtomicU32>()[slot].load(order)
+        self.slots[slot].load(order)
     }
 
     #[inline(always)]
     fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool {
-        self.slots.shared::<AtomicU32>()[slot].compare_exchange(0, entry, success, failure).is_ok()
+        self.slots[slot].compare_exchange(0, entry, success, failure).is_ok()
     }
 
     #[inline(always)]

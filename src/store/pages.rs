@@ -2,13 +2,14 @@
 
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use memmap2::{MmapOptions, MmapRaw};
+use rayon::prelude::*;
 
 use crate::limits::Stop;
 
-const HUGE_PAGE: usize = 2 << 20;
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// An atomic integer: any bits are a value, and it may be changed through a shared reference.
 pub(super) trait AtomicInteger: Sync {}
@@ -27,6 +28,15 @@ pub(super) struct Pages {
 impl Pages {
     pub fn new(bytes: usize) -> Result<Self, Stop> {
         Self::with_small_start(bytes, 0)
+    }
+
+    /// Slots, with each huge page cleared once. Threads that came upon one together would each
+    /// clear a copy, and a read before the first write would cost a second fault.
+    pub fn table(slots: u64) -> Result<Self, Stop> {
+        let table = Self::new(slots as usize * size_of::<u32>())?;
+        let pages = table.shared::<AtomicU32>().par_chunks(HUGE_PAGE / size_of::<u32>());
+        pages.for_each(|page| page[0].store(0, Ordering::Relaxed));
+        Ok(table)
     }
 
     /// Keeps the first `small` bytes on ordinary pages, since clearing a huge page takes longer

@@ -40,13 +40,6 @@ pub(super) struct Shape {
     id_mask: u32,
 }
 
-/// Where a walk along the slots ended.
-pub(super) enum Probe {
-    Empty(usize),
-    /// The slot's hash bits agree.
-    Candidate(usize, Id),
-}
-
 impl Shape {
     pub fn new(slots: usize) -> Self {
         let id_mask = u32::try_from((slots as u64).next_power_of_two() - 1).unwrap_or(u32::MAX);
@@ -78,19 +71,23 @@ impl Shape {
         ((entry ^ hash as u32) & !self.id_mask == 0).then(|| (entry & self.id_mask) - 1)
     }
 
-    /// Walks from `slot` without touching the arena.
+    /// The first slot from `slot` on that is empty or has these hash bits, and its entry.
     #[inline(always)]
-    pub fn probe(self, memory: &impl Memory, mut slot: usize, hash: u64) -> Probe {
+    pub fn walk(self, memory: &impl Memory, mut slot: usize, hash: u64) -> (usize, u32) {
         loop {
             let entry = memory.load(slot, Acquire);
-            if entry == 0 {
-                return Probe::Empty(slot);
-            }
-            if let Some(id) = self.candidate(entry, hash) {
-                return Probe::Candidate(slot, id);
+            // One test for both, since which of them holds cannot be predicted.
+            if u64::from((entry ^ hash as u32) & !self.id_mask) * u64::from(entry) == 0 {
+                return (slot, entry);
             }
             slot = self.next(slot);
         }
+    }
+
+    /// The id in an entry, or 0 if it is empty.
+    #[inline(always)]
+    pub fn id(self, entry: u32) -> Id {
+        (entry & self.id_mask).saturating_sub(1)
     }
 
     /// Offers a marking to a slot that was empty, under an id that the caller owns.
@@ -119,13 +116,11 @@ impl Shape {
         marking: &[Word],
     ) -> Id {
         loop {
-            slot = match self.probe(memory, slot, hash) {
-                Probe::Empty(slot) if self.publish(memory, slot, hash, spare, marking) => {
-                    return spare;
-                }
-                Probe::Empty(slot) => slot,
-                Probe::Candidate(_, id) if memory.holds(id, marking) => return id,
-                Probe::Candidate(slot, _) => self.next(slot),
+            slot = match self.walk(memory, slot, hash) {
+                (slot, 0) if self.publish(memory, slot, hash, spare, marking) => return spare,
+                (slot, 0) => slot,
+                (_, entry) if memory.holds(self.id(entry), marking) => return self.id(entry),
+                (slot, _) => self.next(slot),
             };
         }
     }

@@ -276,6 +276,8 @@ struct Scratch {
     sources: Vec<u32>,
     /// The enabled set of each marking.
     sets: Vec<u64>,
+    /// The positions of the words of `sets` that are not empty.
+    occupied: Vec<u32>,
     /// The enabled bindings of one marking.
     enabled: Vec<BindingId>,
     dependents: commute::Dependents,

@@ -19,6 +19,9 @@ const MAX_TABLE_WORDS: usize = 1 << 19;
 /// Bindings are listed this many at a time, whether or not there are so many, to spare branches.
 const STRIDE: usize = 4;
 
+/// So many markings share the reading of each chunk's position, with their sets in registers.
+const GROUP: usize = 4;
+
 struct Chunk {
     word: u32,
     shift: u32,
@@ -133,11 +136,20 @@ impl Tables {
         out: &mut Successors,
     ) {
         let row = known::<ROW>(self.row);
-        let Scratch { sources, sets, .. } = scratch;
+        let Scratch { sources, sets, occupied, .. } = scratch;
         // One more set, for the union of the others.
         sets.resize((markings.len() / self.width + 1) * row, 0);
         let (union, sets) = sets.split_at_mut(row);
-        for (marking, set) in markings.chunks_exact(self.width).zip(sets.chunks_exact_mut(row)) {
+        let grouped = if ROW == 0 { 0 } else { sets.len() / row / GROUP * GROUP };
+        let (markings, rest) = markings.split_at(grouped * self.width);
+        for (markings, sets) in
+            markings.chunks_exact(GROUP * self.width).zip(sets.chunks_exact_mut(GROUP * row))
+        {
+            self.enable_group::<ROW>(markings, sets);
+        }
+        for (marking, set) in
+            rest.chunks_exact(self.width).zip(sets[grouped * row..].chunks_exact_mut(row))
+        {
             self.enable::<ROW>(marking, set);
         }
         if !self.ranks.is_empty() {
@@ -146,7 +158,24 @@ impl Tables {
         if let Some(lean) = lean {
             thin::<ROW>(sets, union, lean);
         }
-        list_bits(sets, row, sources, out);
+        list_bits(sets, row, occupied, sources, out);
+    }
+
+    #[inline(always)]
+    fn enable_group<const ROW: usize>(&self, markings: &[Word], sets: &mut [u64]) {
+        let markings: [_; GROUP] =
+            std::array::from_fn(|at| &markings[at * self.width..][..self.width]);
+        let (rows, _) = self.rows.as_chunks::<ROW>();
+        let mut sums = [rows[0]; GROUP];
+        for chunk in &self.chunks {
+            let (rows, last) = (&rows[chunk.base..], chunk.last as usize);
+            assert!(last < rows.len());
+            for (sum, marking) in sums.iter_mut().zip(markings) {
+                let value = (marking[chunk.word as usize] >> chunk.shift & chunk.mask) as usize;
+                sum.iter_mut().zip(&rows[value.min(last)]).for_each(|(sum, row)| *sum &= row);
+            }
+        }
+        sets.copy_from_slice(sums.as_flattened());
     }
 
     #[inline(always)]
@@ -221,32 +250,40 @@ fn thin<const ROW: usize>(sets: &mut [u64], union: &mut [u64], lean: Lean<'_>) {
 }
 
 #[inline(always)]
-fn list_bits(sets: &[u64], row: usize, sources: &mut Vec<u32>, out: &mut Successors) {
-    let total = sets.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+fn list_bits(
+    sets: &[u64],
+    row: usize,
+    occupied: &mut Vec<u32>,
+    sources: &mut Vec<u32>,
+    out: &mut Successors,
+) {
+    // First the words that are not empty, since a branch on each could not be predicted.
+    occupied.resize(sets.len(), 0);
+    out.ends.resize(sets.len() / row, 0);
+    let (occupied, mut words, mut total) = (&mut occupied[..], 0, 0);
+    for (source, (set, end)) in sets.chunks_exact(row).zip(&mut out.ends).enumerate() {
+        for (at, &word) in (source * row..).zip(set) {
+            occupied[words] = at as u32;
+            words += usize::from(word != 0);
+            total += word.count_ones() as usize;
+        }
+        *end = total as u32;
+    }
     sources.resize(total + STRIDE, 0);
     out.bindings.resize(total + STRIDE, BindingId::NONE);
-    out.ends.resize(sets.len() / row, 0);
     let (bindings, from, mut next) = (&mut out.bindings[..], &mut sources[..], 0);
-    for (source, (set, end)) in sets.chunks_exact(row).zip(&mut out.ends).enumerate() {
-        for (first, &word) in (0..).step_by(64).zip(set) {
-            if row > 4 && word == 0 {
-                continue;
+    for &word in &occupied[..words] {
+        let (source, first) = (word / row as u32, word % row as u32 * 64);
+        let (mut bits, mut at) = (sets[word as usize], next);
+        next += bits.count_ones() as usize;
+        while bits != 0 {
+            from[at..at + STRIDE].fill(source);
+            for binding in &mut bindings[at..at + STRIDE] {
+                *binding = BindingId(first + bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
             }
-            let (mut bits, mut at) = (word, next);
-            next += word.count_ones() as usize;
-            loop {
-                from[at..at + STRIDE].fill(source as u32);
-                for binding in &mut bindings[at..at + STRIDE] {
-                    *binding = BindingId(first + bits.trailing_zeros());
-                    bits &= bits.wrapping_sub(1);
-                }
-                at += STRIDE;
-                if bits == 0 {
-                    break;
-                }
-            }
+            at += STRIDE;
         }
-        *end = next as u32;
     }
     sources.truncate(total);
     out.bindings.truncate(total);
