@@ -36,6 +36,15 @@ pub(crate) enum Record {
     Size,
     /// The arcs too, as long as they fit in memory.
     Graph,
+    /// As `Graph`, but the nodes stay in the order in which they were found, which depends on the
+    /// schedule, unless there are dead markings to name.
+    Shape,
+}
+
+impl Record {
+    fn keeps_arcs(self) -> bool {
+        self != Self::Size
+    }
 }
 
 /// A firing sequence whose second part can be repeated for ever, with more tokens each time.

@@ -48,6 +48,12 @@ impl ArcLog {
         self.ends.extend_from_slice(ends);
         self.targets.extend_from_slice(targets);
     }
+
+    /// The ends and the targets of a batch.
+    fn rows(&self, batch: &Logged) -> (&[u32], &[Id]) {
+        let ends = &self.ends[batch.ends..][..batch.markings as usize];
+        (ends, &self.targets[batch.targets..][..ends.last().map_or(0, |&arcs| arcs as usize)])
+    }
 }
 
 /// A graph, and how its nodes answer to the store's ids.
@@ -95,10 +101,62 @@ pub(super) fn number(logs: &[ArcLog], id_bound: usize, limits: &Limits) -> Resul
     Ok(Numbered { graph: Graph::new(offsets, targets), ids, nodes })
 }
 
-fn rows_by_id(logs: &[ArcLog], id_bound: usize) -> Vec<&[Id]> {
+/// Numbers the markings in the order of their ids, which reads and writes everything in sequence.
+pub(super) fn as_found(
+    logs: &[ArcLog],
+    id_bound: usize,
+    limits: &Limits,
+) -> Result<Numbered, Stop> {
+    let arcs: usize = logs.iter().map(|log| log.targets.len()).sum();
+    limits.reserve(id_bound as u64 * BYTES_PER_MARKING / 2 + (arcs * size_of::<Node>()) as u64)?;
+    let batches = batches_by_id(logs);
+    let blocks: Vec<_> =
+        batches.chunk_by(|(a, _), (b, _)| a.first / BLOCK as Id == b.first / BLOCK as Id).collect();
+    let markings: usize = logs.iter().map(|log| log.ends.len()).sum();
+    let (mut offsets, mut targets) = (vec![0; markings + 1], vec![0; arcs]);
+    let (mut ids, mut nodes) = (vec![0; markings], vec![0; id_bound]);
+    // Unused ids lie at the ends of blocks, so within a block ids and nodes differ by a constant.
+    let (mut gaps, mut pieces) = (vec![0; id_bound.div_ceil(BLOCK as usize)], Vec::new());
+    let mut rest = (&mut offsets[1..], &mut ids[..], &mut targets[..]);
+    for block in blocks {
+        let first = block[0].0.first;
+        gaps[first as usize / BLOCK as usize] = first - (markings - rest.1.len()) as Id;
+        let own = block.iter().map(|(batch, _)| batch.markings as usize).sum();
+        let own_arcs = block.iter().map(|(batch, log)| log.rows(batch).1.len()).sum();
+        pieces.push((
+            block,
+            arcs - rest.2.len(),
+            rest.0.split_off_mut(..own).unwrap_or_default(),
+            rest.1.split_off_mut(..own).unwrap_or_default(),
+            rest.2.split_off_mut(..own_arcs).unwrap_or_default(),
+        ));
+    }
+    let node_of = |id: Id| id - gaps[id as usize / BLOCK as usize];
+    pieces.into_par_iter().try_for_each(|(block, start, offsets, ids, targets)| {
+        ids.iter_mut().zip(block[0].0.first..).for_each(|(slot, id)| *slot = id);
+        let (mut marking, mut arc) = (0, 0);
+        for (batch, log) in block {
+            let (ends, logged) = log.rows(batch);
+            let offsets = offsets[marking..].iter_mut().zip(ends);
+            offsets.for_each(|(offset, &end)| *offset = start + arc + end as usize);
+            targets[arc..].iter_mut().zip(logged).for_each(|(node, &id)| *node = node_of(id));
+            (marking, arc) = (marking + ends.len(), arc + logged.len());
+        }
+        limits.check_time()
+    })?;
+    nodes.par_iter_mut().enumerate().for_each(|(id, node)| *node = node_of(id as Id));
+    Ok(Numbered { graph: Graph::new(offsets, targets), ids, nodes })
+}
+
+fn batches_by_id(logs: &[ArcLog]) -> Vec<(&Logged, &ArcLog)> {
     let mut batches: Vec<_> =
         logs.iter().flat_map(|log| log.batches.iter().map(move |b| (b, log))).collect();
     batches.par_sort_unstable_by_key(|(batch, _)| batch.first);
+    batches
+}
+
+fn rows_by_id(logs: &[ArcLog], id_bound: usize) -> Vec<&[Id]> {
+    let batches = batches_by_id(logs);
     let mut rows = Vec::new();
     rows.par_extend(rayon::iter::repeat_n(&[][..], id_bound));
     // No batch crosses a block of ids.
@@ -107,8 +165,7 @@ fn rows_by_id(logs: &[ArcLog], id_bound: usize) -> Vec<&[Id]> {
         let first = batches.partition_point(|(batch, _)| (batch.first as usize) < start);
         let end = start + rows.len();
         for (batch, log) in batches[first..].iter().take_while(|(b, _)| (b.first as usize) < end) {
-            let (targets, mut from) = (&log.targets[batch.targets..], 0);
-            let ends = &log.ends[batch.ends..][..batch.markings as usize];
+            let ((ends, targets), mut from) = (log.rows(batch), 0);
             for (row, &to) in rows[batch.first as usize - start..].iter_mut().zip(ends) {
                 *row = &targets[from..to as usize];
                 from = to as usize;

@@ -59,7 +59,7 @@ pub(crate) enum Detail {
 }
 
 pub(crate) fn survey(reduced: &Reduced, detail: Detail, limits: &Limits) -> Result<Survey> {
-    let record = if detail == Detail::Full { Record::Graph } else { Record::Size };
+    let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
     let space = explore(reduced.engine.clone(), record, limits)?;
     let (mut extent, mut properties) =
         (Extent::of(&space, &reduced.reductions), Properties::default());

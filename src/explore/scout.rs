@@ -22,6 +22,8 @@ use crate::net::{ArcKind, Binding};
 const ARC_STEPS: u64 = 64;
 const MULTISET_STEPS: u64 = 32;
 
+const STEPS_PAST_WITNESS: u64 = 200_000;
+
 /// The scout gives up at this size, so that it can run when the search has used up the memory.
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -48,27 +50,9 @@ pub(super) struct Scout {
     scratch: Vec<Cell>,
 }
 
-fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
-    engine.unreduced().unwrap_or_else(|| Arc::clone(engine))
-}
-
-/// The fault that is nearest to the initial marking, with the way to it. A search that had `found`
-/// so many markings met one.
-pub(super) fn first_fault(engine: &Arc<dyn Engine>, found: u64, limits: &Limits) -> Option<Error> {
-    // Under a reduction the real net may be infinite, and the fault may be the reduction's own.
-    let most = if engine.unreduced().is_some() { found as usize + 200_000 } else { usize::MAX };
-    let (mut scout, mut pacer) = (Scout::new(engine), limits.pacer());
-    while scout.expanded < scout.visits.len().min(most) && pacer.spend(64).is_ok() {
-        if let Err(error) = scout.expand() {
-            return Some(error);
-        }
-    }
-    None
-}
-
 impl Scout {
     pub fn new(engine: &Arc<dyn Engine>) -> Self {
-        let engine = real(engine);
+        let engine = engine.unreduced().unwrap_or_else(|| Arc::clone(engine));
         let mut scout = Self {
             scratch: engine.initial(),
             stepper: Stepper::new(engine),
@@ -84,9 +68,24 @@ impl Scout {
         scout
     }
 
-    /// The markings found, and the tally of those expanded.
-    pub fn findings(self) -> (u64, Tally) {
+    /// The markings found, and the tally of those expanded, after a short look past the witness for
+    /// dead markings and further bindings.
+    pub fn findings(mut self) -> (u64, Tally) {
+        let end = self.steps + STEPS_PAST_WITNESS;
+        while self.steps < end && self.expanded < self.visits.len() && self.expand().is_ok() {}
         (self.visits.len() as u64, self.tally)
+    }
+
+    /// The fault that is nearest to the initial marking, with the way to it, if one lies among the
+    /// first `most` markings.
+    pub fn first_fault(mut self, most: u64, limits: &Limits) -> Option<Error> {
+        let mut pacer = limits.pacer();
+        while self.expanded < self.visits.len().min(most as usize) && pacer.spend(64).is_ok() {
+            if let Err(error) = self.expand() {
+                return Some(error);
+            }
+        }
+        None
     }
 
     /// Goes on until it has a witness or has taken `allowance` steps in all.

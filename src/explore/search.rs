@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::frontier::Frontier;
 use super::numbering::{self, ArcLog};
-use super::scout::{self, Scout};
+use super::scout::Scout;
 use super::worker::{Pause, Round, Worker};
 use super::{Ending, Record, StateSpace};
 use crate::engine::{Engine, Fault, Tally, Word};
@@ -105,7 +105,10 @@ impl<'a> Search<'a> {
                 }
                 break;
             }
-            let (full, overflow) = self.triage(pauses)?;
+            let (full, overflow) = match self.triage(pauses) {
+                Err(error) if error.kind() == ErrorKind::Input => return self.first_finding(error),
+                triage => triage?,
+            };
             self.widenings += u64::from(overflow);
             if let Some(witness) = self.scout(0)? {
                 return Ok(witness);
@@ -155,23 +158,27 @@ impl<'a> Search<'a> {
                 Pause::Stopped(stop) => {
                     stopped = stopped.filter(|&s| s != Stop::Memory).or(Some(stop))
                 }
-                Pause::Failed(error) => return Err(self.explain(error)),
+                Pause::Failed(error) => return Err(error),
             }
         }
         match stopped {
-            Some(Stop::Memory) if self.record == Record::Graph => self.drop_arcs(),
+            Some(Stop::Memory) if self.record.keeps_arcs() => self.drop_arcs(),
             Some(stop) => return Err(stop.into()),
             None => {}
         }
         Ok((full, overflow))
     }
 
-    /// Workers meet a model's faults in any order, so the first one is found again, breadth-first.
-    fn explain(&self, error: Error) -> Error {
-        if error.kind() != ErrorKind::Input {
-            return error;
+    /// Workers meet a model's faults in any order, and before or after the scout has a witness. So
+    /// whichever of these comes first breadth-first is found again.
+    fn first_finding(&mut self, fault: Error) -> Result<Ending> {
+        if let Some(witness) = self.scout(LAST_SCOUTING)? {
+            return Ok(witness);
         }
-        scout::first_fault(&self.engine, self.found(), self.limits).unwrap_or(error)
+        // Under a reduction the real net may be infinite, and the fault may be the reduction's own.
+        let most = self.engine.unreduced().map_or(u64::MAX, |_| self.found() + 200_000);
+        let scout = self.scout.take().unwrap_or_else(|| Scout::new(&self.engine));
+        Err(scout.first_fault(most, self.limits).unwrap_or(fault))
     }
 
     fn drop_arcs(&mut self) {
@@ -187,7 +194,7 @@ impl<'a> Search<'a> {
         }
         if full {
             meter.growths.add(1);
-            if self.record == Record::Graph && !self.store.has_room_to_grow(self.limits) {
+            if self.record.keeps_arcs() && !self.store.has_room_to_grow(self.limits) {
                 self.drop_arcs();
             }
             self.store.grow(&self.runs(), self.limits)?;
@@ -225,10 +232,13 @@ impl<'a> Search<'a> {
 
     /// A limit on size is most often met by an unbounded net, so the scout gets one more chance.
     fn last_look(&mut self, stop: Stop) -> Result<Ending> {
-        if !matches!(stop, Stop::MaxMarkings | Stop::Memory) {
-            return Ok(Ending::Stopped(stop));
-        }
-        match self.scout(LAST_SCOUTING) {
+        let steps = match stop {
+            Stop::Memory => LAST_SCOUTING,
+            // The user has asked for a short run.
+            Stop::MaxMarkings => LAST_SCOUTING / 8,
+            _ => return Ok(Ending::Stopped(stop)),
+        };
+        match self.scout(steps) {
             Err(error) if !matches!(error.kind(), ErrorKind::Stopped(_)) => Err(error),
             ending => Ok(ending.ok().flatten().unwrap_or(Ending::Stopped(stop))),
         }
@@ -253,9 +263,14 @@ impl<'a> Search<'a> {
             (Ending::Stopped(_), _) => {
                 markings = markings.min(self.limits.max_markings.unwrap_or(u64::MAX))
             }
-            (Ending::Complete, _) if self.record == Record::Graph => {
+            (Ending::Complete, _) if self.record.keeps_arcs() => {
                 let logs: Vec<_> = self.workers.into_iter().map(|worker| worker.log).collect();
-                match numbering::number(&logs, self.store.id_bound(), self.limits) {
+                let graph = if self.record == Record::Shape && tally.dead_markings == 0 {
+                    numbering::as_found(&logs, self.store.id_bound(), self.limits)
+                } else {
+                    numbering::number(&logs, self.store.id_bound(), self.limits)
+                };
+                match graph {
                     Ok(graph) => numbered = Some(graph),
                     Err(Stop::Memory) => {}
                     Err(stop) => ending = Ending::Stopped(stop),

@@ -92,6 +92,14 @@ pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
     }
     let (runs, engine) = (space.runs(), &space.engine);
     assert_eq!(engine.bounds(&runs, &limits), Bounds::by_cells(&**engine, &runs, &limits));
+    let shape = explore(Arc::clone(engine), Record::Shape, &limits).unwrap();
+    let (found, numbered) = (shape.graph.as_ref().unwrap(), |node| space.find(&shape.cells(node)));
+    assert_eq!((found.node_count(), numbered(0)), (graph.node_count(), Some(0)));
+    for node in found.nodes() {
+        let successors = graph.successors(numbered(node).unwrap()).iter().copied().map(Some);
+        assert!(found.successors(node).iter().map(|&next| numbered(next)).eq(successors));
+        assert_eq!(shape.find(&shape.cells(node)), Some(node));
+    }
     let lean = explore(Arc::clone(engine), Record::Size, &limits).unwrap();
     let dead = graph.nodes().filter(|&node| graph.successors(node).is_empty()).count();
     let figures =
@@ -154,6 +162,29 @@ fn growth_and_widening_give_the_same_graph_on_any_number_of_threads() {
         let agrees = || agrees_with_naive(&engine_of(&growing_counters()), 30_000);
         assert!(crate::threads::on_threads(NonZeroUsize::new(threads), agrees).unwrap());
     }
+}
+
+#[test]
+fn a_graph_without_dead_markings_keeps_its_shape_on_any_number_of_threads() {
+    let net = growing_counters() + "place x = 1; transition idle { in x; out x; }";
+    let agrees = || agrees_with_naive(&engine_of(&net), 30_000);
+    assert!(crate::limits::on_threads(NonZeroUsize::new(4), agrees).unwrap());
+}
+
+#[test]
+fn a_witness_comes_before_a_deeper_fault() {
+    let net = "place clock; place heap; transition tick { out clock; }
+        transition flood { in clock: 40; out heap: 4000000000000000000; }";
+    assert!(matches!(ending_of(net), Ending::Unbounded(_)));
+}
+
+#[test]
+fn the_scout_looks_a_little_past_its_witness() {
+    let net = "place a = 1; place b, c; transition pump { read a; out b; }
+        transition stop { in a; out c; } transition end { in c; }";
+    let space = explore(engine_of(net), Record::Size, &Limits::default()).unwrap();
+    assert!(matches!(space.ending, Ending::Unbounded(_)) && space.tally.dead_markings > 0);
+    assert_eq!(space.tally.occurred.iter().count(), 3);
 }
 
 #[test]

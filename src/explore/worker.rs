@@ -158,7 +158,7 @@ impl Worker {
             (self.tally.arcs, self.tally.dead_markings) = before;
             return outcome;
         }
-        if round.record == Record::Graph {
+        if round.record.keeps_arcs() {
             self.log.push(batch.first, &self.successors.ends, &self.cursor.ids);
         }
         self.unreported.expanded += batch.len() as u64;

@@ -2,6 +2,9 @@
 //!
 //! Components are numbered in topological order: no arc leads to a lower one.
 
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
 use rayon::prelude::*;
 
 use super::{Graph, Node, NodeSet};
@@ -26,8 +29,8 @@ impl Components {
     pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
         let mut search = Search::new(graph, limits)?;
         match pivot(graph, false) {
-            None | Some(0) => search.around(0, |_| true)?,
-            pivot => search.all(pivot)?,
+            Some(pivot) if pivot != 0 && !soon_returns(graph, pivot) => search.all(Some(pivot))?,
+            _ => search.around(0, |_| true)?,
         }
         Ok(search.finish())
     }
@@ -87,6 +90,21 @@ fn pivot(graph: &Graph, opened: bool) -> Option<Node> {
     (node != 0 || !opened).then_some(node)
 }
 
+/// Whether a short search from `node`, lowest nodes first, comes to node 0.
+fn soon_returns(graph: &Graph, node: Node) -> bool {
+    let (mut seen, mut open) =
+        (NodeSet::new(graph.node_count()), BinaryHeap::from([Reverse(node)]));
+    for _ in 0..graph.node_count() / 256 {
+        let Some(Reverse(node)) = open.pop() else { break };
+        let successors = graph.successors(node).iter().copied();
+        open.extend(successors.filter(|&next| seen.insert(next)).map(Reverse));
+        if seen.contains(0) {
+            return true;
+        }
+    }
+    false
+}
+
 /// Pearce's form of Tarjan's algorithm, which keeps one number per node: first the lowest visiting
 /// number that the node is known to reach, then its component, counted down from the top.
 ///
@@ -126,19 +144,33 @@ impl<'a> Search<'a> {
 
     fn all(&mut self, pivot: Option<Node>) -> Result<(), Stop> {
         if let Some(pivot) = pivot {
-            // A level at a time and each level in order, which reads the arcs in order.
-            let (mut reached, mut level) = (NodeSet::new(self.low.len()), vec![pivot]);
-            reached.insert(pivot);
-            while !level.is_empty() {
-                self.pacer.spend(level.len() as u64)?;
-                let open = level.iter().filter(|&&node| node != 0 || self.low[0] != APART);
-                let successors = open.flat_map(|&node| self.graph.successors(node));
-                level = successors.copied().filter(|&next| reached.insert(next)).collect();
-                level.sort_unstable();
-            }
+            let reached = self.reached_from(pivot)?;
             self.around(pivot, |node| reached.contains(node))?;
         }
         self.tarjan(false, |_| true)
+    }
+
+    /// One sweep upwards, which reads most arcs in order. Only what lies behind it must wait in a list.
+    fn reached_from(&mut self, pivot: Node) -> Result<NodeSet, Stop> {
+        let (mut reached, mut behind) = (NodeSet::new(self.low.len()), VecDeque::new());
+        reached.insert(pivot);
+        for sweep in pivot..self.graph.nodes().end {
+            behind.extend(reached.contains(sweep).then_some(sweep));
+            while let Some(node) = behind.pop_front() {
+                self.pacer.tick()?;
+                if node == 0 && self.low[0] == APART {
+                    continue;
+                }
+                for &next in self.graph.successors(node) {
+                    if next > sweep {
+                        reached.add(next);
+                    } else if reached.insert(next) {
+                        behind.push_back(next);
+                    }
+                }
+            }
+        }
+        Ok(reached)
     }
 
     /// Finds the components of the nodes that `pivot` reaches.
@@ -165,7 +197,10 @@ impl<'a> Search<'a> {
             loop {
                 let (node, end) = (call.node as usize, graph.arcs(call.node).end);
                 let mut nearest = None;
-                if giant && std::mem::take(&mut just_entered) {
+                if just_entered {
+                    graph.successors(call.node).iter().for_each(|&next| graph.fetch_row(next));
+                }
+                if std::mem::take(&mut just_entered) && giant {
                     let successors = graph.successors(call.node).iter().copied();
                     if successors.clone().any(|next| low[next as usize] == GIANT) {
                         let callers = calls.drain(..).map(|caller| caller.node);

@@ -24,11 +24,16 @@ impl NodeSet {
         self.0[node as usize / 64] >> (node % 64) & 1 == 1
     }
 
+    #[inline]
+    pub fn add(&mut self, node: Node) {
+        self.0[node as usize / 64] |= 1 << (node % 64);
+    }
+
     /// False if it was there.
     #[inline]
     pub fn insert(&mut self, node: Node) -> bool {
         let is_new = !self.contains(node);
-        self.0[node as usize / 64] |= 1 << (node % 64);
+        self.add(node);
         is_new
     }
 }
@@ -86,6 +91,12 @@ impl Graph {
     #[inline]
     pub fn successors(&self, node: Node) -> &[Node] {
         &self.targets[self.arcs(node)]
+    }
+
+    /// Asks for what [`arcs`](Self::arcs) will read.
+    #[inline]
+    fn fetch_row(&self, node: Node) {
+        crate::store::vector::prefetch(&self.offsets, node as usize);
     }
 
     /// The graph of `node_count` nodes with these arcs, which keep their order within a row.
