@@ -61,7 +61,10 @@ pub(crate) fn naive_step(net: &GroundNet, tokens: &[u64]) -> Vec<(BindingId, Vec
 }
 
 /// The markings, the graph and its labels, unless there are more than `most` markings.
-fn naive_graph(net: &GroundNet, most: usize) -> Option<(Vec<Vec<u64>>, Graph, Vec<BindingId>)> {
+pub(crate) fn naive_graph(
+    net: &GroundNet,
+    most: usize,
+) -> Option<(Vec<Vec<u64>>, Graph, Vec<BindingId>)> {
     let (mut markings, mut rows, mut labels) = (vec![net.initial()], Vec::new(), Vec::new());
     let mut nodes = HashMap::from([(net.initial(), 0)]);
     while rows.len() < markings.len() && markings.len() <= most {

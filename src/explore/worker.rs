@@ -217,12 +217,11 @@ impl Worker {
         }
     }
 
+    /// Goes by the time for one marking, since the queue still holds batches of earlier sizes.
     fn resize_batches(&mut self, size: usize, took: Duration) {
-        if took > BATCH_TIME * 2 && size * 2 > self.batch_size {
-            self.batch_size = self.batch_size.div_ceil(2);
-        } else if took < BATCH_TIME && size * 2 > self.batch_size {
-            self.batch_size = (self.batch_size * 2).min(MAX_BATCH);
-        }
+        let ideal = size as f64 * BATCH_TIME.div_duration_f64(took);
+        let most = (self.batch_size * 2).min(MAX_BATCH);
+        self.batch_size = (ideal as usize).clamp(self.batch_size.div_ceil(2), most);
     }
 
     fn poll(&mut self, fresh: u64, now: Instant, round: &Round<'_>) -> Result<(), Stop> {

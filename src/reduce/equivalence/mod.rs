@@ -9,6 +9,8 @@ mod check;
 mod classes;
 mod file;
 mod partition;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
