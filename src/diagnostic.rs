@@ -126,6 +126,15 @@ impl Diagnostic {
         if matches!(self.location, Location::Nowhere) { self.located(file) } else { self }
     }
 
+    pub fn is_in(&self, file: &str) -> bool {
+        match &self.location {
+            Location::Nowhere => false,
+            Location::Described(position) => (position.strip_prefix(file))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with([':', ' '])),
+            Location::Span(span) => *span.source.file == *file,
+        }
+    }
+
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self

@@ -64,6 +64,15 @@ impl Error {
         self.diagnostics = self.diagnostics.into_iter().map(|each| each.or_in(file)).collect();
         self
     }
+
+    /// Names `model` in every message, even in one about an option or another file.
+    pub(crate) fn about(self, model: &str) -> Self {
+        let mut error = self.or_in(model);
+        for each in error.diagnostics.iter_mut().filter(|each| !each.is_in(model)) {
+            each.notes.push(format!("for the model {model}"));
+        }
+        error
+    }
 }
 
 impl From<Diagnostic> for Error {

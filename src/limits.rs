@@ -126,6 +126,7 @@ impl Limits {
         self.check_time()?;
         let resident = resident_bytes();
         self.meter.peak_bytes.raise(resident);
+        self.meter.polls.add(1);
         if resident.saturating_add(bytes) > self.memory { Err(Stop::Memory) } else { Ok(()) }
     }
 

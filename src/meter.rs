@@ -30,6 +30,8 @@ impl Gauge {
 pub(crate) struct Meter {
     /// The most resident memory that a check of the limits has seen.
     pub peak_bytes: Gauge,
+    /// How many such checks there have been: a sign of life.
+    pub polls: Gauge,
     pub found: Gauge,
     pub expanded: Gauge,
     /// Successors looked up in the table.

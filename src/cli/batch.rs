@@ -72,15 +72,16 @@ impl Batch {
     ) -> Status {
         let mut worst = Status::Done;
         for (at, path) in self.models.iter().enumerate() {
-            let (mut job, model) = (session.job(), path.to_string_lossy());
+            let (mut job, model) = (session.job_among(self.models.len()), path.to_string_lossy());
             job.limits.spill =
                 self.spill.clone().map(|folder| Spill { folder, resume: self.resume });
-            if at > 0 && job.limits.check_time() == Err(Stop::Signal) {
-                return worst.max(Status::Incomplete);
-            }
+            // After a signal each model fails at once, and its row says so.
+            let is_skipped = at > 0 && session.is_interrupted();
             worst = worst.max(work(&job, path, &model).unwrap_or_else(|error| {
-                let error = error.or_in(&model);
-                output::complain(error.diagnostics());
+                let error = error.about(&model);
+                if !is_skipped {
+                    output::complain(error.diagnostics());
+                }
                 Status::of(&error)
             }));
         }
@@ -112,12 +113,15 @@ fn status_cell(stopped_by: Option<Stop>) -> String {
     stopped_by.map_or("complete".to_owned(), |stop| format!("incomplete: {}", stop.name()))
 }
 
-fn failed_row(model: &str, error: &Error) -> Row {
-    let status = match error.kind() {
+pub(super) fn failure_cell(error: &Error) -> String {
+    match error.kind() {
         ErrorKind::Stopped(stop) => status_cell(Some(stop)),
         _ => "error".to_owned(),
-    };
-    vec![("model", model.to_owned()), ("status", status)]
+    }
+}
+
+fn failed_row(model: &str, error: &Error) -> Row {
+    vec![("model", model.to_owned()), ("status", failure_cell(error))]
 }
 
 /// A column for each heading that some row has, in the order of the fullest row.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::batch::Batch;
+use super::batch::{Batch, failure_cell};
 use super::options::ModelOptions;
 use super::session::{Job, Session};
 use super::{Status, output};
@@ -55,7 +55,7 @@ impl Check {
                 }
                 Ok(checked) if self.json => output::print_json(checked.json(model))?,
                 Ok(checked) => output::print(checked.text(model))?,
-                Err(_) if self.csv => table.row([model, "error", "", "", ""]),
+                Err(error) if self.csv => table.row([model, &failure_cell(error), "", "", ""]),
                 Err(error) if self.json => output::print_json(json::failure(model, error))?,
                 Err(_) => {}
             }

@@ -54,16 +54,14 @@ impl Compare {
         let criteria: Vec<_> = Criterion::ALL.iter().copied().filter(wanted).collect();
         let (mut comparisons, mut worst) = (Vec::new(), Status::Done);
         for path in &self.models {
+            // After a signal each model fails at once, and its row says so.
+            let is_skipped = !comparisons.is_empty() && session.is_interrupted();
             let comparison = self.compare(session, path);
-            worst = worst.max(complain(&comparison));
+            worst = worst.max(if is_skipped { Status::Incomplete } else { complain(&comparison) });
             if self.json {
                 output::print_json(comparison.json())?;
             }
             comparisons.push(comparison);
-            if session.is_interrupted() {
-                worst = worst.max(Status::Incomplete);
-                break;
-            }
         }
         match &comparisons[..] {
             _ if self.json => {}
@@ -83,8 +81,9 @@ impl Compare {
 
     fn compare(&self, session: &Session, path: &Path) -> Comparison {
         let model = path.to_string_lossy().into_owned();
-        let net = session.job().load(path, &self.model).map_err(|error| error.or_in(&model));
-        Comparison { model, trials: net.and_then(|net| self.trials(session, &Arc::new(net))) }
+        let net = session.job().load_closed(path, &self.model);
+        let trials = net.and_then(|net| self.trials(session, &Arc::new(net)));
+        Comparison { trials: trials.map_err(|error| error.about(&model)), model }
     }
 
     fn trials(&self, session: &Session, net: &Arc<Net>) -> Result<Vec<Trial>> {

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::batch::Batch;
-use super::options::{ModelOptions, ReductionOptions};
+use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
 use super::{Status, output};
 use crate::count::{Criterion, PathOptions, count};
@@ -58,7 +58,7 @@ pub(super) struct CountOptions {
 #[derive(Args, Clone)]
 pub(super) struct PathArgs {
     /// How often a marking may occur on a path of all-paths-k-markings
-    #[arg(short, value_name = "K", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(short, value_name = "K", default_value_t = 2, value_parser = positive::<u32>)]
     k: u32,
     /// Only what a test of at most N steps can cover
     #[arg(long, value_name = "N")]

@@ -56,10 +56,6 @@ pub(super) struct Cover {
 
 impl Cover {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        output::or_failure(self.attempt(session), self.json, &self.model.to_string_lossy())
-    }
-
-    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         let suite = Suite::read(Input::open(&self.suite)?, reduced.engine.net(), &job.limits)?;
@@ -75,12 +71,8 @@ impl Cover {
 
         let mut status = complain_of(&coverage.misfits, &suite.file);
         let model = self.model.to_string_lossy();
-        if let Some(path) = &self.html {
-            output::save(
-                path,
-                &coverage.page(&model, &suite.file, &reduced, &job.limits).finish(),
-            )?;
-        }
+        let page = (self.html.as_ref())
+            .map(|path| (path, coverage.page(&model, &suite.file, &reduced, &job.limits)));
         if !self.missing {
             coverage.shares.iter_mut().for_each(|share| share.missing = None);
         }
@@ -93,6 +85,9 @@ impl Cover {
             output::complain(&[
                 Diagnostic::warning(message).note("--max-length N lists what is within N steps")
             ]);
+        }
+        if let Some((path, page)) = page {
+            output::save(path, &page.finish())?;
         }
         // The share of an unknown whole proves nothing, so no threshold is judged by it.
         if coverage.requirements.extent.stopped_by().is_some() {

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 
 use super::Status;
 use super::count::{PathArgs, criterion};
-use super::options::{ModelOptions, ReductionOptions};
+use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::{Job, Session};
 use super::suites::{SuiteOutput, complain_of};
 use crate::count::Criterion;
@@ -43,7 +43,7 @@ pub(super) struct Generate {
     #[arg(long, value_name = "N", default_value_t = GenerateOptions::default().max_steps)]
     max_steps: u64,
     /// Cover only this many requirements, drawn at random
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = positive::<u64>)]
     sample: Option<u64>,
     /// The same seed gives the same sample
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -55,7 +55,7 @@ pub(super) struct Generate {
     #[arg(long, requires = "extend")]
     only_new: bool,
     #[command(flatten)]
-    output: SuiteOutput,
+    pub output: SuiteOutput,
     #[command(flatten)]
     options: ModelOptions,
     #[command(flatten)]
@@ -64,14 +64,6 @@ pub(super) struct Generate {
 
 impl Generate {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        super::output::or_failure(
-            self.attempt(session),
-            self.output.is_json(),
-            &self.model.to_string_lossy(),
-        )
-    }
-
-    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         match self.criterion {
@@ -137,14 +129,8 @@ impl Generate {
         job.stat("plan", || format!("{} steps", plan.summary.steps));
 
         let extended = old.as_ref().map(|old| old.tests.len() as u64);
-        let report = Generation::new(
-            &chart,
-            &explored.extent,
-            criterion,
-            &options,
-            plan.summary.clone(),
-            extended,
-        );
+        let report =
+            Generation::new(&chart, &explored, criterion, &options, plan.summary.clone(), extended);
         let model = self.model.to_string_lossy();
         self.output.announce(session, &report.text(&model))?;
         let lines = lines.flatten();

@@ -8,6 +8,7 @@ mod count;
 mod cover;
 mod derive;
 mod explore;
+mod files;
 mod generate;
 mod graph;
 mod manual;
@@ -18,13 +19,16 @@ mod progress;
 mod requirements;
 mod run;
 mod session;
+mod signals;
 mod simulate;
 mod suites;
 mod unfold;
+mod watchdog;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::options::RunOptions;
 use self::session::Session;
@@ -69,7 +73,23 @@ enum Command {
 }
 
 impl Command {
-    fn run(&self, session: &Session) -> Result<Status> {
+    /// Does for every command what comes before and after its own work.
+    fn run(&self, arguments: &ArgMatches, session: &Session) -> Result<Status> {
+        let outcome = files::check(arguments).and_then(|()| self.dispatch(session));
+        let gives_one_object = match self {
+            Self::Cover(_) | Self::Run(_) | Self::Mutate(_) | Self::Unfold(_) | Self::Derive(_) => {
+                arguments.get_flag("json")
+            }
+            Self::Generate(command) => command.output.is_json(),
+            Self::Simulate(command) => command.output.is_json(),
+            _ => false,
+        };
+        let model = arguments.try_get_one::<PathBuf>("model").ok().flatten();
+        let model = model.map(|path| path.to_string_lossy()).unwrap_or_default();
+        output::or_failure(outcome, gives_one_object, &model)
+    }
+
+    fn dispatch(&self, session: &Session) -> Result<Status> {
         match self {
             Self::Count(command) => command.run(session),
             Self::Explore(command) => command.run(session),
@@ -121,10 +141,13 @@ impl Status {
 
 /// Runs the `occurra` program on the arguments of this process.
 pub fn command_line() -> ExitCode {
-    let Cli { command, run } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
     let threads = run.threads;
-    let outcome = Session::start(run)
-        .and_then(|session| crate::threads::on_threads(threads, || command.run(&session))?);
+    let outcome = Session::start(run, matches!(command, Command::Run(_))).and_then(|session| {
+        crate::threads::on_threads(threads, || command.run(arguments, &session))?
+    });
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
         Status::of(&error)

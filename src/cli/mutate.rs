@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::count::{PathArgs, criterion};
-use super::options::{ModelOptions, ReductionOptions};
+use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
 use super::suites::{complain_of, percent};
 use super::{Status, output};
@@ -32,7 +32,7 @@ pub(super) struct Mutate {
     #[arg(long, conflicts_with = "observe")]
     blind: bool,
     /// Of more mutants than this, draw so many at random
-    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = positive::<u64>)]
     mutants: u64,
     /// The same seed draws the same mutants
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -67,10 +67,6 @@ pub(super) struct Mutate {
 
 impl Mutate {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        output::or_failure(self.attempt(session), self.json, &self.model.to_string_lossy())
-    }
-
-    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let (reduced, limits) =
             (job.open(&self.model, &self.options, &self.reductions)?, &job.limits);
@@ -98,16 +94,18 @@ impl Mutate {
             )?
         };
         let model = self.model.to_string_lossy();
-        if let Some(path) = &self.html {
-            output::save(path, &study.page(&model).finish())?;
-        }
         match self.json {
             true => output::print_json(study.json(&model))?,
             false => output::print(study.text(&model))?,
         }
-        if let Some(least) = self.fail_under.filter(|&least| study.percent(0) < least) {
+        if study.stopped_by.is_some() {
+            status = Status::Incomplete;
+        } else if let Some(least) = self.fail_under.filter(|&least| study.percent(0) < least) {
             output::complain(&[Diagnostic::error(format!("the mutation score is under {least}%"))]);
             status = Status::CheckFailed;
+        }
+        if let Some(path) = &self.html {
+            output::save(path, &study.page(&model).finish())?;
         }
         Ok(status)
     }

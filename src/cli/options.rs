@@ -1,7 +1,8 @@
 //! The options that commands share.
 
-use std::num::NonZeroUsize;
+use std::num::{IntErrorKind, NonZeroUsize, ParseIntError};
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
@@ -21,7 +22,7 @@ pub(super) struct RunOptions {
     #[arg(long, global = true, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
     /// Stop when there are more markings than this
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, global = true, value_name = "N", value_parser = positive::<u64>)]
     pub max_markings: Option<u64>,
     /// Stop at this much memory, such as 512M or 16G [default: 90% of what is available]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
@@ -108,6 +109,16 @@ pub(super) fn not_a_model(text: &str) -> Result<PathBuf, &'static str> {
         Err("this is the name of a model, which would be overwritten")
     } else {
         Ok(text.into())
+    }
+}
+
+pub(super) fn positive<T: FromStr<Err = ParseIntError> + Default + PartialEq>(
+    text: &str,
+) -> Result<T, &'static str> {
+    match text.parse::<T>() {
+        Ok(number) if number != T::default() => Ok(number),
+        Err(error) if *error.kind() == IntErrorKind::PosOverflow => Err("the number is too large"),
+        _ => Err("expected a whole number, 1 or more"),
     }
 }
 

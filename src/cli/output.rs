@@ -2,9 +2,15 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use tempfile::NamedTempFile;
 
 use super::progress;
+use super::watchdog::{self, delivering};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
@@ -14,10 +20,12 @@ const MESSAGES_SHOWN: usize = 100;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
+static HAS_PRINTED_JSON: AtomicBool = AtomicBool::new(false);
+
 /// Prints a line to standard error.
 pub(super) fn remark(line: &str) {
     // There is nowhere left to report that standard error has failed.
-    let _ = progress::suspended(|| writeln!(io::stderr(), "{line}"));
+    let _ = delivering(|| progress::suspended(|| writeln!(io::stderr(), "{line}")));
 }
 
 pub(super) fn complain(diagnostics: &[Diagnostic]) {
@@ -29,18 +37,22 @@ pub(super) fn complain(diagnostics: &[Diagnostic]) {
 
 /// Prints text to standard output.
 pub(super) fn print(text: impl std::fmt::Display) -> Result<()> {
-    to_stdout(|out| write!(out, "{text}"))
+    delivering(|| to_stdout(|out| write!(out, "{text}")))
 }
 
 /// Prints an object on one line.
 pub(super) fn print_json(object: impl Into<serde_json::Value>) -> Result<()> {
+    HAS_PRINTED_JSON.store(true, Ordering::Relaxed);
     print(format_args!("{}\n", object.into()))
 }
 
-/// Passes a result on. If it is an error and `json` is wanted, prints the object that stands for it.
+/// Passes a result on. If it is an error and `json` is wanted, prints the object that stands for it,
+/// unless the model has had its one object already.
 pub(super) fn or_failure<T>(result: Result<T>, json: bool, model: &str) -> Result<T> {
     match &result {
-        Err(error) if json => print_json(crate::report::json::failure(model, error)).and(result),
+        Err(error) if json && !HAS_PRINTED_JSON.load(Ordering::Relaxed) => {
+            print_json(crate::report::json::failure(model, error)).and(result)
+        }
         _ => result,
     }
 }
@@ -55,7 +67,8 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
-/// Streams to a file, or to standard output if there is no path or it is `-`.
+/// Streams to a file, or to standard output if there is no path or it is `-`. A name that ends in
+/// `.gz` is compressed.
 ///
 /// The limits are polled as it goes. To fail with an [`Error`], `write` can wrap it in
 /// [`io::Error::other`].
@@ -66,21 +79,38 @@ pub(super) fn write_to(
 ) -> Result<()> {
     let polled = |out: &mut dyn Write| buffered(Polled { out, limits }, write);
     match path.filter(|&path| path != "-") {
-        Some(path) => {
-            replace(path, polled).map_err(|error| failure(error, &path.to_string_lossy()))
+        Some(path) => match is_gzip(path) {
+            true => replace(path, |out| compressed(out, polled)),
+            false => replace(path, polled),
         }
+        .map_err(|error| failure(error, &path.to_string_lossy())),
         None => to_stdout(polled),
     }
 }
 
 /// Writes a finished text, even when a limit has been met.
 pub(super) fn save(path: &Path, text: &str) -> Result<()> {
-    write_to(Some(path), &Limits::default(), |out| out.write_all(text.as_bytes()))
+    delivering(|| write_to(Some(path), &Limits::default(), |out| out.write_all(text.as_bytes())))
 }
 
-/// The choice that a file's extension names, in any letter case.
+/// Fails as writing the file would for want of a folder or of a right to it, and changes nothing.
+pub(super) fn probe(path: &Path) -> Result<()> {
+    let probed = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(metadata) if !metadata.is_file() => Ok(()),
+        _ => draft_of(path).map(drop),
+    };
+    probed.map_err(|error| failure(error, &path.to_string_lossy()))
+}
+
+fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// The choice that a file's extension names, in any letter case and before any `.gz`.
 pub(super) fn format_of<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
-    let extension = path.extension().unwrap_or_default();
+    let inner = if is_gzip(path) { path.with_extension("") } else { path.to_owned() };
+    let extension = inner.extension().unwrap_or_default();
     let format = formats.iter().find(|(name, _)| extension.eq_ignore_ascii_case(name));
     format.map(|&(_, format)| format).ok_or_else(|| {
         let names: Vec<_> = formats.iter().map(|(name, _)| format!(".{name}")).collect();
@@ -95,7 +125,27 @@ fn buffered(
 ) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     write(&mut out)?;
-    out.flush()
+    delivering(|| out.flush())
+}
+
+fn compressed(
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut encoder = GzEncoder::new(out, Compression::default());
+    write(&mut encoder)?;
+    delivering(|| encoder.try_finish())
+}
+
+/// A temporary file beside the one that it will replace, and the path of that.
+fn draft_of(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    // Through a link, it is the file behind it that the user means.
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    if !folder.is_dir() {
+        return Err(io::Error::other(format!("there is no folder {}", folder.display())));
+    }
+    Ok((tempfile::Builder::new().make_in(folder, watchdog::draft)?, path))
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -104,16 +154,12 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return write(&mut fs::OpenOptions::new().write(true).open(path)?);
     }
-    // Through a link, it is the file behind it that the user means.
-    let path =
-        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let create = |draft: &Path| fs::File::create_new(draft);
-    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    let (mut draft, path) = draft_of(path)?;
     if let Some(metadata) = existing {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
     write(draft.as_file_mut())?;
-    draft.as_file().sync_data()?;
+    delivering(|| draft.as_file().sync_data())?;
     draft.persist(path)?;
     Ok(())
 }
@@ -135,7 +181,8 @@ struct Polled<'a> {
 impl Write for Polled<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.limits.check_time().map_err(|stop| io::Error::other(Error::from(stop)))?;
-        self.out.write(bytes)
+        // All at once, so that the last piece is not timed again after a wait for its reader.
+        self.out.write_all(bytes).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -43,7 +43,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = options::seconds, conflicts_with = "command")]
     time_unit: Duration,
     /// Write the verdicts as JUnit XML too
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = options::not_a_model)]
     junit: Option<PathBuf>,
     /// Run this many adapters at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -73,22 +73,18 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
 
 impl Run {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        output::or_failure(self.attempt(session), self.json, &self.model.to_string_lossy())
-    }
-
-    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let (outcomes, stopped_by) = match self.adapter.is_empty() {
             true => self.conform(&job, Input::open(&self.suite)?)?,
             false => self.distribute(&job)?,
         };
         let model = self.model.to_string_lossy();
-        if let Some(path) = &self.junit {
-            output::save(path, &verdicts::junit(&self.suite.to_string_lossy(), &outcomes))?;
-        }
         match self.json {
             true => output::print_json(verdicts::json(&model, &outcomes, stopped_by))?,
             false => output::print(verdicts::text(&outcomes, stopped_by))?,
+        }
+        if let Some(path) = &self.junit {
+            output::save(path, &verdicts::junit(&self.suite.to_string_lossy(), &outcomes))?;
         }
         Ok(match stopped_by {
             Some(_) => Status::Incomplete,

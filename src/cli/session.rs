@@ -5,15 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-
 use super::options::{ModelOptions, ReductionOptions, RunOptions};
 use super::progress::{self, Progress};
-use super::{Status, output};
-use crate::error::{Error, Result};
-use crate::limits::Limits;
-use crate::net::Net;
+use super::watchdog::{self, Watch};
+use super::{output, signals};
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::limits::{Limits, Stop};
+use crate::net::{Direction, Net, Place};
 use crate::reduce::{self, Reduced, Reductions};
 use crate::{engine, formats};
 
@@ -28,20 +27,13 @@ pub(super) struct Job<'a> {
     session: &'a Session,
     started: Instant,
     _progress: Option<Progress>,
+    _watch: Watch,
 }
 
 impl Session {
-    pub fn start(options: RunOptions) -> Result<Self> {
-        let interrupt = Arc::default();
-        // A second interrupt ends a run that cannot answer, such as one waiting for its input.
-        flag::register_conditional_shutdown(
-            SIGINT,
-            Status::Incomplete.code().into(),
-            Arc::clone(&interrupt),
-        )
-        .and_then(|_| flag::register(SIGINT, Arc::clone(&interrupt)))
-        .and_then(|_| flag::register(SIGTERM, Arc::clone(&interrupt)))
-        .map_err(|error| Error::input(format!("cannot handle signals: {error}")))?;
+    pub fn start(options: RunOptions, has_adapters: bool) -> Result<Self> {
+        let interrupt = signals::listen(has_adapters)?;
+        watchdog::start(Arc::clone(&interrupt))?;
         Ok(Self { options, interrupt })
     }
 
@@ -54,19 +46,28 @@ impl Session {
     }
 
     pub fn job(&self) -> Job<'_> {
+        self.job_among(1)
+    }
+
+    /// The job for one of so many models.
+    pub fn job_among(&self, models: usize) -> Job<'_> {
         let (options, started, mut limits) = (&self.options, Instant::now(), Limits::default());
         limits.max_markings = options.max_markings;
         limits.memory = options.memory.unwrap_or(limits.memory);
         limits.deadline = options.timeout.and_then(|timeout| started.checked_add(timeout));
         limits.interrupt = Arc::clone(&self.interrupt);
         let progress = (!options.quiet).then(|| Progress::start(&limits.meter)).flatten();
-        Job { limits, session: self, started, _progress: progress }
+        let watch = Watch::new(&limits, models > 1);
+        Job { limits, session: self, started, _progress: progress, _watch: watch }
     }
 }
 
 impl Job<'_> {
     /// Reads a model and prints its warnings.
     pub fn load(&self, model: &Path, options: &ModelOptions) -> Result<Net> {
+        if self.session.is_interrupted() {
+            return Err(Stop::Signal.into());
+        }
         let net = formats::load(model, &options.overrides(), &self.limits)?;
         if !self.session.is_quiet() {
             output::complain(&net.warnings);
@@ -74,6 +75,22 @@ impl Job<'_> {
         self.stat("read", || {
             format!("{} places, {} transitions", net.places.len(), net.transitions.len())
         });
+        Ok(net)
+    }
+
+    /// [`load`](Self::load), for a command that runs the net with no testers around it.
+    pub fn load_closed(&self, model: &Path, options: &ModelOptions) -> Result<Net> {
+        let net = self.load(model, options)?;
+        let is_starved = |place: &Place| {
+            let is_input =
+                place.port.as_ref().is_some_and(|port| port.direction == Direction::Input);
+            is_input && place.initial.is_empty()
+        };
+        if !self.session.is_quiet() && net.places.iter().any(is_starved) {
+            let message = "this is an open component, and its inputs get no tokens here";
+            let advice = "`occurra derive` makes the testers that send to them";
+            output::complain(&[Diagnostic::warning(message).located(&net.file).note(advice)]);
+        }
         Ok(net)
     }
 
@@ -94,14 +111,14 @@ impl Job<'_> {
         reduce::stack(engine, reductions, &self.limits)
     }
 
-    /// [`load`](Self::load) and then [`reduce`](Self::reduce).
+    /// [`load_closed`](Self::load_closed) and then [`reduce`](Self::reduce).
     pub fn open(
         &self,
         model: &Path,
         options: &ModelOptions,
         reductions: &ReductionOptions,
     ) -> Result<Reduced> {
-        self.reduce(Arc::new(self.load(model, options)?), reductions)
+        self.reduce(Arc::new(self.load_closed(model, options)?), reductions)
     }
 
     /// Under `--stats`, says what has been done by this time.

@@ -38,23 +38,15 @@ pub(super) struct Simulate {
     #[arg(long, value_name = "N", default_value_t = 100)]
     steps: u64,
     #[command(flatten)]
-    output: SuiteOutput,
+    pub output: SuiteOutput,
     #[command(flatten)]
     options: ModelOptions,
 }
 
 impl Simulate {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        super::output::or_failure(
-            self.attempt(session),
-            self.output.is_json(),
-            &self.model.to_string_lossy(),
-        )
-    }
-
-    fn attempt(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let net = Arc::new(job.load(&self.model, &self.options)?);
+        let net = Arc::new(job.load_closed(&self.model, &self.options)?);
         let mut done = None;
         self.output.write(&net, "", &job.limits, |writer| {
             done = Some(self.simulate(&net, writer, &job.limits)?);

@@ -7,7 +7,7 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
 use super::session::Session;
-use super::{Status, output};
+use super::{Status, files, output};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -84,8 +84,7 @@ impl SuiteOutput {
     }
 
     pub fn replaces(&self, path: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().ok();
-        self.file().and_then(real).is_some_and(|file| Some(file) == real(path))
+        self.file().is_some_and(|file| files::is_same(path, file))
     }
 
     /// Tells a person what is written, on the stream that the suite leaves free.

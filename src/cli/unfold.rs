@@ -129,10 +129,8 @@ impl Unfold {
             .map(|path| output::format_of(path, NetFormat::ALL))
             .transpose()?;
         let (job, model) = (session.job(), self.model.to_string_lossy());
-        let component = self.interface.open(&job, &self.model, &self.options);
-        let component = output::or_failure(component, self.json, &model)?;
-        let prefix =
-            output::or_failure(component.unfold(self.max_events, &job.limits), self.json, &model)?;
+        let component = self.interface.open(&job, &self.model, &self.options)?;
+        let prefix = component.unfold(self.max_events, &job.limits)?;
         match self.json {
             true => output::print_json(prefix_json(&model, &prefix))?,
             false => output::print(prefix_text(&model, &prefix))?,

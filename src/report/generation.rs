@@ -8,7 +8,7 @@ use super::printable;
 use crate::count::Criterion;
 use crate::explore::Extent;
 use crate::net::TransitionId;
-use crate::suite::{Chart, GenerateOptions, Summary};
+use crate::suite::{Chart, Explored, GenerateOptions, Summary};
 
 /// Such as `9 tests, 57 steps`.
 pub(super) fn size(tests: u64, steps: u64) -> String {
@@ -28,8 +28,8 @@ pub(crate) struct Generation {
     summary: Summary,
     /// How many tests the suite that it extends has.
     extended: Option<u64>,
-    /// False if the graph was explored only as deep as tests go.
-    is_whole: bool,
+    /// How many steps deep the graph was explored, unless it is whole.
+    depth: Option<u64>,
     infeasible: Option<Vec<TransitionId>>,
     /// If the graph is not whole, the transitions that do not occur in it.
     unreached: Vec<TransitionId>,
@@ -38,20 +38,20 @@ pub(crate) struct Generation {
 impl Generation {
     pub fn new(
         chart: &Chart<'_>,
-        extent: &Extent,
+        explored: &Explored,
         criterion: Criterion,
         options: &GenerateOptions,
         summary: Summary,
         extended: Option<u64>,
     ) -> Self {
         Self {
-            extent: extent.clone(),
+            extent: explored.extent.clone(),
             criterion,
             options: options.clone(),
             summary,
             extended,
-            is_whole: chart.is_whole,
-            infeasible: chart.infeasible(&extent.reductions),
+            depth: explored.depth,
+            infeasible: chart.infeasible(&explored.extent.reductions),
             unreached: if chart.is_whole { Vec::new() } else { chart.absent() },
         }
     }
@@ -101,7 +101,12 @@ impl Generation {
                 summary.cut_short
             ));
         }
-        if !self.is_whole && self.options.paths.max_length.is_some() {
+        if let (Some(depth), None) = (self.depth, self.options.paths.max_length) {
+            lines.push(format!(
+                "Every transition occurs within {depth} step{}. The graph is explored and counted no deeper.",
+                plural(depth)
+            ));
+        } else if self.depth.is_some() {
             lines.push(format!("Left out: all that lies beyond {longest} step{}, which is not explored or counted.", plural(longest)));
             lines.extend((!self.unreached.is_empty()).then(|| {
                 format!("Transitions not reached: {}", extent::names(net, &self.unreached))
@@ -134,13 +139,16 @@ impl Generation {
         if let Some(infeasible) = &self.infeasible {
             put(&mut object, "infeasible", json::names(net, infeasible));
         }
+        if let Some(depth) = self.depth {
+            put(&mut object, "explored_depth", depth.to_string());
+        }
         if let Some(longest) = self.options.paths.max_length {
             put(&mut object, "max_length", longest.to_string());
             let left_out = json!({
                 "count": summary.left_out.0.to_string(),
                 "first": summary.left_out.1,
                 "tests_cut_short": summary.cut_short.to_string(),
-                "unexplored": !self.is_whole,
+                "unexplored": self.depth.is_some(),
                 "transitions_not_reached": json::names(net, &self.unreached),
             });
             put(&mut object, "left_out", left_out);

@@ -36,8 +36,11 @@ impl Study {
     /// The lines with which the result for a person starts.
     pub fn head(&self, model: &str) -> String {
         let (tried, possible) = (self.mutants.len(), self.possible);
-        let drawn =
-            if tried < possible { format!(", drawn from {possible}") } else { String::new() };
+        let drawn = match self.stopped_by {
+            Some(_) => format!(" of {possible}"),
+            None if tried < possible => format!(", drawn from {possible}"),
+            None => String::new(),
+        };
         let observed = match self.observed.as_deref() {
             None => "every place".to_owned(),
             Some([]) => "no place".to_owned(),
@@ -53,6 +56,9 @@ impl Study {
             let count = self.count(nature);
             lines.extend((count > 0).then(|| format!("  {count} {}: {meaning}", nature.name())));
         }
+        lines.extend(self.stopped_by.map(|stop| {
+            format!("INCOMPLETE: stopped by {stop}. The scores are of the mutants that were tried.")
+        }));
         lines.iter().map(|line| format!("{}\n", printable(line))).collect()
     }
 
@@ -118,7 +124,7 @@ impl Study {
     }
 
     pub fn json(&self, model: &str) -> Object {
-        let mut object = json::head(model, None);
+        let mut object = json::head(model, self.stopped_by);
         put(&mut object, "possible", self.possible.to_string());
         put(&mut object, "tried", self.mutants.len().to_string());
         for nature in SET_APART.iter().map(|(nature, _)| nature).chain([&Nature::Undecided]) {

@@ -6,14 +6,18 @@ use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::json::{Object, put};
 use crate::count::Criterion;
 use crate::error::Result;
 use crate::formats::xml::Escaped;
 use crate::ml::Time;
-use crate::net::{Binding, Marking, Net};
-use crate::suite::{BINDING_KEY, DRAW_KEY, Player, Sequence, TIME_KEY, step_json, time_json};
+use crate::net::{Binding, Marking, Net, Transition};
+use crate::suite::{
+    BINDING_KEY, DRAW_KEY, EXPECT_KEY, Player, Sequence, TIME_KEY, TRANSITION_KEY, step_json,
+    time_json,
+};
 
 /// The texts of at most this many bindings are kept.
 const KEPT_TEXTS: usize = 1 << 16;
@@ -55,6 +59,8 @@ pub(crate) struct SuiteWriter<'a> {
     /// The walkers call a method for the model and for each transition, so these are identifiers.
     model: String,
     edges: Vec<String>,
+    /// For each transition, the label that it shares with others, if it does.
+    labels: Vec<Option<&'a str>>,
 }
 
 impl<'a> SuiteWriter<'a> {
@@ -70,12 +76,10 @@ impl<'a> SuiteWriter<'a> {
             SuiteFormat::Jsonl | SuiteFormat::Graphwalker => {}
         }
         let stem = Path::new(&*net.file).file_prefix().unwrap_or_default().to_string_lossy();
-        let model = identifier(
-            if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "Model" },
-            &stem,
-        );
+        let model = identifier(if stem.starts_with(is_xid_start) { "" } else { "Model" }, &stem);
         let (before, items, texts) = (None, 0, HashMap::new());
-        Ok(Self { out, net, format, oracles, before, items, texts, model, edges: edges(net) })
+        let (edges, labels) = (edges(net), shared_labels(net));
+        Ok(Self { out, net, format, oracles, before, items, texts, model, edges, labels })
     }
 
     /// Writes tests that are named by their criterion and by numbers from `first`.
@@ -135,7 +139,12 @@ impl<'a> SuiteWriter<'a> {
             SuiteFormat::Xes if self.net.transition(binding.transition).silent => Ok(()),
             SuiteFormat::Xes => {
                 let name = &self.net.transition(binding.transition).name;
-                write!(self.out, "    <event>{}", attribute("string", "concept:name", name))?;
+                let label = self.labels[binding.transition.index()];
+                let activity = attribute("string", "concept:name", label.unwrap_or(name));
+                write!(self.out, "    <event>{activity}")?;
+                if label.is_some() {
+                    self.out.write_all(attribute("string", TRANSITION_KEY, name).as_bytes())?;
+                }
                 let values = self
                     .net
                     .assignments(binding)
@@ -143,7 +152,7 @@ impl<'a> SuiteWriter<'a> {
                 let expected = expect
                     .into_iter()
                     .flatten()
-                    .map(|(name, tokens)| (format!("expect.{name}"), text(tokens)));
+                    .map(|(name, tokens)| (format!("{EXPECT_KEY}{name}"), text(tokens)));
                 for (key, value) in values.chain(circumstances(binding, time)).chain(expected) {
                     let kind = if key == TIME_KEY { "float" } else { "string" };
                     self.out.write_all(attribute(kind, &key, &value).as_bytes())?;
@@ -274,8 +283,9 @@ fn attribute(kind: &str, key: &str, value: &str) -> String {
     format!("<{kind} key=\"{}\" value=\"{}\"/>", Escaped(key), Escaped(value))
 }
 
+/// Python, Java and C#, in which the walkers' tests are written, take the letters of any script.
 fn identifier(prefix: &str, name: &str) -> String {
-    format!("{prefix}{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    format!("{prefix}{}", name.replace(|c| !is_xid_continue(c), "_"))
 }
 
 /// A distinct identifier for each transition.
@@ -289,4 +299,12 @@ fn edges(net: &Net) -> Vec<String> {
         edge
     };
     (1..).zip(net.transitions.iter().map(|transition| &*transition.name)).map(edge).collect()
+}
+
+/// A transition that cannot go by its label has that as its first alias.
+fn shared_labels<'a>(net: &'a Net) -> Vec<Option<&'a str>> {
+    let first = |transition: &'a Transition| transition.aliases.first().map(|alias| &**alias);
+    let mut uses = HashMap::<_, usize>::new();
+    net.transitions.iter().filter_map(first).for_each(|label| *uses.entry(label).or_default() += 1);
+    net.transitions.iter().map(|each| first(each).filter(|label| uses[label] > 1)).collect()
 }

@@ -10,91 +10,12 @@ use hashbrown::HashMap;
 use super::walks::Goals;
 use crate::count::Criterion;
 use crate::engine::{BindingId, Cell, Engine};
-use crate::error::{ErrorKind, Result};
-use crate::explore::{Ending, Extent, Record, StateSpace, explore, explore_within};
+use crate::error::Result;
+use crate::explore::StateSpace;
 use crate::graph::{Graph, Node, ShortestPaths};
-use crate::limits::{Limits, Stop};
+use crate::limits::Limits;
 use crate::net::{Marking, Net, TransitionId};
-use crate::reduce::{Reduced, Reductions, Stubborn};
-
-/// When tests have a longest length, a graph of more markings is explored only that deep.
-const WHOLE_MARKINGS: u64 = 1_000_000;
-
-/// As much of a graph as tests need.
-pub(crate) struct Explored {
-    pub space: StateSpace,
-    /// Of the whole graph, unless a longest length was given.
-    pub extent: Extent,
-    is_whole: bool,
-}
-
-fn capped(limits: &Limits) -> Limits {
-    let max_markings = Some(limits.max_markings.unwrap_or(u64::MAX).min(WHOLE_MARKINGS));
-    Limits { max_markings, ..limits.clone() }
-}
-
-impl Explored {
-    /// The whole graph is preferred, since it tells what `max_length` leaves out.
-    pub fn new(reduced: &Reduced, max_length: Option<u64>, limits: &Limits) -> Result<Self> {
-        let engine = || Arc::clone(&reduced.engine);
-        let of = |space, is_whole| Self {
-            extent: Extent::of(&space, &reduced.reductions),
-            space,
-            is_whole,
-        };
-        if max_length.is_none() {
-            return Ok(of(explore(engine(), Record::Graph, limits)?, true));
-        }
-        // An error may lie deeper than any test goes.
-        let whole = explore(engine(), Record::Graph, &capped(limits)).ok();
-        Ok(match whole.filter(|space| space.graph.is_some()) {
-            Some(space) => of(space, true),
-            None => of(explore_within(engine(), Record::Graph, max_length, limits)?, false),
-        })
-    }
-
-    /// As [`Self::new`], but `all-transitions` is finite even where the net is unbounded. Such a net
-    /// is explored ever deeper, until each transition has occurred or the markings are too many.
-    pub fn for_criterion(
-        reduced: &Reduced,
-        criterion: Criterion,
-        max_length: Option<u64>,
-        limits: &Limits,
-    ) -> Result<Self> {
-        let explored = Self::new(reduced, max_length, limits)?;
-        if criterion != Criterion::Transitions
-            || !matches!(explored.space.ending, Ending::Unbounded(_))
-        {
-            return Ok(explored);
-        }
-        let engine = &reduced.engine;
-        for depth in (0..u64::BITS).map(|power| 1 << power) {
-            let space =
-                explore_within(Arc::clone(engine), Record::Graph, Some(depth), &capped(limits))?;
-            if space.graph.is_none() {
-                break;
-            }
-            let occurring = space.occurring_transitions();
-            if engine
-                .net()
-                .transition_ids()
-                .all(|id| occurring.contains(&engine.transition_class(id)))
-            {
-                return Ok(Self { space, is_whole: false, ..explored });
-            }
-        }
-        limits.check_time()?;
-        Ok(explored)
-    }
-
-    pub fn chart(&self, limits: &Limits) -> Result<Chart<'_>> {
-        Chart::new(&self.space, self.is_whole, limits).map_err(|error| match error.kind() {
-            ErrorKind::TooLarge | ErrorKind::Stopped(Stop::Memory | Stop::MaxMarkings) => error
-                .note("--max-length N explores only N steps deep, and `simulate` needs no graph"),
-            _ => error,
-        })
-    }
-}
+use crate::reduce::{Reductions, Stubborn};
 
 pub(crate) struct Chart<'a> {
     /// False if the search ended at some depth, where markings have no arcs.

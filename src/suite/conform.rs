@@ -1,6 +1,9 @@
 //! Conformance testing: takes an implementation through each test, by way of its adapter.
 //!
 //! Each job keeps one adapter from test to test, and starts another after any trouble with it.
+//!
+//! Answers are matched to requests by their order, so one line too many shifts all that follow, and
+//! may show only when the adapter ends. It then voids every verdict that rests on that adapter.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -38,15 +41,16 @@ pub(crate) fn run(
 ) -> Result<(Vec<Outcome>, Option<Stop>)> {
     let (next, names) = (AtomicUsize::new(0), Names::new(engine.net()));
     let job = || {
-        let mut done = Vec::new();
+        let mut outcomes = Vec::new();
         let ended = Player::new(engine).and_then(|player| {
-            Job { suite, names: &names, options, limits, player, adapter: None }
-                .work(&next, &mut done)
+            let (names, done) = (&names, &mut outcomes);
+            Job { suite, names, options, limits, player, adapter: None, done, served_from: 0 }
+                .work(&next)
         });
         if ended.is_err() {
             next.fetch_max(suite.tests.len(), Ordering::Relaxed);
         }
-        (done, ended)
+        (outcomes, ended)
     };
     let results = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job);
@@ -81,22 +85,43 @@ struct Job<'a> {
     limits: &'a Limits,
     player: Player<'a>,
     adapter: Option<Process>,
+    /// Each with the number of its test.
+    done: &'a mut Vec<(usize, Outcome)>,
+    /// Where in `done` the tests of the latest adapter start.
+    served_from: usize,
 }
 
 impl Job<'_> {
-    fn work(mut self, next: &AtomicUsize, done: &mut Vec<(usize, Outcome)>) -> Result<()> {
+    fn work(mut self, next: &AtomicUsize) -> Result<()> {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(test) = self.suite.tests.get(index) else { break };
             let start = Instant::now();
             let verdict = self.test(test)?;
-            done.push((
+            self.done.push((
                 index,
                 Outcome { name: test.name.clone(), verdict, duration: start.elapsed() },
             ));
         }
-        self.adapter.into_iter().for_each(|adapter| adapter.close(self.limits));
+        if let Some(adapter) = self.adapter.take()
+            && let Some(line) = adapter.close(self.options.patience, self.limits)?
+        {
+            self.void(&line);
+        }
         Ok(())
+    }
+
+    /// Takes back the verdicts of an adapter that wrote a line too many, and gives the new one.
+    fn void(&mut self, line: &str) -> Verdict {
+        let error = Verdict::Error(format!(
+            "the adapter wrote more lines than it got requests, so its answers cannot be matched to the steps\nleft over: {line}"
+        ));
+        for (_, Outcome { verdict, .. }) in &mut self.done[self.served_from..] {
+            if !matches!(verdict, Verdict::Error(_)) {
+                *verdict = error.clone();
+            }
+        }
+        error
     }
 
     fn test(&mut self, test: &Test) -> Result<Verdict> {
@@ -130,27 +155,35 @@ impl Job<'_> {
 
     /// Sends a request, and judges the answer by the player's marking.
     fn exchange(&mut self, request: &Json, what: &str) -> Result<Verdict> {
-        let mut adapter =
-            self.adapter.take().map_or_else(|| Process::spawn(&self.options.adapter), Ok)?;
+        let mut adapter = match self.adapter.take() {
+            Some(adapter) => match adapter.waiting() {
+                Some(line) => return Ok(self.void(&line)),
+                None => adapter,
+            },
+            None => {
+                self.served_from = self.done.len();
+                Process::spawn(&self.options.adapter)?
+            }
+        };
         adapter.send(request);
         let patience = self.options.patience;
-        let trouble = match adapter.receive(Instant::now() + patience, self.limits) {
-            Ok(answer) => match self.judge(&answer) {
-                Ok(fault) => {
-                    self.adapter = Some(adapter);
-                    return Ok(fault
-                        .map_or(Verdict::Pass, |fault| Verdict::Fail(format!("{what}: {fault}"))));
-                }
-                Err(breach) => breach,
-            },
-            Err(Trouble::Timeout) => format!(
+        let judged = match adapter.receive(Instant::now() + patience, self.limits) {
+            Ok(answer) => self.judge(&answer),
+            Err(Trouble::Timeout) => Err(format!(
                 "the adapter gave no answer within {} s; it must flush its output after each line",
                 patience.as_secs_f64()
-            ),
-            Err(Trouble::Exited(text) | Trouble::Garbage(text)) => text,
+            )),
+            Err(Trouble::Exited(text) | Trouble::Garbage(text)) => Err(text),
             Err(Trouble::Stopped(stop)) => return Err(stop.into()),
         };
-        Ok(Verdict::Error(format!("{what}: {trouble}")))
+        let mut message = |text| adapter.with_stderr(format!("{what}: {text}"), "the adapter's");
+        let verdict = match judged {
+            Ok(None) => Verdict::Pass,
+            Ok(Some(fault)) => Verdict::Fail(message(fault)),
+            Err(breach) => return Ok(Verdict::Error(message(breach))),
+        };
+        self.adapter = Some(adapter);
+        Ok(verdict)
     }
 
     /// The fault of the implementation, if any. An error is a breach of the protocol.

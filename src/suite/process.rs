@@ -4,22 +4,22 @@
 //! child leads a process group of its own, and dropping the [`Process`] ends that whole group.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use serde_json::{Map, Value};
 
+use super::Verdict;
+use super::stderr::Tail;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
 
 /// A longer line is garbage.
 const MAX_LINE: u64 = 16 << 20;
-/// How many bytes from the end of the standard error are kept.
-const STDERR_TAIL: usize = 2000;
 /// How many characters of a bad line are quoted.
 const QUOTED: usize = 200;
 /// How often a wait looks at the limits and at the child.
@@ -28,6 +28,13 @@ const POLL: Duration = Duration::from_millis(20);
 const DRAIN: Duration = Duration::from_millis(200);
 /// How long a child has to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// The ids of the children that have not been reaped.
+static LIVING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+fn living() -> MutexGuard<'static, Vec<u32>> {
+    LIVING.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Why an adapter gave no message. The texts are whole sentences about "the adapter".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,8 +49,7 @@ pub(crate) struct Process {
     child: Child,
     requests: Option<Sender<Vec<u8>>>,
     lines: Receiver<Vec<u8>>,
-    stderr: Arc<Mutex<Vec<u8>>>,
-    stderr_reader: Option<JoinHandle<()>>,
+    stderr: Tail,
     /// Once the child is reaped its id may be reused, so nothing more is sent to it.
     reaped: bool,
 }
@@ -58,18 +64,27 @@ impl Process {
             let program = program.as_ref().display();
             Diagnostic::error(format!("cannot start the adapter `{program}`: {error}"))
         };
+        let (stderr, log) = Tail::new().map_err(cannot)?;
         let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);
         group::lead(&mut command);
+        let mut living = living();
         let child = command.spawn().map_err(cannot)?;
+        living.push(child.id());
+        drop(living);
         let (requests, to_write) = channel::unbounded();
         // Bounded, so that a child that floods its output blocks instead of filling our memory.
         let (read, lines) = channel::bounded(4);
-        let (requests, stderr) = (Some(requests), Arc::default());
-        let mut process =
-            Self { child, requests, lines, stderr, stderr_reader: None, reaped: false };
+        let mut process = Self { child, requests: Some(requests), lines, stderr, reaped: false };
         process.serve_pipes(to_write, read).map_err(cannot)?;
         Ok(process)
+    }
+
+    /// For a program that is about to exit without unwinding. No adapter can start after this.
+    pub fn kill_all() {
+        let living = living();
+        living.iter().for_each(|&id| group::kill(id));
+        std::mem::forget(living);
     }
 
     fn serve_pipes(
@@ -77,14 +92,10 @@ impl Process {
         requests: Receiver<Vec<u8>>,
         lines: Sender<Vec<u8>>,
     ) -> io::Result<()> {
-        let pipes = (self.child.stdin.take(), self.child.stdout.take(), self.child.stderr.take());
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let tail = Arc::clone(&self.stderr);
+        let pipes = self.child.stdin.take().zip(self.child.stdout.take());
+        let (stdin, stdout) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         thread::Builder::new().spawn(move || write_requests(stdin, &requests))?;
         thread::Builder::new().spawn(move || read_lines(stdout, &lines))?;
-        self.stderr_reader = Some(thread::Builder::new().spawn(move || keep_tail(stderr, &tail))?);
         Ok(())
     }
 
@@ -101,15 +112,26 @@ impl Process {
         deadline: Instant,
         limits: &Limits,
     ) -> Result<Map<String, Value>, Trouble> {
+        match self.next_line(deadline, limits)? {
+            Some(line) => parse(&line),
+            None => Err(self.obituary()),
+        }
+    }
+
+    /// `None` once the child has ended or closed its output.
+    fn next_line(
+        &mut self,
+        deadline: Instant,
+        limits: &Limits,
+    ) -> Result<Option<Vec<u8>>, Trouble> {
         loop {
             limits.check_time().map_err(Trouble::Stopped)?;
             match self.lines.recv_deadline(deadline.min(Instant::now() + POLL)) {
-                Ok(line) => return parse(&line),
-                Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
+                Ok(line) => return Ok(Some(line)),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
                 // A process that the child started may hold the pipe open after it.
                 Err(RecvTimeoutError::Timeout) if self.has_ended() => {
-                    let last = self.lines.recv_timeout(DRAIN);
-                    return last.map_or_else(|_| Err(self.obituary()), |line| parse(&line));
+                    return Ok(self.lines.recv_timeout(DRAIN).ok());
                 }
                 Err(RecvTimeoutError::Timeout) if Instant::now() >= deadline => {
                     return Err(Trouble::Timeout);
@@ -119,10 +141,17 @@ impl Process {
         }
     }
 
-    /// The end of what the child has written to its standard error.
-    pub fn stderr(&self) -> String {
-        let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(&tail).trim().to_owned()
+    /// The start of a line that has come and has not been received.
+    pub fn waiting(&self) -> Option<String> {
+        self.lines.try_recv().ok().map(|line| quoted(&line))
+    }
+
+    /// Adds to a message the end of what the child has written to its standard error.
+    pub fn with_stderr(&mut self, message: String, whose: &str) -> String {
+        match self.stderr.take() {
+            log if log.is_empty() => message,
+            log => format!("{message}\n{whose} standard error ends with:\n{log}"),
+        }
     }
 
     /// Closes the child's input.
@@ -130,9 +159,46 @@ impl Process {
         self.requests = None;
     }
 
-    /// Closes the child's input and gives it a moment to end by itself.
-    pub fn close(mut self, limits: &Limits) {
+    /// Ends a child that has given every answer, and gives the start of any line that it still
+    /// writes. That may be a late answer, so it is awaited with as much patience.
+    pub fn close(mut self, patience: Duration, limits: &Limits) -> Result<Option<String>, Stop> {
         self.hang_up();
+        match self.next_line(Instant::now() + patience.max(GRACE), limits) {
+            Ok(Some(line)) => return Ok(Some(quoted(&line))),
+            Ok(None) => self.let_end(limits),
+            Err(Trouble::Stopped(stop)) => return Err(stop),
+            Err(_) => {}
+        }
+        Ok(None)
+    }
+
+    /// Ends a child that may write messages at any time, and revises the verdict of its test:
+    /// garbage that no tester read is an error, and a failure gets the child's standard error.
+    pub fn conclude(mut self, pco: &str, verdict: Verdict, limits: &Limits) -> Verdict {
+        self.hang_up();
+        let deadline = Instant::now() + GRACE;
+        while Instant::now() < deadline {
+            match self.next_line(deadline, limits).map(|line| line.map(|line| parse(&line))) {
+                Ok(Some(Err(Trouble::Garbage(text)))) if !verdict.is_bad() => {
+                    return Verdict::Error(format!("at {pco}, {text}"));
+                }
+                Ok(Some(_)) => {}
+                Ok(None) => {
+                    self.let_end(limits);
+                    break;
+                }
+                Err(_) => break,
+            }
+        }
+        match verdict {
+            Verdict::Fail(text) => {
+                Verdict::Fail(self.with_stderr(text, &format!("at {pco}, the adapter's")))
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn let_end(&mut self, limits: &Limits) {
         wait(GRACE, || self.has_ended() || limits.check_time().is_err());
     }
 
@@ -142,21 +208,19 @@ impl Process {
 
     fn obituary(&mut self) -> Trouble {
         let ended = wait(DRAIN, || self.has_ended());
-        let mut text = match self.end() {
+        let text = match self.end() {
             Ok(status) if ended => format!("the adapter ended ({status})"),
             _ => "the adapter closed its standard output".to_owned(),
         };
-        wait(DRAIN, || self.stderr_reader.as_ref().is_none_or(JoinHandle::is_finished));
-        let stderr = self.stderr();
-        if !stderr.is_empty() {
-            text = format!("{text}; its standard error ends with:\n{stderr}");
-        }
-        Trouble::Exited(text)
+        Trouble::Exited(self.with_stderr(text, "its"))
     }
 
     fn end(&mut self) -> io::Result<std::process::ExitStatus> {
         if !std::mem::replace(&mut self.reaped, true) {
-            group::kill(&mut self.child);
+            group::kill(self.child.id());
+            // It may have left the group.
+            let _ = self.child.kill();
+            living().retain(|&id| id != self.child.id());
         }
         self.child.wait()
     }
@@ -184,9 +248,15 @@ fn parse(line: &[u8]) -> Result<Map<String, Value>, Trouble> {
     let text = String::from_utf8_lossy(line);
     let text = text.trim_start_matches('\u{feff}').trim();
     serde_json::from_str(text).map_err(|_| {
-        let start: String = text.chars().take(QUOTED).collect();
-        Trouble::Garbage(format!("the adapter wrote a line that is no JSON object: {start:?}"))
+        Trouble::Garbage(format!(
+            "the adapter wrote a line that is no JSON object: {:?}",
+            quoted(line)
+        ))
     })
+}
+
+fn quoted(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).trim().chars().take(QUOTED).collect()
 }
 
 fn write_requests(mut stdin: ChildStdin, requests: &Receiver<Vec<u8>>) {
@@ -203,16 +273,6 @@ fn read_lines(stdout: ChildStdout, lines: &Sender<Vec<u8>>) {
         if !read.is_ok_and(|bytes| bytes > 0) || !blank && lines.send(line).is_err() {
             return;
         }
-    }
-}
-
-fn keep_tail(mut stderr: ChildStderr, tail: &Mutex<Vec<u8>>) {
-    let mut buffer = [0; 4096];
-    while let Ok(read @ 1..) = stderr.read(&mut buffer) {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
-        tail.extend_from_slice(&buffer[..read]);
-        let excess = tail.len().saturating_sub(STDERR_TAIL);
-        tail.drain(..excess);
     }
 }
 
@@ -233,10 +293,8 @@ mod group {
         !matches!(waitid(WaitId::Pid(Pid::from_child(child)), options), Ok(None))
     }
 
-    pub fn kill(child: &mut Child) {
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-        // It may have left the group.
-        let _ = child.kill();
+    pub fn kill(leader: u32) {
+        let _ = Pid::from_raw(leader.cast_signed()).map(|id| kill_process_group(id, Signal::KILL));
     }
 }
 
@@ -250,9 +308,7 @@ mod group {
         !matches!(child.try_wait(), Ok(None))
     }
 
-    pub fn kill(child: &mut Child) {
-        let _ = child.kill();
-    }
+    pub fn kill(_: u32) {}
 }
 
 #[cfg(all(test, unix))]

@@ -10,10 +10,10 @@ use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::file::{Checks, Step, Suite, Test};
-use super::player::{Fired, Player, Sequence, Trail};
+use super::player::{Fired, Player, Sequence, State, Trail};
 use crate::error::Result;
 use crate::limits::{Limits, Pacer};
-use crate::net::Binding;
+use crate::net::{Binding, Marking};
 
 /// The search for one trace gives up after this many markings beyond one for each event.
 const MAX_SEARCH: usize = 1_000_000;
@@ -190,11 +190,16 @@ impl Replay<'_, '_, '_> {
         {
             return Err(format!("occurs at time {time}, not at {written}"));
         }
+        self.compare(checks, || self.player.marking())
+    }
+
+    /// Checks the tokens that a step expects against the marking after it.
+    fn compare(&self, checks: &Checks, after: impl Fn() -> Marking) -> Result<(), String> {
         let (net, mut marking) = (self.player.net(), None);
         for expectation in self.suite.expectations(checks) {
             let (place, expected) =
                 expectation.as_ref().map_err(|why| format!("has a bad `expect`: {why}"))?;
-            let held = &marking.get_or_insert_with(|| self.player.marking()).bags[place.index()];
+            let held = &marking.get_or_insert_with(&after).bags[place.index()];
             if held != expected {
                 let [held, expected] = [held, expected].map(|bag| net.show_tokens(*place, bag));
                 return Err(format!(
@@ -212,6 +217,8 @@ impl Replay<'_, '_, '_> {
         let mut furthest = (0, self.player.state().clone());
         let mut queue = VecDeque::from([(furthest.clone(), 0)]);
         let (mut seen, mut trail) = (HashSet::new(), Trail::default());
+        // The furthest event that could occur, but not with the tokens that it expects.
+        let mut unmet: Option<(usize, State, String)> = None;
         while let Some(((done, state), entry)) = queue.pop_front() {
             let Some(step) = steps.get(done) else { return Ok(Ok(trail.sequence(entry))) };
             if !seen.insert((done, state.clone())) {
@@ -228,10 +235,15 @@ impl Replay<'_, '_, '_> {
             let mut events = 0;
             for (position, binding) in self.player.choices() {
                 if self.fits(step, binding) {
-                    queue.push_front((
-                        (done + 1, self.player.target(position)),
-                        trail.push(entry, position),
-                    ));
+                    let target = self.player.target(position);
+                    let after = || self.player.marking_of(target.clone());
+                    if let Some(Err(why)) = step.checks.as_ref().map(|it| self.compare(it, after)) {
+                        if unmet.as_ref().is_none_or(|(at, ..)| done > *at) {
+                            unmet = Some((done, self.player.state().clone(), why));
+                        }
+                        continue;
+                    }
+                    queue.push_front(((done + 1, target), trail.push(entry, position)));
                     events += 1;
                 } else if self.player.net().transition(binding.transition).silent {
                     queue.push_back((
@@ -244,8 +256,13 @@ impl Replay<'_, '_, '_> {
             (0..events / 2).for_each(|at| queue.swap(at, events - 1 - at));
         }
         let (done, state) = furthest;
+        let (state, mut message) = match unmet.filter(|(at, ..)| *at == done) {
+            Some((_, state, why)) => {
+                (state, format!("{} {why}", self.suite.call(&steps[done]).text))
+            }
+            None => (state, self.why_not(&steps[done])),
+        };
         self.player.jump(state)?;
-        let mut message = self.why_not(&steps[done]);
         if seen.len() > MAX_SEARCH + steps.len() {
             message +=
                 &format!(", and the search for another way gave up after {MAX_SEARCH} markings");

@@ -112,8 +112,7 @@ impl Component {
         };
         // One adapter may end only when another does, so all are told before any is waited for.
         adapters.values_mut().for_each(Process::hang_up);
-        adapters.into_values().for_each(|adapter| adapter.close(limits));
-        Ok(verdict)
+        Ok(adapters.into_iter().fold(verdict, |so_far, (pco, it)| it.conclude(pco, so_far, limits)))
     }
 
     fn run_testers(

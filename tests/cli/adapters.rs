@@ -43,7 +43,7 @@ fn trouble_with_the_adapter_is_a_verdict_on_each_test() {
     for (script, message) in [
         (
             "echo boom >&2; exit 3",
-            "error reset: the adapter ended (exit status: 3); its standard error ends with:\nboom",
+            "error reset: the adapter ended (exit status: 3)\nits standard error ends with:\nboom",
         ),
         ("yes", "error reset: the adapter wrote a line that is no JSON object: \"y\""),
         (
@@ -55,6 +55,10 @@ fn trouble_with_the_adapter_is_a_verdict_on_each_test() {
             "fail reset: the implementation refused: no",
         ),
         (
+            r#"while read l; do echo why >&2; echo '{"ok":false}'; done"#,
+            "fail reset: the implementation refused\nthe adapter's standard error ends with:\nwhy",
+        ),
+        (
             r#"while read l; do echo '{"ok":true,"places":{"Active":["e"]}}'; done"#,
             "fail reset: `Active` holds 1`e in the implementation, but empty in the model",
         ),
@@ -62,6 +66,30 @@ fn trouble_with_the_adapter_is_a_verdict_on_each_test() {
         assert_eq!(messages(&run_script(&[], script).exits(1)), [message; 2]);
     }
     occurra([&RUN[..], &["--", "./no-such-adapter"]].concat()).exits(2);
+}
+
+#[test]
+fn a_line_too_many_voids_every_verdict_of_its_adapter() {
+    for script in [
+        r#"while read l; do echo '{"ok":true}'; echo '{"ok":true}'; done"#,
+        // One answer behind, and never with a line waiting.
+        r#"while read l; do echo '{"ok":true}'; done; echo '{"ok":false}'"#,
+    ] {
+        for jobs in ["1", "2"] {
+            let messages = messages(&run_script(&["-j", jobs], script).exits(1));
+            let is_void = |text: &String| text.starts_with("error the adapter wrote more lines");
+            assert!(messages.iter().all(is_void), "{messages:?}");
+        }
+    }
+}
+
+#[test]
+fn verdicts_outlive_a_report_that_cannot_be_saved() {
+    let folder = Folder::new();
+    let (gone, junit) = (folder.path("gone"), folder.path("gone/report.xml"));
+    std::fs::create_dir(&gone).unwrap();
+    let script = format!(r#"rmdir '{gone}'; while read l; do echo '{{"ok":true}}'; done"#);
+    assert_eq!(run_script(&["--junit", &junit], &script).exits(2).json()["passed"], "2");
 }
 
 #[test]

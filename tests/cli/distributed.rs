@@ -276,6 +276,29 @@ fn verdicts_combine_as_in_ttcn3() {
 }
 
 #[test]
+fn what_no_tester_reads_still_counts() {
+    let run = |script| {
+        outcome(TIMED, "tester P at p { receive Done; }", &[("p", script)], &["--time-unit", "0"])
+    };
+    assert_eq!(run(r#"read go; echo '{"message": "Done"}'; echo oops"#)["verdict"], "error");
+    let failed = run(r#"read go; echo why >&2; echo '{"message": "What"}'"#);
+    assert!(failed["message"].as_str().unwrap().ends_with("standard error ends with:\nwhy"));
+}
+
+#[test]
+fn the_commands_for_closed_nets_point_the_way() {
+    let folder = Folder::new();
+    let tests = folder.path("tests.json");
+    assert_eq!(occurra(["derive", RELAY, "-o", &tests]).exits(0).stderr, "");
+    for command in ["count", "compare", "simulate"] {
+        assert!(occurra([command, RELAY]).exits(0).stderr.contains("`occurra derive`"));
+    }
+    for arguments in [&["cover", RELAY, &tests][..], &["run", RELAY, &tests, "--", "true"]] {
+        assert!(occurra(arguments).exits(2).stderr.contains("--adapter PCO="));
+    }
+}
+
+#[test]
 fn run_says_what_is_missing() {
     let folder = Folder::new();
     let test = folder.path("test.json");

@@ -215,6 +215,42 @@ fn a_longest_length_names_what_it_leaves_out() {
 }
 
 #[test]
+fn an_infinite_net_is_explored_no_further_than_its_suite_needs() {
+    let folder = Folder::new();
+    let generate = ["generate", "datasets/tickets.cpnl", "-o", &folder.path("suite.jsonl")];
+    let size = |options: &[&str]| {
+        let size = result(&[&generate, options].concat());
+        ["steps", "markings", "explored_depth"].map(|key| figure(&size[key]))
+    };
+    assert_eq!(size(&["--criterion", "all-transitions"]), [2, 3, 2]);
+    assert_eq!(size(&["--criterion", "all-arcs", "--max-length", "3"]), [3, 4, 3]);
+}
+
+#[test]
+fn a_log_has_shared_labels_and_oracles_that_are_checked() {
+    let folder = Folder::new();
+    let net = "place P = 1; place Q, R;
+        transition cash { alias pay; in P; out Q; } transition card { alias pay; in P; out R; }";
+    let (net, log) = (folder.write("net.cpnl", net), folder.path("log.xes"));
+    let export = |options: &[&str]| {
+        result(&[&["generate", &net, "--criterion", "all-arcs", "-o", &log], options].concat());
+        std::fs::read_to_string(&log).unwrap()
+    };
+    let cover = |text: &str| {
+        let log = folder.write("edited.xes", text);
+        occurra(["cover", &net, &log, "--criterion", "all-arcs", "--fail-under", "100"])
+    };
+    let plain = export(&[]);
+    assert_eq!(plain.matches(r#"key="concept:name" value="pay""#).count(), 2);
+    cover(&plain).exits(0);
+    // The tokens alone tell the two apart.
+    let oracles = export(&["--oracles"]);
+    cover(&oracles.replace("model.transition", "other")).exits(0);
+    let stale = cover(&oracles.replace(r#"expect.Q" value="1""#, r#"expect.Q" value="2""#));
+    assert!(stale.exits(1).stderr.contains("leaves 1 on `Q`, but the test expects 2"));
+}
+
+#[test]
 fn reach_gives_a_shortest_test_even_in_an_infinite_net() {
     let steps = |model: &str, condition| {
         lines(&occurra(["generate", model, "--reach", condition]).exits(0).stdout)[0]["steps"]
@@ -257,9 +293,9 @@ fn oracles_go_stale_with_the_model() {
 #[test]
 fn exports_keep_names_as_text() {
     let folder = Folder::new();
-    let transitions = r#"<transition id="a"><name><text>&lt;a&gt; "b" &amp;</text></name></transition><transition id="a-b"/><transition id="a_b"/>"#;
+    let transitions = r#"<transition id="a"><name><text>&lt;a&gt; "b" &amp;</text></name></transition><transition id="a-b"/><transition id="a_b"/><transition id="größe²日本"/>"#;
     let net = folder.write("2 nets.pnml", format!("<pnml><net id='n'>{transitions}</net></pnml>"));
-    assert_eq!(adequate(&net, "all-arcs", "log.xes", &[]), (1, 3));
+    assert_eq!(adequate(&net, "all-arcs", "log.xes", &[]), (1, 4));
     let export = |format| {
         occurra(["generate", &net, "--criterion", "all-arcs", "--format", format]).exits(0)
     };
@@ -271,6 +307,8 @@ fn exports_keep_names_as_text() {
         "e_a_b",
         "v_marking",
         "e_a_b_3",
+        "v_marking",
+        "e_größe_日本",
         "v_marking",
     ];
     let (graphwalker, altwalker) =

@@ -69,12 +69,26 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
         // Files that are joined keep their byte order marks, and editors their end-of-file marks.
         let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\n', '\r', '\u{1a}']);
         for test in serde_json::Deserializer::from_str(text).into_iter::<TestLine<'_>>() {
-            let test = test.map_err(|cause| malformed(&cause, &file, line))?;
+            let test = test.map_err(|cause| match is_derived(text) {
+                true => error("these are derived tests, and no suite".into())
+                    .note("run them with `occurra run MODEL TESTS --adapter PCO=COMMAND`, an adapter for each PCO"),
+                false => malformed(&cause, &file, line),
+            })?;
             let steps = test.steps.into_iter().map(|step| builder.step(&step.into())).collect();
             builder.add_test(test.name.map(|name| name.0.into_owned()), line, steps);
         }
     }
     Ok(())
+}
+
+/// Whether the line is what `derive` writes.
+fn is_derived(line: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Derived {
+        #[serde(rename = "executable")]
+        _tests: de::IgnoredAny,
+    }
+    serde_json::from_str::<Derived>(line).is_ok()
 }
 
 fn malformed(cause: &serde_json::Error, file: &str, line: u64) -> Diagnostic {

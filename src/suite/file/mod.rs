@@ -12,7 +12,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use serde_json::Value as Json;
 
-pub(crate) use xes::{BINDING_KEY, DRAW_KEY, TIME_KEY};
+pub(crate) use xes::{BINDING_KEY, DRAW_KEY, EXPECT_KEY, TIME_KEY, TRANSITION_KEY};
 
 use super::names::Names;
 use crate::error::Result;

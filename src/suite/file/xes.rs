@@ -9,7 +9,10 @@ use crate::limits::Limits;
 /// The keys of the attributes that say more of a step than its transition.
 pub(crate) const BINDING_KEY: &str = "binding.";
 pub(crate) const DRAW_KEY: &str = "draw.";
+pub(crate) const EXPECT_KEY: &str = "expect.";
 pub(crate) const TIME_KEY: &str = "model.time";
+/// Says which transition it was, where several share the label in `concept:name`.
+pub(crate) const TRANSITION_KEY: &str = "model.transition";
 
 pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits) -> Result<()> {
     let mut xml = Xml::new(input, limits);
@@ -47,10 +50,16 @@ fn attribute(element: &Element) -> Option<(&str, &str)> {
 /// it, named `activity+start` as ProM does.
 fn step(event: &Element, builder: &mut Builder<'_>) -> Result<Option<Step>, String> {
     let (mut written, mut activity, mut lifecycle) = (Written::default(), None, "complete");
+    let mut unique = None;
     for (key, value) in event.children.iter().filter_map(attribute) {
         match key {
             "concept:name" => activity = Some(value),
             "lifecycle:transition" => lifecycle = value,
+            TRANSITION_KEY => unique = Some(value),
+            _ if key.starts_with(EXPECT_KEY) => {
+                let place = key[EXPECT_KEY.len()..].to_owned();
+                written.expect.get_or_insert_default().insert(place, value.into());
+            }
             TIME_KEY => {
                 written.time =
                     Some(value.parse().map_err(|_| format!("`{value}` is no model time"))?)
@@ -69,5 +78,6 @@ fn step(event: &Element, builder: &mut Builder<'_>) -> Result<Option<Step>, Stri
         _ if lifecycle.eq_ignore_ascii_case("complete") => activity.into(),
         _ => return Ok(None),
     };
+    written.transition = unique.map_or(written.transition, Into::into);
     Ok(Some(builder.step(&written)))
 }

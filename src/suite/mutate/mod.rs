@@ -17,7 +17,7 @@ use super::player::{Player, Sequence, Way};
 use super::walks::sample_goals;
 use crate::engine::{Engine, choose, lazy_engine};
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::net::{Net, PlaceId, binding_errors};
 use lockstep::{Lockstep, survived};
 use operators::{Mutation, mutations};
@@ -72,14 +72,14 @@ pub(crate) struct Mutant {
 }
 
 /// Tries every suite on each mutant, the mutants in parallel. A chart saves firing the model.
-/// Gives how many mutants there are, and those that were tried.
+/// Gives how many mutants there are, those that were tried, and the limit that left others out.
 fn mutate(
     engine: &Arc<dyn Engine>,
     chart: Option<&Chart<'_>>,
     suites: &[&[Sequence]],
     options: &MutateOptions,
     limits: &Limits,
-) -> Result<(usize, Vec<Mutant>)> {
+) -> Result<(usize, Vec<Mutant>, Option<Stop>)> {
     let net = engine.net();
     let (observed, all) = (observed(net, options)?, mutations(net));
     let mut drawn = vec![true; all.len()];
@@ -100,7 +100,24 @@ fn mutate(
     };
     let tried =
         all.par_iter().zip(drawn).filter(|(_, drawn)| *drawn).map(|(mutation, _)| judge(mutation));
-    Ok((all.len(), tried.collect::<Result<_>>()?))
+    let (mutants, stopped) = salvage(tried.collect())?;
+    Ok((all.len(), mutants, stopped))
+}
+
+/// Keeps the mutants that were judged before a limit was met.
+fn salvage(tried: Vec<Result<Mutant>>) -> Result<(Vec<Mutant>, Option<Stop>)> {
+    let (mut mutants, mut stopped) = (Vec::new(), None);
+    for judged in tried {
+        match judged {
+            Ok(mutant) => mutants.push(mutant),
+            Err(error) => stopped = Some(error.into_stop()?),
+        }
+    }
+    match stopped {
+        // With no mutant to count, any score would be a perfect one.
+        Some(stop) if !mutants.iter().any(|mutant| mutant.nature.counts()) => Err(stop.into()),
+        _ => Ok((mutants, stopped)),
+    }
 }
 
 fn observed(net: &Net, options: &MutateOptions) -> Result<Vec<PlaceId>> {
@@ -120,4 +137,20 @@ fn player(mutation: &Mutation, net: &Net, limits: &Limits) -> Result<Option<Play
     };
     let build = if mutant.is_plain() { choose } else { lazy_engine };
     survived(build(Arc::new(mutant), limits).and_then(|engine| Player::new(&engine)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_leaves_a_partial_score_but_never_an_empty_one() {
+        let stopped = |nature| {
+            let mutant = Mutant { kind: "arc", description: String::new(), nature, killed: vec![] };
+            let kept = salvage(vec![Err(Stop::Timeout.into()), Ok(mutant)]);
+            kept.ok().map(|(mutants, stop)| (mutants.len(), stop))
+        };
+        assert_eq!(stopped(Nature::Killable(None)), Some((1, Some(Stop::Timeout))));
+        assert_eq!(stopped(Nature::Invalid), None);
+    }
 }

@@ -6,7 +6,7 @@ use super::{Mutant, MutateOptions, mutate};
 use crate::count::Criterion;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::net::Net;
 use crate::reduce::{Reduced, Reductions, Stubborn, stack};
 use crate::suite::chart::real;
@@ -20,6 +20,8 @@ pub(crate) struct Study {
     /// How many mutants there are, tried or not.
     pub possible: usize,
     pub mutants: Vec<Mutant>,
+    /// The limit that left some of the drawn mutants untried.
+    pub stopped_by: Option<Stop>,
 }
 
 /// A suite that is scored.
@@ -108,13 +110,14 @@ impl Study {
     ) -> Result<Self> {
         let suites: Vec<_> =
             entrants.iter().map(|entrant| entrant.tests.as_deref().unwrap_or_default()).collect();
-        let (possible, mutants) = mutate(engine, chart, &suites, options, limits)?;
+        let (possible, mutants, stopped_by) = mutate(engine, chart, &suites, options, limits)?;
         Ok(Self {
             net: Arc::clone(engine.net()),
             observed: options.observed.clone(),
             entrants,
             possible,
             mutants,
+            stopped_by,
         })
     }
 

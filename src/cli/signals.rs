@@ -1,0 +1,35 @@
+//! The signals that stop a run.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::error::{Error, Result};
+
+/// A flag that any of them sets.
+pub(super) fn listen(has_adapters: bool) -> Result<Arc<AtomicBool>> {
+    let interrupt = Arc::default();
+    for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up(has_adapters)) {
+        signal_hook::flag::register(signal, Arc::clone(&interrupt))
+            .map_err(|error| Error::input(format!("cannot handle signals: {error}")))?;
+    }
+    Ok(interrupt)
+}
+
+/// SIGHUP, unless it is ignored, as under `nohup`. Where the system does not tell, it is handled
+/// only for the sake of adapters, which would outlive the program.
+#[cfg(unix)]
+fn hang_up(has_adapters: bool) -> Option<std::ffi::c_int> {
+    use signal_hook::consts::SIGHUP;
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    ignored.map_or(has_adapters, |mask| mask & (1 << (SIGHUP - 1)) == 0).then_some(SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hang_up(_: bool) -> Option<std::ffi::c_int> {
+    None
+}
