@@ -171,7 +171,7 @@ fn growth_and_widening_give_the_same_graph_on_any_number_of_threads() {
 fn a_graph_without_dead_markings_keeps_its_shape_on_any_number_of_threads() {
     let net = growing_counters() + "place x = 1; transition idle { in x; out x; }";
     let agrees = || agrees_with_naive(&engine_of(&net), 30_000);
-    assert!(crate::limits::on_threads(NonZeroUsize::new(4), agrees).unwrap());
+    assert!(crate::threads::on_threads(NonZeroUsize::new(4), agrees).unwrap());
 }
 
 #[test]
