@@ -1,51 +1,10 @@
 //! What an evaluation may use: work, the model's clock, random draws and references.
 
-use std::fmt;
-
 use hashbrown::HashMap;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use super::{ColourSet, Real, Value};
-
-/// A model time or a delay, for integer and real time alike. Its magnitude is below 2^53, so
-/// integer time is exact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Time(Real);
-
-impl Time {
-    /// `None` for what is too large, or not a number.
-    pub fn new(time: f64) -> Option<Self> {
-        (time.abs() < (1_u64 << f64::MANTISSA_DIGITS) as f64).then(|| Self(Real::new(time)))
-    }
-
-    /// From an ML integer or real.
-    pub fn of(value: &Value) -> Option<Self> {
-        match value {
-            Value::Int(time) => Self::new(*time as f64),
-            Value::Real(time) => Self::new(time.get()),
-            _ => None,
-        }
-    }
-
-    pub fn get(self) -> f64 {
-        self.0.get()
-    }
-
-    pub fn checked_add(self, other: Self) -> Option<Self> {
-        Self::new(self.get() + other.get())
-    }
-
-    pub fn checked_sub(self, other: Self) -> Option<Self> {
-        Self::new(self.get() - other.get())
-    }
-}
-
-impl fmt::Display for Time {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().fmt(f)
-    }
-}
+use super::{ColourSet, Time, Value};
 
 /// The time that an inscription gives a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -31,13 +31,14 @@ mod syntax;
 mod term;
 #[cfg(test)]
 mod tests;
+mod time;
 mod types;
 mod value;
 
 pub(crate) use bag::Bag;
 pub(crate) use bias::Bias;
 pub(crate) use colour::{ColourSet, Field, Kind};
-pub(crate) use context::{Context, Draw, Draws, Stamp, Time};
+pub(crate) use context::{Context, Draw, Draws, Stamp};
 pub(crate) use effects::{Effect, EffectKind, Effects};
 pub(crate) use environment::{Environment, distinct};
 pub(crate) use inscription::{Inscription, Summand};
@@ -46,6 +47,7 @@ pub(crate) use list::List;
 pub(crate) use pattern::Pattern;
 pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard};
 pub(crate) use scope::{Scope, Variable};
+pub(crate) use time::Time;
 pub(crate) use types::Type;
 pub(crate) use value::{Real, Value};
 

@@ -247,16 +247,16 @@ impl Rule {
         }
         asked.sort_unstable();
         let now = context.time.unwrap_or_default();
-        let (mut ready, mut taken) = (now.get(), Taking::new());
+        let (mut ready, mut taken) = (now, Taking::new());
         for asked in asked.chunk_by(|a, b| a.0 == b.0 && a.1.colour == b.1.colour) {
             match take(asked, holdings, now, &mut taken) {
                 Some(time) => ready = ready.max(time),
                 None => return Ok(Demand::Unmet),
             }
         }
-        match Time::new(ready).filter(|&ready| ready > now) {
-            Some(ready) => Ok(Demand::Until(ready)),
-            None => failure.map_or(Ok(Demand::Met(taken)), Err),
+        match ready > now {
+            true => Ok(Demand::Until(ready)),
+            false => failure.map_or(Ok(Demand::Met(taken)), Err),
         }
     }
 
@@ -347,14 +347,14 @@ fn head_start(stamp: Stamp) -> Result<Time, Diagnostic> {
     }
 }
 
-/// When the tokens of one place and colour are ready, or `None` if there are too few. If they are
-/// ready `now`, adds them to `taken`.
-fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking) -> Option<f64> {
+/// When, from `now` on, the tokens of one place and colour are ready, or `None` if there are too
+/// few. If they are ready `now`, adds them to `taken`.
+fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking) -> Option<Time> {
     let (place, Stamped { colour, .. }) = &asked[0];
     let entries = holdings.select(*place, |each| each.cmp(colour));
-    let due = |entry, asked: &Stamped| holdings.entry(*place, entry).1.get() - asked.stamp.get();
+    let due = |entry, asked: &Stamped| holdings.entry(*place, entry).1.saturating_sub(asked.stamp);
     // The earliest tokens go to the arcs with the least head start.
-    let (mut ready, mut earliest, mut spare) = (f64::MIN, entries.clone(), 0_i128);
+    let (mut ready, mut earliest, mut spare) = (now, entries.clone(), 0_i128);
     for (_, asked) in asked.iter().filter(|(_, asked)| asked.count > 0) {
         spare -= i128::from(asked.count);
         while spare < 0 {
@@ -362,14 +362,14 @@ fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking
         }
         ready = ready.max(due(earliest.start - 1, asked));
     }
-    if ready <= now.get() {
+    if ready <= now {
         let mut left: SmallVec<[u64; 4]> =
             entries.clone().map(|at| holdings.entry(*place, at).2).collect();
         for (_, asked) in asked {
             let mut wanted = asked.count;
             for (entry, left) in entries.clone().zip(&mut left).rev() {
                 let count = wanted.min(*left);
-                if count > 0 && due(entry, asked) <= now.get() {
+                if count > 0 && due(entry, asked) <= now {
                     (wanted, *left) = (wanted - count, *left - count);
                     taken.push(Taken { place: *place, entry, count });
                 }

@@ -17,7 +17,7 @@ use crate::net::{Binding, Marking};
 
 /// The search for one trace gives up after this many markings beyond one for each event.
 const MAX_SEARCH: usize = 1_000_000;
-/// Model times are sums of floats, which two engines may round apart by this share.
+/// A suite writes a time as a float, which may be off by this share.
 const TIME_TOLERANCE: f64 = 1e-9;
 /// A message names at most this many bindings.
 const NAMED: usize = 20;

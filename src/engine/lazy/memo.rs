@@ -259,7 +259,7 @@ impl Memo {
         self.entries.clear();
         for entry in tables.multiset(place, id) {
             let (colour, stamp) = tables.token(entry);
-            let stamp = model.kept(stamp.checked_sub(time).unwrap_or_default());
+            let stamp = model.kept(stamp.saturating_sub(time));
             tables.add(place, &mut self.entries, tables.entry(colour, stamp, entry.count)?)?;
         }
         let aged = tables.multiset_id(place, &self.entries)?;

@@ -186,6 +186,24 @@ fn a_cycle_is_finite_under_relative_time_or_a_horizon() {
 }
 
 #[test]
+fn real_times_that_are_equal_as_decimals_are_equal() {
+    let race = "time real; colset U = unit timed;
+        place A : U = 1`()@0.1; place A2 : U; place B : U = 1`()@0.4; place K = 1;
+        transition a { in A; out A2: () @+ 0.3; }
+        transition a2 { in A2; in K; } transition b { in B; in K; }";
+    let early = "time real; colset U = unit timed;
+        place A : U = 1`()@0.3; place B : U = 1`()@0.4; place K = 1;
+        transition a { in A; in K; } transition b { in B: () @+ 0.1; in K; }";
+    for mode in [TimeMode::Relative, TimeMode::Exact] {
+        assert_eq!(size(&timed_net(race, Some(mode), None)).unwrap(), (4, 3));
+        assert_eq!(size(&timed_net(early, Some(mode), None)).unwrap(), (3, 2));
+    }
+    let cycles = "time real; colset U = unit timed; place A, B : U = 1`();
+        transition a { in A; out A: () @+ 0.1; } transition b { in B; out B: () @+ 0.7; }";
+    assert_eq!(size(&timed_net(cycles, None, None)).unwrap(), (10, 12));
+}
+
+#[test]
 fn reading_the_clock_needs_exact_time() {
     let text = format!(
         "{TIMED} place P : T = 1`1@3 +++ 1`2@8;
