@@ -9,11 +9,11 @@ use super::{
     feedback, lift_paths, log10,
 };
 use crate::error::{ErrorKind, Result};
-use crate::explore::{Ending, Extent, Record, StateSpace, explore_within};
+use crate::explore::{Ending, Extent, Record, StateSpace, Unproved, explore_within};
 use crate::graph::ShortestPaths;
 use crate::limits::Limits;
 use crate::net::TransitionId;
-use crate::reduce::{Reduced, Stubborn, Symmetry};
+use crate::reduce::{Reduced, Symmetry};
 
 /// At effort 1, no more real arcs than this are fired for the sake of tighter bounds.
 const LIFTED_ARCS: u64 = 5_000_000;
@@ -26,6 +26,8 @@ pub(crate) struct Requirements {
     pub answers: Vec<Answer>,
     /// The transitions that can never occur, if that is proved.
     pub infeasible: Option<Vec<TransitionId>>,
+    /// Stands in for `infeasible`.
+    pub unproved: Option<Unproved>,
     /// Whether paths were wanted, but the arcs did not fit in memory.
     pub arcs_dropped: bool,
     /// The answers for the full graph, where symmetry is the only reduction.
@@ -88,16 +90,14 @@ impl Requirements {
         } else {
             partial_answers(&space.ending, found, wanted)
         };
-        let never = |id: &TransitionId| !transitions.contains(&engine.transition_class(*id));
-        let unseen: Vec<_> = engine.net().transition_ids().filter(never).collect();
-        let proved = unseen.is_empty()
-            || (reduced.reductions.stubborn != Some(Stubborn::Deadlocks)
-                && expanded(space, options) == Some(space.markings as usize));
+        let is_whole = || expanded(space, options) == Some(space.markings as usize);
+        let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));
         Ok(Self {
             extent,
             options: options.clone(),
             answers,
-            infeasible: (complete && proved).then_some(unseen),
+            infeasible: absent.clone().and_then(Result::ok),
+            unproved: absent.and_then(Result::err),
             arcs_dropped: complete
                 && space.graph.is_none()
                 && wanted.iter().any(|c| c.is_about_paths()),

@@ -155,6 +155,11 @@ pub(crate) trait Engine: Send + Sync {
         self.unreduced().map_or(Ok(None), |engine| engine.step_time(cells, reached))
     }
 
+    /// Whether the horizon has kept time from passing in some marking that was expanded.
+    fn has_met_horizon(&self) -> bool {
+        self.unreduced().is_some_and(|engine| engine.has_met_horizon())
+    }
+
     /// The token bounds over runs of packed markings, of which there is at least one.
     fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
         Bounds::by_cells(self, runs, limits)

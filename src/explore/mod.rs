@@ -5,6 +5,7 @@
 //! and between rounds the [`search`] grows or repacks the store, in parallel too. Ids depend on the
 //! schedule, so a recorded graph gets its breadth-first [`numbering`] afterwards.
 
+mod absence;
 mod extent;
 mod frontier;
 mod numbering;
@@ -21,6 +22,7 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
+pub(crate) use self::absence::Unproved;
 pub(crate) use self::extent::Extent;
 pub(crate) use self::orbits::Orbits;
 pub(crate) use self::properties::{DeadEnd, Detail, Properties, Survey, survey};

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::{Ending, Extent, Record, StateSpace, explore};
+use super::{Ending, Extent, Record, StateSpace, Unproved, explore};
 use crate::engine::{Bounds, Successors};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Components, Graph, Node};
 use crate::limits::Limits;
 use crate::net::{Binding, Marking, TransitionId};
-use crate::reduce::{Reduced, Stubborn};
+use crate::reduce::Reduced;
 
 /// The report shows the way to this many dead markings.
 const DEAD_ENDS_SHOWN: usize = 3;
@@ -35,10 +35,12 @@ pub(crate) struct Properties {
     pub home_markings: Option<u64>,
     pub bounds: Option<Bounds>,
     pub dead_transitions: Option<Vec<TransitionId>>,
+    /// Stands in for `dead_transitions`.
+    pub unproved: Option<Unproved>,
     pub live_transitions: Option<Vec<TransitionId>>,
     pub dead_ends: Vec<DeadEnd>,
     /// Why something is left out.
-    pub notes: Vec<&'static str>,
+    pub notes: Vec<String>,
 }
 
 /// A dead marking, and a firing sequence of the real net that is a shortest way to it in the graph.
@@ -82,28 +84,29 @@ impl Properties {
         detail: Detail,
         limits: &Limits,
     ) -> Result<()> {
-        let (engine, dead) = (&space.engine, space.tally.dead_markings);
+        let dead = space.tally.dead_markings;
         let occurring = space.occurring_transitions();
         self.dead_markings = Some(dead);
-        let never =
-            |&transition: &TransitionId| !occurring.contains(&engine.transition_class(transition));
-        let stubborn = reduced.reductions.stubborn;
-        let unseen: Vec<_> = engine.net().transition_ids().filter(never).collect();
-        self.dead_transitions =
-            (unseen.is_empty() || stubborn != Some(Stubborn::Deadlocks)).then_some(unseen);
+        match space.infeasible(&reduced.reductions, true) {
+            Ok(dead) => self.dead_transitions = Some(dead),
+            Err(unproved) => self.unproved = Some(unproved),
+        }
         let omissions = reduced.reductions.omissions();
-        self.notes.extend(omissions);
+        self.notes.extend(omissions.map(String::from));
+        let lost = space.lost_to_time();
+        self.notes.extend(lost.map(|lost| format!("{lost}, so what is not proved is left out")));
         let bounds = || omissions.is_none().then(|| space.bounds(limits)).transpose();
-        self.live_transitions = (dead > 0).then(Vec::new);
+        self.live_transitions = (dead > 0 && lost.is_none()).then(Vec::new);
         let Some(graph) = &space.graph else {
             if detail == Detail::Full {
-                self.notes.push("the arcs did not fit in memory, so what needs them is left out");
+                self.notes
+                    .push("the arcs did not fit in memory, so what needs them is left out".into());
             }
             self.bounds = bounds()?;
             return Ok(());
         };
         self.dead_ends = dead_ends(space, graph)?;
-        if stubborn.is_some() {
+        if reduced.reductions.stubborn.is_some() {
             return Ok(());
         }
         let (bounds, components) = rayon::join(bounds, || Components::new(graph, limits));
@@ -112,14 +115,16 @@ impl Properties {
         self.sccs = Some(components.count() as u64);
         if components.count() == 1 {
             self.home_markings = Some(space.markings);
-            self.live_transitions = Some(really_live(space, reduced, &occurring, &[0])?);
+            if lost.is_none() {
+                self.live_transitions = Some(really_live(space, reduced, &occurring, &[0])?);
+            }
         } else {
             let terminal = components.terminal(graph);
             let is_terminal = |&node: &Node| terminal[components.of(node) as usize];
             let nodes: Vec<_> = graph.nodes().into_par_iter().filter(is_terminal).collect();
             let one_end = terminal.iter().filter(|&&terminal| terminal).count() == 1;
             self.home_markings = Some(if one_end { nodes.len() as u64 } else { 0 });
-            if dead == 0 {
+            if dead == 0 && lost.is_none() {
                 let (classes, ends) = live_classes(space, nodes, &components, limits)?;
                 self.live_transitions = Some(really_live(space, reduced, &classes, &ends)?);
             }

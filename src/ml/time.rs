@@ -25,7 +25,8 @@ impl Time {
         let whole = (time.abs() < UNITS as f64).then_some(time as i64)?;
         let digits = whole.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1);
         let scale = 10_i64.pow(f64::DIGITS.saturating_sub(digits).min(DECIMALS));
-        let fraction = (time.fract() * scale as f64).round() as i64 * (TICKS_PER_UNIT as i64 / scale);
+        let fraction =
+            (time.fract() * scale as f64).round() as i64 * (TICKS_PER_UNIT as i64 / scale);
         Self::of_ticks(i128::from(whole) * TICKS_PER_UNIT + i128::from(fraction))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Label, Marking, Net, Transition};
+use super::{ArcKind, Label, Marking, Net, NetArc, Transition};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
@@ -143,11 +143,9 @@ impl Net {
         }
         self.time = options;
         if self.time_mode() == Some(TimeMode::Ignore) {
-            let reads =
-                |effect: &&Effect| effect.kind == EffectKind::ReadsClock && !effect.in_delay;
-            let read = self.transitions.iter().flat_map(Transition::effects).find(reads);
+            let read = self.clock_read_outside_delays().map(|effect| effect.span.clone());
             let warning = Diagnostic::warning("the clock stays at 0 under `--time ignore`");
-            self.warnings.extend(read.map(|effect| warning.at(effect.span.clone())));
+            self.warnings.extend(read.map(|span| warning.at(span)));
         }
         let relative = self.time_mode() == Some(TimeMode::Relative);
         let Some(effect) = self.clock_use().filter(|_| relative) else { return Ok(()) };
@@ -158,6 +156,28 @@ impl Net {
         let message = format!("time cannot be relative, since `{}` {cause}", effect.name);
         let advice = "use `--time exact`, with a `--horizon` if the net runs for ever";
         Err(Diagnostic::error(message).at(effect.span.clone()).note(advice).into())
+    }
+
+    fn clock_read_outside_delays(&self) -> Option<&Effect> {
+        let mut effects = self.transitions.iter().flat_map(Transition::effects);
+        effects.find(|effect| effect.kind == EffectKind::ReadsClock && !effect.in_delay)
+    }
+
+    /// If time is ignored, why that may lose firing sequences. Otherwise it only adds some.
+    pub fn lost_by_ignoring_time(&self) -> Option<&'static str> {
+        let resets_timed = |arc: &NetArc| {
+            matches!(arc.kind, ArcKind::Reset | ArcKind::Drain)
+                && self.place(arc.place).colours.is_timed()
+        };
+        if self.time_mode() != Some(TimeMode::Ignore) {
+            None
+        } else if self.has_priorities() {
+            Some("under `--time ignore` a priority also wins where it would have to wait")
+        } else if self.transitions.iter().flat_map(|each| &each.arcs).any(resets_timed) {
+            Some("under `--time ignore` a reset arc also removes tokens that are not ready")
+        } else {
+            self.clock_read_outside_delays().map(|_| "under `--time ignore` the clock stays at 0")
+        }
     }
 
     /// The first place where a transition depends on absolute time.

@@ -73,6 +73,19 @@ impl Requirements {
         table
     }
 
+    /// The line on the transitions that `all-transitions` leaves out.
+    pub(super) fn uncounted(&self) -> Option<String> {
+        let net = self.get(Criterion::Transitions).map(|_| &self.extent.net)?;
+        match self.infeasible.as_deref() {
+            None => self.unproved.as_ref().map(|unproved| extent::unproved(net, unproved)),
+            Some([]) => None,
+            Some(ids) => Some(format!(
+                "Infeasible, since they can never occur: {}.",
+                extent::names(net, ids)
+            )),
+        }
+    }
+
     /// The table of some answers, and what is to be said of those that are not exact.
     fn answers_text(&self, answers: &[Answer], mut notes: Vec<String>) -> String {
         let mut obstacles: Vec<_> = answers.iter().filter_map(|answer| answer.obstacle).collect();
@@ -116,12 +129,7 @@ impl Report for Requirements {
                 "The figures are of what a test of at most {length} step{plural} can cover.\n"
             );
         }
-        if let Some(infeasible) = self.infeasible.as_ref().filter(|names| !names.is_empty())
-            && self.get(Criterion::Transitions).is_some()
-        {
-            let names = extent::names(&self.extent.net, infeasible);
-            notes.push(format!("Infeasible, since they can never occur: {names}."));
-        }
+        notes.extend(self.uncounted());
         if self.arcs_dropped {
             notes
                 .push("The arcs did not fit in memory, so paths are bounded by size alone.".into());

@@ -9,7 +9,7 @@ use super::extent::{self, plural};
 use super::generation::{put_size, size};
 use super::json::{Object, put};
 use super::{Table, printable, requirement};
-use crate::count::{Answer, Count, Criterion};
+use crate::count::{Answer, Count};
 use crate::suite::{Coverage, Misfit, Requirement, Share};
 
 impl Coverage {
@@ -45,15 +45,7 @@ impl Coverage {
             );
         }
         let _ = write!(text, "\n\n{}", self.table());
-        if let Some(infeasible) = requirements.infeasible.as_ref().filter(|names| !names.is_empty())
-            && requirements.get(Criterion::Transitions).is_some()
-        {
-            let _ = writeln!(
-                text,
-                "\nInfeasible, since they can never occur: {}.",
-                printable(&extent::names(net, infeasible))
-            );
-        }
+        text.extend(requirements.uncounted().map(|line| format!("\n{}\n", printable(&line))));
         for (answer, share) in self.criteria() {
             let Some(missing) = share.missing.as_ref().filter(|missing| !missing.is_empty()) else {
                 continue;

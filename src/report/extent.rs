@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::json::{self, Object, put};
 use super::{orbits, printable};
-use crate::explore::{Ending, Extent};
+use crate::explore::{Ending, Extent, Unproved};
 use crate::net::{Net, TimeMode, TransitionId};
 
 /// A list of names for a person is cut after this many.
@@ -91,6 +91,11 @@ fn time(net: &Net) -> Option<String> {
 
 pub(crate) fn plural(count: u64) -> &'static str {
     if count == 1 { "" } else { "s" }
+}
+
+/// The line that names the transitions which are neither counted nor infeasible.
+pub(super) fn unproved(net: &Net, Unproved { transitions, reason }: &Unproved) -> String {
+    format!("Not seen, but they may occur, since {reason}: {}.", names(net, transitions))
 }
 
 /// The first few names, and how many more there are.

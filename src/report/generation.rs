@@ -6,7 +6,7 @@ use super::extent::{self, plural};
 use super::json::{self, Object, put};
 use super::printable;
 use crate::count::Criterion;
-use crate::explore::Extent;
+use crate::explore::{Extent, Unproved};
 use crate::net::TransitionId;
 use crate::suite::{Chart, Explored, GenerateOptions, Summary};
 
@@ -30,7 +30,7 @@ pub(crate) struct Generation {
     extended: Option<u64>,
     /// How many steps deep the graph was explored, unless it is whole.
     depth: Option<u64>,
-    infeasible: Option<Vec<TransitionId>>,
+    infeasible: Result<Vec<TransitionId>, Unproved>,
     /// If the graph is not whole, the transitions that do not occur in it.
     unreached: Vec<TransitionId>,
 }
@@ -51,7 +51,7 @@ impl Generation {
             summary,
             extended,
             depth: explored.depth,
-            infeasible: chart.infeasible(&explored.extent.reductions),
+            infeasible: chart.space.infeasible(&explored.extent.reductions, chart.is_whole),
             unreached: if chart.is_whole { Vec::new() } else { chart.absent() },
         }
     }
@@ -77,10 +77,12 @@ impl Generation {
                 plural(sampling.drawn)
             ));
         }
-        if let Some(infeasible) =
-            self.infeasible.as_ref().filter(|infeasible| !infeasible.is_empty())
-        {
-            lines.push(format!("Infeasible transitions: {}", extent::names(net, infeasible)));
+        match &self.infeasible {
+            Ok(infeasible) if !infeasible.is_empty() => {
+                lines.push(format!("Infeasible transitions: {}", extent::names(net, infeasible)));
+            }
+            Err(unproved) if self.depth.is_none() => lines.push(extent::unproved(net, unproved)),
+            _ => {}
         }
         let (longest, (left_out, named)) =
             (self.options.paths.max_length.unwrap_or_default(), &summary.left_out);
@@ -136,7 +138,7 @@ impl Generation {
                 .for_each(|steps| sample["max_length"] = steps.to_string().into());
             put(&mut object, "sample", sample);
         }
-        if let Some(infeasible) = &self.infeasible {
+        if let Ok(infeasible) = &self.infeasible {
             put(&mut object, "infeasible", json::names(net, infeasible));
         }
         if let Some(depth) = self.depth {

@@ -106,6 +106,10 @@ impl Report for Survey {
                 if all { "all".into() } else { extent::names(net, list) },
             ]);
         }
+        if let Some(unproved) = &self.properties.unproved {
+            table
+                .row(["not seen, but may occur".into(), extent::names(net, &unproved.transitions)]);
+        }
         let mut text = extent::text(model, &self.extent);
         if !table.rows().is_empty() {
             text += &format!("\n{table}{}", self.bounds_text());

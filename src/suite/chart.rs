@@ -15,7 +15,7 @@ use crate::explore::StateSpace;
 use crate::graph::{Graph, Node, ShortestPaths};
 use crate::limits::Limits;
 use crate::net::{Marking, Net, TransitionId};
-use crate::reduce::{Reductions, Stubborn};
+use crate::reduce::Reductions;
 
 pub(crate) struct Chart<'a> {
     /// False if the search ended at some depth, where markings have no arcs.
@@ -108,7 +108,7 @@ impl<'a> Chart<'a> {
 
     /// The transitions that can never occur, if the graph proves that.
     pub fn infeasible(&self, reductions: &Reductions) -> Option<Vec<TransitionId>> {
-        (self.is_whole && reductions.stubborn != Some(Stubborn::Deadlocks)).then(|| self.absent())
+        self.space.infeasible(reductions, self.is_whole).ok()
     }
 
     /// The requirements of a criterion, unless they are paths.

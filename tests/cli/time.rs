@@ -45,3 +45,35 @@ fn tests_with_times_and_draws_replay_at_any_thread_count() {
     assert!(one == many && one.contains("\"draws\"") && one.contains("\"time\""));
     occurra(["cover", &model, &suite, "--criterion", "all-arcs", "--fail-under", "100"]).exits(0);
 }
+
+#[test]
+fn a_transition_that_time_hides_is_neither_infeasible_nor_dead() {
+    let folder = Folder::new();
+    let waiting = "colset U = unit timed; place A : U = 1`()@5; place K = 1; place B;";
+    let nets = [
+        "transition early priority P_HIGH { in A; in K; } transition hidden { in K; }",
+        "transition clear { in K; reset A; out B; } transition hidden { in A; in B; }",
+        "transition hidden [IntInf.toInt (time ()) > 3] { in A; }",
+    ];
+    let ignored = nets.map(|net| (format!("{waiting} {net}"), ["--time", "ignore"]));
+    let cut = (format!("{waiting} transition hidden {{ in A; }}"), ["--horizon", "3"]);
+    for (net, [option, value]) in ignored.into_iter().chain([cut]) {
+        let (model, suite) = (folder.write("net.cpnl", &net), folder.path("suite.jsonl"));
+        let dead = &result(&["explore", &model])["dead_transitions"];
+        assert!(!dead.as_array().unwrap().contains(&"hidden".into()), "{net}");
+        let survey = result(&["explore", &model, option, value]);
+        assert!(survey["dead_transitions"].is_null() && survey["live"].is_null(), "{net}");
+        occurra(["explore", &model, option, value, "--fail-on", "dead-transition"]).exits(3);
+        let generate = ["generate", &model, "--criterion", "all-transitions", "-o", &suite];
+        for command in [&["count", &model][..], &generate, &["cover", &model, &suite]] {
+            let text = occurra(command.iter().chain(&[option, value])).exits(0).stdout;
+            assert!(text.contains("they may occur") && !text.contains("nfeasible"), "{text}");
+        }
+    }
+    let never = format!("{waiting} transition a {{ in A; }} transition b {{ in B; }}");
+    let model = folder.write("net.cpnl", &never);
+    for [option, value] in [["--time", "ignore"], ["--horizon", "5"]] {
+        let found = result(&["count", &model, option, value]);
+        assert_eq!(found["criteria"]["all-transitions"]["infeasible"][0], "b");
+    }
+}

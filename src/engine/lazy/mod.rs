@@ -17,6 +17,7 @@ mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam::queue::SegQueue;
 use layout::Layout;
@@ -40,6 +41,7 @@ struct Model {
     /// Exact or relative, if the net keeps time.
     time: Option<TimeMode>,
     timed_places: Vec<PlaceId>,
+    met_horizon: AtomicBool,
     initial: Vec<Cell>,
     limits: Limits,
     /// A worker forgets what it knows when that grows past this.
@@ -52,6 +54,16 @@ impl Model {
     /// A time stamp as markings hold it.
     fn kept(&self, stamp: Time) -> Time {
         if self.time == Some(TimeMode::Relative) { stamp.max(Time::default()) } else { stamp }
+    }
+
+    /// Whether time may pass up to `time`. A refusal is remembered.
+    fn may_reach(&self, time: Time) -> bool {
+        let within = self.tables.net.is_within_horizon(time);
+        // Reading first keeps the workers from fighting over the cache line.
+        if !within && !self.met_horizon.load(Ordering::Relaxed) {
+            self.met_horizon.store(true, Ordering::Relaxed);
+        }
+        within
     }
 
     fn memo(&self) -> Box<Memo> {
@@ -92,6 +104,7 @@ impl Lazy {
             groups,
             time,
             timed_places: net.place_ids().filter(|&p| net.place(p).colours.is_timed()).collect(),
+            met_horizon: AtomicBool::new(false),
             initial: Vec::new(),
             limits: limits.clone(),
             memo_bytes: share.min(1 << 28) as usize,
@@ -180,6 +193,10 @@ impl Engine for Lazy {
         self.model.memos.push(memo);
         let start = if mode == TimeMode::Exact { Time::default() } else { reached };
         Ok(Some(later(start, time)?).filter(|_| !hits.is_empty()))
+    }
+
+    fn has_met_horizon(&self) -> bool {
+        self.model.met_horizon.load(Ordering::Relaxed)
     }
 
     fn pumping_proves_infinity(&self) -> bool {
