@@ -108,7 +108,8 @@ impl Compare {
     fn trial(&self, session: &Session, net: &Arc<Net>, reductions: Reductions) -> Trial {
         let (job, started) = (session.job(), Instant::now());
         let (criteria, options) = (self.counting.criteria(), self.counting.options());
-        let outcome = match reductions.stubborn.and_then(|_| stubborn_obstacle(net)) {
+        let obstacle = reductions.stubborn.and_then(|_| stubborn_obstacle(net, options.max_length));
+        let outcome = match obstacle {
             Some(obstacle) => Outcome::Inapplicable(obstacle.message),
             None if session.is_interrupted() => Outcome::Failed(Stop::Signal.into()),
             None => (job.stack(net.clone(), &reductions))

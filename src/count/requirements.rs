@@ -41,6 +41,7 @@ pub(crate) fn count(
     options: &PathOptions,
     limits: &Limits,
 ) -> Result<Requirements> {
+    reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
     let record = if needs_arcs { Record::Graph } else { Record::Size };
     let space = explore_within(reduced.engine.clone(), record, options.max_length, limits)?;

@@ -65,6 +65,12 @@ impl Reductions {
         Err(Error::input(format!("--equivalence cannot be combined with {other}")).note(reason))
     }
 
+    /// Refuses a longest length of tests, if the reduced graph cannot tell what lies within it.
+    pub(crate) fn check_length(&self, max_length: Option<u64>) -> Result<()> {
+        let obstacle = self.stubborn.and(max_length).map(|_| stubborn::bounded_length());
+        obstacle.map_or(Ok(()), |obstacle| Err(obstacle.into()))
+    }
+
     /// What the standard report leaves out, unless the graph has the real net's token bounds.
     pub(crate) fn omissions(&self) -> Option<&'static str> {
         Some(match (self.stubborn, &self.equivalence) {

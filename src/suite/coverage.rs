@@ -58,6 +58,7 @@ impl Coverage {
         (options, missing): (&PathOptions, Missing),
         limits: &Limits,
     ) -> Result<Self> {
+        reduced.reductions.check_length(options.max_length)?;
         let space =
             explore_within(Arc::clone(&reduced.engine), Record::Graph, options.max_length, limits)?;
         // Only a graph tells what a real step covers under a reduction or within a length.

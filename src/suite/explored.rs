@@ -34,6 +34,7 @@ fn capped(limits: &Limits, most: u64) -> Limits {
 impl Explored {
     /// What tests of `max_length` steps can reach, and perhaps more.
     pub fn new(reduced: &Reduced, max_length: Option<u64>, limits: &Limits) -> Result<Self> {
+        reduced.reductions.check_length(max_length)?;
         let Some(depth) = max_length else {
             let space = explore(Arc::clone(&reduced.engine), Record::Graph, limits)?;
             return Ok(Self {

@@ -153,3 +153,19 @@ fn compare_has_a_row_for_each_reduction_and_goes_on_after_a_limit() {
     assert!(lines[6].starts_with("missing,,error"), "{csv}");
     occurra(compare.into_iter().chain(["--max-markings", "20"])).exits(3);
 }
+
+#[test]
+fn stubborn_sets_do_not_tell_what_short_tests_cover() {
+    let folder = Folder::new();
+    let net = "place A, B = 1; transition a { in A; } transition b { in B; }";
+    let (model, suite) = (folder.write("net.cpnl", net), folder.write("suite.jsonl", ""));
+    let short = ["--criterion", "all-transitions", "--max-length", "1"];
+    for command in [&["count"][..], &["generate"], &["requirements"], &["cover", &suite]] {
+        let arguments = [&[command[0], &model], &command[1..], &short, &["--stubborn"]].concat();
+        assert!(occurra(arguments).exits(2).stderr.contains("do not apply under --max-length"));
+    }
+    let rows = &result(&[&["compare", &model], &short[..]].concat())["rows"];
+    assert_eq!(rows[0]["criteria"]["all-transitions"]["count"], "2");
+    assert!(rows[1]["not_applicable"].is_string());
+    occurra(["mutate", &model, "--max-length", "1"]).exits(0);
+}

@@ -45,13 +45,19 @@ struct Sets {
     initial: Vec<Cell>,
 }
 
-/// Why a net can have no stubborn sets.
-pub(crate) fn obstacle(net: &Net) -> Option<Diagnostic> {
-    net.keeps_time().then(|| {
+/// Why stubborn sets do not apply to a net, or to tests of a bounded length.
+pub(crate) fn obstacle(net: &Net, max_length: Option<u64>) -> Option<Diagnostic> {
+    let timed = net.keeps_time().then(|| {
         Diagnostic::error("stubborn sets do not apply to a timed net")
             .note("any step can change when the others occur; `--time ignore` drops the time")
             .or_in(&net.file)
-    })
+    });
+    timed.or_else(|| max_length.map(|_| bounded_length()))
+}
+
+pub(super) fn bounded_length() -> Diagnostic {
+    Diagnostic::error("stubborn sets do not apply under --max-length")
+        .note("they put steps off, so what a short test covers may lie deeper in their graph")
 }
 
 /// The engine that fires stubborn sets of `real`. The caller puts `symmetry` around it.
@@ -71,7 +77,7 @@ fn reduce_within(
     budget: u64,
     limits: &Limits,
 ) -> Result<Arc<dyn Engine>> {
-    obstacle(real.net()).map_or(Ok(()), Err)?;
+    obstacle(real.net(), None).map_or(Ok(()), Err)?;
     let graph = Arc::new(match real.ground() {
         Some(ground) => Dependencies::of_bindings(ground),
         None => Dependencies::of_transitions(real.net())?,

@@ -89,7 +89,8 @@ impl Study {
         let symmetry = Reductions { symmetry: true, ..Reductions::default() };
         let stubborn =
             Reductions { stubborn: Some(Stubborn::Occurrences), ..Reductions::default() };
-        for reductions in [symmetry, stubborn].iter().filter(|_| !is_given) {
+        let applies = |each: &&Reductions| each.check_length(generate.paths.max_length).is_ok();
+        for reductions in [symmetry, stubborn].iter().filter(|_| !is_given).filter(applies) {
             let explored = match stack(Arc::clone(&engine), reductions, limits) {
                 Err(error) if error.kind() == ErrorKind::Input => continue,
                 reduced => explore(&reduced?)?,
