@@ -11,6 +11,13 @@ pub(crate) struct Marking {
     pub timing: Option<Box<Timing>>,
 }
 
+impl Marking {
+    /// The time at which it was reached, unless that is 0 or is not kept.
+    pub fn clock(&self) -> Option<Time> {
+        self.timing.as_ref().map(|timing| timing.clock).filter(|&clock| clock != Time::default())
+    }
+}
+
 impl From<Vec<Bag>> for Marking {
     fn from(bags: Vec<Bag>) -> Self {
         Self { bags, timing: None }
@@ -72,8 +79,8 @@ impl Net {
         let places: Vec<_> =
             self.marked(marking).map(|(name, bag)| format!("{name}: {bag}")).collect();
         let tokens = if places.is_empty() { "no tokens".to_owned() } else { places.join("; ") };
-        match marking.timing.as_ref().filter(|timing| timing.clock != Time::default()) {
-            Some(timing) => format!("at time {}, {tokens}", timing.clock),
+        match marking.clock() {
+            Some(clock) => format!("at time {clock}, {tokens}"),
             None => tokens,
         }
     }

@@ -61,7 +61,9 @@ impl<'a> Labelled<'a> {
         for node in self.graph.nodes() {
             let marking = self.marking(node);
             let places = self.net().marked(&marking).map(|(name, bag)| format!("\n{name}: {bag}"));
-            let label = dot_string(&format!("{node}{}", places.collect::<String>()));
+            let clock =
+                marking.clock().map(|clock| format!(" at time {clock}")).unwrap_or_default();
+            let label = dot_string(&format!("{node}{clock}{}", places.collect::<String>()));
             writeln!(
                 out,
                 "  {node} [label={label}{}];",
@@ -88,7 +90,8 @@ impl<'a> Labelled<'a> {
         let head = json!(extent::json(model, extent)).to_string();
         write!(out, "{},\"nodes\":[", &head[..head.len() - 1])?;
         for node in self.graph.nodes() {
-            let entry = json!({"id": node.to_string(), "marking": json::marking(self.net(), &self.marking(node))});
+            let mut entry = json!({"id": node.to_string()});
+            json::put_marking(&mut entry, self.net(), &self.marking(node));
             write!(out, "{}{entry}", if node == 0 { "" } else { "," })?;
         }
         write!(out, "],\"edges\":[")?;

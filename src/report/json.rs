@@ -46,9 +46,12 @@ pub(crate) fn steps(net: &Net, steps: &[Binding]) -> Value {
     steps.iter().map(|binding| step(net, binding)).collect()
 }
 
-/// The tokens of each marked place.
-pub(crate) fn marking(net: &Net, marking: &Marking) -> Value {
-    net.marked(marking).collect()
+/// Gives an object the tokens of each marked place as `marking`, and the `clock` if that is past 0.
+pub(super) fn put_marking(object: &mut Value, net: &Net, marking: &Marking) {
+    object["marking"] = net.marked(marking).collect();
+    if let Some(clock) = marking.clock() {
+        object["clock"] = clock.to_string().into();
+    }
 }
 
 pub(crate) fn names(net: &Net, transitions: &[TransitionId]) -> Value {

@@ -136,8 +136,10 @@ impl Report for Survey {
         }
         if !known.dead_ends.is_empty() {
             let ends = known.dead_ends.iter().map(|DeadEnd { node, marking, steps }| {
-                let (marking, steps) = (json::marking(net, marking), json::steps(net, steps));
-                json!({"node": node.to_string(), "marking": marking, "steps": steps})
+                let mut end = json!({"node": node.to_string()});
+                json::put_marking(&mut end, net, marking);
+                end["steps"] = json::steps(net, steps);
+                end
             });
             put(object, "first_dead_markings", ends.collect::<Value>());
         }

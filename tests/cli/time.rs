@@ -77,3 +77,19 @@ fn a_transition_that_time_hides_is_neither_infeasible_nor_dead() {
         assert_eq!(found["criteria"]["all-transitions"]["infeasible"][0], "b");
     }
 }
+
+#[test]
+fn markings_that_differ_only_in_their_clocks_show_them() {
+    let folder = Folder::new();
+    let net = "colset U = unit timed; place A : U = 1`(); place W : U; place D;
+        transition fast { in A; out W: () @+ 1; } transition slow { in A; out W: () @+ 2; }
+        transition finish { in W; out D; }";
+    let (model, picture) = (folder.write("net.cpnl", net), folder.path("graph.svg"));
+    let nodes = &result(&["graph", &model, "--time", "exact"])["nodes"];
+    assert_eq!([&nodes[3]["clock"], &nodes[4]["clock"]], ["1", "2"]);
+    let survey = result(&["explore", &model, "--time", "exact"]);
+    assert_eq!(survey["first_dead_markings"][1]["clock"], "2");
+    assert!(occurra(["graph", &model, "--time", "exact"]).exits(0).stdout.contains("4 at time 2"));
+    occurra(["graph", &model, "--time", "exact", "-o", &picture]).exits(0);
+    assert!(std::fs::read_to_string(picture).unwrap().contains("4 at time 2"));
+}

@@ -137,7 +137,9 @@ impl Figure {
             let plain = if at == 0 { MARKED } else { PLAIN };
             let fill =
                 covered.map_or(plain, |covered| paint(covered.meets(Criterion::Markings, at)).fill);
-            Node { lines: few(&lines.concat()), round: false, fill }
+            let mut lines = lines.concat();
+            lines[0].extend(markings[at].clock().map(|clock| format!(" at time {clock}")));
+            Node { lines: few(&lines), round: false, fill }
         };
         let nodes = parents.into_iter().enumerate().map(node).collect();
         let edges = bundles.into_iter().map(|((from, to, met), bindings)| Edge {
