@@ -20,6 +20,7 @@ mod race;
 mod requirements;
 mod steps;
 mod strategy;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod walks;

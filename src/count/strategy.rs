@@ -10,6 +10,7 @@ use super::findings::Findings;
 use super::horizon::Horizon;
 use super::race::{Method, Race};
 use super::steps::Steps;
+use super::sweep::Sweep;
 use super::walks::{Walks, by_squaring};
 use super::weight::{Exact, Series, Tally, Wide, geometric};
 use super::{Criterion, PathCounts, PathOptions, Size, feedback, log10};
@@ -26,6 +27,8 @@ const WORK_ON_DIGITS: u64 = 20_000_000_000;
 const SQUARING_NODES: usize = 100;
 /// With cycles, no more steps than this are taken one by one.
 const MAX_STEPS: u64 = 1 << 20;
+/// Up to this many digits, counting all paths exactly is as quick as bounding them.
+const SHORT_DIGITS: f64 = 60.0;
 
 pub(super) fn count(
     steps: Steps<'_>,
@@ -115,16 +118,13 @@ impl<'a> Job<'a> {
         depths: &ShortestPaths,
         markings: &BigUint,
     ) -> Result<(), Stop> {
-        if self.all {
-            self.count_walks(length)?;
+        if self.limited && markings * self.k <= length.into() {
+            self.count(&Tally::ONE, None)?;
+        } else if self.limited {
+            self.count(&Series::one(length), Some((length, depths)))?;
         }
-        if !self.limited {
-            Ok(())
-        } else if markings * self.k <= length.into() {
-            self.count(&Tally::ONE, None)
-        } else {
-            self.count(&Series::one(length), Some((length, depths)))
-        }
+        // No budget holds this back, so it comes last, where a limit costs no other count.
+        if self.all { self.count_walks(length) } else { Ok(()) }
     }
 
     fn count_walks(&mut self, length: u64) -> Result<(), Stop> {
@@ -145,9 +145,13 @@ impl<'a> Job<'a> {
                 }
             }
         } else if length <= MAX_STEPS || !self.is_cyclic()? {
-            let mut walks = Walks::from_start(&Tally::ONE);
-            affordable(walks.extend(steps, length, &mut Budget::unlimited(self.limits)))?;
-            self.found.all.settle(walks.total.total(), "walks");
+            let sweep = Sweep::new(steps, self.limits)?;
+            if self.found.all.bounds.upper.0 > SHORT_DIGITS {
+                sweep.enclose(length, &mut self.found.all.bounds)?;
+            }
+            if let Some(paths) = affordable(sweep.count(length))? {
+                self.found.all.settle(paths, "walks");
+            }
         }
         Ok(())
     }

@@ -3,14 +3,16 @@
 use proptest::prelude::*;
 
 use super::enumerate;
-use crate::count::bounds::Enclosure;
+use crate::count::bounds::{Bounds, Enclosure};
 use crate::count::budget::{Budget, Halt};
 use crate::count::condensed::{Condensed, Part, Totals};
 use crate::count::feedback;
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::horizon::Horizon;
+use crate::count::log10;
 use crate::count::memo::Memo;
 use crate::count::steps::Steps;
+use crate::count::sweep::Sweep;
 use crate::count::walks::{Walks, by_squaring};
 use crate::count::weight::{Exact, Interval, Series, Tally, Weight};
 use crate::graph::testing::{cases, explored, occurrence_graphs};
@@ -141,7 +143,20 @@ proptest! {
         let (mut walks, budget) = (Walks::from_start(&Tally::ONE), &mut Budget::unlimited(&limits));
         walks.extend(steps, length, budget).unwrap();
         prop_assert_eq!(&walks.total.total(), &expected);
+        prop_assert_eq!(&Sweep::new(steps, &limits).unwrap().count(length).unwrap(), &expected);
         prop_assert_eq!(by_squaring(steps, length, &Tally::ONE, budget).unwrap().total(), expected);
+    }
+
+    #[test]
+    fn the_sweep_carries_under_any_weights(graph in occurrence_graphs(6, 3), length in 0..120u64, shift in 0..50u32) {
+        let weights: Vec<_> = (0..graph.arc_count() as u64).map(|arc| (arc % 3) << shift).collect();
+        let steps = Steps { graph: &graph, weights: (shift % 4 > 0).then_some(&weights) };
+        let (limits, mut walks, mut bounds) = (Limits::default(), Walks::from_start(&Tally::ONE), Bounds::NONE);
+        walks.extend(steps, length, &mut Budget::unlimited(&limits)).unwrap();
+        let (sweep, expected) = (Sweep::new(steps, &limits).unwrap(), walks.total.total());
+        sweep.enclose(length, &mut bounds).unwrap();
+        prop_assert!([bounds.lower.0, bounds.upper.0].iter().all(|log| (log - log10(&expected)).abs() < 1e-9));
+        prop_assert_eq!(sweep.count(length).unwrap(), expected);
     }
 
     #[test]

@@ -69,6 +69,30 @@ fn square_and_quotient(graph: &Graph) -> (Graph, Graph, Vec<u64>, Vec<BigUint>) 
     (explored((0, 0), step), quotient, weights, sizes.into_inner())
 }
 
+#[test]
+fn wide_layers_are_counted_in_pieces() {
+    // Each step doubles the paths, and every marking soon ends some.
+    let size = 20_000;
+    let graph = explored(0, |&node: &u32| vec![2 * node % size, (2 * node + 1) % size]);
+    let found =
+        count_paths(&graph, &[Criterion::Paths], &options(1, Some(50), 1), &Limits::default());
+    assert_eq!(found.counts[0].count, Count::Exact(((1_u64 << 51) - 1).into()));
+}
+
+#[test]
+fn a_limit_on_all_paths_leaves_the_other_counts() {
+    let graph = explored(0, |&node: &u32| vec![node.saturating_sub(1), 999.min(node + 1)]);
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(1);
+    let limits = Limits { deadline: Some(deadline), ..Limits::default() };
+    let wanted = [Criterion::LoopFreePaths, Criterion::Paths];
+    let found = count_paths(&graph, &wanted, &options(1, Some(1 << 20), 1), &limits);
+    assert!(found.stopped.is_some());
+    assert_eq!(found.counts[0].count, Count::Exact(1000_u32.into()));
+    let expected = f64::from((1 << 20) + 1) * 2_f64.log10();
+    let Count::Bounded { lower_log10, upper_log10 } = found.counts[1].count else { panic!() };
+    assert!((lower_log10..expected + 7.0).contains(&expected) && expected <= upper_log10);
+}
+
 proptest! {
     #![proptest_config(cases(150))]
 
