@@ -86,6 +86,10 @@ pub(super) fn binary(name: &str, run: Binary, a: Code, b: Code, site: Option<Spa
         // Most guards are this. Not cloning spares threads a fight over reference counts.
         let wanted = name == "=";
         return Code::new(move |machine, frame| {
+            if machine.has_undrawn {
+                let (a, b) = (a.run(machine, frame)?, b.run(machine, frame)?);
+                return machine.primitive(&[&a, &b], |m| run(m, &a, &b));
+            }
             let mut fuel = machine.fuel;
             let operands = a.peek(machine, frame).zip(b.peek(machine, frame));
             let equal = operands.is_some_and(|(a, b)| a.compare(b, &mut fuel).is_eq());
@@ -94,7 +98,7 @@ pub(super) fn binary(name: &str, run: Binary, a: Code, b: Code, site: Option<Spa
     }
     Code::new(move |machine, frame| {
         let (a, b) = (a.run(machine, frame)?, b.run(machine, frame)?);
-        run(machine, &a, &b).map_err(|failure| failure.or_at(&site))
+        machine.primitive(&[&a, &b], |m| run(m, &a, &b)).map_err(|failure| failure.or_at(&site))
     })
 }
 

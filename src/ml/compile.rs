@@ -23,6 +23,8 @@ pub(super) struct Program {
     frame_size: usize,
     /// The slots that it reads, in ascending order.
     pub variables: Vec<usize>,
+    /// Those of them that it may read outside delays.
+    pub untimed_variables: Vec<usize>,
     pub effects: Effects,
 }
 
@@ -30,13 +32,21 @@ impl Program {
     /// Failures point into `source`, or at the caller if there is none.
     pub fn new(term: &Term, unifier: &Unifier, source: Option<&Arc<Source>>) -> Self {
         let (levels, variables, effects) = (vec![Level::default()], Vec::new(), Effects::default());
-        let mut compiler =
-            Compiler { unifier, source, levels, variables, effects, in_delay: false, terms: 0 };
+        let mut compiler = Compiler {
+            unifier,
+            source,
+            levels,
+            variables,
+            untimed_variables: Vec::new(),
+            effects,
+            in_delay: false,
+            terms: 0,
+        };
         let code = compiler.code(term, false);
-        let Compiler { levels, mut variables, effects, .. } = compiler;
+        let Compiler { levels, mut variables, untimed_variables, effects, .. } = compiler;
         variables.sort_unstable();
         variables.dedup();
-        Self { code, frame_size: levels[0].frame_size, variables, effects }
+        Self { code, frame_size: levels[0].frame_size, variables, untimed_variables, effects }
     }
 
     #[inline]
@@ -77,6 +87,7 @@ struct Compiler<'a> {
     source: Option<&'a Arc<Source>>,
     levels: Vec<Level>,
     variables: Vec<usize>,
+    untimed_variables: Vec<usize>,
     effects: Effects,
     in_delay: bool,
     /// How many terms are compiled so far, which measures the work of running them.
@@ -104,6 +115,7 @@ impl Compiler<'_> {
     fn load(&mut self, name: Name) -> Code {
         if let (Name::Slot(slot), 1) = (name, self.levels.len()) {
             self.variables.push(slot);
+            self.untimed_variables.extend((!self.in_delay).then_some(slot));
             return Code::Slot(slot);
         }
         let Level { homes, captured, .. } = self.level();
@@ -205,7 +217,7 @@ impl Compiler<'_> {
                 machine.spend(CELL)?;
                 match (head.run(machine, frame)?, tail.run(machine, frame)?) {
                     (head, Value::List(tail)) => Ok(Value::List(tail.prepend(head, 1))),
-                    _ => ill_typed(),
+                    (_, tail) => tail.misfit(),
                 }
             });
         }
@@ -222,9 +234,9 @@ impl Compiler<'_> {
         let (first, last) = (self.all(first), self.code(&last[0], tail));
         Code::new(move |machine, frame| {
             for part in &first {
-                match part.run(machine, frame)? {
-                    Value::Bool(truth) if Some(truth) == decisive => return Ok(Value::Bool(truth)),
-                    _ => {}
+                let value = part.run(machine, frame)?;
+                if decisive.is_some() && Some(value.truth()?) == decisive {
+                    return Ok(value);
                 }
             }
             last.run(machine, frame)
@@ -261,7 +273,9 @@ impl Compiler<'_> {
                 let only = self.code(only, false);
                 Code::new(move |machine, frame| {
                     let only = only.run(machine, frame)?;
-                    run(machine, &only).map_err(|failure| failure.or_at(&site))
+                    machine
+                        .primitive(&[&only], |m| run(m, &only))
+                        .map_err(|failure| failure.or_at(&site))
                 })
             }
             _ => {
@@ -272,7 +286,8 @@ impl Compiler<'_> {
                 let arguments: Vec<Code> = arguments.iter().map(|a| self.code(a, false)).collect();
                 let tail = tail && !library;
                 Code::new(move |machine, frame| {
-                    call(machine, frame, &function, &arguments, tail).map_err(|f| f.or_at(&site))
+                    let result = call(machine, frame, &function, &arguments, tail);
+                    result.inspect(|value| value.locate(&site)).map_err(|f| f.or_at(&site))
                 })
             }
         }

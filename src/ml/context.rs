@@ -48,7 +48,8 @@ pub(crate) struct Context {
     pub spent: u64,
     /// What `time ()` gives. Reading the clock is an error while this is `None`.
     pub time: Option<Time>,
-    /// Delays and time stamps inside expressions are not evaluated, and count as 0.
+    /// Delays and time stamps inside expressions are not evaluated, and count as 0. A continuous
+    /// draw that cannot be made fails only where its value is needed.
     pub ignore_delays: bool,
     pub draws: Draws,
     /// The finite draws since this was last cleared.

@@ -260,6 +260,7 @@ impl Part {
         give: &mut impl FnMut(&mut Machine<'_>, Value, Option<Stamp>, u64) -> Run<()>,
     ) -> Run<()> {
         let mut unwrap = |machine: &mut Machine<'_>, token: Value, count| {
+            machine.require_drawn(&token)?;
             let (token, stamp) = if self.place.timed { stamped(&token)? } else { (token, None) };
             self.place.colours.pay_for(&token, 1, machine)?;
             give(machine, token, stamp, count)
@@ -290,6 +291,11 @@ fn stamped(token: &Value) -> Run<(Value, Option<Stamp>)> {
 impl Summand {
     pub fn variables(&self) -> &[usize] {
         &self.0.variables
+    }
+
+    /// Whether its tokens, without their time, may depend on a slot.
+    pub fn depends_on(&self, slot: usize) -> bool {
+        self.0.programs().any(|program| program.untimed_variables.contains(&slot))
     }
 
     /// For ``k`p`` or `p` with a constant `k` of at least 1: `k` and `p`, which may be inexact.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::library::Exception;
 use super::object::{Arguments, Object, Opaque, Primitive, Reference};
 use super::term::{Constructor, Match};
+use super::undrawn::Undrawn;
 use super::{Context, List, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -150,6 +151,10 @@ pub(super) struct Machine<'a> {
     /// A function to go on with once the running one returns. Its arguments top the stack.
     pub tail_call: Option<Opaque>,
     pub made_reference: bool,
+    /// Whether any [undrawn](super::undrawn) value has been made.
+    pub has_undrawn: bool,
+    /// A pattern has met an undrawn value, so the evaluation is void and ends with this.
+    pub undecided: Option<Box<Failure>>,
 }
 
 /// How far an application got.
@@ -187,6 +192,8 @@ impl<'a> Machine<'a> {
             origin,
             tail_call: None,
             made_reference: false,
+            has_undrawn: false,
+            undecided: None,
         }
     }
 
@@ -230,6 +237,9 @@ impl<'a> Machine<'a> {
             let declared = self.purpose == Purpose::Declaration;
             return Ok(Object::Reference(Reference::new(argument, declared)).into());
         }
+        if let Constructor::Index | Constructor::Cons = constructor {
+            self.require_drawn(&argument)?;
+        }
         constructor.build(argument).map_or_else(ill_typed, Ok)
     }
 
@@ -263,10 +273,11 @@ impl<'a> Machine<'a> {
     }
 
     pub fn call(&mut self, function: &Value, argument: Value) -> Run<Value> {
-        match self.apply(function, argument)? {
-            Applied::Done(value) => Ok(value),
-            Applied::Ready(function) => self.enter(&function),
-        }
+        let value = match self.apply(function, argument)? {
+            Applied::Done(value) => value,
+            Applied::Ready(function) => self.enter(&function)?,
+        };
+        self.require_drawn(&value).map(|()| value)
     }
 
     /// Gives a function one more argument, and runs it if it is the library's own.
@@ -274,20 +285,25 @@ impl<'a> Machine<'a> {
         let Value::Opaque(opaque) = function else { return ill_typed() };
         let given = match &*opaque.object {
             Object::Primitive(_, Primitive::Unary(run)) => {
-                return run(self, &argument).map(Applied::Done);
+                return self.primitive(&[&argument], |m| run(m, &argument)).map(Applied::Done);
             }
             Object::Primitive(_, Primitive::Pair(run)) => {
                 let [a, b] = argument.parts()?;
-                return run(self, a, b).map(Applied::Done);
+                return self.primitive(&[a, b], |m| run(m, a, b)).map(Applied::Done);
             }
-            Object::Method(run) => return run(self, &argument).map(Applied::Done),
+            Object::Method(run) => {
+                return self.primitive(&[&argument], |m| run(m, &argument)).map(Applied::Done);
+            }
+            Object::Undrawn(undrawn) => return Err(undrawn.failure()),
             Object::Constructor(c) => return self.construct(c, argument).map(Applied::Done),
             Object::Partial(Arguments(given)) => &given[..],
             _ => std::slice::from_ref(function),
         };
         let [Value::Opaque(callee), earlier @ ..] = given else { return ill_typed() };
         if let (Some((_, Primitive::Curried(run))), [first]) = (callee.primitive(), earlier) {
-            return run(self, first, &argument).map(Applied::Done);
+            return self
+                .primitive(&[first, &argument], |m| run(m, first, &argument))
+                .map(Applied::Done);
         }
         if callee.body().is_some_and(|body| body.arity == given.len()) {
             self.stack.extend_from_slice(earlier);
@@ -344,8 +360,9 @@ impl<'a> Machine<'a> {
                 self.stack[base + *offset as usize] = value.clone();
                 true
             }
-            (Match::Constant(constant), _) => constant == value,
             (Match::Both(both), _) => both.iter().all(|part| self.bind(part, value, base)),
+            _ if self.has_undrawn && self.cannot_match(pattern, value) => false,
+            (Match::Constant(constant), _) => constant == value,
             (Match::Tuple(parts), Value::Tuple(items)) => {
                 parts.iter().zip(items.iter()).all(|(part, item)| self.bind(part, item, base))
             }
@@ -362,6 +379,19 @@ impl<'a> Machine<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the match depends on an undrawn value. If so, the evaluation stops at its next call.
+    #[cold]
+    fn cannot_match(&mut self, pattern: &Match, value: &Value) -> bool {
+        let failure = match pattern {
+            Match::Constant(_) => self.require_drawn(value).err(),
+            _ => value.undrawn().map(Undrawn::failure),
+        };
+        let Some(failure) = failure else { return false };
+        self.undecided.get_or_insert(failure);
+        self.fuel = 0;
+        true
     }
 
     fn take_apart(
@@ -401,30 +431,30 @@ impl<'a> Machine<'a> {
 impl Value {
     #[inline]
     pub(super) fn truth(&self) -> Run<bool> {
-        if let Self::Bool(truth) = self { Ok(*truth) } else { ill_typed() }
+        if let Self::Bool(truth) = self { Ok(*truth) } else { self.misfit() }
     }
 
     #[inline]
     pub(super) fn int(&self) -> Run<i64> {
-        if let Self::Int(number) = self { Ok(*number) } else { ill_typed() }
+        if let Self::Int(number) = self { Ok(*number) } else { self.misfit() }
     }
 
     pub(super) fn float(&self) -> Run<f64> {
-        if let Self::Real(number) = self { Ok(number.get()) } else { ill_typed() }
+        if let Self::Real(number) = self { Ok(number.get()) } else { self.misfit() }
     }
 
     pub(super) fn text(&self) -> Run<&str> {
-        if let Self::String(text) = self { Ok(text) } else { ill_typed() }
+        if let Self::String(text) = self { Ok(text) } else { self.misfit() }
     }
 
     #[inline]
     pub(super) fn items(&self) -> Run<&List> {
-        if let Self::List(list) = self { Ok(list) } else { ill_typed() }
+        if let Self::List(list) = self { Ok(list) } else { self.misfit() }
     }
 
     #[inline]
     pub(super) fn fields(&self) -> Run<&[Self]> {
-        if let Self::Tuple(parts) = self { Ok(parts) } else { ill_typed() }
+        if let Self::Tuple(parts) = self { Ok(parts) } else { self.misfit() }
     }
 
     #[inline]

@@ -33,6 +33,7 @@ mod term;
 mod tests;
 mod time;
 mod types;
+mod undrawn;
 mod value;
 
 pub(crate) use bag::Bag;

@@ -1,4 +1,4 @@
-//! The values that have an identity: functions and references.
+//! The values that have an identity: functions, references and draws that were not made.
 
 use std::fmt;
 use std::mem::take;
@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Value;
 use super::machine::{Body, Machine, Run};
 use super::term::Constructor;
+use super::undrawn::Undrawn;
 use super::value::release;
 
 #[derive(Clone)]
@@ -26,6 +27,7 @@ pub(super) enum Object {
     /// A function of the library that belongs to a colour set, or knows its own name.
     Method(Box<Method>),
     Reference(Reference),
+    Undrawn(Undrawn),
 }
 
 pub(super) type Method = dyn Fn(&mut Machine<'_>, &Value) -> Run<Value> + Send + Sync;

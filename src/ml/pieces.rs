@@ -20,7 +20,8 @@ pub(super) fn evaluate<T>(
     span: &Span,
     run: impl FnOnce(&mut Machine<'_>) -> Run<T>,
 ) -> Evaluated<T> {
-    run(&mut machine).map_err(|failure| failure.diagnostic(span))
+    let result = run(&mut machine);
+    machine.undecided.take().map_or(result, Err).map_err(|failure| failure.diagnostic(span))
 }
 
 /// The variables and effects of several programs together.
@@ -101,6 +102,7 @@ impl Expr {
     ) -> Evaluated<T> {
         evaluate(Machine::new(context, slots, Purpose::Occurrence), self.span(), |machine| {
             let value = self.0.0.run(machine)?;
+            machine.require_drawn(&value)?;
             finish(machine, value)
         })
     }
@@ -240,11 +242,25 @@ impl Action {
         self.0.body.effects()
     }
 
-    pub fn run(&self, slots: &mut [Value], context: &mut Context) -> Evaluated<()> {
+    /// The slots in `fixed` get the values beside them, whatever it computes for them.
+    pub fn run(
+        &self,
+        slots: &mut [Value],
+        fixed: &[(usize, Value)],
+        context: &mut Context,
+    ) -> Evaluated<()> {
         let Segment { body, outputs, colours, .. } = &*self.0;
-        let values = body.then(slots, context, |machine, result| {
-            let values = if outputs.len() > 1 { result.fields()?.to_vec() } else { vec![result] };
-            for (value, colours) in values.iter().zip(colours) {
+        let machine = Machine::new(context, slots, Purpose::Occurrence);
+        let values = evaluate(machine, body.span(), |machine| {
+            let result = body.0.0.run(machine)?;
+            let mut values =
+                if outputs.len() > 1 { result.fields()?.to_vec() } else { vec![result] };
+            for ((value, colours), slot) in values.iter_mut().zip(colours).zip(outputs) {
+                if let Some((_, fixed)) = fixed.iter().find(|fixed| fixed.0 == *slot) {
+                    value.clone_from(fixed);
+                    continue;
+                }
+                machine.require_drawn(value)?;
                 colours.pay_for(value, 1, machine)?;
                 check_member(colours, value, machine)?;
             }

@@ -3,7 +3,7 @@
 use super::{Binding, Label, MAX_TOKENS, Net, PlaceId, Stamped, TimeMode, Tokens, Transition};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ml::{Bag, Context, EffectKind, Kind, Real, Stamp, Time, Value};
+use crate::ml::{Action, Bag, Context, EffectKind, Kind, Real, Stamp, Time, Value};
 
 impl Net {
     /// Fits a context to the mode of time.
@@ -76,25 +76,23 @@ impl Net {
     ) -> Option<&'static str> {
         let draws = || transition.effects().filter(|each| each.kind == EffectKind::ContinuousDraw);
         let is_cause = draws().any(|draw| error.message.contains(&*draw.name));
-        let only_delays = draws().all(|draw| draw.in_delay) || transition.idle_action().is_some();
-        is_cause.then(|| match self.keeps_time() && only_delays {
-            true => "the draw only feeds a delay, so it is harmless under `--time ignore`",
-            false => "`simulate` can run such a model",
+        let only_delays = draws().all(|draw| draw.in_delay) || transition.is_idle();
+        is_cause.then(|| match (self.keeps_time(), only_delays) {
+            (true, true) => "the draw only feeds a delay, so it is harmless under `--time ignore`",
+            (true, false) => {
+                "`simulate` can run such a model, as can `--time ignore` if the draw only feeds delays"
+            }
+            (false, _) => "`simulate` can run such a model",
         })
     }
 }
 
 impl Transition {
-    /// If the code segment only computes delays, a zero for each slot that it writes.
-    pub(super) fn idle_action(&self) -> Option<Vec<(usize, Value)>> {
-        let action = self.action.as_ref().filter(|action| !action.outputs().is_empty())?;
-        let acts = |kind| matches!(kind, EffectKind::Io | EffectKind::WritesReference);
-        if action.effects().iter().any(|effect| acts(effect.kind)) {
-            return None;
-        }
+    /// A zero for each number that the code segment writes and that no token depends on.
+    fn delay_outputs(&self) -> Vec<(usize, Value)> {
         let in_tokens = |slot| {
             self.arcs.iter().any(|arc| match &arc.label {
-                Label::Term(term) => term.summands().iter().any(|s| s.variables().contains(slot)),
+                Label::Term(term) => term.summands().iter().any(|part| part.depends_on(slot)),
                 Label::Weight(_) => false,
             })
         };
@@ -103,11 +101,23 @@ impl Transition {
             Kind::Real(range) => Some(Value::Real(Real::new(range.map_or(0.0, |range| range.0)))),
             _ => None,
         };
-        let outputs = action.outputs().iter();
-        outputs.map(|slot| Some((*slot, zero(*slot).filter(|_| !in_tokens(slot))?))).collect()
+        let outputs =
+            self.action.iter().flat_map(Action::outputs).filter(|&&slot| !in_tokens(slot));
+        outputs.filter_map(|&slot| Some((slot, zero(slot)?))).collect()
     }
 
-    /// Runs the code segment. One that only computes delays is skipped when time is ignored.
+    /// Whether the code segment only computes delays.
+    fn is_idle(&self) -> bool {
+        let acts = |kind| matches!(kind, EffectKind::Io | EffectKind::WritesReference);
+        self.action.as_ref().is_some_and(|action| {
+            !action.outputs().is_empty()
+                && !action.effects().iter().any(|effect| acts(effect.kind))
+                && self.delay_outputs().len() == action.outputs().len()
+        })
+    }
+
+    /// Runs the code segment. When time is ignored, one that only computes delays is skipped, and
+    /// one with a continuous draw gives 0 for its delays, in a graph and in a simulation alike.
     pub(super) fn act(
         &self,
         values: &mut [Value],
@@ -115,11 +125,13 @@ impl Transition {
         context: &mut Context,
     ) -> Result<(), Diagnostic> {
         let Some(action) = &self.action else { return Ok(()) };
-        match (time == Some(TimeMode::Ignore)).then(|| self.idle_action()).flatten() {
-            Some(zeros) => zeros.into_iter().for_each(|(slot, zero)| values[slot] = zero),
-            None => action.run(values, context)?,
+        let ignored = time == Some(TimeMode::Ignore);
+        if ignored && self.is_idle() {
+            self.delay_outputs().into_iter().for_each(|(slot, zero)| values[slot] = zero);
+            return Ok(());
         }
-        Ok(())
+        let draws = ignored && action.effects().find(EffectKind::ContinuousDraw).is_some();
+        action.run(values, &if draws { self.delay_outputs() } else { Vec::new() }, context)
     }
 
     /// Whether a variable has its value before the code segment runs.

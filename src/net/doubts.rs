@@ -64,9 +64,10 @@ fn warning(effect: &Effect) -> Option<Diagnostic> {
             "draws a delay from endlessly many values",
             "only `simulate` can run this, or any command with `--time ignore`",
         ),
-        EffectKind::ContinuousDraw => {
-            ("draws from endlessly many values", "only `simulate` can evaluate this")
-        }
+        EffectKind::ContinuousDraw => (
+            "draws from endlessly many values",
+            "only `simulate` can evaluate this, or `--time ignore` if it only feeds delays",
+        ),
         EffectKind::WritesReference => (
             "changes a reference",
             "if the reference is declared, only `simulate` can evaluate this",

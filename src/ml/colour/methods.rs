@@ -139,7 +139,8 @@ impl ColourSet {
         let continuous = matches!(self.kind(), Kind::Real(Some(_)));
         let binding = self.function(Type::unit(), self.ty().clone(), move |set, machine, _| {
             if let Kind::Real(Some((low, high))) = set.kind() {
-                return Ok(Value::Real(Real::new(low + (high - low) * machine.fraction(&name)?)));
+                let value = |part| Ok(Value::Real(Real::new(low + (high - low) * part)));
+                return machine.fraction(&name, value);
             }
             machine.draw(&name, set.finite()?, set, |choice| set.at(Some(choice.into())))
         });

@@ -32,39 +32,39 @@ pub(super) const ENTRIES: &[Entry] = &[
         binomial(m, name, n.int()?, p.float()?)
     }),
     continuous("uniform", REALS, |m, name, v| match numbers(v)? {
-        [low, high] if low <= high => real(low + (high - low) * m.fraction(name)?),
+        [low, high] if low <= high => m.fraction(name, |part| real(low + (high - low) * part)),
         _ => out_of_range(name),
     }),
     continuous("exponential", "real -> real", |m, name, rate| {
         let rate = rate.float()?;
-        real(m.sample(name, Exp::new(rate).ok().filter(|_| rate > 0.0))?)
+        m.sample(name, Exp::new(rate).ok().filter(|_| rate > 0.0), real)
     }),
     continuous("normal", REALS, |m, name, v| {
         let [mean, variance] = numbers(v)?;
-        real(m.sample(name, Normal::new(mean, variance.sqrt()).ok())?)
+        m.sample(name, Normal::new(mean, variance.sqrt()).ok(), real)
     }),
     continuous("erlang", "int * real -> real", |m, name, v| {
         let [stages, rate] = numbers(v)?;
-        real(m.sample(name, Gamma::new(stages, rate.recip()).ok())?)
+        m.sample(name, Gamma::new(stages, rate.recip()).ok(), real)
     }),
     continuous("gamma", REALS, |m, name, v| {
         let [scale, shape] = numbers(v)?;
-        real(m.sample(name, Gamma::new(shape, scale).ok())?)
+        m.sample(name, Gamma::new(shape, scale).ok(), real)
     }),
     continuous("beta", REALS, |m, name, v| {
         let [a, b] = numbers(v)?;
-        real(m.sample(name, Beta::new(a, b).ok())?)
+        m.sample(name, Beta::new(a, b).ok(), real)
     }),
     continuous("weibull", REALS, |m, name, v| {
         let [scale, shape] = numbers(v)?;
-        real(m.sample(name, Weibull::new(scale, shape).ok())?)
+        m.sample(name, Weibull::new(scale, shape).ok(), real)
     }),
     continuous("rayleigh", "real -> real", |m, name, s| {
-        real(m.sample(name, Weibull::new(s.float()? * std::f64::consts::SQRT_2, 2.0).ok())?)
+        m.sample(name, Weibull::new(s.float()? * std::f64::consts::SQRT_2, 2.0).ok(), real)
     }),
-    continuous("chisq", "int -> real", |m, name, n| real(m.sample(name, ChiSquared::new(n.int()? as f64).ok())?)),
-    continuous("student", "int -> real", |m, name, n| real(m.sample(name, StudentT::new(n.int()? as f64).ok())?)),
-    continuous("poisson", "real -> int", |m, name, mean| whole(m.sample(name, Poisson::new(mean.float()?).ok())?)),
+    continuous("chisq", "int -> real", |m, name, n| m.sample(name, ChiSquared::new(n.int()? as f64).ok(), real)),
+    continuous("student", "int -> real", |m, name, n| m.sample(name, StudentT::new(n.int()? as f64).ok(), real)),
+    continuous("poisson", "real -> int", |m, name, mean| m.sample(name, Poisson::new(mean.float()?).ok(), whole)),
 ];
 
 fn out_of_range<T>(name: &str) -> Run<T> {
@@ -144,18 +144,23 @@ impl Machine<'_> {
         value
     }
 
-    /// A real from 0 up to 1.
-    pub(in crate::ml) fn fraction(&mut self, name: &str) -> Run<f64> {
-        self.sample(name, Some(rand::distr::StandardUniform))
+    /// What `value` makes of a real from 0 up to 1.
+    pub(in crate::ml) fn fraction(
+        &mut self,
+        name: &str,
+        value: impl FnOnce(f64) -> Run<Value>,
+    ) -> Run<Value> {
+        self.sample(name, Some(rand::distr::StandardUniform), value)
     }
 
     /// `law` is `None` if its parameters were out of range.
-    fn sample(&mut self, name: &str, law: Option<impl Distribution<f64>>) -> Run<f64> {
-        let Draws::Seeded(rng) = &mut self.context.draws else {
-            let reason =
-                "draws from infinitely many outcomes, so the graph would depend on the run";
-            return Cause::Refused(name.into(), reason).fail();
-        };
-        law.map_or_else(|| out_of_range(name), |law| Ok(law.sample(rng)))
+    fn sample(
+        &mut self,
+        name: &str,
+        law: Option<impl Distribution<f64>>,
+        value: impl FnOnce(f64) -> Run<Value>,
+    ) -> Run<Value> {
+        let Draws::Seeded(rng) = &mut self.context.draws else { return self.skip_draw(name) };
+        law.map_or_else(|| out_of_range(name), |law| value(law.sample(rng)))
     }
 }

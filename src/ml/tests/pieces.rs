@@ -122,7 +122,7 @@ fn assignments_live_in_their_context() {
     let action = environment.scope().action(&segment).unwrap().unwrap();
     for _ in 0..2 {
         let (mut context, mut slots) = (Context::seeded(0), [Value::Unit]);
-        (0..3).for_each(|_| action.run(&mut slots, &mut context).unwrap());
+        (0..3).for_each(|_| action.run(&mut slots, &[], &mut context).unwrap());
         assert_eq!(slots, [Value::Int(3)]);
     }
 }

@@ -227,10 +227,58 @@ fn a_continuous_delay_is_harmless_when_time_is_ignored() {
         "@+ (round (exponential 0.5)) { read P: i; }",
         "{ in P: i; out P: i @+ round (exponential 0.5); }",
         "@+ d { read P: i; code { output (d); action round (exponential 0.5) } }",
+        "{ in P: i; out P: let val d = round (exponential 0.5) in 1`i @+ d end; }",
+        "{ in P: i; out P: later (i, Int.max (1, 2 * floor (exponential 0.5 + 1.0))); }",
+        "@+ d { in P: i; out P: j; code { output (j, d); action (i, round (exponential 0.5)) } }",
+        "{ in P: i; out P: if j = 0 then 1`j @+ d else empty; code { output (j, d); action job i } }",
     ] {
-        let text = format!("{TIMED} place P : T = 0; transition t {transition}");
+        let text = format!(
+            "{TIMED} var j : INT; fun later (x, by) = x @+ by;
+             fun job x = let val wait = exponential 0.5 in (x, round wait) end;
+             place P : T = 0; transition t {transition}"
+        );
         assert_fails(size(&timed_net(&text, None, None)), &["exponential", "`--time ignore`"]);
         assert_eq!(size(&timed_net(&text, Some(TimeMode::Ignore), None)).unwrap(), (1, 1));
+        let net = timed_net(&text, Some(TimeMode::Ignore), None);
+        let mut interpreter =
+            Interpreter::new(&net, Context::seeded(1), &Limits::default()).unwrap();
+        let (binding, _) = interpreter.step(&mut Pcg32::seed_from_u64(1)).unwrap().unwrap();
+        assert!(first_arcs(&net)[0].starts_with(&net.show_binding(&binding)));
+    }
+}
+
+#[test]
+fn a_continuous_draw_that_matters_is_refused_when_time_is_ignored() {
+    let uses = [
+        "1`x",
+        "x`1",
+        "1`(x + 1) @+ x",
+        "if x = i then 1 else 2",
+        "if x > 0 andalso true then 1 else 2",
+        "if mem [(x, 1)] (0, 1) then 1 else 2",
+        "case x of 0 => 1 | _ => 2",
+        "case SOME [x] of SOME [0] => 1 | _ => 2",
+        "(fn (n, 0) => n) (1, x) handle Match => 2",
+        "case e x of e 1 => 1 | _ => 2",
+        "String.size (INT.mkstr x)",
+        "let val r = ref 0 in r := x; !r end",
+        "let fun down 0 = 0 | down n = down (n - 1) in down x end",
+    ];
+    let outputs =
+        uses.map(|each| format!("{{ in P: i; out P: let val x = draw () in {each} end; }}"));
+    let others = [
+        "[draw () > 1] { read P: i; }",
+        "[d = draw ()] { read P: i; }",
+        "@+ d { in P: i; out P: j; code { output (j, d); action (draw (), 1) } }",
+    ];
+    for transition in outputs.iter().map(|text| &**text).chain(others) {
+        let text = format!(
+            "{TIMED} var j : INT; colset E = index e with 0..9;
+             fun draw () = round (exponential 0.5);
+             place P : T = 0; transition t {transition}"
+        );
+        let net = timed_net(&text, Some(TimeMode::Ignore), None);
+        assert_fails(size(&net), &["`exponential` draws from infinitely many", ":2:"]);
     }
 }
 

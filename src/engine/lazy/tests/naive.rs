@@ -155,7 +155,7 @@ impl State {
             let tokens = &mut places[place.index()];
             tokens.remove(tokens.iter().rposition(|t| t.0 == colour && t.1 <= now + early)?);
         }
-        transition.action.iter().for_each(|action| action.run(values, context).unwrap());
+        transition.action.iter().for_each(|action| action.run(values, &[], context).unwrap());
         let delay = transition.delay.as_ref().filter(|_| net.keeps_time());
         let end =
             now + delay.map_or(0, |delay| delay.eval_time(values, context).unwrap().get() as i64);

@@ -197,7 +197,7 @@ impl<'a> Evidence<'a> {
         if let Some(action) = &transition.action {
             let piece = (action.bias(), action.effects(), action.variables());
             self.piece(transition, piece, action.outputs(), |slots, context| {
-                Outcome::plain(action.run(slots, context).ok().map(|()| Value::Unit))
+                Outcome::plain(action.run(slots, &[], context).ok().map(|()| Value::Unit))
             })?;
         }
         for arc in &transition.arcs {
