@@ -8,16 +8,21 @@ use clap::Args;
 use super::options::ModelOptions;
 use super::session::Session;
 use super::{Status, output};
-use crate::engine::ground_engine;
-use crate::error::Result;
+use crate::engine::{ground_engine, lazy_engine};
+use crate::error::{ErrorKind, Result};
 use crate::explore::{Ending, Record, explore};
 use crate::formats::{Promela, cpnl, write_pnml};
 use crate::limits::{Limits, Stop};
-use crate::net::{GroundNet, Tokens, expand};
+use crate::net::{Binding, Direction, GroundNet, Net, Tokens, expand_for_export};
 use crate::report::picture::Picture;
 
 /// How many markings are explored to size Promela's variables: a second or two of work.
 const MARKINGS_FOR_BOUNDS: u64 = 5_000_000;
+
+/// How many markings are explored to learn which bindings occur.
+const MARKINGS_FOR_BINDINGS: u64 = 1_000_000;
+/// The same where a place has endlessly many colours, whose values may grow with each step.
+const MARKINGS_OF_ENDLESS_COLOURS: u64 = 10_000;
 
 /// Write the net in another format
 #[derive(Args)]
@@ -69,16 +74,48 @@ impl Convert {
             Format::Svg => output::save(path.unwrap_or("-".as_ref()), &Picture::of(&net).svg()?),
             Format::Dot => output::save(path.unwrap_or("-".as_ref()), &Picture::of(&net).dot()),
             Format::Pnml => {
-                let ground = expand(&net, limits)?;
+                let ground = flatten(&net, limits)?;
                 output::write_to(path, limits, |out| write_pnml(&ground, out))
             }
             Format::Promela => {
-                let ground = Arc::new(expand(&net, limits)?);
+                let ground = Arc::new(flatten(&net, limits)?);
                 let promela = Promela::new(&ground, place_bounds(&ground, limits)?.as_deref())?;
                 output::write_to(path, limits, |out| promela.write(out))
             }
         }?;
         Ok(Status::Done)
+    }
+}
+
+/// The P/T net. Listing the bindings disregards how many tokens there are, so it may fail on one
+/// that never occurs. Then a short search may tell which do.
+fn flatten(net: &Arc<Net>, limits: &Limits) -> Result<GroundNet> {
+    let mut ports = net.places.iter().filter_map(|place| place.port.as_ref());
+    let can_search = !net.keeps_time() && ports.all(|port| port.direction != Direction::Input);
+    match expand_for_export(net, None, limits) {
+        Err(error) if error.kind() == ErrorKind::Input && can_search => {
+            let Some(bindings) = occurring(net, limits)? else { return Err(error) };
+            expand_for_export(net, Some(bindings), limits)
+        }
+        ground => ground,
+    }
+}
+
+/// The bindings that can occur, if a short search meets every marking and no fault.
+fn occurring(net: &Arc<Net>, limits: &Limits) -> Result<Option<Vec<Binding>>> {
+    let finite = net.places.iter().all(|place| place.colours.size().is_some());
+    let most = if finite { MARKINGS_FOR_BINDINGS } else { MARKINGS_OF_ENDLESS_COLOURS };
+    let limits = Limits { max_markings: limits.max_markings.or(Some(most)), ..limits.clone() };
+    let engine = lazy_engine(Arc::clone(net), &limits);
+    let space = match engine.and_then(|engine| explore(engine, Record::Size, &limits)) {
+        Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
+        space => space?,
+    };
+    let bindings = || space.tally.occurred.iter().map(|id| space.engine.binding(id)).collect();
+    match space.ending {
+        Ending::Complete => Ok(Some(bindings())),
+        Ending::Stopped(Stop::MaxMarkings) | Ending::Unbounded(_) => Ok(None),
+        Ending::Stopped(stop) => Err(stop.into()),
     }
 }
 

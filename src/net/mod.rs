@@ -16,7 +16,7 @@ mod time;
 use std::sync::Arc;
 
 pub(crate) use binder::{Meter, binding_errors};
-pub(crate) use expand::{expand, expand_if_cheap};
+pub(crate) use expand::{expand, expand_for_export, expand_if_cheap};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
 pub(crate) use names::ByName;

@@ -111,3 +111,25 @@ fn hostile_files_are_refused_by_their_cause() {
         assert!(run.stderr.contains(cause), "{cause}: {}", run.stderr);
     }
 }
+
+#[test]
+fn a_bounded_counter_and_a_shared_capacity_convert() {
+    let folder = Folder::new();
+    let counter =
+        "var i : S; place P : S = 0; place F = 2; transition t { in F; in P: i; out P: i + 1; }";
+    let shared = "colset C = with a | b | c; var x, y : C;
+        place Free : C = C.all (); place Box : C capacity 2 = 1`a; place Once = 1;
+        transition put { in Free: x; out Box: x; inhibitor Box: 2`x; }
+        transition swap { in Box: x; in Free: y; out Box: y; out Free: x; }
+        transition take { in Box: x; out Free: x; }
+        transition clear { in Once; reset Box; out Box: b; }";
+    let counters = ["int with 0..3", "int"].map(|set| format!("colset S = {set}; {counter}"));
+    for net in [&counters[0], &counters[1], shared] {
+        let (model, copy) = (folder.write("net.cpnl", net), folder.path("copy.pnml"));
+        occurra(["convert", &model, "-o", &copy]).exits(0);
+        assert_eq!(size(&copy), size(&model), "{net}");
+        occurra(["convert", &model, "-o", &folder.path("copy.pml")]).exits(0);
+    }
+    let model = folder.write("net.cpnl", &counters[0]);
+    occurra(["convert", &model, "--marking", "F=4", "-o", &folder.path("copy.pnml")]).exits(2);
+}

@@ -20,8 +20,8 @@ use crate::limits::Limits;
 use crate::ml::{ColourSet, Context, Value};
 use crate::net::binder::{Assignment, Binder, Guards, Join, Meter, Plan, Supply, part_at};
 use crate::net::{
-    ArcKind, Direction, GroundPlace, Net, PlaceId, Rows, Stamped, TimeMode, Tokens, TransitionId,
-    Weighted,
+    ArcKind, Binding, Direction, GroundPlace, Net, PlaceId, Rows, Stamped, TimeMode, Tokens,
+    TransitionId, Weighted,
 };
 
 /// Whether a colour set is finite, and small enough to have a ground place for each value.
@@ -63,6 +63,30 @@ pub(super) fn close(net: &Net, effort: Effort, limits: &Limits) -> Result<Found>
             )),
             _ => error,
         })?;
+    }
+    Ok(closure.found)
+}
+
+/// The same for just these bindings, which are all that can occur.
+pub(super) fn of_bindings(
+    net: &Net,
+    bindings: Vec<Binding>,
+    effort: Effort,
+    limits: &Limits,
+) -> Result<Found> {
+    let mut closure = Closure::new(net, effort, limits);
+    closure.seed()?;
+    for Binding { transition, values, draws } in bindings {
+        if !draws.is_empty() {
+            let name = &net.transition(transition).name;
+            return Err(Error::input(format!("transition {name} draws at random")));
+        }
+        closure.evaluate(transition, ArcKind::Input, &values)?;
+        let (values, inputs) = (values.into_vec().into(), closure.arcs.clone());
+        closure.woken.push(Pending { transition, values, inputs });
+    }
+    while let Some(pending) = closure.woken.pop() {
+        closure.follow(pending)?;
     }
     Ok(closure.found)
 }

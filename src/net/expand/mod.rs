@@ -2,13 +2,15 @@
 
 mod assemble;
 mod closure;
+mod counters;
 mod prune;
 
 use std::sync::Arc;
 
 use assemble::Assembler;
+use counters::Shared;
 
-use super::{GroundNet, GroundPlace, Label, MAX_TOKENS, Net};
+use super::{Binding, GroundNet, GroundPlace, Label, MAX_TOKENS, Net};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::ml::{ColourSet, Context, Kind, Value};
@@ -25,12 +27,36 @@ struct Effort {
     fuel: u64,
 }
 
+impl Effort {
+    fn most() -> Self {
+        Self { steps: 1 << 28, colours: 1 << 22, fuel: Context::new().fuel }
+    }
+}
+
 /// The net as a P/T net, or the reason why its bindings cannot be listed.
 ///
 /// An input place of an open component can hold every colour of its set, in any number.
 pub(crate) fn expand(net: &Arc<Net>, limits: &Limits) -> Result<GroundNet> {
-    let effort = Effort { steps: 1 << 28, colours: 1 << 22, fuel: Context::new().fuel };
-    expand_within(net, effort, limits)
+    expand_within(net, Effort::most(), limits)
+}
+
+/// The net as a P/T net for another tool. It has a further place for each capacity that several
+/// colours share, so it has the net's graph but not its markings.
+///
+/// If the bindings that can occur are given, it has only those.
+pub(crate) fn expand_for_export(
+    net: &Arc<Net>,
+    occurring: Option<Vec<Binding>>,
+    limits: &Limits,
+) -> Result<GroundNet> {
+    if net.keeps_time() || net.is_plain() {
+        return expand(net, limits);
+    }
+    let found = match occurring {
+        Some(bindings) => closure::of_bindings(net, bindings, Effort::most(), limits),
+        None => closure::close(net, Effort::most(), limits),
+    };
+    prune::ground(net, found.map_err(|error| error.or_in(&net.file))?, Shared::Count, limits)
 }
 
 /// The net as a P/T net, if that takes little work. A P/T net always does.
@@ -71,7 +97,7 @@ fn expand_within(net: &Arc<Net>, effort: Effort, limits: &Limits) -> Result<Grou
         return expand_plain(net, limits);
     }
     let found = closure::close(net, effort, limits).map_err(|error| error.or_in(&net.file))?;
-    prune::ground(net, found, limits)
+    prune::ground(net, found, Shared::Refuse, limits)
 }
 
 /// Keeps every place and every transition, under its own number.

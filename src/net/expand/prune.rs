@@ -4,31 +4,29 @@ use std::sync::Arc;
 
 use super::assemble::Assembler;
 use super::closure::{Found, is_fed};
-use crate::error::{Error, Result};
+use super::counters::{self, Shared};
+use crate::error::Result;
 use crate::limits::Limits;
-use crate::net::{ArcKind, GroundArcs, GroundNet, Net, PlaceId, Rows};
+use crate::net::{ArcKind, GroundArcs, GroundNet, Net, Rows};
 
-pub(super) fn ground(net: &Arc<Net>, found: Found, limits: &Limits) -> Result<GroundNet> {
+pub(super) fn ground(
+    net: &Arc<Net>,
+    found: Found,
+    shared: Shared,
+    limits: &Limits,
+) -> Result<GroundNet> {
     let (mut tokens, mut bindings) = survivors(net, &found);
     limits.check()?;
     tokens.sort_by_key(|&token| (found.tokens[token].place, &found.tokens[token].colour));
     bindings.sort_by_key(|&binding| (found.transitions[binding], found.values.row(binding)));
     let mut numbers = vec![None; found.tokens.len()];
     tokens.iter().zip(0..).for_each(|(&token, number)| numbers[token] = Some(number));
-    let places: Vec<_> = tokens.iter().map(|&token| found.tokens[token].clone()).collect();
-    let shares_capacity = |place: PlaceId| net.place(place).capacity.is_some();
-    let mut pairs = places.windows(2).map(|pair| (pair[0].place, pair[1].place));
-    if let Some((place, _)) = pairs.find(|&(a, b)| a == b && shares_capacity(a)) {
-        let name = &net.place(place).name;
-        let message = format!("several colours share the capacity of place {name}");
-        return Err(Error::input(message)
-            .note("a place/transition net cannot say so")
-            .or_in(&net.file));
-    }
+    let mut places: Vec<_> = tokens.iter().map(|&token| found.tokens[token].clone()).collect();
+    let (counted, counters) = counters::add(net, &mut places, shared)?;
     let first = |place: u32| places.partition_point(|each| each.place.0 < place) as u32;
     let starts: Vec<_> = (0..=net.places.len() as u32).map(first).collect();
 
-    let mut ground = GroundNet::new(Arc::clone(net), places);
+    let mut ground = GroundNet::new(counted, places);
     let (mut arcs, mut pacer) = (Assembler::default(), limits.pacer());
     for binding in bindings {
         let id = found.transitions[binding];
@@ -41,6 +39,10 @@ pub(super) fn ground(net: &Arc<Net>, found: Found, limits: &Limits) -> Result<Gr
             for arc in rows.row(binding) {
                 if let Some(place) = numbers[arc.place as usize] {
                     arcs.add(kind, place, arc.weight);
+                    let counter = counters[found.tokens[arc.place as usize].place.index()];
+                    if let Some(counter) = counter.filter(|_| kind != ArcKind::Inhibitor) {
+                        arcs.add(kind, counter, arc.weight);
+                    }
                 }
             }
         }
@@ -48,7 +50,9 @@ pub(super) fn ground(net: &Arc<Net>, found: Found, limits: &Limits) -> Result<Gr
             if matches!(arc.kind, ArcKind::Empty | ArcKind::Reset | ArcKind::Drain) {
                 let colours = starts[arc.place.index()]..starts[arc.place.index() + 1];
                 pacer.spend(colours.len() as u64)?;
-                colours.for_each(|place| arcs.add(arc.kind, place, 1));
+                colours
+                    .chain(counters[arc.place.index()])
+                    .for_each(|place| arcs.add(arc.kind, place, 1));
             }
         }
         arcs.finish(&mut ground, id, found.values.row(binding))?;
