@@ -133,3 +133,14 @@ fn a_bounded_counter_and_a_shared_capacity_convert() {
     let model = folder.write("net.cpnl", &counters[0]);
     occurra(["convert", &model, "--marking", "F=4", "-o", &folder.path("copy.pnml")]).exits(2);
 }
+
+#[test]
+fn a_negative_initial_marking_is_refused() {
+    let folder = Folder::new();
+    let model = folder.write("net.cpnl", "val n = 2; place P = n - 1; transition t { in P; }");
+    for change in [["--marking", "P=~1"], ["--set", "n=0"]] {
+        let run = occurra(["explore", &model].iter().chain(&change)).exits(2);
+        assert!(run.stderr.contains("cannot be negative"), "{}", run.stderr);
+    }
+    occurra(["explore", &model, "--set", "n=1"]).exits(0);
+}

@@ -165,6 +165,15 @@ fn evaluate_initial(environment: &Environment, place: &mut Place, text: &Span) -
     let mut scope = environment.scope();
     let term = scope.inscription(text, &place.colours)?;
     constant(&scope, text, "an initial marking")?;
+    // An arc takes a negative count as no tokens, but here it can only be a mistake.
+    if let Kind::Unit(_) = place.colours.kind()
+        && let Ok(count) = scope.expr(text, Some(&Type::int()))
+        && let Ok(Value::Int(..0)) = count.eval(&[], &mut Context::new())
+    {
+        return Err(vec![
+            Diagnostic::error("a number of tokens cannot be negative").at(text.clone()),
+        ]);
+    }
     let draws = [EffectKind::FiniteDraw, EffectKind::ContinuousDraw];
     let random = draws.iter().any(|&kind| term.effects().find(kind).is_some());
     place.initial = term.produce(&[], &mut Context::seeded(0)).map_err(|error| vec![error])?;

@@ -119,6 +119,9 @@ impl<'a> Checker<'a, '_> {
                 Diagnostic::error(format!("expected type `{expected}`, but found `{found}`"));
             let error = match expected == found {
                 true => error.note("they differ, or one would have to contain itself"),
+                false if is_stamp_for_append(&expected, &found) => {
+                    error.note("lists are joined by `^^`, since `@` gives a time stamp")
+                }
                 false => error,
             };
             self.report([error.at(self.span_of(at))]);
@@ -224,4 +227,13 @@ impl<'a> Checker<'a, '_> {
         }
         Some(self.unifier.substitute(&body, &arguments))
     }
+}
+
+/// Whether two types clash as they do where `@` is meant as in Standard ML: in its right operand,
+/// or in its result.
+fn is_stamp_for_append(expected: &str, found: &str) -> bool {
+    let clash = |list: &str, other: &str| {
+        list.ends_with(" list") && (other == "number" || other.ends_with(" timed"))
+    };
+    clash(expected, found) || clash(found, expected)
 }

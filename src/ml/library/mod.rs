@@ -192,6 +192,7 @@ pub(super) fn type_binding(name: &str) -> Option<TypeBinding> {
         "TextIO.instream" | "instream" => (0, simple("instream")),
         "TextIO.outstream" | "outstream" => (0, simple("outstream")),
         "Word8Vector.vector" => (0, simple("bytes")),
+        "StringCvt.radix" => (0, simple("radix")),
         "StringCvt.realfmt" => (0, simple("realfmt")),
         "IEEEReal.rounding_mode" => (0, simple("rounding_mode")),
         "list" | "ms" | "List.list" => (1, parameter().list()),

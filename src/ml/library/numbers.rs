@@ -10,6 +10,7 @@ const BINARY: &str = "'num * 'num -> 'num";
 const INTEGRAL: &str = "int * int -> int";
 const REAL: &str = "real -> real";
 const REALS: &str = "real * real -> real";
+const RADIX: &str = "StringCvt.radix";
 const ROUNDING: &str = "IEEEReal.rounding_mode";
 
 #[rustfmt::skip]
@@ -32,6 +33,11 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("Int.maxInt", "val n = SOME 9223372036854775807"),
     ml("Int.minInt", "val n = SOME ~9223372036854775808"),
     unary("Int.toString", "int -> string", |m, n| m.string(&n.int()?.to_string().replace('-', "~"))),
+    meaning("StringCvt.BIN", RADIX, || Meaning::Constant(Value::Enum(0))),
+    meaning("StringCvt.OCT", RADIX, || Meaning::Constant(Value::Enum(1))),
+    meaning("StringCvt.DEC", RADIX, || Meaning::Constant(Value::Enum(2))),
+    meaning("StringCvt.HEX", RADIX, || Meaning::Constant(Value::Enum(3))),
+    curried("Int.fmt", "StringCvt.radix -> int -> string", |m, radix, n| m.string(&in_radix(radix, n.int()?))),
     unary("Int.fromString", "string -> int option", |m, text| scan_int(m.read_text(text)?)),
 
     pair("/ Real./", REALS, |_, a, b| real(a.float()? / b.float()?)),
@@ -156,6 +162,17 @@ fn scan_real(text: &str) -> Run<Value> {
     let (exponent_sign, exponent) = rest.strip_prefix(['e', 'E']).map_or(("", ""), signed);
     let number = format!("{sign}{whole}.{fraction}e{exponent_sign}0{}", digits(exponent).0);
     Ok(option(number.parse().ok().map(|number| Value::Real(Real::new(number)))))
+}
+
+/// `Int.fmt`.
+fn in_radix(radix: &Value, number: i64) -> String {
+    let (sign, size) = (if number < 0 { "~" } else { "" }, number.unsigned_abs());
+    match radix {
+        Value::Enum(0) => format!("{sign}{size:b}"),
+        Value::Enum(1) => format!("{sign}{size:o}"),
+        Value::Enum(2) => format!("{sign}{size}"),
+        _ => format!("{sign}{size:X}"),
+    }
 }
 
 /// `Real.fmt`.

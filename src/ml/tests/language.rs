@@ -43,6 +43,7 @@ fn the_core_language() {
         (~7 div 2, ~7 mod 2, Int.quot (~7, 2), round 2.5, floor ~0.5) = (~4, 1, ~3, 2, ~1)
         "a\n\065\   \b" = implode [#"a", chr 10, #"A", #"b"] andalso Real.max (1.0, 2.0) > 1.5
         (Int.toString ~3, Real.toString (0.1 + 0.2), Real.fmt (StringCvt.FIX (SOME 2)) 1.0) = ("~3", "0.3", "1.00")
+        (Int.fmt StringCvt.HEX ~255, Int.fmt StringCvt.BIN 5, IntInf.fmt StringCvt.OCT 8) = ("~FF", "101", "10")
         (Int.fromString " -12x", Int.fromString "x", Real.fromString "1.5e1") = (SOME ~12, NONE, SOME 15.0)
         String.tokens Char.isSpace " a  bc" = ["a", "bc"] andalso substring ("héllo", 1, 2) = "él"
         (rm 2 [1, 2, 3, 2], ins [1] 2, remdupl [1, 2, 1], union [1] [1]) = ([1, 3, 2], [1, 2], [2, 1], [1, 1])
@@ -75,6 +76,8 @@ fn errors_name_their_cause_and_position() {
         "fun head l = hd l; val log = TextIO.openOut \"x\"; globref g = 0; val count = 1",
         &[
             ("1 + true = 2", "test:1:5: expected type `int`, but found `bool`"),
+            ("[1] @ [2] = [1, 2]", "lists are joined by `^^`"),
+            ("(fn (a, b) => 1 :: a @ b; true)", "lists are joined by `^^`"),
             ("coutn = 1", "did you mean `count`"),
             ("(fn x => x x; true)", "expected type `'a`, but found `'a -> 'b`"),
             ("1 2", "no function"),
