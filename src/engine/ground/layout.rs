@@ -4,6 +4,8 @@
 //! into a bit that [`firing`](super::firing) watches. A counter's bound is a guess: it starts with
 //! what the words have to spare and widens when it overflows.
 
+use std::collections::BTreeMap;
+
 use super::encoding::{Encoding, Field, View};
 use crate::engine::{Cell, Word};
 
@@ -124,13 +126,23 @@ impl Layout {
         }
     }
 
-    /// Packs a marking of an `old` layout of the same fields, whose values must fit.
-    pub fn convert(&self, old: &Self, from: &[Word], to: &mut [Word]) {
-        to.fill(0);
-        old.scan(from, |field, value| {
-            let slot = self.slots[field];
-            to[slot.word as usize] |= value << slot.shift;
-        });
+    /// Returns what repacks markings of an `old` layout of the same fields, whose values must fit.
+    pub fn converter(&self, old: &Self) -> impl Fn(&[Word], &mut [Word]) + use<> {
+        // Neighbours mostly move together, and then share one mask.
+        let mut masks = BTreeMap::<_, Word>::new();
+        for (from, to) in old.slots.iter().zip(&self.slots) {
+            let turn = to.shift.wrapping_sub(from.shift) % Word::BITS;
+            *masks.entry((to.word, from.word, turn)).or_default() |= from.mask() << from.shift;
+        }
+        let (moves, old_width, width) = (Vec::from_iter(masks), old.width, self.width);
+        move |from, to| {
+            to.fill(0);
+            for &((target, source, turn), mask) in &moves {
+                for (from, to) in from.chunks_exact(old_width).zip(to.chunks_exact_mut(width)) {
+                    to[target as usize] |= (from[source as usize] & mask).rotate_left(turn);
+                }
+            }
+        }
     }
 
     pub fn tokens(&self, packed: &[Word], place: usize) -> Cell {

@@ -130,7 +130,7 @@ impl Compiled {
                 union.iter_mut().zip(marking).for_each(|(union, bits)| *union |= bits);
             }
             self.used.iter().zip(union).for_each(|(used, bits)| note(used, bits));
-        });
+        }, 1 2 3 4 5 6 7 8);
     }
 
     /// Fires the batch again on plain numbers, to find the places that overflowed.
@@ -232,12 +232,9 @@ impl Engine for GroundEngine {
 
     fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
         let Some(bits) = old.packing() else { return super::converter_by_cells(old, self) };
-        let old = Layout::exact(&self.0.structure.encoding, &bits);
+        let convert = self.0.layout.converter(&Layout::exact(&self.0.structure.encoding, &bits));
         Box::new(move |from, to| {
-            for (from, to) in from.chunks_exact(old.width()).zip(to.chunks_exact_mut(self.width()))
-            {
-                self.0.layout.convert(&old, from, to);
-            }
+            convert(from, to);
             self.0.note_used(to);
         })
     }
