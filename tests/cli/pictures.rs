@@ -37,6 +37,23 @@ fn long_markings_show_what_changed() {
 }
 
 #[test]
+fn the_data_base_fits_a_screen_and_needs_only_svg_1() {
+    let svg = picture(&Folder::new(), &["graph", "datasets/database.cpnl"]);
+    let width = svg.split("width=\"").nth(1).and_then(|rest| rest.split('"').next());
+    assert!(width.unwrap().parse::<u32>().unwrap() < 1920, "{width:?}");
+    assert!(!svg.contains("marker-start") && !svg.contains("auto-start-reverse"));
+}
+
+#[test]
+fn a_complete_graph_is_drawn_with_every_arc() {
+    let folder = Folder::new();
+    let text = "colset C = int with 0..16; var x, y : C; place P : C = 0;
+        transition t { in P: x; out P: y; }";
+    let svg = picture(&folder, &["graph", &folder.write("complete.cpnl", text)]);
+    assert_eq!(svg.matches("marker-end").count(), 17 * 17);
+}
+
+#[test]
 fn a_large_graph_gives_its_components_or_its_start() {
     let folder = Folder::new();
     let start = picture(&folder, &["graph", "datasets/database.cpnl", "--set", "n=5"]);

@@ -9,17 +9,21 @@ const MARGIN: f64 = 12.0;
 
 /// The heads of arrows, which a line names as in `marker-end="url(#arrow)"`.
 const MARKERS: &str = r##"<defs>
-<marker id="arrow" viewBox="0 0 10 8" refX="10" refY="4" markerWidth="10" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto-start-reverse"><path d="M0 0L10 4L0 8z" fill="#333"/></marker>
-<marker id="double" viewBox="0 0 18 8" refX="18" refY="4" markerWidth="18" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto-start-reverse"><path d="M0 0L10 4L0 8zM8 0L18 4L8 8z" fill="#333"/></marker>
-<marker id="dot" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto-start-reverse"><circle cx="5" cy="5" r="4" fill="#fff" stroke="#333"/></marker>
+<marker id="arrow" viewBox="0 0 10 8" refX="10" refY="4" markerWidth="10" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L10 4L0 8z" fill="#333"/></marker>
+<marker id="double" viewBox="0 0 18 8" refX="18" refY="4" markerWidth="18" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L10 4L0 8zM8 0L18 4L8 8z" fill="#333"/></marker>
+<marker id="dot" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto"><circle cx="5" cy="5" r="4" fill="#fff" stroke="#333"/></marker>
 </defs>"##;
 
-type Point = (f64, f64);
+pub(super) type Point = (f64, f64);
 
 /// A generous guess, since the font is the viewer's.
 pub(crate) fn text_width(text: &str) -> f64 {
     let ems = |c: char| match c {
-        'a'..='z' | ' '..='@' => 0.62,
+        ' ' | '\u{a0}' | ',' | '.' | ':' | ';' | '\'' | 'i' | 'j' | 'l' | 'I' => 0.34,
+        '(' | ')' | '[' | ']' | '!' | '-' | 'f' | 'r' | 't' => 0.42,
+        'm' | 'w' | 'M' | 'W' | '@' | '%' => 1.0,
+        '+' | '−' | '=' | '<' | '>' | '#' | '^' | '~' | '&' => 0.84,
+        'a'..='z' | '!'..='?' | '`' | '_' | '{' | '}' => 0.64,
         _ if c.is_ascii() => 0.75,
         _ => 1.0,
     };
@@ -78,7 +82,18 @@ impl Canvas {
 
     pub fn text(&mut self, centre: Point, text: &str, style: &str) {
         self.cover(centre, (text_width(text), Self::LINE_HEIGHT));
-        let (x, y) = (centre.0, centre.1 + FONT_SIZE * 0.35);
+        self.write(centre, text, style);
+    }
+
+    /// Text that is placed by the middle of its left side.
+    pub(super) fn text_from(&mut self, (x, y): Point, text: &str) {
+        self.cover((x + text_width(text), y), (0.0, 0.0));
+        self.write((x, y), text, r#"text-anchor="start""#);
+    }
+
+    fn write(&mut self, (x, y): Point, text: &str, style: &str) {
+        self.cover((x, y), (0.0, Self::LINE_HEIGHT));
+        let y = y + FONT_SIZE * 0.35;
         _ = writeln!(self.texts, r#"<text x="{x:.1}" y="{y:.1}" {style}>{}</text>"#, Escaped(text));
     }
 

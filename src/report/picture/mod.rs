@@ -3,6 +3,7 @@
 //! Places are ellipses and transitions are boxes, each with its inscriptions under its name.
 
 mod canvas;
+mod draw;
 mod layout;
 mod occurrences;
 
@@ -37,10 +38,20 @@ fn paint(covered: bool) -> Paint {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Ellipse,
+    Box,
+    /// A rounded box with a heading over a list.
+    Card,
+}
+
 struct Node {
     lines: Vec<String>,
-    round: bool,
+    shape: Shape,
     fill: &'static str,
+    /// Whether it is a marked place or the initial marking.
+    start: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,7 +106,8 @@ fn place(net: &Net, id: PlaceId) -> Node {
         lines.push(format!("{way} at {}", port.pco));
         fill = PORT;
     }
-    Node { lines: lines.iter().map(|text| line(text)).collect(), round: true, fill }
+    let lines = lines.iter().map(|text| line(text)).collect();
+    Node { lines, shape: Shape::Ellipse, fill, start: !place.initial.is_empty() }
 }
 
 fn transition(transition: &Transition) -> Node {
@@ -104,7 +116,7 @@ fn transition(transition: &Transition) -> Node {
     lines.extend(
         transition.window.map(|(low, high)| format!("delay {}..{}", low.get(), high.get())),
     );
-    Node { lines, round: false, fill: PLAIN }
+    Node { lines, shape: Shape::Box, fill: PLAIN, start: false }
 }
 
 fn edge(arc: &NetArc, transition: usize) -> Edge {
@@ -151,9 +163,11 @@ impl Picture {
     pub fn dot(&self) -> String {
         let mut dot =
             String::from("digraph net {\n  node [style=filled, fontname=\"sans-serif\"];\n");
-        for (at, Node { lines, round, fill }) in self.nodes.iter().enumerate() {
-            let (label, shape) =
-                (dot_string(&lines.join("\n")), if *round { "ellipse" } else { "box" });
+        for (at, Node { lines, shape, fill, .. }) in self.nodes.iter().enumerate() {
+            let (label, shape) = (
+                dot_string(&lines.join("\n")),
+                if *shape == Shape::Ellipse { "ellipse" } else { "box" },
+            );
             _ = writeln!(dot, "  n{at} [label={label}, shape={shape}, fillcolor=\"{fill}\"];");
         }
         for Edge { from, to, label, head, .. } in &self.edges {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Edge, Head, MARKED, Node, PLAIN, Picture, line, paint};
+use super::{Edge, Head, LINE_CHARS, MARKED, Node, PLAIN, Picture, Shape, line, paint};
 use crate::count::Criterion;
 use crate::engine::{Engine, Successors};
 use crate::error::Result;
@@ -24,6 +24,11 @@ const NEIGHBOURHOOD: usize = 40;
 /// A marking with more marked places than this is told by what the step to it changed.
 const SHORT_MARKING: usize = 4;
 const MAX_LINES: usize = 8;
+
+/// Lines are wrapped so that the markings of one depth have about this many characters across, but
+/// no line to fewer than the least.
+const ROW_CHARS: usize = 150;
+const LEAST_CHARS: usize = 20;
 
 /// A graph with more markings is not built for the sake of a picture.
 const SKETCHED_MARKINGS: u64 = 200_000;
@@ -123,6 +128,7 @@ impl Figure {
         if is_long {
             caption += " Each marking after 0 shows what changed from the one that it names.";
         }
+        let chars = (ROW_CHARS / breadth(&parents)).clamp(LEAST_CHARS, LINE_CHARS);
         let node = |(at, parent): (usize, Option<usize>)| {
             let lines = match parent.filter(|_| is_long) {
                 Some(parent) => [
@@ -137,16 +143,17 @@ impl Figure {
             let plain = if at == 0 { MARKED } else { PLAIN };
             let fill =
                 covered.map_or(plain, |covered| paint(covered.meets(Criterion::Markings, at)).fill);
-            let mut lines = lines.concat();
+            let [mut lines, tokens] = lines;
             lines[0].extend(markings[at].clock().map(|clock| format!(" at time {clock}")));
-            Node { lines: few(&lines), round: false, fill }
+            lines.extend(few(&tokens, chars));
+            Node { lines, shape: Shape::Card, fill, start: at == 0 }
         };
         let nodes = parents.into_iter().enumerate().map(node).collect();
         let edges = bundles.into_iter().map(|((from, to, met), bindings)| Edge {
             from,
             to,
-            // The values go under the name, since a picture has more room down than across.
-            label: few(&bindings).join("\n").replace(" {", "\n{"),
+            // Most markings have several arcs, which share its width.
+            label: few(&bindings, chars / 2).join("\n"),
             head: Head::Arrow,
             stroke: met.map(|met| paint(met).stroke),
         });
@@ -159,7 +166,8 @@ impl Figure {
             let (markings, fill) =
                 (members.successors(component), if component == 0 { MARKED } else { PLAIN });
             let size = format!("{} marking{}", markings.len(), plural(markings.len() as u64));
-            Node { lines: vec![size, format!("the first is {}", markings[0])], round: true, fill }
+            let lines = vec![size, format!("the first is {}", markings[0])];
+            Node { lines, shape: Shape::Ellipse, fill, start: component == 0 }
         };
         let edge = |(from, to): (graph::Node, graph::Node)| Edge {
             from: from as usize,
@@ -190,7 +198,43 @@ fn changes(net: &Net, before: &Marking, after: &Marking) -> Vec<String> {
         .collect()
 }
 
-fn few(lines: &[String]) -> Vec<String> {
+/// The most markings at one depth. Each comes after its parent.
+fn breadth(parents: &[Option<usize>]) -> usize {
+    let (mut depths, mut counts) = (Vec::new(), vec![0; parents.len() + 1]);
+    for parent in parents {
+        let depth = parent.and_then(|parent| depths.get(parent)).map_or(0, |depth| depth + 1);
+        depths.push(depth);
+        counts[depth] += 1;
+    }
+    counts.into_iter().fold(1, usize::max)
+}
+
+/// Breaks a line at spaces, and indents what follows. A sign stays with its tokens, and a variable
+/// with its value.
+fn wrap(text: &str, chars: usize) -> Vec<String> {
+    let (mut phrases, mut open) = (Vec::<String>::new(), false);
+    for word in text.split(' ') {
+        match phrases.last_mut().filter(|_| open || matches!(word, "=" | "++")) {
+            Some(phrase) => phrase.extend([" ", word]),
+            None => phrases.push(word.to_owned()),
+        }
+        open = matches!(word, "=" | "+" | "−");
+    }
+    let mut lines = Vec::<String>::new();
+    for phrase in phrases {
+        match lines.last_mut() {
+            Some(last) if last.chars().count() + phrase.chars().count() < chars => {
+                last.extend([" ", &phrase]);
+            }
+            // SVG drops plain spaces at the start of a text.
+            Some(_) => lines.push(format!("\u{a0}\u{a0}{phrase}")),
+            None => lines.push(phrase),
+        }
+    }
+    lines
+}
+
+fn few(lines: &[String], chars: usize) -> Vec<String> {
     let more = (lines.len() > MAX_LINES).then(|| format!("and {} more", lines.len() - MAX_LINES));
-    lines.iter().take(MAX_LINES).map(|text| line(text)).chain(more).collect()
+    lines.iter().take(MAX_LINES).flat_map(|text| wrap(&line(text), chars)).chain(more).collect()
 }
