@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::formats::read_text;
 use crate::limits::Limits;
 use crate::report::distributed::{chart, derived_json, executable, listing, ttcn3};
-use crate::unfold::{Component, DEFAULT_MAX_EVENTS, Derived};
+use crate::unfold::{Budget, Component, Derived};
 
 /// Derive concurrent testers for an open component
 #[derive(Args)]
@@ -34,9 +34,10 @@ pub(super) struct Derive {
     /// Write a file, in the format that its name gives (repeatable)
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// Give up a search when its unfolding has more events than this
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_EVENTS)]
-    max_events: usize,
+    /// Give up a search when its unfolding has more events than this [default: 100000, or fewer
+    /// where they take much work]
+    #[arg(long, value_name = "N")]
+    max_events: Option<usize>,
     /// Print the result as a JSON object
     #[arg(long)]
     json: bool,
@@ -79,22 +80,23 @@ impl Derive {
             true => output::print_json(derived_json(&model, &derived))?,
             false => output::print(listing(&model, &derived))?,
         }
-        if derived.stopped.is_some() {
-            return Ok(Status::Incomplete);
+        if !derived.tests.is_empty() {
+            for (path, format) in self.output.iter().zip(formats) {
+                self.write(format, path, (&component, &derived), &job.limits)?;
+            }
         }
-        if derived.tests.is_empty() {
-            return Ok(Status::CheckFailed);
-        }
-        for (path, format) in self.output.iter().zip(formats) {
-            self.write(format, path, (&component, &derived), &job.limits)?;
-        }
-        Ok(Status::Done)
+        Ok(match derived.stopped {
+            Some(_) => Status::Incomplete,
+            None if derived.tests.is_empty() => Status::CheckFailed,
+            None => Status::Done,
+        })
     }
 
     fn derive(&self, job: &Job<'_>) -> Result<(Component, Derived)> {
         let component = self.interface.open(job, &self.model, &self.options)?;
         let purpose = self.purpose.as_deref().map(read_text).transpose()?;
-        let derived = component.derive(purpose.as_ref(), self.max_events, &job.limits)?;
+        let derived =
+            component.derive(purpose.as_ref(), Budget::of(self.max_events), &job.limits)?;
         Ok((component, derived))
     }
 

@@ -9,7 +9,7 @@ use crate::formats::read_text;
 use crate::limits::Stop;
 use crate::report::distributed;
 use crate::threads::on_threads;
-use crate::unfold::{Component, DEFAULT_MAX_EVENTS, Derived};
+use crate::unfold::{Budget, Component, Derived};
 
 /// What to derive tests for. The default is to cover every transition.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +17,8 @@ use crate::unfold::{Component, DEFAULT_MAX_EVENTS, Derived};
 pub struct DeriveOptions {
     /// The file of a test purpose.
     pub purpose: Option<PathBuf>,
-    /// Gives up a search when its unfolding has more events than this, and by default 100,000.
+    /// Gives up a search when its unfolding has more events than this. The default is 100,000, or
+    /// fewer where they take much work.
     pub max_events: Option<usize>,
 }
 
@@ -104,13 +105,12 @@ impl Model {
     /// # Ok::<(), occurra::Error>(())
     /// ```
     pub fn derive(&self, wanted: &DeriveOptions, options: &Options) -> Result<Derivation> {
-        let (limits, max_events) =
-            (options.limits(), wanted.max_events.unwrap_or(DEFAULT_MAX_EVENTS));
+        let (limits, budget) = (options.limits(), Budget::of(wanted.max_events));
         let purpose = wanted.purpose.as_deref().map(read_text).transpose()?;
         let derived = on_threads(options.threads, || {
             Component::new(Arc::clone(&self.net), &limits)?.derive(
                 purpose.as_ref(),
-                max_events,
+                budget,
                 &limits,
             )
         })??;

@@ -6,14 +6,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::component::Component;
+use super::component::{Component, Pco};
 use super::derive::{Assembly, Derived, Gaps};
 use super::embed::Occurrence;
 use super::part::Part;
-use super::prefix::{Ending, EventId, Prefix};
+use super::prefix::{Budget, Ending, EventId, Prefix};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
 use crate::net::TransitionId;
@@ -22,73 +24,127 @@ use crate::net::TransitionId;
 /// search of outputs that show them.
 const FURTHER: (usize, usize) = (4, 1000);
 
+/// How long a run that was interrupted may go on, to make tests of the events that it has found.
+const GRACE: Duration = Duration::from_millis(300);
+
+/// On an error, `derived` has the tests that were made before it.
 pub(super) fn all(
     component: &Component,
-    max_events: usize,
+    budget: Budget,
     limits: &Limits,
     derived: &mut Derived,
 ) -> Result<()> {
     let net = component.net();
-    let (mut covered, mut occurring) = (HashSet::new(), HashSet::new());
-    let done = (|| {
-        let mut open = HashSet::new();
-        for (pcos, mut part) in component.parts(&[]) {
-            let wanted: HashSet<_> =
-                (0..part.moves.len()).map(|r| origin(component, &part, r)).collect();
-            let stop = || {
-                let (mut witnesses, wanted) = (Witnesses::default(), wanted.len());
-                move |part: &Part, prefix: &Prefix, event| {
-                    witnesses.note(component, part, prefix, event);
-                    witnesses.suffice(wanted, event)
-                }
-            };
-            let (prefix, ending) = part.unfold(max_events, limits, stop)?;
-            let mut witnesses = Witnesses::default();
-            (0..prefix.events.len() as EventId)
-                .for_each(|e| witnesses.note(component, &part, &prefix, e));
-            occurring.extend(witnesses.first.keys().copied());
-            match ending {
-                Ending::Stopped(Stop::MaxEvents) => open.extend(wanted),
-                Ending::Stopped(stop) => return Err(stop.into()),
-                _ => {}
-            }
-            let mut chosen = Vec::new();
-            for (transition, event) in witnesses.largest_first(&prefix) {
-                if covered.contains(&transition) {
-                    continue;
-                }
-                let rules = prefix.configuration(event).into_iter().map(|e| prefix.event(e).rule);
-                let events: Vec<_> = rules.map(|rule| Occurrence::plain(&part, rule)).collect();
-                let mut moves = events.iter().map(|event| &part.moves[event.rule]);
-                if moves.any(|step| !step.inputs.is_empty() || !step.outputs.is_empty()) {
-                    covered.extend(events.iter().map(|event| origin(component, &part, event.rule)));
-                    chosen.push((transition, events));
-                }
-            }
-            chosen.sort_by_key(|each| each.0);
-            for (transition, events) in chosen {
-                let name = &net.transition(transition).name;
-                let mut assembly = Assembly::new(component, name, &[], pcos.iter().copied());
-                assembly.add((&pcos, &mut part), &events, None, limits)?;
-                derived.tests.push(assembly.finish());
-            }
-        }
-        Ok(open)
-    })();
-    let tested: HashSet<_> = derived.tests.iter().flat_map(|test| &test.covers).collect();
+    let parts = component.parts(&[]);
+    let mut unsettled = HashMap::<_, usize>::new();
+    for transition in parts.iter().flat_map(|(_, part)| transitions(component, part)) {
+        *unsettled.entry(transition).or_default() += 1;
+    }
+    let mut cover =
+        Cover { component, derived, covered: HashSet::new(), occurring: HashSet::new(), unsettled };
+    let done = parts
+        .into_iter()
+        .try_for_each(|(pcos, mut part)| cover.add((&pcos, &mut part), budget, limits));
     let mut gaps = Gaps::default();
     for (id, transition) in net.transition_ids().zip(&net.transitions) {
-        let gap = match &done {
-            _ if tested.contains(&transition.name) => continue,
-            Ok(_) if occurring.contains(&id) => &mut gaps.unobservable,
-            Ok(open) if !open.contains(&id) => &mut gaps.infeasible,
+        let gap = match cover.unsettled.get(&id) {
+            _ if cover.covered.contains(&id) => continue,
+            _ if done.is_ok() && cover.occurring.contains(&id) => &mut gaps.unobservable,
+            None | Some(0) if !cover.occurring.contains(&id) => &mut gaps.infeasible,
             _ => &mut gaps.unknown,
         };
         gap.push(transition.name.clone());
     }
     derived.stopped = (!gaps.unknown.is_empty()).then_some(Stop::MaxEvents);
     derived.gaps = Some(gaps);
-    done.map(drop)
+    done
+}
+
+struct Cover<'a> {
+    component: &'a Component,
+    derived: &'a mut Derived,
+    covered: HashSet<TransitionId>,
+    occurring: HashSet<TransitionId>,
+    /// For each transition, the parts with bindings of it that are not searched to the end.
+    unsettled: HashMap<TransitionId, usize>,
+}
+
+impl Cover<'_> {
+    fn add(
+        &mut self,
+        (pcos, part): (&[Pco], &mut Part),
+        budget: Budget,
+        limits: &Limits,
+    ) -> Result<()> {
+        let component = self.component;
+        let wanted = transitions(component, part);
+        let stop = || {
+            let (mut witnesses, wanted) = (Witnesses::default(), wanted.len());
+            move |part: &Part, prefix: &Prefix, event| {
+                witnesses.note(component, part, prefix, event);
+                witnesses.suffice(wanted, event)
+            }
+        };
+        let (prefix, ending) = part.unfold(budget, limits, stop)?;
+        let chosen = self.choose(part, &prefix);
+        drop(prefix);
+        match ending {
+            Ending::Stopped(Stop::MaxEvents) => {}
+            Ending::Stopped(stop) => {
+                let deadline = Some(Instant::now() + GRACE);
+                let grace = Limits { deadline, interrupt: Arc::default(), ..limits.clone() };
+                // The first limit is the one to report, however far the tests get.
+                _ = self.assemble((pcos, part), chosen, &grace);
+                return Err(stop.into());
+            }
+            _ => wanted.iter().for_each(|&t| *self.unsettled.entry(t).or_insert(1) -= 1),
+        }
+        self.assemble((pcos, part), chosen, limits)
+    }
+
+    /// The events of a test for each transition that needs one, in the order of the transitions.
+    fn choose(&mut self, part: &Part, prefix: &Prefix) -> BTreeMap<TransitionId, Vec<Occurrence>> {
+        let (component, mut witnesses) = (self.component, Witnesses::default());
+        (0..prefix.events.len() as EventId)
+            .for_each(|e| witnesses.note(component, part, prefix, e));
+        self.occurring.extend(witnesses.first.keys().copied());
+        let (mut chosen, mut planned) = (BTreeMap::new(), HashSet::new());
+        for (transition, event) in witnesses.largest_first(prefix) {
+            if self.covered.contains(&transition) || planned.contains(&transition) {
+                continue;
+            }
+            let rules = prefix.configuration(event).into_iter().map(|e| prefix.event(e).rule);
+            let events: Vec<_> = rules.map(|rule| Occurrence::plain(part, rule)).collect();
+            let mut moves = events.iter().map(|event| &part.moves[event.rule]);
+            if moves.any(|step| !step.inputs.is_empty() || !step.outputs.is_empty()) {
+                planned.extend(events.iter().map(|event| origin(component, part, event.rule)));
+                chosen.insert(transition, events);
+            }
+        }
+        chosen
+    }
+
+    fn assemble(
+        &mut self,
+        (pcos, part): (&[Pco], &mut Part),
+        chosen: BTreeMap<TransitionId, Vec<Occurrence>>,
+        limits: &Limits,
+    ) -> Result<()> {
+        let component = self.component;
+        for (transition, events) in chosen {
+            limits.check_time()?;
+            let name = &component.net().transition(transition).name;
+            let mut assembly = Assembly::new(component, name, &[], pcos.iter().copied());
+            assembly.add((pcos, part), &events, None, limits)?;
+            self.derived.tests.push(assembly.finish());
+            self.covered.extend(events.iter().map(|event| origin(component, part, event.rule)));
+        }
+        Ok(())
+    }
+}
+
+fn transitions(component: &Component, part: &Part) -> HashSet<TransitionId> {
+    (0..part.moves.len()).map(|rule| origin(component, part, rule)).collect()
 }
 
 fn origin(component: &Component, part: &Part, rule: usize) -> TransitionId {

@@ -12,15 +12,13 @@ use super::component::{Component, Pco};
 use super::embed::{self, Occurrence, Search};
 use super::part::Part;
 use super::plan::Plan;
+use super::prefix::Budget;
 use super::purpose::Purpose;
 use super::tester::{Action, Moment, Test, Tester};
 use super::{cover, matching, verdicts};
 use crate::diagnostic::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
-
-/// The limit on the events of each unfolding, unless the user gives one.
-pub(crate) const DEFAULT_MAX_EVENTS: usize = 100_000;
 
 /// The tests for a purpose, of which there is at most one, or for all transitions.
 #[derive(Clone, Debug, Default)]
@@ -46,18 +44,18 @@ pub(crate) struct Gaps {
 }
 
 impl Component {
-    /// A test is named after the file of its purpose.
+    /// A test is named after the file of its purpose. The budget is for each search.
     pub fn derive(
         &self,
         purpose: Option<&Arc<Source>>,
-        max_events: usize,
+        budget: Budget,
         limits: &Limits,
     ) -> Result<Derived> {
         self.require_ports()?;
         let mut derived = Derived::default();
         let done = match purpose {
-            Some(purpose) => self.meet(purpose, max_events, limits, &mut derived),
-            None => cover::all(self, max_events, limits, &mut derived),
+            Some(purpose) => self.meet(purpose, budget, limits, &mut derived),
+            None => cover::all(self, budget, limits, &mut derived),
         };
         match done.as_ref().map_err(Error::kind) {
             Err(ErrorKind::Stopped(stop)) => derived.stopped = Some(stop),
@@ -77,7 +75,7 @@ impl Component {
     fn meet(
         &self,
         source: &Arc<Source>,
-        max_events: usize,
+        budget: Budget,
         limits: &Limits,
         derived: &mut Derived,
     ) -> Result<()> {
@@ -89,7 +87,7 @@ impl Component {
         }
         let (mut embedded, mut stopped) = (Vec::new(), None);
         for (pcos, mut part) in self.parts(&links) {
-            match embed::search(self, (&pcos, &mut part), purpose, max_events, limits)? {
+            match embed::search(self, (&pcos, &mut part), purpose, budget, limits)? {
                 Search::Found(events, smallest) => {
                     derived.maybe_larger |= !smallest;
                     embedded.extend((!events.is_empty()).then_some((pcos, part, events)));

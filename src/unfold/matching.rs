@@ -12,7 +12,9 @@ use super::component::{Component, MessageId, Pco};
 use super::purpose::Wish;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::limits::{Limits, Stop};
-use crate::ml::{Compiled, Context, Environment, Inscription, Lexer, Pattern, Value, Variable};
+use crate::ml::{
+    ColourSet, Compiled, Context, Environment, Inscription, Kind, Lexer, Pattern, Value, Variable,
+};
 use crate::net::PlaceId;
 
 /// The most combinations of a message and values of variables that one action may have to try.
@@ -66,6 +68,13 @@ impl<'a> Data<'a> {
         let (text, wildcards) = pattern.as_ref().map(without_wildcards).unzip();
         let term = text.map(|text| scope.inscription(&text, colours)).transpose()?;
         let guard = guard.as_ref().map(|text| scope.guard(text)).transpose()?;
+        let summands = term.iter().flat_map(Inscription::summands);
+        if let Some(text) = summands
+            .filter_map(|each| each.pattern())
+            .find_map(|(_, pattern)| stray(pattern, colours))
+        {
+            return Err(refuse(&text));
+        }
         let shape = term.as_ref().and_then(shape);
         let exact = shape.is_some_and(|shape| Some(holes(shape)) == wildcards);
         if !exact && wildcards.is_some_and(|count| count > 0) {
@@ -122,6 +131,36 @@ fn combinations(variables: &[Variable], free: &[usize]) -> Option<u128> {
 fn shape(term: &Inscription) -> Option<&Pattern> {
     match term.summands() {
         [summand] => summand.pattern().map(|(_, pattern)| pattern),
+        _ => None,
+    }
+}
+
+/// The complaint about a constant of a pattern that is outside its colour set. Such an action is a
+/// slip, and to prove that no test meets it would hide that.
+fn stray(pattern: &Pattern, colours: &ColourSet) -> Option<String> {
+    match (pattern, colours.kind()) {
+        (Pattern::Constant(value), _) => (!colours.contains(value)).then(|| {
+            format!("`{:.200}` is not in the colour set {}", colours.show(value), colours.name())
+        }),
+        (_, Kind::Subset(base)) => stray(pattern, base),
+        (Pattern::Tuple(parts), Kind::Product(sets)) => {
+            parts.iter().zip(sets).find_map(|(part, colours)| stray(part, colours))
+        }
+        (Pattern::Tuple(parts), Kind::Record(fields)) => {
+            parts.iter().zip(fields).find_map(|(part, field)| stray(part, &field.colours))
+        }
+        (Pattern::Union(tag, part), Kind::Union(constructors)) => {
+            stray(part, constructors.get(*tag as usize)?.1.as_ref()?)
+        }
+        // The rest of a list need not have the length of a whole one.
+        (Pattern::List(first, rest), Kind::List { element, .. }) => {
+            first.iter().find_map(|part| stray(part, element)).or_else(|| match &**rest {
+                Pattern::Constant(Value::List(items)) => items
+                    .runs()
+                    .find_map(|(item, _)| stray(&Pattern::Constant(item.clone()), element)),
+                rest => stray(rest, colours),
+            })
+        }
         _ => None,
     }
 }

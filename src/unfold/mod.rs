@@ -27,9 +27,10 @@ mod tests;
 mod verdicts;
 
 pub(crate) use component::Component;
-pub(crate) use derive::{DEFAULT_MAX_EVENTS, Derived};
+pub(crate) use derive::Derived;
 pub(crate) use execute::Conduct;
 pub(crate) use ports::Opening;
+pub(crate) use prefix::Budget;
 pub(crate) use process::Unfolding;
 #[cfg(fuzzing)]
 pub(crate) use purpose::Purpose;

@@ -8,7 +8,7 @@
 //! The systems built on a part keep its slots and its rules first, under their own numbers.
 
 use super::component::MessageId;
-use super::prefix::{self, Ending, Prefix, Slot, System, Token};
+use super::prefix::{self, Budget, Ending, Prefix, Slot, System, Token};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::net::{MAX_TOKENS, Rows, Tokens};
@@ -111,11 +111,11 @@ impl Part {
     /// attempt, holds.
     pub fn unfold<F: FnMut(&Self, &Prefix, prefix::EventId) -> bool>(
         &mut self,
-        max_events: usize,
+        budget: Budget,
         limits: &Limits,
         stop: impl Fn() -> F,
     ) -> Result<(Prefix, Ending)> {
-        self.settle(|part| prefix::build(&mut Open { part, stop: stop() }, max_events, limits))
+        self.settle(|part| prefix::build(&mut Open { part, stop: stop() }, budget, limits))
     }
 
     pub fn slots(&self) -> usize {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::component::Component;
 use super::part::Part;
 use super::plain::PlainNet;
-use super::prefix::{Ending, EventId, Prefix};
+use super::prefix::{Budget, Ending, EventId, Prefix};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
@@ -34,7 +34,8 @@ impl Component {
                 watch && pumped(part, prefix, event).is_some()
             }
         };
-        let (prefix, ending) = part.unfold(max_events.unwrap_or(usize::MAX), limits, stop)?;
+        let (prefix, ending) =
+            part.unfold(Budget::events(max_events.unwrap_or(usize::MAX)), limits, stop)?;
         let stopped = match ending {
             Ending::Stopped(stop) => Some(stop),
             Ending::Reached(event) => {

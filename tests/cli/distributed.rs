@@ -53,6 +53,19 @@ fn a_limit_proves_nothing_and_leaves_the_output_alone() {
 }
 
 #[test]
+fn the_tests_found_before_a_limit_are_written() {
+    let folder = Folder::new();
+    let net = "input Req at u; output Ack at u; place Idle = 1; place Count;
+        transition a { in Idle; in Req; out Idle; out Ack; out Count; }
+        transition far { in Count: 1000; }";
+    let (net, tests) = (folder.write("counter.cpnl", net), folder.path("tests.json"));
+    occurra(["derive", &net, "--max-events", "50", "-o", &tests]).exits(3);
+    let file: Value = serde_json::from_str(&fs::read_to_string(tests).unwrap()).unwrap();
+    assert_eq!((&file["complete"], &file["not_reached"]), (&json!(false), &json!(["far"])));
+    assert_eq!(file["executable"][0]["name"], "a");
+}
+
+#[test]
 fn without_a_purpose_every_transition_is_covered() {
     for (model, transitions) in [(RELAY, 4), (INRES, 13)] {
         let derived = result(&["derive", model]);

@@ -17,7 +17,7 @@ use crate::unfold::purpose::ActionId;
 pub(super) fn search(part: &mut Part, goal: Goal<'_>, bound: Option<usize>) -> Result<Search> {
     let (found, ending) = part.settle(|part| {
         let mut product = Product::new(part, goal, bound);
-        let (prefix, ending) = prefix::build(&mut product, goal.max_events, goal.limits)?;
+        let (prefix, ending) = prefix::build(&mut product, goal.budget, goal.limits)?;
         let last = product.finish.reached(&prefix, &ending);
         Ok((last.map(|last| product.embedding(&prefix, last)), ending))
     })?;

@@ -13,7 +13,7 @@ use super::Component;
 use super::component::{MessageId, Pco};
 use super::matching::{self, Assignment};
 use super::part::Part;
-use super::prefix::{Ending, Event, EventId, Prefix, Slot};
+use super::prefix::{Budget, Ending, Event, EventId, Prefix, Slot};
 use super::purpose::{ActionId, Purpose};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
@@ -130,7 +130,7 @@ impl Finish {
 struct Goal<'a> {
     component: &'a Component,
     lanes: &'a [Lane],
-    max_events: usize,
+    budget: Budget,
     limits: &'a Limits,
 }
 
@@ -169,8 +169,9 @@ impl Goal<'_> {
         if bound.is_none() && self.lacks_messages(part)? {
             return Ok(Search::Impossible);
         }
-        let max_events = bound.map_or(self.max_events, |_| self.max_events.min(IMPROVEMENT_EVENTS));
-        let second = buffered::search(part, Goal { max_events, ..*self }, bound)?;
+        let events = self.budget.events.min(bound.map_or(usize::MAX, |_| IMPROVEMENT_EVENTS));
+        let budget = Budget { events, ..self.budget };
+        let second = buffered::search(part, Goal { budget, ..*self }, bound)?;
         Ok(if first.size().is_some() && !second.is_interrupted() {
             first.or(second)
         } else {
@@ -204,7 +205,7 @@ pub(super) fn search(
     component: &Component,
     (pcos, part): (&[Pco], &mut Part),
     purpose: &Purpose,
-    max_events: usize,
+    budget: Budget,
     limits: &Limits,
 ) -> Result<Search> {
     let busy: Vec<_> =
@@ -226,7 +227,7 @@ pub(super) fn search(
     let wishes = busy.iter().flat_map(|&pco| &purpose.wishes[pco]);
     for assignment in matching::assignments(wishes, limits)? {
         let lanes: Vec<_> = busy.iter().map(|&pco| lane(pco, &assignment)).collect();
-        let goal = Goal { component, lanes: &lanes, max_events, limits };
+        let goal = Goal { component, lanes: &lanes, budget, limits };
         let found = goal.search(part, best.size())?;
         if found.is_interrupted() {
             return Ok(found);

@@ -8,24 +8,28 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::budget::{Budget, Effort};
 use super::concurrency::{Concurrency, ConditionSet};
 use super::cut::{Board, Cut};
 use super::{Condition, ConditionId, Ending, Event, EventId, Prefix, Slot, System, Token};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, Pacer, Stop};
+use crate::limits::{Limits, Stop};
 use crate::net::Rows;
 
 /// Extensions that wait for their turn may outnumber the limit on events by this factor.
 const WAITING_FACTOR: usize = 16;
 const MIN_WAITING: usize = 1 << 14;
 
-/// Unfolds a system until the prefix is complete, or would exceed `max_events`.
+/// What each event of a configuration costs to rank, with its rival's: hashing and two sorts.
+const RANK_STEPS: u64 = 16;
+
+/// Unfolds a system until the prefix is complete, or would exceed its budget.
 pub(in crate::unfold) fn build(
     system: &mut impl System,
-    max_events: usize,
+    budget: Budget,
     limits: &Limits,
 ) -> Result<(Prefix, Ending)> {
-    let mut builder = Builder::new(system, max_events, limits);
+    let mut builder = Builder::new(system, budget, limits);
     let ending = builder.run().or_else(|error| match error.kind() {
         ErrorKind::Stopped(stop) => Ok(Ending::Stopped(stop)),
         _ => Err(error),
@@ -64,11 +68,11 @@ struct Builder<'a, S> {
     offers: Vec<Vec<ConditionId>>,
     crowded: Vec<Slot>,
     max_events: usize,
-    pacer: Pacer<'a>,
+    effort: Effort<'a>,
 }
 
 impl<'a, S: System> Builder<'a, S> {
-    fn new(system: &'a mut S, max_events: usize, limits: &'a Limits) -> Self {
+    fn new(system: &'a mut S, budget: Budget, limits: &'a Limits) -> Self {
         let (slots, presets) = (system.slots(), system.presets());
         let takers = Rows::grouped(slots, || {
             let rules = presets.iter().enumerate();
@@ -92,8 +96,8 @@ impl<'a, S: System> Builder<'a, S> {
             extensions: 0,
             offers: vec![Vec::new(); slots],
             crowded: Vec::new(),
-            max_events,
-            pacer: limits.pacer(),
+            max_events: budget.events,
+            effort: Effort::new(budget, limits),
         }
     }
 
@@ -127,7 +131,7 @@ impl<'a, S: System> Builder<'a, S> {
             let (best, best_rank) = least.entry(marking).or_insert((at, None));
             if *best != at {
                 let rank = self.rank(extension);
-                self.pacer.spend(rank.0.len() as u64)?;
+                self.effort.spend(RANK_STEPS * rank.0.len() as u64)?;
                 if rank < *best_rank.get_or_insert_with(|| self.rank(&level[*best])) {
                     (*best, *best_rank) = (at, Some(rank));
                 }
@@ -201,7 +205,7 @@ impl<'a, S: System> Builder<'a, S> {
         let ids = prefix.conditions.len() as ConditionId..;
         fire(&extension.preset, &mut ids.zip(extension.gives.iter().map(|token| token.slot)));
         let cut = board.lift();
-        self.pacer.spend((1 + rest.len() + cut.changes().len()) as u64)?;
+        self.effort.spend((1 + rest.len() + cut.changes().len()) as u64)?;
         Ok(cut)
     }
 
@@ -243,7 +247,7 @@ impl<'a, S: System> Builder<'a, S> {
         self.concurrency.add(postset.clone(), beside);
         let (mut offered, mut rules) = (Vec::new(), Vec::new());
         for condition in beside.iter().chain(postset.clone()) {
-            self.pacer.tick()?;
+            self.effort.spend(1)?;
             let slot = self.prefix.condition(condition).token.slot;
             let offers = &mut self.offers[slot as usize];
             if offers.is_empty() {
@@ -267,7 +271,7 @@ impl<'a, S: System> Builder<'a, S> {
 
     /// Queues a rule on each set of pairwise concurrent offers, by backtracking.
     fn extend_by(&mut self, rule: usize) -> Result<()> {
-        self.pacer.tick()?;
+        self.effort.spend(1)?;
         let slots = &self.presets[rule];
         if slots.iter().any(|&slot| self.offers[slot as usize].is_empty()) {
             return Ok(());
@@ -289,7 +293,7 @@ impl<'a, S: System> Builder<'a, S> {
                 continue;
             };
             *next += 1;
-            self.pacer.spend(1 + chosen.len() as u64)?;
+            self.effort.spend(1 + chosen.len() as u64)?;
             if !chosen.iter().all(|&other| self.concurrency.holds(other, offer)) {
                 continue;
             }
@@ -318,7 +322,7 @@ impl<'a, S: System> Builder<'a, S> {
             return Err(Error::from(Stop::MaxEvents));
         }
         let (base, rest) = self.split_past(preset);
-        self.pacer.spend(rest.len() as u64)?;
+        self.effort.spend(rest.len() as u64)?;
         let size = base.map_or(0, |base| self.prefix.event(base).size) + rest.len() as u32 + 1;
         let extensions = (0..).zip(outcomes).map(|(outcome, gives)| Extension {
             rule,

@@ -6,12 +6,14 @@
 //!
 //! Events are numbered in order of size, so each comes after its causes.
 
+mod budget;
 mod builder;
 mod concurrency;
 mod cut;
 
 use std::ops::Range;
 
+pub(crate) use budget::Budget;
 pub(super) use builder::build;
 
 use crate::error::Result;

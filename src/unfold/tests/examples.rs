@@ -106,6 +106,65 @@ fn a_limit_is_not_a_proof() {
     assert_eq!((derived.tests.len(), derived.stopped), (0, Some(crate::Stop::MaxEvents)));
 }
 
+/// It is unbounded, so no prefix proves that `never` is dead.
+const COUNTER: &str =
+    "input Req at u; output Ack at u; output Tick at m; place Idle = 1; place Count;
+    transition a { in Idle; in Req; out Idle; out Ack; out Count; }
+    transition b { in Count: 2; out Tick; } transition never { in Idle: 2; }";
+
+fn assert_partial(derived: &super::Derived, stop: crate::Stop) {
+    let gaps = derived.gaps.as_ref().unwrap();
+    assert_eq!((derived.tests[0].covers.join(" "), derived.stopped), ("a b".into(), Some(stop)));
+    assert_eq!((gaps.unknown.concat(), gaps.infeasible.len()), ("never".into(), 0));
+}
+
+#[test]
+fn work_ends_a_search_that_events_would_not() {
+    let (component, limits) = (component(COUNTER), crate::limits::Limits::default());
+    let budget = super::Budget { events: usize::MAX, steps: 50_000 };
+    assert_partial(&component.derive(None, budget, &limits).unwrap(), crate::Stop::MaxEvents);
+    let far = format!("tester M at m {{ {} }}", "receive Tick;".repeat(500));
+    let far = crate::diagnostic::Source::whole("far.cpnl", far);
+    let derived = component.derive(Some(&far), budget, &limits).unwrap();
+    assert_eq!((derived.tests.len(), derived.stopped), (0, Some(crate::Stop::MaxEvents)));
+}
+
+#[test]
+fn a_signal_leaves_the_tests_that_were_found() {
+    let limits =
+        crate::limits::Limits { interrupt: std::sync::Arc::new(true.into()), ..Default::default() };
+    let derived = component(COUNTER).derive(None, super::Budget::DEFAULT, &limits).unwrap();
+    assert_partial(&derived, crate::Stop::Signal);
+}
+
+#[test]
+fn a_constant_outside_its_colour_set_is_an_error() {
+    let component = component(
+        "colset N = int with 0..3; colset P = product N * N; colset R = record a : N * b : N;
+        colset U = union Some : P + None; colset L = list N with 2..2; colset D = index d with 1..2;
+        var n : N; input In : N at p; output Pair : P at p; output Rec : R at p;
+        output Opt : U at p; output Two : L at p; output Id : D at p;",
+    );
+    let read = |action: &str| purpose(&component, &format!("tester T at p {{ {action}; }}"));
+    let actions = [
+        "send In: #",
+        "send In: 1 + # - 1",
+        "receive Pair: (1, #)",
+        "receive Pair: (_, #)",
+        "receive Rec: {b = #, a = n}",
+        "receive Opt: Some (n, #)",
+        "receive Two: [n, #]",
+        "receive Two: n :: [#]",
+        "receive Id: d(#)",
+    ];
+    for action in actions {
+        assert!(read(&action.replace('#', "2")).is_ok(), "{action}");
+        let error = read(&action.replace('#', "5")).unwrap_err().to_string();
+        let at = format!("purpose.cpnl:1:{}: ", 19 + action.find(':').unwrap());
+        assert!(error.contains(&at) && error.contains("is not in the colour set"), "{error}");
+    }
+}
+
 const ECHO: &str =
     "colset N = int with 0..3; colset P = product N * BOOL; var n, m : N; var b : BOOL;
     input Put : P at p; output Got : N at q; output Full at p;

@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::purpose::Purpose;
-use super::{Component, Derived};
+use super::{Budget, Component, Derived};
 use crate::diagnostic::Source;
 use crate::formats::net_from;
 use crate::limits::Limits;
@@ -26,7 +26,13 @@ fn purpose(component: &Component, text: &str) -> crate::error::Result<Purpose> {
 }
 
 fn derive(component: &Component, text: &str) -> Derived {
-    component.derive(Some(&Source::whole("purpose.cpnl", text)), 5000, &Limits::default()).unwrap()
+    component
+        .derive(
+            Some(&Source::whole("purpose.cpnl", text)),
+            Budget::events(5000),
+            &Limits::default(),
+        )
+        .unwrap()
 }
 
 fn fire(arcs: GroundArcs<'_>, tokens: &[Tokens]) -> Vec<Tokens> {

@@ -276,7 +276,8 @@ fn tests_without_a_purpose_are_sound_and_cover_what_can_occur() {
     for seed in cases(50) {
         let case = Case::random(seed + (2 << 32));
         let component = component(&case.net);
-        let derived = component.derive(None, 5000, &Limits::default()).unwrap();
+        let derived =
+            component.derive(None, super::Budget::events(5000), &Limits::default()).unwrap();
         let (gaps, mut accounted) = (derived.gaps.unwrap(), BTreeSet::new());
         for test in &derived.tests {
             check_net(&component, None, test, &case.net);

@@ -33,7 +33,7 @@ pub(super) fn may_overtake(
     let (_, ending) = part.settle(|part| {
         let mut system = Closed::new(setting, part, plan, &team, team.steps[earlier]);
         system.watched = team.steps[later];
-        prefix::build(&mut system, setting.max_events, setting.limits)
+        prefix::build(&mut system, setting.budget, setting.limits)
     })?;
     finished(&ending).map(|complete| !complete)
 }
@@ -48,7 +48,7 @@ pub(super) fn tolerate(
 ) -> Result<Option<Proof>> {
     let (found, _) = part.settle(|part| {
         let mut system = Closed::new(setting, part, plan, team, None);
-        let (prefix, ending) = prefix::build(&mut system, setting.max_events, setting.limits)?;
+        let (prefix, ending) = prefix::build(&mut system, setting.budget, setting.limits)?;
         if !finished(&ending)? {
             return Ok((None, ending));
         }

@@ -16,7 +16,7 @@ pub(super) fn holds(setting: Setting<'_>, part: &mut Part, plan: &Plan<'_>) -> R
     let events = plan.nodes.iter().filter(|node| matches!(node, Node::Event(_))).count();
     let (prefix, ending) = part.settle(|part| {
         let mut system = Supplied::new(part, plan, events);
-        prefix::build(&mut system, setting.max_events, setting.limits)
+        prefix::build(&mut system, setting.budget, setting.limits)
     })?;
     match ending {
         // The plan's events are among those of the prefix, unless a cut-off hides some.

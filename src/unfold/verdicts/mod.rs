@@ -13,6 +13,7 @@ mod timers;
 use super::component::{Component, MessageId, Pco};
 use super::part::Part;
 use super::plan::{Node, Plan, Team};
+use super::prefix::Budget;
 use crate::error::Result;
 use crate::limits::Limits;
 
@@ -26,7 +27,7 @@ struct Setting<'a> {
     component: &'a Component,
     /// The part's, in ascending order, which is that of the testers.
     pcos: &'a [Pco],
-    max_events: usize,
+    budget: Budget,
     limits: &'a Limits,
 }
 
@@ -52,8 +53,9 @@ pub(super) fn complete(
     mut plan: Plan<'_>,
     limits: &Limits,
 ) -> Result<(Team, bool)> {
-    let max_events = BASE_EVENTS + EVENTS_PER_NODE * plan.nodes.len();
-    let setting = Setting { component, pcos, max_events, limits };
+    let budget =
+        Budget { events: BASE_EVENTS + EVENTS_PER_NODE * plan.nodes.len(), ..Budget::DEFAULT };
+    let setting = Setting { component, pcos, budget, limits };
     let determined = determined::holds(setting, part, &plan)?;
     let mut kept = Vec::new();
     for order in plan.orders.clone() {
