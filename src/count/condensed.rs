@@ -71,7 +71,10 @@ impl<'a> Condensed<'a> {
         let mut inflow = vec![W::default(); self.graph.node_count()];
         inflow[0] = one.clone();
         let mut totals = Totals::<W>::default();
-        let mut leave = |node: Node, mut here: W, inflow: &mut [W]| {
+        let mut leave = |node: Node, mut here: W, inflow: &mut [W], budget: &mut Budget<'_>| {
+            // One number for each node is a linear pass, but one for each length as well is not.
+            let additions = 1 + self.graph.arcs(node).len() as u64;
+            budget.spend(here.surplus() * additions)?;
             totals.paths.add(&here);
             here.step();
             let component = self.components.of(node);
@@ -86,21 +89,21 @@ impl<'a> Condensed<'a> {
                     }
                 });
             }
-            linear.spend(here.cost() * (1 + self.graph.arcs(node).len() as u64))
+            linear.spend(here.cost() * additions)
         };
         for component in self.members.nodes() {
             let part = self.part(component, k);
             if let &[node] = part.members {
                 let here = take(&mut inflow[node as usize]);
                 let loops = k > 1 && self.graph.successors(node).contains(&node);
-                leave(node, if loops { here.times(&stays) } else { here }, &mut inflow)?;
+                leave(node, if loops { here.times(&stays) } else { here }, &mut inflow, budget)?;
                 continue;
             }
             let entering = part.members.iter().map(|&node| take(&mut inflow[node as usize]));
             let entering: Vec<W> = entering.collect();
             if !entering.iter().all(W::is_zero) {
                 for (&node, here) in part.members.iter().zip(cross(&part, entering, budget)?) {
-                    leave(node, here, &mut inflow)?;
+                    leave(node, here, &mut inflow, budget)?;
                 }
             }
         }

@@ -77,6 +77,7 @@ impl<W: Weight> Race<W> {
         condensed.flow(k, &self.one.clone(), budget, |part, inflow, budget| {
             let (winner, ends) = self.cross(part, &inflow, budget)?;
             self.winners.insert(winner);
+            self.obstacle = None;
             Ok(ends)
         })
     }

@@ -196,7 +196,14 @@ impl<'a> Job<'a> {
                 self.found.often.obstacle = self.found.once.obstacle;
             } else {
                 let work = budget.left() / if k < self.k && length.is_some() { 2 } else { 1 };
-                budget.lend(work, |budget| self.search(condensed, k, one, length, budget))?;
+                // The length may bind k visits and not one, and counting by length costs far more.
+                let longest = graph.node_count() as u64 * u64::from(k);
+                budget.lend(work, |budget| match length {
+                    Some((length, _)) if longest <= length => {
+                        self.search(condensed, k, &Tally::ONE, None, budget)
+                    }
+                    _ => self.search(condensed, k, one, length, budget),
+                })?;
             }
         }
         if self.is_done() { Ok(()) } else { self.bound(Some(condensed), length) }

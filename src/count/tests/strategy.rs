@@ -93,6 +93,20 @@ fn a_limit_on_all_paths_leaves_the_other_counts() {
     assert!((lower_log10..expected + 7.0).contains(&expected) && expected <= upper_log10);
 }
 
+#[test]
+fn a_length_that_binds_only_k_visits_leaves_loop_free_paths_easy() {
+    let graph = explored(0, |&node: &u32| {
+        vec![node + 1, node + 2, node].into_iter().filter(|&next| next < 40).collect()
+    });
+    let found = count_paths(&graph, Criterion::ALL, &options(2, Some(50), 0), &Limits::default());
+    // The sum of the first 40 Fibonacci numbers.
+    assert_eq!(found.counts[0].count, Count::Exact(267_914_295_u32.into()));
+    // Counting by length is no linear pass, so it needs a budget.
+    assert!(found.counts[2].count.exact().is_none());
+    let found = count_paths(&graph, Criterion::ALL, &options(2, Some(50), 1), &Limits::default());
+    assert!(found.counts[2].count.exact().is_some());
+}
+
 proptest! {
     #![proptest_config(cases(150))]
 

@@ -32,6 +32,11 @@ pub(super) trait Weight: Clone + Default + Send + Sync {
     /// The work of adding this weight to another.
     fn cost(&self) -> u64;
 
+    /// The part of that work which goes beyond adding one number.
+    fn surplus(&self) -> u64 {
+        0
+    }
+
     #[inline]
     fn add(&mut self, other: &Self) {
         self.add_scaled(other, 1);

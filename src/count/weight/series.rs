@@ -79,6 +79,10 @@ impl Weight for Series {
         20 + self.terms.iter().map(Tally::cost).sum::<u64>()
     }
 
+    fn surplus(&self) -> u64 {
+        self.terms.iter().skip(1).map(Tally::cost).sum()
+    }
+
     fn product_cost(&self, other: &Self) -> u64 {
         self.cost().saturating_mul(other.cost()) / 6
     }
