@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -16,6 +17,10 @@ pub(crate) struct Components {
     of: Vec<Node>,
     count: usize,
 }
+
+/// So many nodes are tried in parallel for an arc into the giant component, before the search
+/// takes those that have none.
+const WAVE: usize = if cfg!(test) { 4 } else { 1 << 15 };
 
 const UNSEEN: Node = 0;
 /// The visiting number of every node that is known to share a component with the pivot.
@@ -118,6 +123,16 @@ struct Search<'a> {
     pacer: Pacer<'a>,
 }
 
+/// Where the depth-first search heads, to meet the giant component soon.
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    Nothing,
+    /// Down, since the pivot is a low node.
+    Pivot,
+    /// Up, to the nodes that are done.
+    Settled,
+}
+
 struct Call {
     node: Node,
     number: Node,
@@ -147,7 +162,7 @@ impl<'a> Search<'a> {
             let reached = self.reached_from(pivot)?;
             self.around(pivot, |node| reached.contains(node))?;
         }
-        self.tarjan(false, |_| true)
+        self.tarjan(self.graph.nodes(), Aim::Nothing, |_| true).map(drop)
     }
 
     /// One sweep upwards, which reads most arcs in order. Only what lies behind it must wait in a list.
@@ -174,19 +189,41 @@ impl<'a> Search<'a> {
     }
 
     /// Finds the components of the nodes that `pivot` reaches.
-    fn around(&mut self, pivot: Node, reached: impl Fn(Node) -> bool) -> Result<(), Stop> {
+    fn around(&mut self, pivot: Node, reached: impl Fn(Node) -> bool + Sync) -> Result<(), Stop> {
         self.low[pivot as usize] = GIANT;
-        self.tarjan(true, reached)?;
+        let (graph, mut aim, mut settled) = (self.graph, Aim::Pivot, Vec::new());
+        // From the last node down, because most arcs of a breadth-first numbering lead upwards.
+        for first in graph.nodes().step_by(WAVE).rev() {
+            let (wave, low) =
+                (first..first.saturating_add(WAVE as Node).min(graph.nodes().end), &self.low);
+            let settle = |node| match low[node as usize] {
+                UNSEEN if reached(node) && leads_to_giant(graph, low, node) => GIANT,
+                mark => mark,
+            };
+            wave.clone()
+                .into_par_iter()
+                .with_min_len(WAVE / 64)
+                .map(settle)
+                .collect_into_vec(&mut settled);
+            self.low[first as usize..][..wave.len()].copy_from_slice(&settled);
+            self.pacer.spend(wave.len() as u64)?;
+            aim = self.tarjan(wave, aim, &reached)?;
+        }
         self.close(GIANT);
         Ok(())
     }
 
-    fn tarjan(&mut self, giant: bool, is_start: impl Fn(Node) -> bool) -> Result<(), Stop> {
+    /// Returns the aim for the next starts.
+    fn tarjan(
+        &mut self,
+        starts: Range<Node>,
+        mut aim: Aim,
+        is_start: impl Fn(Node) -> bool,
+    ) -> Result<Aim, Stop> {
         let Self { graph, low, component, pacer } = self;
         let (mut calls, mut stack, mut number) =
             (Vec::<Call>::new(), Vec::<Node>::new(), GIANT + 1);
-        // From the last node down, because most arcs of a breadth-first numbering lead upwards.
-        for start in graph.nodes().rev() {
+        for start in starts.rev() {
             if low[start as usize] != UNSEEN || !is_start(start) {
                 continue;
             }
@@ -197,22 +234,24 @@ impl<'a> Search<'a> {
             loop {
                 let (node, end) = (call.node as usize, graph.arcs(call.node).end);
                 let mut nearest = None;
-                if just_entered {
-                    graph.successors(call.node).iter().for_each(|&next| graph.fetch_row(next));
-                }
-                if std::mem::take(&mut just_entered) && giant {
-                    let successors = graph.successors(call.node).iter().copied();
-                    if successors.clone().any(|next| low[next as usize] == GIANT) {
+                if std::mem::take(&mut just_entered) {
+                    if aim != Aim::Nothing && leads_to_giant(graph, low, call.node) {
                         let callers = calls.drain(..).map(|caller| caller.node);
                         callers
                             .chain(stack.drain(..))
                             .for_each(|member| low[member as usize] = GIANT);
-                        (low[node], number) = (GIANT, GIANT + 1);
+                        (low[node], number, aim) = (GIANT, GIANT + 1, Aim::Settled);
                         pacer.tick()?;
                         break;
                     }
-                    // The pivot is a low node, so the lowest number is the best guess for a way to it.
-                    nearest = successors.filter(|&next| low[next as usize] == UNSEEN).min();
+                    let successors = graph.successors(call.node).iter().copied();
+                    successors.clone().for_each(|next| graph.fetch_row(next));
+                    let unseen = successors.filter(|&next| low[next as usize] == UNSEEN);
+                    nearest = match aim {
+                        Aim::Nothing => None,
+                        Aim::Pivot => unseen.min(),
+                        Aim::Settled => unseen.max(),
+                    };
                 }
                 while call.arc < end && low[graph.target(call.arc) as usize] != UNSEEN {
                     low[node] = low[node].min(low[graph.target(call.arc) as usize]);
@@ -242,8 +281,13 @@ impl<'a> Search<'a> {
                 call = caller;
             }
         }
-        Ok(())
+        Ok(aim)
     }
+}
+
+#[inline]
+fn leads_to_giant(graph: &Graph, low: &[Node], node: Node) -> bool {
+    graph.successors(node).iter().any(|&next| low[next as usize] == GIANT)
 }
 
 #[cfg(test)]
