@@ -209,13 +209,14 @@ pub(crate) trait Expander: Send {
     /// then by the values of its variables. Each names a real binding that is enabled in it.
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault>;
 
-    /// Like [`expand`](Self::expand) for a search that keeps no arcs: it adds them all to `tally`,
-    /// but may leave out successors that the search is sure to reach another way, and need not
-    /// end markings in `out`. `reached_by` has the binding by which each marking was first found.
+    /// Like [`expand`](Self::expand), and adds the arcs to `tally`.
+    ///
+    /// A search that keeps no arcs gives the binding by which each marking was first found. Then
+    /// `out` may be in any order, and lack successors that the search is sure to reach another way.
     fn reach(
         &mut self,
         markings: &[Word],
-        _reached_by: &[BindingId],
+        _reached_by: Option<&[BindingId]>,
         out: &mut Successors,
         tally: &mut Tally,
     ) -> Result<(), Fault> {

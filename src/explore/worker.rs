@@ -171,11 +171,9 @@ impl Worker {
         markings.clear();
         round.store.read(batch.ids(), markings);
         let expander = self.expander.get_or_insert_with(|| round.engine.expander());
-        let fired = if round.record == Record::Size && !round.by_levels {
-            expander.reach(markings, &batch.reached_by, successors, tally)
-        } else {
-            expander.expand(markings, successors).map(|()| tally.add(successors))
-        };
+        let is_lean = !round.record.keeps_arcs() && !round.by_levels;
+        let reached_by = is_lean.then_some(&batch.reached_by[..]);
+        let fired = expander.reach(markings, reached_by, successors, tally);
         fired.map_err(|fault| match fault {
             Fault::Overflow => Pause::Overflow,
             Fault::Model(error) => Pause::Failed(error),

@@ -280,9 +280,10 @@ struct Scratch {
     dependents: commute::Dependents,
 }
 
-/// What a search that keeps no arcs tells the enabling pass.
+/// What a search tells the enabling pass.
 struct Lean<'a> {
-    reached_by: &'a [BindingId],
+    /// Absent if every successor is wanted.
+    reached_by: Option<&'a [BindingId]>,
     commutation: &'a Commutation,
     tally: &'a mut Tally,
 }
@@ -323,7 +324,7 @@ impl Expander for GroundExpander {
     fn reach(
         &mut self,
         markings: &[Word],
-        reached_by: &[BindingId],
+        reached_by: Option<&[BindingId]>,
         out: &mut Successors,
         tally: &mut Tally,
     ) -> Result<(), Fault> {

@@ -102,10 +102,12 @@ impl Sparse {
         out.ends.clear();
         for (source, marking) in markings.chunks_exact(layout.width()).enumerate() {
             self.enable(net, layout, marking, enabled);
-            if let Some(Lean { reached_by, commutation, tally }) = &mut lean {
+            if let Some(Lean { tally, .. }) = &mut lean {
                 tally.arcs += enabled.len() as u64;
                 tally.dead_markings += u64::from(enabled.is_empty());
                 enabled.iter().for_each(|&binding| tally.occurred.insert(binding));
+            }
+            if let Some(Lean { reached_by: Some(reached_by), commutation, .. }) = lean {
                 commutation.after(net, reached_by[source], dependents);
                 enabled.retain(|binding| dependents.must_fire(net, binding.index()));
             } else {

@@ -240,7 +240,7 @@ fn thin<const ROW: usize>(sets: &mut [u64], union: &mut [u64], lean: Lean<'_>) {
     tally.arcs += arcs;
     tally.dead_markings += dead;
     tally.occurred.add_words(union);
-    if let Some(table) = commutation.table() {
+    if let Some((table, reached_by)) = commutation.table().zip(reached_by) {
         let none = table.len() / row - 1;
         for (set, t) in sets.chunks_exact_mut(row).zip(reached_by) {
             let kept = &table[t.index().min(none) * row..][..row];

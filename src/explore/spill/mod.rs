@@ -299,7 +299,7 @@ impl Hand {
             records.words.chunks(BATCH * width).zip(records.reached_by.chunks(BATCH))
         {
             search.limits.check_time()?;
-            match expander.reach(markings, reached_by, successors, tally) {
+            match expander.reach(markings, Some(reached_by), successors, tally) {
                 Ok(()) => {}
                 Err(Fault::Model(error)) => return Err(error),
                 Err(Fault::Overflow) => {
