@@ -46,6 +46,12 @@ def fastest(command: Sequence[str | Path], runs: int, folder: Path | None = None
     return min((timed(command, folder) for _ in range(runs)), key=lambda run: run.seconds)
 
 
+def fastest_each(commands: Sequence[Sequence[str | Path]], runs: int) -> list[Timing]:
+    """As `fastest`, with the commands taking turns, so that a busy spell slows them alike."""
+    rounds = [[timed(command) for command in commands] for _ in range(runs)]
+    return [min(each, key=lambda run: run.seconds) for each in zip(*rounds, strict=True)]
+
+
 def print_heading(*cells: str) -> None:
     """Starts a Markdown table."""
     print()
