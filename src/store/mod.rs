@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 use self::arena::Arena;
 pub(crate) use self::insert::{Cursor, Full};
-use self::pages::Pages;
+pub(crate) use self::pages::Pages;
 pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
 use crate::limits::{Limits, Stop, resident_bytes};

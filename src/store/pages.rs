@@ -12,13 +12,13 @@ use crate::limits::Stop;
 pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// An atomic integer: any bits are a value, and it may be changed through a shared reference.
-pub(super) trait AtomicInteger: Sync {}
+pub(crate) trait AtomicInteger: Sync {}
 
 impl AtomicInteger for AtomicU32 {}
 impl AtomicInteger for AtomicU64 {}
 
 /// A mapping that takes no memory until it is touched. Each is used as one type of integer.
-pub(super) struct Pages {
+pub(crate) struct Pages {
     map: MmapRaw,
     /// Where the usable bytes start in the mapping: on a page boundary.
     start: usize,
@@ -63,7 +63,16 @@ impl Pages {
         }
     }
 
-    pub fn seal(self) -> Sealed {
+    #[inline(always)]
+    pub fn exclusive(&mut self) -> &mut [u64] {
+        // SAFETY: the bytes are as in `shared`, and `&mut self` rules out every other view of them.
+        unsafe {
+            let first = self.map.as_mut_ptr().add(self.start);
+            std::slice::from_raw_parts_mut(first.cast(), self.bytes / size_of::<u64>())
+        }
+    }
+
+    pub(super) fn seal(self) -> Sealed {
         Sealed(self)
     }
 }

@@ -8,15 +8,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
 use super::checkpoint::Folder;
+use super::doubts::Doubts;
 use crate::engine::{BindingId, Word};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::store::hash;
 
 /// The files of each kind. A marking's hash tells its file.
 pub(super) const PARTS: usize = 64;
@@ -24,9 +22,8 @@ pub(super) const PARTS: usize = 64;
 const WRITE_BYTES: usize = 16 << 10;
 const READ_BYTES: usize = 256 << 10;
 
-/// The share of the memory limit that settling may take, and its bytes per record beyond the words.
-const SETTLING_SHARE: u64 = 6;
-const SETTLING_BYTES: usize = 20;
+/// The share of the memory limit that settling may take.
+const SETTLING_SHARE: u64 = 4;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
@@ -129,11 +126,7 @@ impl Files {
             let read =
                 file.seek(SeekFrom::Start(from * size as u64)).and_then(|_| file.read_exact(bytes));
             read.map_err(|error| self.failure(error))?;
-            for record in bytes.chunks_exact(size) {
-                let (marking, binding) = record.as_chunks();
-                words.extend(marking.iter().map(|&word| Word::from_le_bytes(word)));
-                reached_by.push(BindingId(u32::from_le_bytes(binding.as_chunks().0[0])));
-            }
+            decode(bytes, self.width, words, reached_by);
         }
         Ok(())
     }
@@ -157,63 +150,52 @@ impl Files {
 
     /// Adds the doubtful markings that are new to the found ones, and forgets the rest.
     pub fn settle(&self, limits: &Limits) -> Result<()> {
-        let room = limits.memory / SETTLING_SHARE / rayon::current_num_threads() as u64;
-        let step =
-            (room / (self.record_bytes() + SETTLING_BYTES) as u64).clamp(1024, u32::MAX.into());
-        (0..PARTS).into_par_iter().try_for_each_init(Default::default, |(doubtful, found), part| {
-            let length = self.length(Kind::Doubtful, part);
-            for from in (0..length).step_by(step as usize) {
-                self.read(Kind::Doubtful, part, from..length.min(from + step), doubtful)?;
-                self.keep_new(part, doubtful, found, limits)?;
-            }
-            // The file keeps its blocks, which the next records write over.
-            self.log(Kind::Doubtful, part).records = 0;
-            Ok(())
+        let threads = rayon::current_num_threads().min(PARTS);
+        let bytes = limits.memory / SETTLING_SHARE / threads as u64;
+        (0..threads).into_par_iter().try_for_each(|thread| {
+            let (mut doubts, mut records) = (Doubts::new(self.width, bytes)?, Records::default());
+            let mut parts = (thread..PARTS).step_by(threads);
+            parts.try_for_each(|part| self.settle_part(part, &mut doubts, &mut records, limits))
         })
     }
 
-    fn keep_new(
+    fn settle_part(
         &self,
         part: usize,
-        doubtful: &Records,
-        found: &mut Records,
+        doubts: &mut Doubts,
+        records: &mut Records,
         limits: &Limits,
     ) -> Result<()> {
-        let marking = |at: u32| &doubtful.words[at as usize * self.width..][..self.width];
-        // The markings of one file agree in some bits of their hash, which are turned out of the way.
-        let key = |marking: &[Word]| hash(marking).rotate_right(30);
-        let same = |a: &[Word], b: &[Word]| a.iter().zip(b).all(|(a, b)| a == b);
-        let mut open = HashTable::with_capacity(doubtful.reached_by.len());
-        for at in 0..doubtful.reached_by.len() as u32 {
-            let is_it = |&other: &u32| same(marking(other), marking(at));
-            if let Entry::Vacant(entry) =
-                open.entry(key(marking(at)), is_it, |&at| key(marking(at)))
-            {
-                entry.insert(at);
+        let step = READ_BYTES.div_ceil(self.record_bytes()) as u64;
+        let (mut from, length) = (0, self.length(Kind::Doubtful, part));
+        while from < length {
+            doubts.clear(length - from);
+            while from < length && doubts.room() > 0 {
+                let to = length.min(from + step.min(doubts.room() as u64));
+                self.read(Kind::Doubtful, part, from..to, records)?;
+                doubts.add(&records.words, &records.reached_by);
+                from = to;
             }
-        }
-        // Backwards, since a duplicate is most often of a recent marking.
-        let (length, step) =
-            (self.length(Kind::Found, part), READ_BYTES.div_ceil(self.record_bytes()) as u64);
-        let mut end = length;
-        while end > 0 && !open.is_empty() {
-            limits.check_time()?;
-            self.read(Kind::Found, part, end.saturating_sub(step)..end, found)?;
-            end = end.saturating_sub(step);
-            for old in found.words.chunks_exact(self.width) {
-                if let Ok(entry) = open.find_entry(key(old), |&at| same(marking(at), old)) {
-                    entry.remove();
+            // Backwards, since a duplicate is most often of a recent marking.
+            let mut end = self.length(Kind::Found, part);
+            while end > 0 && !doubts.all_struck() {
+                limits.check_time()?;
+                self.read(Kind::Found, part, end.saturating_sub(step)..end, records)?;
+                doubts.strike(&records.words);
+                end = end.saturating_sub(step);
+            }
+            let mut bytes = Vec::new();
+            for (marking, binding) in doubts.left() {
+                encode(marking, binding, &mut bytes);
+                if bytes.len() >= READ_BYTES {
+                    self.append(Kind::Found, part, &mut bytes)?;
                 }
             }
+            self.append(Kind::Found, part, &mut bytes)?;
         }
-        let mut bytes = Vec::new();
-        for at in open {
-            encode(marking(at), doubtful.reached_by[at as usize], &mut bytes);
-            if bytes.len() >= READ_BYTES {
-                self.append(Kind::Found, part, &mut bytes)?;
-            }
-        }
-        self.append(Kind::Found, part, &mut bytes)
+        // The file keeps its blocks, which the next records write over.
+        self.log(Kind::Doubtful, part).records = 0;
+        Ok(())
     }
 }
 
@@ -221,6 +203,21 @@ impl Files {
 fn encode(marking: &[Word], binding: BindingId, bytes: &mut Vec<u8>) {
     marking.iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
     bytes.extend_from_slice(&binding.0.to_le_bytes());
+}
+
+fn decode(bytes: &[u8], width: usize, words: &mut Vec<Word>, reached_by: &mut Vec<BindingId>) {
+    let marking_bytes = width * size_of::<Word>();
+    let records = bytes.chunks_exact(marking_bytes + size_of::<BindingId>());
+    let binding = |record: &[u8]| u32::from_le_bytes(record[marking_bytes..].as_chunks().0[0]);
+    reached_by.extend(records.clone().map(|record| BindingId(binding(record))));
+    let start = words.len();
+    words.resize(start + records.len() * width, 0);
+    // By columns, since most markings are a word or two, too short for a loop of their own.
+    for column in 0..width {
+        for (marking, record) in words[start..].chunks_exact_mut(width).zip(records.clone()) {
+            marking[column] = Word::from_le_bytes(record.as_chunks().0[column]);
+        }
+    }
 }
 
 /// One thread's records on their way to the files.

@@ -7,6 +7,7 @@
 //! the search is exact; as it fills up, this becomes plain delayed duplicate detection.
 
 mod checkpoint;
+mod doubts;
 mod files;
 mod filter;
 #[cfg(test)]

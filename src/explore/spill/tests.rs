@@ -42,3 +42,33 @@ fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     assert_eq!(spilled.bounds(&limits), plain.bounds(&limits));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
 }
+
+#[test]
+fn settling_keeps_each_new_marking_once_when_the_doubts_overflow_their_table() {
+    use std::collections::BTreeSet;
+
+    use rand::{RngExt, SeedableRng};
+
+    let (folder, limits) =
+        (tempfile::tempdir().unwrap(), Limits { memory: 0, ..Limits::default() });
+    let spill = Spill { folder: folder.path().into(), resume: false };
+    let (folder, _) = Folder::open(&spill, &*engine(1)).unwrap();
+    let files = Files::open(&folder, 0, 2, &[0; PARTS]).unwrap();
+    let (mut outbox, mut all) = (Outbox::new(), BTreeSet::new());
+    let mut random = rand_pcg::Pcg64::seed_from_u64(1);
+    for at in 0..20_000 {
+        let marking = [random.random_range(0..100), random.random_range(0..100)];
+        let kind = if all.insert(marking) && at % 3 == 0 { Kind::Found } else { Kind::Doubtful };
+        // All go to one file, and the binding tells which marking it belongs to.
+        outbox.push(&files, kind, 0, &marking, BindingId(marking[0] as u32)).unwrap();
+    }
+    outbox.flush(&files).unwrap();
+    files.settle(&limits).unwrap();
+
+    let mut records = Records::default();
+    files.read(Kind::Found, 0, 0..files.total(Kind::Found), &mut records).unwrap();
+    let mut found = records.words.as_chunks::<2>().0.to_vec();
+    assert!(found.iter().zip(&records.reached_by).all(|(marking, by)| marking[0] as u32 == by.0));
+    found.sort_unstable();
+    assert_eq!((found, files.total(Kind::Doubtful)), (Vec::from_iter(all), 0));
+}
