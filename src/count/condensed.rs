@@ -9,6 +9,11 @@ use std::mem::take;
 use super::budget::{Budget, Halt};
 use super::weight::{Weight, geometric};
 use crate::graph::{Components, Graph, Node};
+use crate::store::vector::prefetch;
+
+/// The nodes between two stages of fetching ahead, and the most of a component that a cache holds.
+const FETCH_STAGE: usize = 6;
+const FETCHED_MEMBERS: usize = 1 << 12;
 
 /// The paths from the initial marking, and for k = 1 the ways to close one on it.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +59,25 @@ impl<'a> Condensed<'a> {
         Part { whole: self, component, members: self.members.successors(component), k }
     }
 
+    /// Asks for what [`flow`](Self::flow) will read of the nodes that follow this component.
+    /// Topological order jumps about the graph, and each stage needs what the one before asked for.
+    #[inline]
+    fn fetch_ahead<W>(&self, component: Node, inflow: &[W]) {
+        let ahead = |at: usize, stages: usize| {
+            self.members.target((at + stages * FETCH_STAGE).min(self.members.arc_count() - 1))
+        };
+        for at in self.members.arcs(component).take(FETCHED_MEMBERS) {
+            self.graph.fetch_row(ahead(at, 3));
+            self.graph.fetch_successors(ahead(at, 2));
+            for &node in self.graph.successors(ahead(at, 1)) {
+                self.components.fetch(node);
+                prefetch(inflow, node as usize);
+            }
+            prefetch(inflow, ahead(at, 1) as usize);
+            prefetch(&self.places, ahead(at, 1) as usize);
+        }
+    }
+
     /// Weighs the paths that hold each node at most `k` times.
     ///
     /// `cross` maps the paths that enter a component at each member to those that end at each. It
@@ -92,6 +116,7 @@ impl<'a> Condensed<'a> {
             linear.spend(here.cost() * additions)
         };
         for component in self.members.nodes() {
+            self.fetch_ahead(component, &inflow);
             let part = self.part(component, k);
             if let &[node] = part.members {
                 let here = take(&mut inflow[node as usize]);

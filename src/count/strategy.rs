@@ -173,8 +173,17 @@ impl<'a> Job<'a> {
         if alone && feedback::is_graded(graph) {
             return self.close(&graph.nodes().collect::<Vec<_>>(), one);
         }
-        let opened = Components::opened(graph, self.limits)?;
+        // With no arc into the initial marking, opening it changes no component.
+        let both = self.k > 1 && self.orbit_sizes.is_none() && graph.has_arc_to(0);
+        let condense_whole =
+            || Ok::<_, Stop>(Condensed::new(graph, Components::new(graph, self.limits)?));
+        let (opened, whole) = rayon::join(
+            || Components::opened(graph, self.limits),
+            || both.then(condense_whole).transpose(),
+        );
+        let opened = opened?;
         if alone && let Some(order) = feedback::order(graph, &opened) {
+            drop(whole);
             return self.close(&order, one);
         }
         self.found.infinite = unbounded;
@@ -185,9 +194,7 @@ impl<'a> Job<'a> {
             }
             return self.bound(None, length);
         }
-        let opened = Condensed::new(graph, opened);
-        let whole = (self.k > 1).then(|| Components::new(graph, self.limits)).transpose()?;
-        let whole = whole.map(|components| Condensed::new(graph, components));
+        let (opened, whole) = (Condensed::new(graph, opened), whole?);
         let condensed = [&opened, whole.as_ref().unwrap_or(&opened)];
         let mut budget = self.share(if self.options.bounds_only { 0 } else { 12 });
         for (k, condensed) in self.limits_on_visits().zip(condensed) {

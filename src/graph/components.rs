@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::{Graph, Node, NodeSet};
 use crate::limits::{Limits, Pacer, Stop};
+use crate::store::vector::prefetch;
 
 /// The strongly connected components of a graph.
 #[derive(Clone, Debug)]
@@ -57,6 +58,12 @@ impl Components {
     #[inline]
     pub fn of(&self, node: Node) -> Node {
         self.of[node as usize]
+    }
+
+    /// Asks for what [`of`](Self::of) will read.
+    #[inline]
+    pub fn fetch(&self, node: Node) {
+        prefetch(&self.of, node as usize);
     }
 
     /// A row for each component, with its nodes in ascending order.

@@ -8,6 +8,10 @@ pub(crate) mod testing;
 pub(crate) use components::Components;
 pub(crate) use shortest::ShortestPaths;
 
+use rayon::prelude::*;
+
+use crate::store::vector::prefetch;
+
 /// A node of a [`Graph`].
 pub(crate) type Node = u32;
 
@@ -95,8 +99,14 @@ impl Graph {
 
     /// Asks for what [`arcs`](Self::arcs) will read.
     #[inline]
-    fn fetch_row(&self, node: Node) {
-        crate::store::vector::prefetch(&self.offsets, node as usize);
+    pub fn fetch_row(&self, node: Node) {
+        prefetch(&self.offsets, node as usize);
+    }
+
+    /// Asks for what [`successors`](Self::successors) will read, once the row is at hand.
+    #[inline]
+    pub fn fetch_successors(&self, node: Node) {
+        prefetch(&self.targets, self.offsets[node as usize]);
     }
 
     /// The graph of `node_count` nodes with these arcs, which keep their order within a row.
@@ -120,6 +130,10 @@ impl Graph {
     /// The source and target of every arc, in order.
     pub fn pairs(&self) -> impl Iterator<Item = (Node, Node)> + Clone {
         self.nodes().flat_map(|node| self.successors(node).iter().map(move |&next| (node, next)))
+    }
+
+    pub fn has_arc_to(&self, node: Node) -> bool {
+        self.targets.par_chunks(1 << 16).any(|targets| targets.contains(&node))
     }
 
     pub fn reversed(&self) -> Self {
