@@ -38,9 +38,25 @@ pub(super) fn applies(graph: &Graph, limits: &Limits) -> Result<bool, Stop> {
     Ok(is_graded(graph) || order(graph, &Components::opened(graph, limits)?).is_some())
 }
 
+/// The most steps of a path that holds each node at most `k` times, given the same order as [`laps`].
+pub(super) fn longest(graph: &Graph, order: &[Node], k: u32) -> u64 {
+    let (mut steps, mut last) = (vec![0u32; order.len()], 0);
+    for &node in order {
+        let here = if node == 0 { 0 } else { steps[node as usize] };
+        last = last.max(here);
+        for &next in graph.successors(node) {
+            steps[next as usize] = steps[next as usize].max(here + 1);
+        }
+    }
+    // A simple path may be a whole lap.
+    let lap = u64::from(steps[0]);
+    (u64::from(k - 1) * lap + u64::from(last)).max(lap)
+}
+
 /// The loop-free paths and the laps, given an order in which only the arcs to node 0 lead back.
 ///
-/// A node's weight is dropped once it is passed on, so only those of one cut are alive.
+/// A node's weight is dropped once it is passed on, so only those of one cut are alive. One number
+/// for each node is a linear pass, so the budget pays only for more.
 pub(super) fn laps<W: Weight>(
     steps: Steps<'_>,
     order: &[Node],
@@ -50,10 +66,12 @@ pub(super) fn laps<W: Weight>(
     budget.limits.reserve((size_of::<W>() * order.len()) as u64)?;
     let mut ends: Vec<W> = order.par_iter().map(|_| W::default()).collect();
     ends[0] = one.clone();
-    let mut paths = W::default();
+    let (mut paths, mut linear) = (W::default(), Budget::unlimited(budget.limits));
     for &node in order {
-        let mut here = take(&mut ends[node as usize]);
-        budget.spend(here.cost() * (1 + steps.graph.arcs(node).len() as u64))?;
+        let (mut here, additions) =
+            (take(&mut ends[node as usize]), 1 + steps.graph.arcs(node).len() as u64);
+        budget.spend(here.surplus() * additions)?;
+        linear.spend(here.cost() * additions)?;
         paths.add(&here);
         here.step();
         steps.each(node, |next, ways| ends[next as usize].add_scaled(&here, ways));

@@ -82,6 +82,17 @@ impl Findings {
         }
     }
 
+    /// Takes in that the graph has no cycle, so that every path is loop-free.
+    pub fn share_all_paths(&mut self) {
+        self.laps.settle(BigUint::ZERO, SUBSUMPTION);
+        for finding in [&mut self.once, &mut self.often] {
+            match &self.all.exact {
+                Some((count, method)) => finding.settle(count.clone(), method),
+                None => finding.bounds.meet(self.all.bounds),
+            }
+        }
+    }
+
     pub fn answers(self, wanted: &[Criterion]) -> Vec<Answer> {
         let Self { once, laps, often, all, infinite, at_least, k, short } = self;
         let mut simple = once.clone();

@@ -110,7 +110,8 @@ impl<W: Weight> Race<W> {
         let bits = part.len() as f64 * (f64::from(part.k) + 1.0).log2();
         // With no work left to measure the width, the size is all there is to go by.
         let untried = budget.left() < HEAD_START && bits <= 256.0;
-        self.obstacle = Some(obstacle(part, bits <= 48.0 || untried));
+        let has_method = small || part.k <= MAX_K;
+        self.obstacle = Some(obstacle(part, has_method && (bits <= 48.0 || untried)));
         if (!small || part.k > 3)
             && let Some(ends) = feedback::cross(part, inflow, &self.one, budget)?
         {

@@ -124,7 +124,15 @@ impl<'a> Job<'a> {
             self.count(&Series::one(length), Some((length, depths)))?;
         }
         // No budget holds this back, so it comes last, where a limit costs no other count.
-        if self.all { self.count_walks(length) } else { Ok(()) }
+        if !self.all {
+            return Ok(());
+        }
+        let is_same = self.limited && !self.is_done() && !self.is_cyclic()?;
+        let result = self.count_walks(length);
+        if is_same {
+            self.found.share_all_paths();
+        }
+        result
     }
 
     fn count_walks(&mut self, length: u64) -> Result<(), Stop> {
@@ -171,7 +179,7 @@ impl<'a> Job<'a> {
         }
         let alone = self.orbit_sizes.is_none_or(|sizes| sizes[0].bits() == 1);
         if alone && feedback::is_graded(graph) {
-            return self.close(&graph.nodes().collect::<Vec<_>>(), one);
+            return self.close(&graph.nodes().collect::<Vec<_>>(), one, length);
         }
         // With no arc into the initial marking, opening it changes no component.
         let both = self.k > 1 && self.orbit_sizes.is_none() && graph.has_arc_to(0);
@@ -184,7 +192,7 @@ impl<'a> Job<'a> {
         let opened = opened?;
         if alone && let Some(order) = feedback::order(graph, &opened) {
             drop(whole);
-            return self.close(&order, one);
+            return self.close(&order, one, length);
         }
         self.found.infinite = unbounded;
         if let Some(sizes) = self.orbit_sizes {
@@ -221,9 +229,23 @@ impl<'a> Job<'a> {
     }
 
     /// Counts everything on a graph in which the initial marking lies on every cycle.
-    fn close<W: Exact>(&mut self, order: &[Node], one: &W) -> Result<(), Stop> {
-        let totals = feedback::laps(self.steps, order, one, &mut Budget::unlimited(self.limits));
-        let Totals { paths, laps } = affordable(totals)?.unwrap_or_default();
+    fn close<W: Exact>(&mut self, order: &[Node], one: &W, length: Length<'_>) -> Result<(), Stop> {
+        if length
+            .is_some_and(|(most, _)| feedback::longest(self.steps.graph, order, self.k) <= most)
+        {
+            return self.close(order, &Tally::ONE, None);
+        }
+        let totals = feedback::laps(self.steps, order, one, &mut self.assured(12));
+        let Some(Totals { paths, laps }) = affordable(totals)? else {
+            let any_length = feedback::laps(self.steps, order, &Wide::ONE, &mut self.share(0));
+            if let Some(Totals { paths, laps }) = affordable(any_length)? {
+                self.found.once.bounds.cap(paths.log10(), Method::Feedback.name());
+                self.found.laps.bounds.cap(laps.log10(), Method::Feedback.name());
+                let rounds = f64::from(self.k - 1) * log_sum(0.0, laps.log10());
+                self.found.often.bounds.cap(paths.log10() + rounds, Method::Feedback.name());
+            }
+            return self.bound(None, length);
+        };
         let method = match self.orbit_sizes {
             Some(_) => "lifting",
             None if laps.is_zero() => Method::Condensation.name(),
@@ -263,6 +285,7 @@ impl<'a> Job<'a> {
     ) -> Result<(), Stop> {
         const HORIZON: &str = "horizon";
         let (graph, mut last_pass) = (self.steps.graph, self.assured(2));
+        let mut nearer_runs = self.share(if self.options.bounds_only { 0 } else { 4 });
         let mut horizon = length.map(|(length, depths)| Horizon::new(graph, depths, k, length));
         if let Some(horizon) = &mut horizon
             && affordable(budget.lend(budget.left() / 8, |budget| horizon.run(budget)))?.is_some()
@@ -278,7 +301,7 @@ impl<'a> Job<'a> {
         let finding = if k == 1 { &mut self.found.once } else { &mut self.found.often };
         finding.obstacle = race.obstacle;
         drop(race);
-        let Some((mut horizon, (length, _))) = horizon.zip(length) else { return Ok(()) };
+        let Some((mut horizon, (length, depths))) = horizon.zip(length) else { return Ok(()) };
         if affordable(horizon.run(budget))?.is_some() {
             self.settle(k, &horizon.totals, HORIZON);
             return Ok(());
@@ -294,6 +317,14 @@ impl<'a> Job<'a> {
         if affordable(walks.extend(self.steps, length - horizon.length, &mut last_pass))?.is_some()
         {
             finding.bounds.cap(log_sum(counted, walks.total.log10()), HORIZON);
+        }
+        // With a nearer horizon there is less to remember, so the same work gets further.
+        for nearer in horizon.length + 1..length {
+            horizon = Horizon::new(graph, depths, k, nearer);
+            if affordable(horizon.run(&mut nearer_runs))?.is_none() {
+                break;
+            }
+            finding.bounds.raise(log10(&horizon.totals.paths.total()), HORIZON);
         }
         Ok(())
     }
@@ -316,13 +347,17 @@ impl<'a> Job<'a> {
         let steps = self.steps;
         // The shares of the components and of the window, for 1 and for k visits.
         let shares = if self.options.bounds_only { [(16, 2), (3, 3)] } else { [(2, 2); 2] };
+        // A length that one visit to each marking cannot exceed binds only the paths with more.
+        let binds_once = length.is_some_and(|(most, _)| {
+            self.orbit_sizes.is_some() || most < steps.graph.node_count() as u64
+        });
         let enclose = |which: usize, open: bool| {
             let (k, mut enclosure) = ([1, self.k][which], Enclosure::NONE);
             let (mut upper, mut lower) = (self.share(shares[which].0), self.share(shares[which].1));
             if open && let Some(condensed) = condensed {
                 enclosure.by_components(condensed[which], k, &mut upper)?;
             }
-            if length.is_some() {
+            if [binds_once, length.is_some()][which] {
                 // What was found on paths of any length holds from above only.
                 enclosure.paths.lower = Bounds::NONE.lower;
                 enclosure.laps.lower = Bounds::NONE.lower;
@@ -336,6 +371,9 @@ impl<'a> Job<'a> {
             match length {
                 None => bounds::by_order(steps, self.k, lower.each_mut(), &budget)?,
                 Some((length, _)) => {
+                    if !binds_once {
+                        bounds::by_order(steps, 1, lower.each_mut(), &budget)?;
+                    }
                     bounds::by_short_paths(steps, length, &mut lower[0], &mut budget)?
                 }
             }

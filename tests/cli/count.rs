@@ -98,3 +98,40 @@ fn bad_options_are_refused() {
     );
     occurra(["count", DATABASE, "-k", "0"]).exits(2);
 }
+
+#[test]
+fn a_length_keeps_to_the_effort_on_a_deep_acyclic_graph() {
+    let net = "place A = 12000; transition one { in A; } transition two { in A: 2; }";
+    let paths = |options: &[&str]| {
+        let options = [&["--criterion", "all-loop-free-paths", "--effort", "0"], options].concat();
+        on_net(net, &options)["criteria"]["all-loop-free-paths"].clone()
+    };
+    let all = paths(&[])["count"].clone();
+    assert_eq!(paths(&["--max-length", "12000"])["count"], all);
+    // Only one path is longer, so the count has as many digits.
+    let (most, digits) = (paths(&["--max-length", "11999"]), all.as_str().unwrap().len() as f64);
+    assert!(most["lower_log10"].as_f64().unwrap() < digits, "{most}");
+    assert_eq!(most["upper_log10"].as_f64().unwrap().ceil(), digits, "{most}");
+}
+
+#[test]
+fn a_length_that_cannot_bind_loosens_no_bound() {
+    let lower = |options: &[&str]| {
+        let options = [&["--effort", "0"], options].concat();
+        let found = on_net(GRID, &options)["criteria"]["all-loop-free-paths"].clone();
+        found["lower_log10"].as_f64().unwrap_or_else(|| panic!("{found}"))
+    };
+    assert!(lower(&["--max-length", "49"]) >= lower(&[]));
+}
+
+#[test]
+fn more_effort_is_not_advised_where_no_method_takes_k() {
+    let net = "place A = 1; place B; place C; transition s { in A; out B; }
+        transition t { in B; out C; } transition u { in C; out B; }
+        transition v { read B; } transition w { read C; }";
+    let run = |k| {
+        let folder = Folder::new();
+        occurra(["count", &folder.write("net.cpnl", net), "-k", k]).exits(0).stdout
+    };
+    assert!(run("300").contains("unlikely"), "{}", run("300"));
+}
