@@ -82,13 +82,12 @@ impl Explore {
 impl Flaw {
     /// A check that could not be decided must not pass, so it is incomplete.
     fn check(self, survey: &Survey) -> Status {
-        let (net, complete) =
-            (&survey.extent.net, survey.extent.ending == crate::explore::Ending::Complete);
+        let net = &survey.extent.net;
         let (status, message) = match (self, &survey.properties.dead_transitions) {
-            (Self::Deadlock, _) if survey.dead_found > 0 => {
+            (Self::Deadlock, _) if survey.deadlock == Some(true) => {
                 (Status::CheckFailed, "the net can deadlock".to_owned())
             }
-            (Self::Deadlock, _) if complete => return Status::Done,
+            (Self::Deadlock, _) if survey.deadlock == Some(false) => return Status::Done,
             (Self::Deadlock, _) => {
                 (Status::Incomplete, "cannot tell whether the net can deadlock".to_owned())
             }

@@ -155,6 +155,11 @@ pub(crate) trait Engine: Send + Sync {
         self.unreduced().map_or(Ok(None), |engine| engine.step_time(cells, reached))
     }
 
+    /// Of an engine that has met the horizon: whether some marking was dead at any later time too.
+    fn has_met_deadlock(&self) -> bool {
+        self.unreduced().is_some_and(|engine| engine.has_met_deadlock())
+    }
+
     /// Whether the horizon has kept time from passing in some marking that was expanded.
     fn has_met_horizon(&self) -> bool {
         self.unreduced().is_some_and(|engine| engine.has_met_horizon())

@@ -1,6 +1,6 @@
-//! Whether a transition that a complete graph lacks can never occur in the net.
+//! Whether what a graph lacks, a transition or a marking's steps, can never occur in the net.
 
-use super::StateSpace;
+use super::{Ending, StateSpace};
 use crate::net::TransitionId;
 use crate::reduce::{Reductions, Stubborn};
 
@@ -17,6 +17,15 @@ impl StateSpace {
     pub(super) fn lost_to_time(&self) -> Option<&'static str> {
         let cut = self.engine.has_met_horizon().then_some("the horizon cuts off later steps");
         cut.or_else(|| self.engine.net().lost_by_ignoring_time())
+    }
+
+    /// Whether the net can deadlock. A marking that is dead only by the horizon proves nothing.
+    pub(super) fn deadlock(&self) -> Option<bool> {
+        if self.engine.has_met_horizon() {
+            return self.engine.has_met_deadlock().then_some(true);
+        }
+        let found = self.tally.dead_markings > 0;
+        (found || self.ending == Ending::Complete).then_some(found)
     }
 
     /// The transitions that a complete graph lacks, if that proves that they can never occur.

@@ -22,8 +22,8 @@ const PIECE: usize = 1024;
 #[derive(Clone, Debug)]
 pub(crate) struct Survey {
     pub extent: Extent,
-    /// Dead markings met, even by a search that did not finish.
-    pub dead_found: u64,
+    /// Whether the net can deadlock, if the search tells, though it may not have finished.
+    pub deadlock: Option<bool>,
     pub properties: Properties,
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn survey(reduced: &Reduced, detail: Detail, limits: &Limits) -> Resu
         let ErrorKind::Stopped(stop) = error.kind() else { return Err(error) };
         extent.stopped_later = Some(stop);
     }
-    Ok(Survey { extent, dead_found: space.tally.dead_markings, properties })
+    Ok(Survey { extent, deadlock: space.deadlock(), properties })
 }
 
 impl Properties {

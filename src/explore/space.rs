@@ -71,7 +71,7 @@ impl StateSpace {
             Ending::Complete => Error::from(Stop::Memory)
                 .note(format!("the {} arcs of the graph do not fit", self.tally.arcs)),
             Ending::Stopped(stop) => {
-                Error::from(*stop).note(format!("{} markings had been found", self.markings))
+                Error::from(*stop).note(format!("markings found by then: {}", self.markings))
             }
             Ending::Unbounded(witness) => {
                 let net = self.engine.net();

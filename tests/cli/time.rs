@@ -93,3 +93,31 @@ fn markings_that_differ_only_in_their_clocks_show_them() {
     occurra(["graph", &model, "--time", "exact", "-o", &picture]).exits(0);
     assert!(std::fs::read_to_string(picture).unwrap().contains("4 at time 2"));
 }
+
+#[test]
+fn a_horizon_is_no_deadlock() {
+    let folder = Folder::new();
+    let clock = "colset T = unit timed; place A : T = 1; transition tick @+ 2 { in A; out A; }";
+    let stop = format!("{clock} transition stop {{ in A; }}");
+    for (net, code) in [(clock, 3), (&stop, 1)] {
+        let model = folder.write("net.cpnl", net);
+        for reduction in [&[][..], &["--symmetry"]] {
+            let arguments = ["explore", &model, "--horizon", "5", "--fail-on", "deadlock"];
+            occurra(arguments.iter().chain(reduction)).exits(code);
+        }
+    }
+}
+
+#[test]
+fn a_blank_delay_is_written_so_that_it_reads_back() {
+    let folder = Folder::new();
+    let model = folder.write(
+        "net.cpn",
+        r#"<workspaceElements><generator tool="CPN Tools" format="6"/><cpnet><globbox/>
+        <page id="P"><pageattr name="Top"/>
+        <trans id="T"><text>t</text><time><text>@+ (* none yet *)</text></time></trans></page>
+        <instances><instance id="I" page="P"/></instances></cpnet></workspaceElements>"#,
+    );
+    occurra(["convert", &model, "-o", &folder.path("net.cpnl")]).exits(0);
+    assert_eq!(result(&["explore", &folder.path("net.cpnl")])["arcs"], "1");
+}

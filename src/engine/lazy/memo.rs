@@ -105,7 +105,7 @@ impl Memo {
                     return Ok(now);
                 }
             }
-            let Some(next) = next.filter(|&next| model.may_reach(next)) else {
+            let Some(next) = model.wait_for(next) else {
                 return Ok(now);
             };
             if model.time == Some(TimeMode::Exact) {

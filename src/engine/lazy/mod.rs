@@ -42,6 +42,7 @@ struct Model {
     time: Option<TimeMode>,
     timed_places: Vec<PlaceId>,
     met_horizon: AtomicBool,
+    met_deadlock: AtomicBool,
     initial: Vec<Cell>,
     limits: Limits,
     /// A worker forgets what it knows when that grows past this.
@@ -56,14 +57,18 @@ impl Model {
         if self.time == Some(TimeMode::Relative) { stamp.max(Time::default()) } else { stamp }
     }
 
-    /// Whether time may pass up to `time`. A refusal is remembered.
-    fn may_reach(&self, time: Time) -> bool {
-        let within = self.tables.net.is_within_horizon(time);
+    /// The time of the next step, if there is one within the horizon. Else the reason is remembered.
+    fn wait_for(&self, next: Option<Time>) -> Option<Time> {
+        let reason = match next {
+            Some(time) if self.tables.net.is_within_horizon(time) => return next,
+            Some(_) => &self.met_horizon,
+            None => &self.met_deadlock,
+        };
         // Reading first keeps the workers from fighting over the cache line.
-        if !within && !self.met_horizon.load(Ordering::Relaxed) {
-            self.met_horizon.store(true, Ordering::Relaxed);
+        if !reason.load(Ordering::Relaxed) {
+            reason.store(true, Ordering::Relaxed);
         }
-        within
+        None
     }
 
     fn memo(&self) -> Box<Memo> {
@@ -105,6 +110,7 @@ impl Lazy {
             time,
             timed_places: net.place_ids().filter(|&p| net.place(p).colours.is_timed()).collect(),
             met_horizon: AtomicBool::new(false),
+            met_deadlock: AtomicBool::new(false),
             initial: Vec::new(),
             limits: limits.clone(),
             memo_bytes: share.min(1 << 28) as usize,
@@ -193,6 +199,10 @@ impl Engine for Lazy {
         self.model.memos.push(memo);
         let start = if mode == TimeMode::Exact { Time::default() } else { reached };
         Ok(Some(later(start, time)?).filter(|_| !hits.is_empty()))
+    }
+
+    fn has_met_deadlock(&self) -> bool {
+        self.model.met_deadlock.load(Ordering::Relaxed)
     }
 
     fn has_met_horizon(&self) -> bool {

@@ -120,7 +120,8 @@ fn write_transition(
     if let Some(delay) = &transition.delay {
         let delay = ml(delay.span().text());
         let bare = delay.strip_prefix("@++").or(delay.strip_prefix("@+")).unwrap_or(&delay);
-        writeln!(out, "  @+ {};", bare.trim_start())?;
+        let is_blank = Lexer::of_text(bare).next().is_none();
+        writeln!(out, "  @+ {};", if is_blank { "0" } else { bare.trim_start() })?;
     }
     if let Some((low, high)) = transition.window {
         writeln!(out, "  delay {low}..{high};")?;
