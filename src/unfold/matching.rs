@@ -66,7 +66,8 @@ impl<'a> Data<'a> {
         let mut scope = self.environments[self.component.origin(port)].scope();
         let colours = &self.component.net().place(port).colours;
         let (text, wildcards) = pattern.as_ref().map(without_wildcards).unzip();
-        let term = text.map(|text| scope.inscription(&text, colours)).transpose()?;
+        let term = text.map(|text| scope.inscription(&text, colours)).transpose();
+        let term = term.map_err(|errors| unsupported(span).map_or(errors, |error| vec![error]))?;
         let guard = guard.as_ref().map(|text| scope.guard(text)).transpose()?;
         let summands = term.iter().flat_map(Inscription::summands);
         if let Some(text) = summands
@@ -74,6 +75,14 @@ impl<'a> Data<'a> {
             .find_map(|(_, pattern)| stray(pattern, colours))
         {
             return Err(refuse(&text));
+        }
+        let not_one = || {
+            let error = Diagnostic::error("an action is one message").at(span.clone());
+            vec![error.note("for several, write an action for each")]
+        };
+        let counts = term.iter().flat_map(Inscription::summands).filter_map(|each| each.pattern());
+        if counts.enumerate().any(|(at, (count, _))| at > 0 || count != 1) {
+            return Err(not_one());
         }
         let shape = term.as_ref().and_then(shape);
         let exact = shape.is_some_and(|shape| Some(holes(shape)) == wildcards);
@@ -101,17 +110,16 @@ impl<'a> Data<'a> {
                     slots[slot] = colours.value(trial % size).unwrap_or_default();
                     trial /= size;
                 }
-                let mut fits = || -> Result<bool, Diagnostic> {
-                    Ok(guard
-                        .as_ref()
-                        .map_or(Ok(true), |guard| guard.holds(&slots, &mut context))?
-                        && match term.as_ref().filter(|_| !exact) {
-                            Some(term) => term.eval(&slots, &mut context)?.count(value) > 0,
-                            None => true,
-                        })
-                };
-                if fits().map_err(|failure| vec![failure])? {
-                    rows.push((id, slots.clone()));
+                let holds = guard.as_ref().map(|guard| guard.holds(&slots, &mut context));
+                if !holds.unwrap_or(Ok(true)).map_err(|failure| vec![failure])? {
+                    continue;
+                }
+                let given = term.as_ref().filter(|_| !exact);
+                let given = given.map(|term| term.eval(&slots, &mut context)).transpose();
+                match given.map_err(|failure| vec![failure])? {
+                    Some(tokens) if tokens.size() != 1 => return Err(not_one()),
+                    Some(tokens) if tokens.count(value) == 0 => {}
+                    _ => rows.push((id, slots.clone())),
                 }
             }
         }
@@ -163,6 +171,20 @@ fn stray(pattern: &Pattern, colours: &ColourSet) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// The complaint about a form of pattern that ML has and an inscription has not.
+fn unsupported(pattern: &Span) -> Option<Diagnostic> {
+    Lexer::new(pattern).find_map(|(_, range)| {
+        let (word, span) = (&pattern.source.text[range.clone()], pattern.source.span(range));
+        let advice = match word {
+            "..." => "name every field, with `_` for any value",
+            "as" => "name the whole message, and test its parts in a guard",
+            _ => return None,
+        };
+        let message = format!("the pattern of an action cannot hold `{word}`");
+        Some(Diagnostic::error(message).at(span).note(advice))
+    })
 }
 
 /// The text with each `_` replaced, and their number.

@@ -326,3 +326,26 @@ fn run_says_what_is_missing() {
         assert!(run.stderr.contains(expected), "{run:?}");
     }
 }
+
+#[test]
+fn an_action_is_one_message_with_a_plain_pattern() {
+    let folder = Folder::new();
+    let model = folder.write(
+        "net.cpnl",
+        "colset N = int with 1..2; colset R = record a : N * b : N; var n : N; var r : R;
+        input Ask : N at u; output Done at u; output Pair : R at u; place P = 1;
+        transition t { in P; in Ask: n; out Done: 2; out Pair: {a = n, b = n}; }",
+    );
+    for (action, complaint) in [
+        ("receive Done: 2", "one message"),
+        ("receive Done: 0", "one message"),
+        ("send Ask: 1`1 ++ 1`2", "one message"),
+        ("send Ask: N.all ()", "one message"),
+        ("receive Pair: {a = 1, ...}", "cannot hold `...`"),
+        ("receive Pair: r as {a = 1, b = _}", "cannot hold `as`"),
+    ] {
+        let purpose = folder.write("purpose.cpnl", format!("tester T at u {{ {action}; }}"));
+        let run = occurra(["derive", &model, &purpose]).exits(2);
+        assert!(run.stderr.contains(complaint), "{action}: {}", run.stderr);
+    }
+}
