@@ -142,7 +142,7 @@ impl Diagnostic {
 
     /// Adds "did you mean" if one of the `known` names is close to `name`.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        match closest(name, known) {
+        match closest(name, known).filter(|&meant| meant != name) {
             Some(meant) => self.note(format!("did you mean `{meant}`?")),
             None => self,
         }

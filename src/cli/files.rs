@@ -32,14 +32,23 @@ pub(super) fn check(arguments: &ArgMatches) -> Result<()> {
     let kept = inputs.iter().filter(|(id, _)| *id != EXTENDED).map(|&(_, path)| path);
     let kept: Vec<_> = kept.chain(words.filter(|&word| word != "-")).collect();
     for (_, path) in outputs.into_iter().filter(|(_, path)| *path != "-") {
-        if let Some(input) = kept.iter().find(|input| is_same(input, path)) {
-            let message =
-                format!("this is the input `{}`, which would be overwritten", input.display());
-            return Err(Error::input(message).or_in(&path.to_string_lossy()));
-        }
+        kept.iter().try_for_each(|input| keep(input, path))?;
         output::probe(path)?;
     }
     Ok(())
+}
+
+pub(super) fn outputs(arguments: &ArgMatches) -> Vec<PathBuf> {
+    OUTPUTS.iter().flat_map(|id| values::<PathBuf>(arguments, id)).cloned().collect()
+}
+
+/// Refuses an output that is the input.
+pub(super) fn keep(input: &Path, output: &Path) -> Result<()> {
+    if !is_same(input, output) {
+        return Ok(());
+    }
+    let message = format!("this is the input `{}`, which would be overwritten", input.display());
+    Err(Error::input(message).or_in(&output.to_string_lossy()))
 }
 
 /// Nothing, for an argument that is absent or of another type.

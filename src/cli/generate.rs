@@ -140,7 +140,7 @@ impl Generate {
                 kept.try_for_each(|(name, sequence)| writer.test(name, sequence, &mut player))?;
             }
             let tests = plan.tests(limits).map_err(io::Error::other)?;
-            writer.numbered(criterion, extended.unwrap_or(0) + 1, tests, &mut player)
+            writer.numbered(criterion, first_number(old.as_ref(), criterion), tests, &mut player)
         })?;
         self.output.confirm(report.json(&model))?;
         Ok(status)
@@ -162,4 +162,11 @@ impl Generate {
             Suite::read(Input::new(&source.file, source.text.as_bytes())?, net, &job.limits)?;
         Ok((suite, Some(source.text.clone())))
     }
+}
+
+/// The number of the first test that is added: past the old tests, and the numbers in their names.
+fn first_number(old: Option<&Suite>, criterion: Criterion) -> u64 {
+    let (tests, prefix) = (old.map_or(&[][..], |old| &old.tests), format!("{criterion} "));
+    let used = tests.iter().filter_map(|test| test.name.strip_prefix(&prefix)?.parse::<u32>().ok());
+    used.map(u64::from).fold(tests.len() as u64, u64::max) + 1
 }

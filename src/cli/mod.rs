@@ -77,9 +77,12 @@ impl Command {
     fn run(&self, arguments: &ArgMatches, session: &Session) -> Result<Status> {
         let outcome = files::check(arguments).and_then(|()| self.dispatch(session));
         let gives_one_object = match self {
-            Self::Cover(_) | Self::Run(_) | Self::Mutate(_) | Self::Unfold(_) | Self::Derive(_) => {
-                arguments.get_flag("json")
-            }
+            Self::Graph(_)
+            | Self::Cover(_)
+            | Self::Run(_)
+            | Self::Mutate(_)
+            | Self::Unfold(_)
+            | Self::Derive(_) => arguments.get_flag("json"),
             Self::Generate(command) => command.output.is_json(),
             Self::Simulate(command) => command.output.is_json(),
             _ => false,
@@ -145,9 +148,11 @@ pub fn command_line() -> ExitCode {
     let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
     let threads = run.threads;
-    let outcome = Session::start(run, matches!(command, Command::Run(_))).and_then(|session| {
-        crate::threads::on_threads(threads, || command.run(arguments, &session))?
-    });
+    let has_adapters = matches!(command, Command::Run(_));
+    let outcome =
+        Session::start(run, files::outputs(arguments), has_adapters).and_then(|session| {
+            crate::threads::on_threads(threads, || command.run(arguments, &session))?
+        });
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
         Status::of(&error)

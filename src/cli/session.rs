@@ -1,6 +1,6 @@
 //! What every command starts from: the limits, the model and its engine.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::options::{ModelOptions, ReductionOptions, RunOptions};
 use super::progress::{self, Progress};
 use super::watchdog::{self, Watch};
-use super::{output, signals};
+use super::{files, output, signals};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
@@ -18,6 +18,7 @@ use crate::{engine, formats};
 
 pub(super) struct Session {
     options: RunOptions,
+    outputs: Vec<PathBuf>,
     interrupt: Arc<AtomicBool>,
 }
 
@@ -31,10 +32,10 @@ pub(super) struct Job<'a> {
 }
 
 impl Session {
-    pub fn start(options: RunOptions, has_adapters: bool) -> Result<Self> {
+    pub fn start(options: RunOptions, outputs: Vec<PathBuf>, has_adapters: bool) -> Result<Self> {
         let interrupt = signals::listen(has_adapters)?;
         watchdog::start(Arc::clone(&interrupt))?;
-        Ok(Self { options, interrupt })
+        Ok(Self { options, outputs, interrupt })
     }
 
     pub fn is_quiet(&self) -> bool {
@@ -69,6 +70,9 @@ impl Job<'_> {
             return Err(Stop::Signal.into());
         }
         let net = formats::load(model, &options.overrides(), &self.limits)?;
+        for used in net.environment.used_files().iter().map(|used| Path::new(&**used)) {
+            self.session.outputs.iter().try_for_each(|output| files::keep(used, output))?;
+        }
         if !self.session.is_quiet() {
             output::complain(&net.warnings);
         }

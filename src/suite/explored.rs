@@ -64,9 +64,15 @@ impl Explored {
         }
         // An engine that chooses representatives by levels cannot go on from half a level.
         let most = if reduced.engine.by_levels() { u64::MAX } else { MOST_MARKINGS };
+        let mut found = 0;
         for depth in (0..u64::BITS).map(|power| 1 << power) {
-            let part = Self::within(reduced, depth, &capped(limits, most))?;
+            let mut part = Self::within(reduced, depth, &capped(limits, most))?;
+            found = found.max(part.space.markings);
             if part.space.graph.is_none() {
+                if limits.check_time().is_err() {
+                    part.space.markings = found;
+                    return Ok(part);
+                }
                 break;
             }
             if part.depth.is_none() || part.has_every_transition() {

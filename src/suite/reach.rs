@@ -35,24 +35,7 @@ impl Condition {
         let names = Names::new(net);
         let compile =
             |text: &str| Self::compile(net, &names, &Source::whole("--reach", text).all());
-        compile(text).or_else(|error| {
-            let is_plain = |name: &str| {
-                let place = names.find_place(&unquote(name));
-                place.is_some_and(|place| matches!(net.place(place).colours.kind(), Kind::Unit(_)))
-            };
-            let mut before = "";
-            let word = |(token, range): (Token, std::ops::Range<usize>)| match (
-                std::mem::replace(&mut before, &text[range.clone()]),
-                &text[range],
-            ) {
-                (before, name) if token == Token::Name && before != "size" && is_plain(name) => {
-                    format!("(size {name})")
-                }
-                (_, word) => word.to_owned(),
-            };
-            compile(&Lexer::of_text(text).map(word).collect::<Vec<_>>().join(" "))
-                .map_err(|_| error)
-        })
+        compile(text).or_else(|error| compile(&with_counts(net, &names, text)).map_err(|_| error))
     }
 
     fn compile(net: &Net, names: &Names<'_>, text: &Span) -> Result<Self> {
@@ -69,11 +52,35 @@ impl Condition {
         Ok(Self { expr, places: scope.variables().iter().map(place).collect::<Result<_, _>>()? })
     }
 
+    fn may_depend_on_order(&self) -> bool {
+        let span = self.expr.span();
+        let has = |word| Lexer::new(span).any(|(_, range)| &span.source.text[range] == word);
+        has("=") && has("++")
+    }
+
     fn holds(&self, marking: &Marking, context: &mut Context) -> Result<bool, Diagnostic> {
         let slots: Vec<Value> =
             self.places.iter().map(|&place| marking.bags[place].to_value()).collect();
         self.expr.holds(&slots, context)
     }
+}
+
+/// The text with each place that has no colours counted, unless a multiset is wanted of it.
+fn with_counts(net: &Net, names: &Names<'_>, text: &str) -> String {
+    const ON_MULTISETS: [&str; 9] = ["==", "!=", "<><>", "<<", "<<=", ">>", ">>=", "++", "--"];
+    let words: Vec<_> = Lexer::of_text(text).map(|(token, range)| (token, &text[range])).collect();
+    let counted = |(at, &(token, word)): (usize, &(Token, &str))| {
+        let place = names.find_place(&unquote(word)).filter(|_| token == Token::Name);
+        let is_plain =
+            place.is_some_and(|at| matches!(net.place(at).colours.kind(), Kind::Unit(_)));
+        let [before, after] =
+            [at.wrapping_sub(1), at + 1].map(|at| words.get(at).map_or("", |word| word.1));
+        let is_multiset =
+            before == "size" || ON_MULTISETS.contains(&before) || ON_MULTISETS.contains(&after);
+        // A place may be called `size`, which hides the function.
+        if is_plain && !is_multiset { format!("(List.length {word})") } else { word.to_owned() }
+    };
+    words.iter().enumerate().map(counted).collect::<Vec<_>>().join(" ")
 }
 
 /// The first in binding order of the shortest sequences.
@@ -151,7 +158,11 @@ fn search(
         "the condition holds in none of the {next} markings that are reachable{}",
         within.unwrap_or_default()
     );
-    Err(failed(Error::new(ErrorKind::Check, Diagnostic::error(message))))
+    let mut error = Error::new(ErrorKind::Check, Diagnostic::error(message));
+    if condition.may_depend_on_order() {
+        error = error.note("`=` on multisets depends on their order: compare them with `==`");
+    }
+    Err(failed(error))
 }
 
 /// The position of the first of these packed markings in which the condition holds.

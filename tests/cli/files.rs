@@ -72,3 +72,19 @@ fn a_name_in_gz_is_compressed_and_its_inner_extension_gives_the_format() {
     }
     assert_eq!(result(&["cover", DATABASE, &folder.path("suite.xes.gz")])["steps"], "57");
 }
+
+#[test]
+fn no_output_replaces_a_file_that_the_model_uses() {
+    let folder = Folder::new();
+    let used = folder.write("used.sml", "val n = 2;");
+    let model = folder.write("net.cpnl", r#"use "used.sml"; place A = n; transition t { in A; }"#);
+    let run = occurra(["generate", &model, "--criterion", "all-arcs", "-o", &used]).exits(2);
+    assert!(run.stderr.contains("would be overwritten"), "{}", run.stderr);
+    assert_eq!(fs::read_to_string(used).unwrap(), "val n = 2;");
+}
+
+#[test]
+fn a_graph_that_is_stopped_is_still_one_json_object() {
+    let run = occurra(["graph", DATABASE, "--max-markings", "3", "--json"]).exits(3);
+    assert_eq!(run.json()["stopped_by"], "max-markings");
+}

@@ -450,3 +450,36 @@ fn a_script_learns_why_there_is_no_result() {
     let unknown = occurra(cover.iter().chain(&["--fail-under", "10", "--max-markings", "5"]));
     assert!(!unknown.exits(3).stderr.contains("under"));
 }
+
+#[test]
+fn added_tests_have_new_names() {
+    let folder = Folder::new();
+    let old = folder.write("old.jsonl", r#"{"name": "all-arcs 2", "steps": []}"#);
+    let run = occurra(["generate", DATABASE, "--criterion", "all-arcs", "--extend", &old]).exits(0);
+    let name = |line| serde_json::from_str::<Value>(line).unwrap()["name"].clone();
+    let names: Vec<_> = run.stdout.lines().take(3).map(name).collect();
+    assert_eq!(names, ["all-arcs 2", "all-arcs 3", "all-arcs 4"]);
+}
+
+#[test]
+fn an_array_of_tests_is_told_to_be_lines() {
+    let folder = Folder::new();
+    let suite = folder.write("suite.json", r#"[{"name": "a", "steps": []}]"#);
+    let run = occurra(["cover", DATABASE, &suite]).exits(2);
+    assert!(run.stderr.contains("one whole test on each line"), "{}", run.stderr);
+}
+
+#[test]
+fn a_condition_mixes_counts_and_multisets() {
+    let folder = Folder::new();
+    let model = folder.write(
+        "net.cpnl",
+        "colset C = with r | g; var c : C; place A = 3; place B; place K : C; place size;
+        transition t { in A; out B; out K: c; }",
+    );
+    let reach = |condition| occurra(["generate", &model, "--reach", condition]);
+    for condition in ["B = 2", "B == 2`() andalso A = 1", "K == 1`g ++ 1`r andalso size = 0"] {
+        assert_eq!(reach(condition).exits(0).json()["steps"].as_array().unwrap().len(), 2);
+    }
+    assert!(reach("K = 1`g ++ 1`r").exits(1).stderr.contains("compare them with `==`"));
+}

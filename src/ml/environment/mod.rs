@@ -27,6 +27,7 @@ pub(crate) struct Environment {
     texts: Arc<Vec<String>>,
     settings: Vec<Setting>,
     loader: Option<Loader>,
+    used_files: Vec<Arc<str>>,
     /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
     lost: Option<Poison>,
     real_time: bool,
@@ -69,6 +70,11 @@ impl Environment {
         self.loader = Some(loader);
     }
 
+    /// The files that `use` has read.
+    pub fn used_files(&self) -> &[Arc<str>] {
+        &self.used_files
+    }
+
     /// Makes each later `val name = ...` take this expression. Call it before declaring.
     pub fn set(&mut self, name: &str, value: Span) {
         self.settings.retain(|setting| setting.name != name);
@@ -79,7 +85,8 @@ impl Environment {
     pub fn setting_errors(&self) -> Vec<Diagnostic> {
         let errors = self.settings.iter().flat_map(|Setting { name, value, outcome }| {
             outcome.clone().unwrap_or_else(|| {
-                let error = Diagnostic::error(format!("the model has no `val {name}` to set"));
+                let error = Diagnostic::error(format!("the model has no `val {name}` to set"))
+                    .note("only a top-level `val` of one name can be set");
                 vec![self.suggest(error.located(&value.source.file), name)]
             })
         });

@@ -119,6 +119,9 @@ impl<'a> Checker<'a, '_> {
                 Diagnostic::error(format!("expected type `{expected}`, but found `{found}`"));
             let error = match expected == found {
                 true => error.note("they differ, or one would have to contain itself"),
+                false if is_count_for_colour(self.span_of(at).text(), &expected, &found) => {
+                    error.note("`` ` `` binds tighter than arithmetic: write 1`(x + 1)")
+                }
                 false if is_stamp_for_append(&expected, &found) => {
                     error.note("lists are joined by `^^`, since `@` gives a time stamp")
                 }
@@ -227,6 +230,11 @@ impl<'a> Checker<'a, '_> {
         }
         Some(self.unifier.substitute(&body, &arguments))
     }
+}
+
+/// Whether a multiset stands where a number should, as the left operand of ``1`x + 1`` does.
+fn is_count_for_colour(text: &str, expected: &str, found: &str) -> bool {
+    text.contains('`') && matches!(expected, "number" | "int") && found.ends_with(" list")
 }
 
 /// Whether two types clash as they do where `@` is meant as in Standard ML: in its right operand,

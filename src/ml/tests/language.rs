@@ -76,6 +76,7 @@ fn errors_name_their_cause_and_position() {
         "fun head l = hd l; val log = TextIO.openOut \"x\"; globref g = 0; val count = 1",
         &[
             ("1 + true = 2", "test:1:5: expected type `int`, but found `bool`"),
+            ("1`2 + 1 = [3]", "binds tighter than arithmetic"),
             ("[1] @ [2] = [1, 2]", "lists are joined by `^^`"),
             ("(fn (a, b) => 1 :: a @ b; true)", "lists are joined by `^^`"),
             ("coutn = 1", "did you mean `count`"),

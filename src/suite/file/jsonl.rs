@@ -88,7 +88,7 @@ fn is_derived(line: &str) -> bool {
         #[serde(rename = "executable")]
         _tests: de::IgnoredAny,
     }
-    serde_json::from_str::<Derived>(line).is_ok()
+    line.trim_start().starts_with('{') && serde_json::from_str::<Derived>(line).is_ok()
 }
 
 fn malformed(cause: &serde_json::Error, file: &str, line: u64) -> Diagnostic {
