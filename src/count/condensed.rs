@@ -38,6 +38,8 @@ pub(super) struct Part<'a> {
     component: Node,
     pub members: &'a [Node],
     pub k: u32,
+    /// The arcs between members, if they have been [gathered](Self::gathered).
+    inside: Option<Graph>,
 }
 
 impl<'a> Condensed<'a> {
@@ -56,7 +58,13 @@ impl<'a> Condensed<'a> {
     }
 
     fn part(&self, component: Node, k: u32) -> Part<'_> {
-        Part { whole: self, component, members: self.members.successors(component), k }
+        Part {
+            whole: self,
+            component,
+            members: self.members.successors(component),
+            k,
+            inside: None,
+        }
     }
 
     /// Asks for what [`flow`](Self::flow) will read of the nodes that follow this component.
@@ -153,12 +161,30 @@ impl Part<'_> {
     /// Visits each member that follows `member`. A self-loop is of no use for k = 1.
     #[inline]
     pub fn each_inside(&self, member: usize, mut visit: impl FnMut(usize)) {
+        if let Some(inside) = &self.inside {
+            return inside.successors(member as Node).iter().for_each(|&next| visit(next as usize));
+        }
         let node = self.members[member];
         self.whole.graph.for_each_distinct(node, |next| {
             if self.whole.components.of(next) == self.component && (self.k > 1 || next != node) {
                 visit(self.whole.places[next as usize] as usize);
             }
         });
+    }
+
+    /// The same component, for many passes: a small one gets its own copy of its arcs.
+    pub fn gathered(&self) -> Self {
+        let gather = || {
+            let (mut offsets, mut targets) =
+                (Vec::with_capacity(self.len() + 1), Vec::with_capacity(self.arc_count() as usize));
+            offsets.push(0);
+            for member in 0..self.len() {
+                self.each_inside(member, |next| targets.push(next as Node));
+                offsets.push(targets.len());
+            }
+            Graph::new(offsets, targets)
+        };
+        Self { inside: (self.len() <= FETCHED_MEMBERS).then(gather), ..*self }
     }
 
     /// The members in depth-first postorder from `root`. `proceed` hears of each member, and again

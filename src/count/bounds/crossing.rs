@@ -66,6 +66,7 @@ pub(super) fn by_components(
                 return Ok(ends);
             }
         }
+        let part = &part.gathered();
         let (mut ends, mut method) = (by_degrees(part, &inflow), "permanent");
         if by_returns(part, &inflow, &mut ends, budget.limits)? {
             method = "few returns";
