@@ -113,7 +113,9 @@ impl Diagnostic {
 
     /// Points at text, which is shown as an excerpt.
     pub fn at(self, span: Span) -> Self {
-        Self { location: Location::Span(span), ..self }
+        let is_split = span.text().starts_with(is_accent);
+        let placed = Self { location: Location::Span(span), ..self };
+        if is_split { placed.note(SPLIT_ACCENT) } else { placed }
     }
 
     /// Names a position with no excerpt, such as `net.pnml:12:5` or just the file.
@@ -142,8 +144,8 @@ impl Diagnostic {
 
     /// Adds "did you mean" if one of the `known` names is close to `name`.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        match closest(name, known).filter(|&meant| meant != name) {
-            Some(meant) => self.note(format!("did you mean `{meant}`?")),
+        match suggestion(name, known) {
+            Some(note) => self.note(note),
             None => self,
         }
     }
@@ -201,6 +203,25 @@ pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     let distance = |other: &'a str| (strsim::osa_distance(&folded, &other.to_lowercase()), other);
     let (distance, best) = known.into_iter().filter(near).map(distance).min()?;
     (distance <= reach && distance < name.len()).then_some(best)
+}
+
+/// "Did you mean", if a known name is near.
+pub(crate) fn suggestion<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    let meant = closest(name, known).filter(|&meant| meant != name)?;
+    Some(match name.contains(is_accent) == meant.contains(is_accent) {
+        true => format!("did you mean `{meant}`?"),
+        false => format!("did you mean `{meant}`? In one of the two, {SPLIT_ACCENT}"),
+    })
+}
+
+/// Such text looks right, so the cause has to be named.
+const SPLIT_ACCENT: &str = "an accent is stored apart from its letter: save it as Unicode NFC";
+
+fn is_accent(character: char) -> bool {
+    ('\u{300}'..='\u{36f}').contains(&character)
 }
 
 /// The text near a span, which remembers where in the file it was cut from.

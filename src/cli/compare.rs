@@ -74,6 +74,7 @@ impl Compare {
         {
             let mut page = Page::default();
             comparisons.iter().for_each(|comparison| comparison.page(&criteria, &mut page));
+            session.keep_used_files()?;
             output::save(path, &page.finish())?;
         }
         Ok(worst)

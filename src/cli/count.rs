@@ -106,6 +106,7 @@ impl Count {
             Ok((requirements, Status::Done))
         })?;
         if let Some((path, page)) = self.html.as_ref().zip(page) {
+            session.keep_used_files()?;
             output::save(path, &page.finish())?;
         }
         Ok(status)

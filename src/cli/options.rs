@@ -59,7 +59,8 @@ pub(super) struct ModelOptions {
 impl ModelOptions {
     pub fn overrides(&self) -> Overrides {
         let time = TimeOptions { mode: self.time, horizon: self.horizon };
-        Overrides { values: self.set.clone(), markings: self.marking.clone(), time }
+        let (values, markings) = (self.set.clone(), self.marking.clone());
+        Overrides { values, markings, time, ..Overrides::default() }
     }
 }
 

@@ -11,6 +11,7 @@ use super::watchdog::{self, Watch};
 use super::{files, output, signals};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::formats::Overrides;
 use crate::limits::{Limits, Stop};
 use crate::net::{Direction, Net, Place};
 use crate::reduce::{self, Reduced, Reductions};
@@ -19,6 +20,7 @@ use crate::{engine, formats};
 pub(super) struct Session {
     options: RunOptions,
     outputs: Vec<PathBuf>,
+    used_files: Arc<boxcar::Vec<PathBuf>>,
     interrupt: Arc<AtomicBool>,
 }
 
@@ -35,7 +37,7 @@ impl Session {
     pub fn start(options: RunOptions, outputs: Vec<PathBuf>, has_adapters: bool) -> Result<Self> {
         let interrupt = signals::listen(has_adapters)?;
         watchdog::start(Arc::clone(&interrupt))?;
-        Ok(Self { options, outputs, interrupt })
+        Ok(Self { options, outputs, used_files: Arc::default(), interrupt })
     }
 
     pub fn is_quiet(&self) -> bool {
@@ -44,6 +46,12 @@ impl Session {
 
     pub fn is_interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
+    }
+
+    /// Refuses an output that is a file which a model or an equivalence has used.
+    pub fn keep_used_files(&self) -> Result<()> {
+        let keep = |used| self.outputs.iter().try_for_each(|output| files::keep(used, output));
+        self.used_files.iter().map(|(_, used)| used.as_path()).try_for_each(keep)
     }
 
     pub fn job(&self) -> Job<'_> {
@@ -69,10 +77,10 @@ impl Job<'_> {
         if self.session.is_interrupted() {
             return Err(Stop::Signal.into());
         }
-        let net = formats::load(model, &options.overrides(), &self.limits)?;
-        for used in net.environment.used_files().iter().map(|used| Path::new(&**used)) {
-            self.session.outputs.iter().try_for_each(|output| files::keep(used, output))?;
-        }
+        let used_files = Arc::clone(&self.session.used_files);
+        let overrides = Overrides { used_files, ..options.overrides() };
+        let net = formats::load(model, &overrides, &self.limits)?;
+        self.session.keep_used_files()?;
         if !self.session.is_quiet() {
             output::complain(&net.warnings);
         }
@@ -112,7 +120,9 @@ impl Job<'_> {
             }
             None => "lazy".to_owned(),
         });
-        reduce::stack(engine, reductions, &self.limits)
+        let reduced = reduce::stack(engine, reductions, &self.limits)?;
+        self.session.keep_used_files()?;
+        Ok(reduced)
     }
 
     /// [`load_closed`](Self::load_closed) and then [`reduce`](Self::reduce).

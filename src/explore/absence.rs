@@ -25,7 +25,8 @@ impl StateSpace {
             return self.engine.has_met_deadlock().then_some(true);
         }
         let found = self.tally.dead_markings > 0;
-        (found || self.ending == Ending::Complete).then_some(found)
+        let is_whole = self.ending == Ending::Complete && self.lost_to_time().is_none();
+        (found || is_whole).then_some(found)
     }
 
     /// The transitions that a complete graph lacks, if that proves that they can never occur.

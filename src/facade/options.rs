@@ -29,7 +29,8 @@ impl LoadOptions {
         let horizon =
             |at| Time::new(at).ok_or_else(|| Error::input("the horizon is no model time"));
         let time = TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? };
-        Ok(Overrides { values: self.values.clone(), markings: self.markings.clone(), time })
+        let (values, markings) = (self.values.clone(), self.markings.clone());
+        Ok(Overrides { values, markings, time, ..Overrides::default() })
     }
 }
 

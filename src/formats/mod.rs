@@ -31,6 +31,8 @@ pub(crate) struct Overrides {
     /// The name of a place, and the expression of its initial marking.
     pub markings: Vec<(String, String)>,
     pub time: crate::net::TimeOptions,
+    /// Gathers the files that `use` reads, for the model or for what is compiled against it later.
+    pub used_files: std::sync::Arc<boxcar::Vec<std::path::PathBuf>>,
 }
 
 /// Reads a model in any format, plain or gzip. The path `-` is standard input.

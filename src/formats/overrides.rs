@@ -16,7 +16,11 @@ impl Overrides {
         let mut environment = Environment::new();
         let folder = Path::new(file).parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new(".")).to_owned();
-        environment.set_loader(Arc::new(move |name, _| used_file(&folder, name)));
+        let used = Arc::clone(&self.used_files);
+        environment.set_loader(Arc::new(move |name, _| {
+            let path = used_file(&folder, name)?;
+            read_text(&used[used.push(path)]).map_err(|error| error.to_string())
+        }));
         for (name, value) in &self.values {
             environment.set(name, Source::whole(format!("--set {name}"), value.as_str()).all());
         }
@@ -37,9 +41,9 @@ impl Overrides {
     }
 }
 
-/// Reads a file in the model's folder or below it, and no other. Models often hold a path on their
+/// Finds a file in the model's folder or below it, and no other. Models often hold a path on their
 /// author's machine, so the path's last part is tried as well.
-fn used_file(folder: &Path, name: &str) -> Result<Arc<Source>, String> {
+fn used_file(folder: &Path, name: &str) -> Result<PathBuf, String> {
     let name = name.replace('\\', "/");
     let last = name.rsplit('/').next().unwrap_or_default();
     let inside = |path: &PathBuf| match (path.canonicalize(), folder.canonicalize()) {
@@ -47,8 +51,7 @@ fn used_file(folder: &Path, name: &str) -> Result<Arc<Source>, String> {
         _ => false,
     };
     let path = [folder.join(&name), folder.join(last)].into_iter().find(inside);
-    let path = path.ok_or_else(|| format!("there is no file `{last}` beside the model"))?;
-    read_text(&path).map_err(|error| error.to_string())
+    path.ok_or_else(|| format!("there is no file `{last}` beside the model"))
 }
 
 /// The place with a name, or else the only one with such an alias.

@@ -4,6 +4,7 @@
 //! requirements come from. It covers what it visits, and each path that is a prefix of its own.
 
 mod chart;
+mod condition;
 mod conform;
 mod coverage;
 mod covered;
@@ -26,6 +27,7 @@ mod verdict;
 mod walks;
 
 pub(crate) use chart::Chart;
+pub(crate) use condition::Condition;
 pub(crate) use conform::{RunOptions, run};
 pub(crate) use coverage::{Coverage, Missing, Share};
 pub(crate) use covered::{Covered, percent};
@@ -36,7 +38,7 @@ pub(crate) use generate::{Plan, Summary};
 pub(crate) use mutate::{Entrant, Mutant, MutateOptions, Nature, Study};
 pub(crate) use player::{Player, Sequence, Way};
 pub(crate) use process::{Process, Trouble};
-pub(crate) use reach::{Condition, reach};
+pub(crate) use reach::reach;
 pub use replay::Misfit;
 pub(crate) use replay::Replayed;
 pub(crate) use requirements::{Listing, Requirement, list};

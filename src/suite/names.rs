@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::diagnostic::{Source, closest};
+use crate::diagnostic::{Source, suggestion};
 use crate::ml::{Bag, Kind, Value};
 use crate::net::{ByName, Net, PlaceId, TransitionId};
 
@@ -13,7 +13,7 @@ pub(crate) struct Names<'a> {
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let hint = closest(name, known).map(|meant| format!("; did you mean `{meant}`?"));
+    let hint = suggestion(name, known).map(|hint| format!("; {hint}"));
     format!("the model has no {what} `{name}`{}", hint.unwrap_or_default())
 }
 

@@ -10,78 +10,16 @@ use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
 use super::chart::real;
-use super::names::Names;
+use super::condition::Condition;
 use super::player::{Sequence, Trail};
-use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::diagnostic::Diagnostic;
 use crate::engine::{Cell, Engine, Fault, Successors, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
-use crate::ml::{Context, Expr, Kind, Lexer, Token, Type, Value, unquote};
-use crate::net::{Marking, Net};
+use crate::ml::Context;
 
 /// How many markings are tested and expanded at once.
 const BATCH: usize = 1024;
-
-/// A condition in which the name of a place stands for its multiset.
-pub(crate) struct Condition {
-    expr: Expr,
-    /// The place of each slot.
-    places: Vec<usize>,
-}
-
-impl Condition {
-    /// Where that does not type-check, a place without colours stands for its number of tokens.
-    pub fn new(net: &Net, text: &str) -> Result<Self> {
-        let names = Names::new(net);
-        let compile =
-            |text: &str| Self::compile(net, &names, &Source::whole("--reach", text).all());
-        compile(text).or_else(|error| compile(&with_counts(net, &names, text)).map_err(|_| error))
-    }
-
-    fn compile(net: &Net, names: &Names<'_>, text: &Span) -> Result<Self> {
-        let find = |name: &str| {
-            names.find_place(name).map(|place| (place.index(), net.place(place).colours.clone()))
-        };
-        let mut scope = net.environment.scope().with_places(&find);
-        let expr = scope.expr(text, Some(&Type::bool()))?;
-        let place = |variable: &crate::ml::Variable| {
-            let message =
-                || format!("`{}` is a variable, which has no value in a marking", variable.name);
-            variable.place.ok_or_else(|| Diagnostic::error(message()).at(text.clone()))
-        };
-        Ok(Self { expr, places: scope.variables().iter().map(place).collect::<Result<_, _>>()? })
-    }
-
-    fn may_depend_on_order(&self) -> bool {
-        let span = self.expr.span();
-        let has = |word| Lexer::new(span).any(|(_, range)| &span.source.text[range] == word);
-        has("=") && has("++")
-    }
-
-    fn holds(&self, marking: &Marking, context: &mut Context) -> Result<bool, Diagnostic> {
-        let slots: Vec<Value> =
-            self.places.iter().map(|&place| marking.bags[place].to_value()).collect();
-        self.expr.holds(&slots, context)
-    }
-}
-
-/// The text with each place that has no colours counted, unless a multiset is wanted of it.
-fn with_counts(net: &Net, names: &Names<'_>, text: &str) -> String {
-    const ON_MULTISETS: [&str; 9] = ["==", "!=", "<><>", "<<", "<<=", ">>", ">>=", "++", "--"];
-    let words: Vec<_> = Lexer::of_text(text).map(|(token, range)| (token, &text[range])).collect();
-    let counted = |(at, &(token, word)): (usize, &(Token, &str))| {
-        let place = names.find_place(&unquote(word)).filter(|_| token == Token::Name);
-        let is_plain =
-            place.is_some_and(|at| matches!(net.place(at).colours.kind(), Kind::Unit(_)));
-        let [before, after] =
-            [at.wrapping_sub(1), at + 1].map(|at| words.get(at).map_or("", |word| word.1));
-        let is_multiset =
-            before == "size" || ON_MULTISETS.contains(&before) || ON_MULTISETS.contains(&after);
-        // A place may be called `size`, which hides the function.
-        if is_plain && !is_multiset { format!("(List.length {word})") } else { word.to_owned() }
-    };
-    words.iter().enumerate().map(counted).collect::<Vec<_>>().join(" ")
-}
 
 /// The first in binding order of the shortest sequences.
 pub(crate) fn reach(

@@ -78,13 +78,35 @@ fn no_output_replaces_a_file_that_the_model_uses() {
     let folder = Folder::new();
     let used = folder.write("used.sml", "val n = 2;");
     let model = folder.write("net.cpnl", r#"use "used.sml"; place A = n; transition t { in A; }"#);
-    let run = occurra(["generate", &model, "--criterion", "all-arcs", "-o", &used]).exits(2);
-    assert!(run.stderr.contains("would be overwritten"), "{}", run.stderr);
-    assert_eq!(fs::read_to_string(used).unwrap(), "val n = 2;");
+    let plain = folder.write("plain.cpnl", "place A = 1; transition t { in A; }");
+    let classes =
+        folder.write("classes.cpnl", r#"use "used.sml"; equivalence markings by size A * n;"#);
+    for arguments in [
+        &["generate", &model, "--criterion", "all-arcs", "-o"][..],
+        &["generate", &plain, "--equivalence", &classes, "--criterion", "all-arcs", "-o"],
+        &["count", &plain, &model, "--html"],
+        &["compare", &plain, &model, "--html"],
+    ] {
+        let run = occurra(arguments.iter().chain([&&*used])).exits(2);
+        assert!(run.stderr.contains("would be overwritten"), "{}", run.stderr);
+        assert_eq!(fs::read_to_string(&used).unwrap(), "val n = 2;");
+    }
 }
 
 #[test]
 fn a_graph_that_is_stopped_is_still_one_json_object() {
     let run = occurra(["graph", DATABASE, "--max-markings", "3", "--json"]).exits(3);
     assert_eq!(run.json()["stopped_by"], "max-markings");
+}
+
+#[test]
+fn an_accent_that_is_a_character_of_its_own_is_named() {
+    let folder = Folder::new();
+    let composed = folder.write("composed.cpnl", "place A = 1; transition pr\u{fc}fen { in A; }");
+    let apart = folder.write("apart.cpnl", "place A = 1; transition pru\u{308}fen { in A; }");
+    let suite = folder.write("suite.jsonl", r#"{"steps": [{"transition": "pru\u0308fen"}]}"#);
+    for arguments in [&["check", &apart][..], &["cover", &composed, &suite]] {
+        let run = occurra(arguments);
+        assert!(run.stderr.contains("NFC"), "{}", run.stderr);
+    }
 }

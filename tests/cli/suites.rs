@@ -478,8 +478,16 @@ fn a_condition_mixes_counts_and_multisets() {
         transition t { in A; out B; out K: c; }",
     );
     let reach = |condition| occurra(["generate", &model, "--reach", condition]);
-    for condition in ["B = 2", "B == 2`() andalso A = 1", "K == 1`g ++ 1`r andalso size = 0"] {
+    for condition in [
+        "B = 2",
+        "B == 2`() andalso A = 1",
+        "K == 1`g ++ 1`r andalso size = 0",
+        "B = 2 andalso length (A) = 1 andalso cf ((), A) = 1 andalso size = empty",
+        "A + A = B andalso B == A ++ A andalso B > 1",
+    ] {
         assert_eq!(reach(condition).exits(0).json()["steps"].as_array().unwrap().len(), 2);
     }
+    let typo = reach("B = 2 andalso AA = 1").exits(2).stderr;
+    assert!(typo.contains("`AA`") && !typo.contains("unit list"), "{typo}");
     assert!(reach("K = 1`g ++ 1`r").exits(1).stderr.contains("compare them with `==`"));
 }

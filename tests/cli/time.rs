@@ -121,3 +121,15 @@ fn a_blank_delay_is_written_so_that_it_reads_back() {
     occurra(["convert", &model, "-o", &folder.path("net.cpnl")]).exits(0);
     assert_eq!(result(&["explore", &folder.path("net.cpnl")])["arcs"], "1");
 }
+
+#[test]
+fn ignoring_time_under_priorities_rules_out_no_deadlock() {
+    let folder = Folder::new();
+    let model = folder.write(
+        "net.cpnl",
+        "colset U = unit timed; place A : U = 1; place B : U = 1`() @ 5;
+        transition high priority P_HIGH { read A; read B; } transition low { in A; }",
+    );
+    occurra(["explore", &model, "--fail-on", "deadlock"]).exits(1);
+    occurra(["explore", &model, "--fail-on", "deadlock", "--time", "ignore"]).exits(3);
+}

@@ -199,7 +199,6 @@ impl Environment {
             vec![Diagnostic::error(format!("cannot use `{file}`: {reason}")).at(span.clone())]
         };
         let source = source.map_err(fail)?;
-        self.used_files.push(source.file.clone());
         (run.files, run.depth) = (run.files + 1, run.depth + 1);
         self.declare_all(&source.all(), true, run);
         run.depth -= 1;

@@ -27,7 +27,6 @@ pub(crate) struct Environment {
     texts: Arc<Vec<String>>,
     settings: Vec<Setting>,
     loader: Option<Loader>,
-    used_files: Vec<Arc<str>>,
     /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
     lost: Option<Poison>,
     real_time: bool,
@@ -68,11 +67,6 @@ impl Environment {
     /// Without a loader, `use` is an error.
     pub fn set_loader(&mut self, loader: Loader) {
         self.loader = Some(loader);
-    }
-
-    /// The files that `use` has read.
-    pub fn used_files(&self) -> &[Arc<str>] {
-        &self.used_files
     }
 
     /// Makes each later `val name = ...` take this expression. Call it before declaring.
