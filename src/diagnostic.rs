@@ -196,7 +196,7 @@ impl fmt::Display for Diagnostic {
 }
 
 /// The known name that `name` is most likely a misspelling of, whatever their order.
-pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // The distance takes quadratic time.
     let (reach, folded) = (name.len().div_ceil(3).min(4), name.to_lowercase());
     let near = |other: &&str| name.len() <= 100 && other.len().abs_diff(name.len()) <= reach;

@@ -74,6 +74,7 @@ impl Compare {
         {
             let mut page = Page::default();
             comparisons.iter().for_each(|comparison| comparison.page(&criteria, &mut page));
+            // A batch goes on past the model that was refused for this.
             session.keep_used_files()?;
             output::save(path, &page.finish())?;
         }

@@ -106,6 +106,7 @@ impl Count {
             Ok((requirements, Status::Done))
         })?;
         if let Some((path, page)) = self.html.as_ref().zip(page) {
+            // A batch goes on past the model that was refused for this.
             session.keep_used_files()?;
             output::save(path, &page.finish())?;
         }

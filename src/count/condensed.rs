@@ -174,17 +174,20 @@ impl Part<'_> {
 
     /// The same component, for many passes: a small one gets its own copy of its arcs.
     pub fn gathered(&self) -> Self {
-        let gather = || {
-            let (mut offsets, mut targets) =
-                (Vec::with_capacity(self.len() + 1), Vec::with_capacity(self.arc_count() as usize));
-            offsets.push(0);
-            for member in 0..self.len() {
-                self.each_inside(member, |next| targets.push(next as Node));
-                offsets.push(targets.len());
-            }
-            Graph::new(offsets, targets)
-        };
-        Self { inside: (self.len() <= FETCHED_MEMBERS).then(gather), ..*self }
+        Self { inside: (self.len() <= FETCHED_MEMBERS).then(|| self.to_graph(|_| {})), ..*self }
+    }
+
+    /// The arcs between members, with each row in the order that `arrange` leaves it in.
+    fn to_graph(&self, arrange: impl Fn(&mut [Node])) -> Graph {
+        let (mut offsets, mut targets) =
+            (Vec::with_capacity(self.len() + 1), Vec::with_capacity(self.arc_count() as usize));
+        offsets.push(0);
+        for member in 0..self.len() {
+            self.each_inside(member, |next| targets.push(next as Node));
+            arrange(&mut targets[offsets[member]..]);
+            offsets.push(targets.len());
+        }
+        Graph::new(offsets, targets)
     }
 
     /// The members in depth-first postorder from `root`. `proceed` hears of each member, and again
@@ -221,13 +224,7 @@ impl Part<'_> {
 
     /// The component as a graph of its own, with sorted rows and no parallel arcs.
     pub fn shape(&self) -> Graph {
-        let (mut offsets, mut targets) = (vec![0], Vec::new());
-        for member in 0..self.len() {
-            self.each_inside(member, |next| targets.push(next as Node));
-            targets[offsets[member]..].sort_unstable();
-            offsets.push(targets.len());
-        }
-        Graph::new(offsets, targets)
+        self.to_graph(<[Node]>::sort_unstable)
     }
 
     /// For each member, the first one at which a path may end to the same effect: neither has an

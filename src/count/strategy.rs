@@ -127,9 +127,9 @@ impl<'a> Job<'a> {
         if !self.all {
             return Ok(());
         }
-        let is_same = self.limited && !self.is_done() && !self.is_cyclic()?;
+        let lacks_acyclic_counts = self.limited && !self.is_done() && !self.is_cyclic()?;
         let result = self.count_walks(length);
-        if is_same {
+        if lacks_acyclic_counts {
             self.found.share_all_paths();
         }
         result

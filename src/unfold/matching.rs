@@ -70,18 +70,15 @@ impl<'a> Data<'a> {
         let term = term.map_err(|errors| unsupported(span).map_or(errors, |error| vec![error]))?;
         let guard = guard.as_ref().map(|text| scope.guard(text)).transpose()?;
         let summands = term.iter().flat_map(Inscription::summands);
-        if let Some(text) = summands
-            .filter_map(|each| each.pattern())
-            .find_map(|(_, pattern)| stray(pattern, colours))
-        {
+        let patterns: Vec<_> = summands.filter_map(|each| each.pattern()).collect();
+        if let Some(text) = patterns.iter().find_map(|(_, pattern)| stray(pattern, colours)) {
             return Err(refuse(&text));
         }
         let not_one = || {
             let error = Diagnostic::error("an action is one message").at(span.clone());
             vec![error.note("for several, write an action for each")]
         };
-        let counts = term.iter().flat_map(Inscription::summands).filter_map(|each| each.pattern());
-        if counts.enumerate().any(|(at, (count, _))| at > 0 || count != 1) {
+        if !matches!(patterns[..], [] | [(1, _)]) {
             return Err(not_one());
         }
         let shape = term.as_ref().and_then(shape);

@@ -94,7 +94,7 @@ fn the_rest_of_an_interrupted_batch_gets_its_rows() {
         let mut input = File::create(&model).unwrap();
         input.write_all(NET).unwrap();
         send(&child, Signal::TERM);
-        // The signal has been taken once it is no longer pending.
+        // An empty set of pending signals shows that the process has taken this one.
         let status = format!("/proc/{}/status", child.id());
         eventually(|| fs::read_to_string(&status).unwrap().contains("ShdPnd:\t0000000000000000"));
         drop(input);

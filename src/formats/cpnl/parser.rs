@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::resolve::{self, InstanceItem, ModuleItem};
 use super::transition::transition;
 use super::{Cursor, Name, Parsed};
-use crate::diagnostic::{Diagnostic, Source, Span, closest};
+use crate::diagnostic::{Diagnostic, Source, Span, suggestion};
 use crate::error::Result;
 use crate::formats::modular::{Model, Node, PlaceText};
 use crate::limits::Limits;
@@ -106,10 +106,10 @@ impl Parser<'_> {
                 let unknown = word != "var" && cursor.kind_at(0) == Some(Token::Name);
                 if unknown
                     && cursor.kind_at(1) == Some(Token::Name)
-                    && let Some(meant) = closest(word, ITEMS.iter().copied())
+                    && let Some(note) = suggestion(word, ITEMS.iter().copied())
                 {
                     let error = Diagnostic::error(format!("no item starts with `{word}`"));
-                    return Err(error.at(cursor.bump()).note(format!("did you mean `{meant}`?")));
+                    return Err(error.at(cursor.bump()).note(note));
                 }
                 self.file.declarations.push(cursor.declaration(ITEMS)?);
             }
