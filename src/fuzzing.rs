@@ -51,7 +51,7 @@ fn run<T>(read: impl FnOnce(&Limits) -> Result<T> + Send) {
 
 /// Reads and checks PNML, `.cpn` or `.cpnl`.
 pub fn model(bytes: &[u8]) {
-    run(|limits| net(bytes, limits).map(|net| (net.doubts(), binding_errors(&net))));
+    run(|limits| net(bytes, limits).map(|net| (net.check_warnings(), binding_errors(&net))));
 }
 
 /// Reads a suite for the data base, as JSON Lines or XES.

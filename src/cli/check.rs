@@ -69,7 +69,7 @@ impl Check {
 
     fn check(&self, session: &Session, job: &Job<'_>, path: &Path) -> Result<Checked> {
         let net = job.load(path, &self.model)?;
-        let doubts = net.doubts();
+        let doubts = net.check_warnings();
         if !session.is_quiet() {
             output::complain(&doubts);
         }

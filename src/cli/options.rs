@@ -54,13 +54,17 @@ pub(super) struct ModelOptions {
     /// Take no step after this model time
     #[arg(long, value_name = "T", value_parser = model_time)]
     horizon: Option<Time>,
+    /// Run a model that writes a log, and drop what it writes; no file is created
+    #[arg(long)]
+    discard_writes: bool,
 }
 
 impl ModelOptions {
     pub fn overrides(&self) -> Overrides {
         let time = TimeOptions { mode: self.time, horizon: self.horizon };
         let (values, markings) = (self.set.clone(), self.marking.clone());
-        Overrides { values, markings, time, ..Overrides::default() }
+        let discard_writes = self.discard_writes;
+        Overrides { values, markings, time, discard_writes, ..Overrides::default() }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct LoadOptions {
     pub time: Option<TimeMode>,
     /// No binding occurs after this model time.
     pub horizon: Option<f64>,
+    /// Runs a model that writes a log. What it writes is dropped, and no file is created.
+    pub discard_writes: bool,
 }
 
 impl LoadOptions {
@@ -30,7 +32,8 @@ impl LoadOptions {
             |at| Time::new(at).ok_or_else(|| Error::input("the horizon is no model time"));
         let time = TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? };
         let (values, markings) = (self.values.clone(), self.markings.clone());
-        Ok(Overrides { values, markings, time, ..Overrides::default() })
+        let discard_writes = self.discard_writes;
+        Ok(Overrides { values, markings, time, discard_writes, ..Overrides::default() })
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Overrides {
     /// The name of a place, and the expression of its initial marking.
     pub markings: Vec<(String, String)>,
     pub time: crate::net::TimeOptions,
+    /// Model code may write to files and to the console, and what it writes is dropped.
+    pub discard_writes: bool,
     /// Gathers the files that `use` reads, for the model or for what is compiled against it later.
     pub used_files: std::sync::Arc<boxcar::Vec<std::path::PathBuf>>,
 }

@@ -14,6 +14,7 @@ impl Overrides {
     /// An environment with these values set, whose `use` reads the files beside `file`.
     pub(super) fn environment(&self, file: &str) -> Environment {
         let mut environment = Environment::new();
+        environment.set_discard_writes(self.discard_writes);
         let folder = Path::new(file).parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new(".")).to_owned();
         let used = Arc::clone(&self.used_files);

@@ -10,18 +10,18 @@ use bumpalo::Bump;
 use smallvec::SmallVec;
 
 use super::compile::Program;
+use super::compiled::{Evaluated, check_member, combined, evaluate, time_of};
 use super::infer::Checker;
 use super::library::coefficient;
 use super::machine::{Cause, Machine, Purpose, Run, ill_typed};
 use super::parser::Parser;
-use super::pieces::{Evaluated, check_member, combined, evaluate, time_of};
 use super::scope::parsed;
-use super::syntax::Node;
+use super::syntax::ExprNode;
 use super::term::{Constructor, STAMPED, Term};
 use super::types::Class;
 use super::{
-    Bag, Bias, ColourSet, Compiled, Context, Effects, Kind, Pattern, Scope, Stamp, Time, Type,
-    Value,
+    Bag, ColourSet, Compiled, Context, Effects, Kind, NamedConstants, Pattern, Scope, Stamp, Time,
+    Type, Value,
 };
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -35,7 +35,7 @@ struct Whole {
     place: Arc<Setting>,
     variables: Vec<usize>,
     effects: Effects,
-    bias: Bias,
+    named_constants: NamedConstants,
 }
 
 /// What the summands of an inscription have in common.
@@ -109,7 +109,7 @@ impl Scope<'_> {
 
 /// The tokens and the delay on each side of the last `@+` outside all brackets. Whatever the
 /// precedence of that operator says, CPN Tools applies it to the whole inscription.
-fn split_delay<'a>(parser: &Parser<'a>) -> Option<(Option<Node<'a>>, Node<'a>)> {
+fn split_delay<'a>(parser: &Parser<'a>) -> Option<(Option<ExprNode<'a>>, ExprNode<'a>)> {
     let mut open = 0;
     let at = parser.lexemes.iter().rposition(|lexeme| {
         open += lexeme.nesting();
@@ -125,8 +125,8 @@ fn split_delay<'a>(parser: &Parser<'a>) -> Option<(Option<Node<'a>>, Node<'a>)> 
 impl<'a> Checker<'a, '_> {
     fn inscription(
         mut self,
-        tokens: Option<&Node<'a>>,
-        delay: Option<&Node<'a>>,
+        tokens: Option<&ExprNode<'a>>,
+        delay: Option<&ExprNode<'a>>,
         colours: &ColourSet,
     ) -> Compiled<Inscription> {
         let is_unit = matches!(colours.kind(), Kind::Unit(_));
@@ -156,14 +156,21 @@ impl<'a> Checker<'a, '_> {
         let delay = delay.map(|delay| self.program(&delay));
         let programs = summands.iter().flat_map(|summand| summand.0.programs());
         let (variables, effects) = combined(programs.chain(&delay));
-        let bias = self.bias();
-        Ok(Inscription(Arc::new(Whole { summands, delay, place, variables, effects, bias })))
+        let named_constants = self.named_constants();
+        Ok(Inscription(Arc::new(Whole {
+            summands,
+            delay,
+            place,
+            variables,
+            effects,
+            named_constants,
+        })))
     }
 
     /// Finds the first reading that the type allows, and whether its tokens carry times.
     fn tokens(
         &mut self,
-        node: &Node<'a>,
+        node: &ExprNode<'a>,
         colours: &ColourSet,
         may_be_timed: bool,
     ) -> (Term, Reading, bool) {
@@ -340,8 +347,8 @@ impl Inscription {
         &self.0.place.colours
     }
 
-    pub fn bias(&self) -> &Bias {
-        &self.0.bias
+    pub fn named_constants(&self) -> &NamedConstants {
+        &self.0.named_constants
     }
 
     pub fn summands(&self) -> &[Summand] {

@@ -8,10 +8,10 @@
 //! types, recursion and work are all limited. Model code reaches no file, socket or process.
 
 mod bag;
-mod bias;
 mod code;
 mod colour;
 mod compile;
+mod compiled;
 mod context;
 mod effects;
 mod environment;
@@ -21,11 +21,11 @@ mod lexer;
 mod library;
 mod list;
 mod machine;
+mod named_constants;
 mod names;
 mod object;
 mod parser;
 mod pattern;
-mod pieces;
 mod scope;
 mod syntax;
 mod term;
@@ -37,16 +37,16 @@ mod undrawn;
 mod value;
 
 pub(crate) use bag::Bag;
-pub(crate) use bias::Bias;
 pub(crate) use colour::{ColourSet, Field, Kind};
+pub(crate) use compiled::{Action, Conjunct, Equation, Expr, Guard};
 pub(crate) use context::{Context, Draw, Draws, Stamp};
 pub(crate) use effects::{Effect, EffectKind, Effects};
 pub(crate) use environment::{Environment, distinct};
 pub(crate) use inscription::{Inscription, Summand};
 pub(crate) use lexer::{Lexer, Token, quote, unquote};
 pub(crate) use list::List;
+pub(crate) use named_constants::NamedConstants;
 pub(crate) use pattern::Pattern;
-pub(crate) use pieces::{Action, Conjunct, Equation, Expr, Guard};
 pub(crate) use scope::{Scope, Variable};
 pub(crate) use time::Time;
 pub(crate) use types::Type;

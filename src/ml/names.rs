@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::term::{Constructor, Local};
-use super::{Bias, ColourSet, Effects, Type, Value};
+use super::{ColourSet, Effects, NamedConstants, Type, Value};
 use crate::diagnostic::Diagnostic;
 
 /// The errors of a failed declaration.
@@ -16,7 +16,7 @@ pub(super) struct Binding {
     pub scheme: Type,
     pub meaning: Meaning,
     pub effects: Effects,
-    pub bias: Bias,
+    pub named_constants: NamedConstants,
     /// It is the library's, so its effects are reported where the model names it.
     pub built_in: bool,
     /// It is written as a multiset, or as a function that gives one. Types cannot tell, since
@@ -38,8 +38,8 @@ pub(super) enum Meaning {
 
 impl Binding {
     pub fn new(scheme: Type, meaning: Meaning) -> Self {
-        let (effects, bias) = Default::default();
-        Self { scheme, meaning, effects, bias, built_in: false, multiset: false }
+        let (effects, named_constants) = Default::default();
+        Self { scheme, meaning, effects, named_constants, built_in: false, multiset: false }
     }
 
     pub fn is_constructor(&self) -> bool {

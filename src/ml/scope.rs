@@ -9,7 +9,7 @@ use super::compile::Program;
 use super::infer::Checker;
 use super::machine::{Machine, Purpose};
 use super::parser::{Parsed, Parser};
-use super::syntax::{Form, Name, Node};
+use super::syntax::{ExprNode, Form, Name};
 use super::term::{Constructor, Term};
 use super::types::Class;
 use super::{
@@ -124,7 +124,7 @@ impl<'s> Scope<'s> {
         let mut parser = self.parser(&arena, text);
         let whole = (!parser.is_blank()).then(|| parsed(parser.whole_expression())).transpose()?;
         let (mut checker, mut conditions) = (self.checker(&arena, text), Vec::new());
-        let mut pending: Vec<&Node<'_>> = whole.iter().collect();
+        let mut pending: Vec<&ExprNode<'_>> = whole.iter().collect();
         while let Some(node) = pending.pop() {
             if let Form::List(parts) | Form::And(parts) = node.form {
                 pending.extend(parts.iter().rev());
@@ -133,11 +133,11 @@ impl<'s> Scope<'s> {
             let (term, ty) = checker.infer(node);
             let list = checker.unifier.shallow(&ty).known().is_some_and(|k| k.arguments.len() == 1);
             checker.expect(node.at, &if list { Type::bool().list() } else { Type::bool() }, &ty);
-            conditions.push((term, checker.span_of(node.at), checker.bias()));
+            conditions.push((term, checker.span_of(node.at), checker.named_constants()));
             checker.mentions.clear();
         }
         checker.finish()?;
-        let conjuncts = conditions.iter().map(|(term, span, bias)| {
+        let conjuncts = conditions.iter().map(|(term, span, named_constants)| {
             let sides = term.operands("=").into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
             let equations = sides.filter_map(|(pattern, value)| {
                 let pattern = checker.read_backwards(pattern);
@@ -150,7 +150,7 @@ impl<'s> Scope<'s> {
                     checker.program(term),
                     span.clone(),
                     Type::bool(),
-                    bias.clone(),
+                    named_constants.clone(),
                 ),
             }
         });
@@ -222,7 +222,7 @@ impl Checker<'_, '_> {
     }
 
     fn expr(&self, term: &Term, span: &Span, ty: Type) -> Expr {
-        Expr::new(self.program(term), span.clone(), ty, self.bias())
+        Expr::new(self.program(term), span.clone(), ty, self.named_constants())
     }
 
     /// The value of a term that depends on nothing, if it is quickly found.

@@ -28,7 +28,7 @@ pub(super) struct Name<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node<'a> {
+pub(super) struct ExprNode<'a> {
     pub form: Form<'a>,
     pub at: At,
 }
@@ -43,29 +43,29 @@ pub(super) enum Form<'a> {
     Wildcard,
     /// `#label`.
     Selector(&'a str),
-    Tuple(&'a [Node<'a>]),
+    Tuple(&'a [ExprNode<'a>]),
     /// The flag stands for a final `...`.
-    Record(&'a [(Name<'a>, Node<'a>)], bool),
-    List(&'a [Node<'a>]),
-    Sequence(&'a [Node<'a>]),
+    Record(&'a [(Name<'a>, ExprNode<'a>)], bool),
+    List(&'a [ExprNode<'a>]),
+    Sequence(&'a [ExprNode<'a>]),
     /// A function and its argument. An infix operator is applied to a pair.
-    Apply(&'a [Node<'a>; 2]),
+    Apply(&'a [ExprNode<'a>; 2]),
     /// A chain of `++` or of `+++`, kept flat because initial markings make long ones.
-    Sum(Name<'a>, &'a [Node<'a>]),
-    And(&'a [Node<'a>]),
-    Or(&'a [Node<'a>]),
-    If(&'a [Node<'a>; 3]),
-    While(&'a [Node<'a>; 2]),
-    Case(&'a Node<'a>, &'a [Clause<'a>]),
+    Sum(Name<'a>, &'a [ExprNode<'a>]),
+    And(&'a [ExprNode<'a>]),
+    Or(&'a [ExprNode<'a>]),
+    If(&'a [ExprNode<'a>; 3]),
+    While(&'a [ExprNode<'a>; 2]),
+    Case(&'a ExprNode<'a>, &'a [Clause<'a>]),
     Fn(&'a [Clause<'a>]),
-    Let(&'a [Declaration<'a>], &'a Node<'a>),
-    Typed(&'a Node<'a>, &'a TypeNode<'a>),
-    Raise(&'a Node<'a>),
-    Handle(&'a Node<'a>, &'a [Clause<'a>]),
-    As(&'a [Node<'a>; 2]),
+    Let(&'a [Declaration<'a>], &'a ExprNode<'a>),
+    Typed(&'a ExprNode<'a>, &'a TypeNode<'a>),
+    Raise(&'a ExprNode<'a>),
+    Handle(&'a ExprNode<'a>, &'a [Clause<'a>]),
+    As(&'a [ExprNode<'a>; 2]),
 }
 
-impl<'a> Node<'a> {
+impl<'a> ExprNode<'a> {
     pub fn untyped(&self) -> &Self {
         let mut node = self;
         while let Form::Typed(inner, _) = node.form {
@@ -77,13 +77,13 @@ impl<'a> Node<'a> {
     /// The name, if that is all there is besides type annotations.
     pub fn name(&self) -> Option<Name<'a>> {
         match *self.untyped() {
-            Node { form: Form::Name(text), at } => Some(Name { text, at }),
+            ExprNode { form: Form::Name(text), at } => Some(Name { text, at }),
             _ => None,
         }
     }
 }
 
-impl<'a> From<Name<'a>> for Node<'a> {
+impl<'a> From<Name<'a>> for ExprNode<'a> {
     fn from(name: Name<'a>) -> Self {
         Self { form: Form::Name(name.text), at: name.at }
     }
@@ -92,8 +92,8 @@ impl<'a> From<Name<'a>> for Node<'a> {
 /// A rule of a match, or a clause of a function with one pattern for each curried argument.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Clause<'a> {
-    pub patterns: &'a [Node<'a>],
-    pub body: Node<'a>,
+    pub patterns: &'a [ExprNode<'a>],
+    pub body: ExprNode<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,9 +126,9 @@ pub(super) enum Fixity {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Declaration<'a> {
     /// Patterns and their expressions.
-    Val(&'a [[Node<'a>; 2]]),
+    Val(&'a [[ExprNode<'a>; 2]]),
     /// `fun` or `val rec`: each name, perhaps annotated, with its clauses.
-    Fun(&'a [(Node<'a>, &'a [Clause<'a>])]),
+    Fun(&'a [(ExprNode<'a>, &'a [Clause<'a>])]),
     Type(&'a [TypeDefinition<'a, TypeNode<'a>>]),
     Datatype(&'a [TypeDefinition<'a, &'a [Variant<'a>]>]),
     Exception(&'a [Variant<'a>]),
@@ -145,7 +145,7 @@ pub(super) enum Item<'a> {
     Declaration(Declaration<'a>),
     ColourSet(&'a ColourSetNode<'a>),
     Var(&'a [Name<'a>], Name<'a>),
-    Use(Node<'a>),
+    Use(ExprNode<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -157,7 +157,7 @@ pub(super) struct ColourSetNode<'a> {
     pub declared: &'a [Name<'a>],
 }
 
-pub(super) type Bounds<'a> = [Node<'a>; 2];
+pub(super) type Bounds<'a> = [ExprNode<'a>; 2];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum KindNode<'a> {
@@ -173,8 +173,8 @@ pub(super) enum KindNode<'a> {
     Record(&'a [(Name<'a>, Name<'a>)]),
     List(Name<'a>, Option<Bounds<'a>>),
     Union(&'a [(Name<'a>, Option<Name<'a>>)]),
-    SubsetBy(Name<'a>, Node<'a>),
-    SubsetWith(Name<'a>, Node<'a>),
+    SubsetBy(Name<'a>, ExprNode<'a>),
+    SubsetWith(Name<'a>, ExprNode<'a>),
     Alias(Name<'a>),
 }
 
@@ -182,5 +182,5 @@ pub(super) enum KindNode<'a> {
 pub(super) struct Segment<'a> {
     pub inputs: &'a [Name<'a>],
     pub outputs: &'a [Name<'a>],
-    pub action: Option<Node<'a>>,
+    pub action: Option<ExprNode<'a>>,
 }

@@ -5,13 +5,13 @@
 
 mod binder;
 mod code;
-mod doubts;
 mod expand;
 mod ground;
 mod marking;
 mod names;
 mod rule;
 mod time;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -68,7 +68,7 @@ pub(crate) struct Net {
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
     pub warnings: Vec<Diagnostic>,
-    /// Warnings about declarations that failed and that the net does not use: see [`Net::doubts`].
+    /// Warnings about declarations that failed and that the net does not use: see [`Net::check_warnings`].
     pub unused_faults: Vec<Diagnostic>,
     pub time: TimeOptions,
     /// A variable that no arc binds ranges over any finite colour set, as in a symmetric net, and
@@ -142,8 +142,11 @@ pub(crate) enum ArcKind {
     Output,
     /// Needs fewer tokens than its label gives, in each colour of the label.
     Inhibitor,
-    /// Needs the place empty: the inhibitor arc of CPN Tools. The label means nothing.
+    /// Needs the place empty. The label means nothing.
     Empty,
+    /// Needs a timed place without a ready token: the inhibitor arc of CPN Tools. It is
+    /// [`Self::Empty`] where time is ignored. The label means nothing.
+    Unready,
     /// Empties the place between the inputs and the outputs. The label means nothing.
     Reset,
     /// Empties the place after the outputs: the reset arc of CPN Tools. The label means nothing.

@@ -173,7 +173,13 @@ impl Rule {
     ) -> Result<Enabling> {
         let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
         let mut enabling = Enabling::default();
-        let blocked = |arc: &NetArc| arc.kind == ArcKind::Empty && holdings.entries(arc.place) > 0;
+        let blocked = |arc: &NetArc| match arc.kind {
+            ArcKind::Empty => holdings.entries(arc.place) > 0,
+            ArcKind::Unready => {
+                (0..holdings.entries(arc.place)).any(|at| holdings.entry(arc.place, at).1 <= now)
+            }
+            _ => false,
+        };
         if self.needs.iter().any(|&place| holdings.entries(place) == 0)
             || transition.arcs.iter().any(blocked)
         {

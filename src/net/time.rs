@@ -165,6 +165,7 @@ impl Net {
 
     /// If time is ignored, why that may lose firing sequences. Otherwise it only adds some.
     pub fn lost_by_ignoring_time(&self) -> Option<&'static str> {
+        let arcs = || self.transitions.iter().flat_map(|each| &each.arcs);
         let resets_timed = |arc: &NetArc| {
             matches!(arc.kind, ArcKind::Reset | ArcKind::Drain)
                 && self.place(arc.place).colours.is_timed()
@@ -173,8 +174,10 @@ impl Net {
             None
         } else if self.has_priorities() {
             Some("under `--time ignore` a priority also wins where it would have to wait")
-        } else if self.transitions.iter().flat_map(|each| &each.arcs).any(resets_timed) {
+        } else if arcs().any(resets_timed) {
             Some("under `--time ignore` a reset arc also removes tokens that are not ready")
+        } else if arcs().any(|arc| arc.kind == ArcKind::Unready) {
+            Some("under `--time ignore` an inhibitor arc also sees tokens that are not ready")
         } else {
             self.clock_read_outside_delays().map(|_| "under `--time ignore` the clock stays at 0")
         }

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::page::{self, Page, id};
 use crate::diagnostic::Diagnostic;
-use crate::formats::modular::{Instance, Model, Module, Node};
+use crate::formats::modular::{Instance, Model, Module, NodeName};
 use crate::formats::xml::{Element, error_at};
 
 /// A module per page. That of a page with no instance is empty.
@@ -26,7 +26,7 @@ pub(super) fn model(
     tree.iter().for_each(|root| number_substitutions(root, &mut order));
     for parent in 0..pages.len() {
         let mut substitutions = std::mem::take(&mut pages[parent].substitutions);
-        let rank = |node: &Node| node.id.as_deref().and_then(|id| order.get(id)).copied();
+        let rank = |node: &NodeName| node.id.as_deref().and_then(|id| order.get(id)).copied();
         substitutions.sort_by_key(|(node, _)| rank(node).unwrap_or(usize::MAX));
         for (node, subst) in substitutions {
             match instance(node, subst, &pages[parent], &pages, &positions, warnings) {
@@ -86,7 +86,7 @@ fn number_substitutions<'a>(instance: &'a Element, order: &mut HashMap<&'a str, 
 }
 
 fn instance(
-    node: Node,
+    node: NodeName,
     subst: &Element,
     parent: &Page<'_>,
     pages: &[Page<'_>],

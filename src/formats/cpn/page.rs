@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::formats::modular::{ArcText, Module, Node, PlaceText, TransitionText, identifier};
+use crate::formats::modular::{ArcText, Module, NodeName, PlaceText, TransitionText, identifier};
 use crate::formats::xml::Element;
 use crate::ml::Lexer;
 use crate::net::ArcKind;
@@ -16,7 +16,7 @@ pub(super) struct Page<'a> {
     /// The position of each place, by its id.
     pub places: HashMap<&'a str, usize>,
     /// The substitution transitions, each with its `<subst>`.
-    pub substitutions: Vec<(Node, &'a Element)>,
+    pub substitutions: Vec<(NodeName, &'a Element)>,
     /// They matter only if the page has an instance.
     pub errors: Vec<Diagnostic>,
 }
@@ -42,7 +42,8 @@ pub(super) fn read<'a>(
         substitutions: Vec::new(),
         errors: Vec::new(),
     };
-    let repeated = |node: &Node| Diagnostic::error("another node has this id").at(node.at.clone());
+    let repeated =
+        |node: &NodeName| Diagnostic::error("another node has this id").at(node.at.clone());
     for place in element.children_named("place") {
         let text = reader.place(place, fusions);
         if page.places.insert(id(place), page.module.places.len()).is_some() {
@@ -87,7 +88,7 @@ fn one_line(name: &str) -> String {
 }
 
 /// The name, or the id of a node that has none.
-fn shown(node: &Node) -> &str {
+fn shown(node: &NodeName) -> &str {
     node.id.as_deref().filter(|_| node.name.is_empty()).unwrap_or(&node.name)
 }
 
@@ -107,14 +108,14 @@ impl Reader<'_> {
         Some(self.span(what, text.text_line, &text.text).source.span(first.start..end))
     }
 
-    fn node(&self, kind: &str, element: &Element) -> Node {
+    fn node(&self, kind: &str, element: &Element) -> NodeName {
         let text = element.child("text").or_else(|| element.child("name")?.child("text"));
         let typed = text.map_or("", |text| text.text.trim());
         let (name, id) = (one_line(typed), id(element));
         let shown = if name.is_empty() { id } else { &name };
         let at = self.span(&format!("{kind} {shown}"), element.position.line, shown);
         let aliases = vec![identifier(&name).into(), typed.into()];
-        Node { name, id: Some(id.to_owned()), aliases, at }
+        NodeName { name, id: Some(id.to_owned()), aliases, at }
     }
 
     fn place(&self, element: &Element, fusions: &HashMap<&str, String>) -> PlaceText {
@@ -130,7 +131,7 @@ impl Reader<'_> {
 
     fn transition(
         &self,
-        node: Node,
+        node: NodeName,
         element: &Element,
         errors: &mut Vec<Diagnostic>,
     ) -> TransitionText {
@@ -173,7 +174,7 @@ impl Reader<'_> {
             "ptot" => &[ArcKind::Input],
             "ttop" => &[ArcKind::Output],
             "bothdir" => &[ArcKind::Input, ArcKind::Output],
-            "inhibitor" => &[ArcKind::Empty],
+            "inhibitor" => &[ArcKind::Unready],
             "reset" => &[ArcKind::Drain],
             _ => return Err(error(format!("`{orientation}` is not an orientation of an arc"))),
         };

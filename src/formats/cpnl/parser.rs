@@ -7,7 +7,7 @@ use super::transition::transition;
 use super::{Cursor, Name, Parsed};
 use crate::diagnostic::{Diagnostic, Source, Span, suggestion};
 use crate::error::Result;
-use crate::formats::modular::{Model, Node, PlaceText};
+use crate::formats::modular::{Model, NodeName, PlaceText};
 use crate::limits::Limits;
 use crate::ml::Token;
 use crate::net::{Direction, Port};
@@ -154,8 +154,8 @@ fn module_head(cursor: &mut Cursor<'_>) -> Parsed<ModuleItem> {
     Ok(module)
 }
 
-pub(super) fn node(name: Name) -> Node {
-    Node { name: name.text, id: None, aliases: Vec::new(), at: name.span }
+pub(super) fn node(name: Name) -> NodeName {
+    NodeName { name: name.text, id: None, aliases: Vec::new(), at: name.span }
 }
 
 /// The names after `alias`.
@@ -176,7 +176,7 @@ fn places(cursor: &mut Cursor<'_>, places: &mut Vec<PlaceText>) -> Parsed<()> {
     like.malformed = parsed.is_err();
     places.extend(names.into_iter().map(|name| PlaceText {
         fusion: (word.text() == "fusion").then(|| name.text.clone()),
-        node: Node { aliases: like.node.aliases.clone(), ..node(name) },
+        node: NodeName { aliases: like.node.aliases.clone(), ..node(name) },
         ..like.clone()
     }));
     parsed

@@ -17,6 +17,7 @@ pub(super) const ARCS: &[(&str, &[ArcKind])] = &[
     ("read", &[ArcKind::Input, ArcKind::Output]),
     ("inhibitor", &[ArcKind::Inhibitor]),
     ("empty", &[ArcKind::Empty]),
+    ("unready", &[ArcKind::Unready]),
     ("reset", &[ArcKind::Reset]),
     ("drain", &[ArcKind::Drain]),
 ];

@@ -148,9 +148,8 @@ fn write_transition(
 /// The inscription, which is empty where the reader needs none.
 fn label(arc: &NetArc) -> String {
     match (arc.kind, &arc.label) {
-        (ArcKind::Empty | ArcKind::Reset | ArcKind::Drain, _) | (_, Label::Weight(1)) => {
-            String::new()
-        }
+        (ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain, _)
+        | (_, Label::Weight(1)) => String::new(),
         (_, Label::Weight(weight)) => weight.to_string(),
         (_, Label::Term(term)) => ml(term.span().text()),
     }

@@ -81,7 +81,10 @@ impl Compiler<'_> {
             let coloured = !matches!(place.colours.kind(), Kind::Unit(_));
             let (kinds, label) = match arc.kinds[0] {
                 ArcKind::Inhibitor if arc.blank && coloured => (&[ArcKind::Empty][..], None),
-                ArcKind::Empty | ArcKind::Reset | ArcKind::Drain => (arc.kinds, None),
+                ArcKind::Unready if !place.colours.is_timed() => (&[ArcKind::Empty][..], None),
+                ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain => {
+                    (arc.kinds, None)
+                }
                 _ => (arc.kinds, self.keep(label(&mut scope, arc, &place.colours))),
             };
             let (place, label) = (PlaceId(arc.place as u32), label.unwrap_or(Label::Weight(1)));

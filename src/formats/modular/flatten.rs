@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::compile::{CompiledModule, Compiler};
 use super::naming::{Names, Naming};
-use super::{Instance, Model, Node};
+use super::{Instance, Model, NodeName};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Pacer};
@@ -160,7 +160,7 @@ struct Flat<'a> {
     place_names: Names,
     transition_names: Names,
     /// The place of each fusion set, and its first member.
-    fusions: HashMap<&'a str, (PlaceId, &'a Node)>,
+    fusions: HashMap<&'a str, (PlaceId, &'a NodeName)>,
     errors: Vec<Diagnostic>,
 }
 
@@ -170,7 +170,7 @@ impl Flat<'_> {
         let module = &self.model.modules[index];
         self.counts[index] += 1;
         let (naming, number) = (self.naming, self.counts[index]);
-        let names = |node: &Node| naming.candidates(node, &module.name, path, number);
+        let names = |node: &NodeName| naming.candidates(node, &module.name, path, number);
         let mut ids = vec![None; module.places.len()];
         sockets.iter().for_each(|&(port, socket)| ids[port] = Some(socket));
         for (local, (text, id)) in module.places.iter().zip(&mut ids).enumerate() {

@@ -31,7 +31,7 @@ pub(super) struct Module {
 
 /// What a file calls something, and where.
 #[derive(Clone)]
-pub(super) struct Node {
+pub(super) struct NodeName {
     pub name: String,
     pub id: Option<String>,
     pub aliases: Vec<Box<str>>,
@@ -40,7 +40,7 @@ pub(super) struct Node {
 
 #[derive(Clone)]
 pub(super) struct PlaceText {
-    pub node: Node,
+    pub node: NodeName,
     pub colours: Option<Span>,
     pub initial: Option<Span>,
     pub capacity: Option<Span>,
@@ -52,9 +52,9 @@ pub(super) struct PlaceText {
 }
 
 pub(super) struct TransitionText {
-    pub node: Node,
+    pub node: NodeName,
     /// Variables that come first in a binding, in this order.
-    pub variables: Vec<Node>,
+    pub variables: Vec<NodeName>,
     pub guard: Option<Span>,
     pub arcs: Vec<ArcText>,
     pub code: Option<Span>,
@@ -84,7 +84,7 @@ pub(super) struct Instance {
 }
 
 impl PlaceText {
-    pub fn new(node: Node) -> Self {
+    pub fn new(node: NodeName) -> Self {
         Self {
             node,
             colours: None,
@@ -98,7 +98,7 @@ impl PlaceText {
 }
 
 impl TransitionText {
-    pub fn new(node: Node) -> Self {
+    pub fn new(node: NodeName) -> Self {
         Self {
             node,
             variables: Vec::new(),

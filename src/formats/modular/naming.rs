@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Node;
+use super::NodeName;
 
 /// How a node is told from others of its name.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ impl Naming {
     /// What a node could be called in instance `number` of its module, best first.
     pub(super) fn candidates(
         self,
-        node: &Node,
+        node: &NodeName,
         module: &str,
         path: &str,
         number: usize,

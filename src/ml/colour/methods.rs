@@ -8,7 +8,7 @@ use crate::ml::library::{self, Exception};
 use crate::ml::machine::{CELL, Cause, Machine, Run, ill_typed};
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::object::Object;
-use crate::ml::{Bag, Bias, EffectKind, List, Real, Type, Value};
+use crate::ml::{Bag, EffectKind, List, NamedConstants, Real, Type, Value};
 
 impl ColourSet {
     pub(in crate::ml) fn method(&self, name: &str) -> Option<Binding> {
@@ -53,7 +53,11 @@ impl ColourSet {
             "mult" => self.product()?,
             _ => return self.field_method(name),
         };
-        Some(if name == "size" { method } else { Binding { bias: Bias::within(self), ..method } })
+        Some(if name == "size" {
+            method
+        } else {
+            Binding { named_constants: NamedConstants::within(self), ..method }
+        })
     }
 
     fn function(

@@ -10,10 +10,10 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::colour::Members;
 use crate::ml::machine::{Machine, Purpose, Run};
 use crate::ml::names::{Binding, Meaning, TypeBinding};
-use crate::ml::syntax::{At, Bounds, ColourSetNode, KindNode, Name, Node};
+use crate::ml::syntax::{At, Bounds, ColourSetNode, ExprNode, KindNode, Name};
 use crate::ml::term::Constructor;
 use crate::ml::types::{Head, compare_labels};
-use crate::ml::{Bias, ColourSet, Compiled, Context, Field, Kind, Type, Value};
+use crate::ml::{ColourSet, Compiled, Context, Field, Kind, NamedConstants, Type, Value};
 
 /// A subset of a colour set with more values than this is not listed.
 const MOST_FILTERED: u128 = 1 << 21;
@@ -42,7 +42,7 @@ impl Environment {
             && (declares("ms") || self.binding(name).is_none())
         {
             let binding = Binding::new(colours.ty().clone().list(), Meaning::Value(all));
-            let binding = Binding { bias: Bias::within(&colours), ..binding };
+            let binding = Binding { named_constants: NamedConstants::within(&colours), ..binding };
             self.bind(name, Binding { multiset: true, ..binding });
         }
         constructors.into_iter().for_each(|(name, binding)| self.bind(&name, binding));
@@ -76,7 +76,7 @@ impl<'a> Builder<'_, 'a> {
         self.environment.colours_named(name.text, self.span.source.span(name.at.range()))
     }
 
-    fn evaluate(&self, node: &Node<'a>, ty: &Type) -> Compiled<Value> {
+    fn evaluate(&self, node: &ExprNode<'a>, ty: &Type) -> Compiled<Value> {
         self.environment.evaluate(self.arena, node, ty, self.span)
     }
 
@@ -223,7 +223,7 @@ impl<'a> Builder<'_, 'a> {
         ColourSet::new(self.name.text, Kind::Subset(base), ty, members)
     }
 
-    fn filtered(&self, base: ColourSet, node: &Node<'a>) -> Compiled<ColourSet> {
+    fn filtered(&self, base: ColourSet, node: &ExprNode<'a>) -> Compiled<ColourSet> {
         let function = self.evaluate(node, &Type::function(base.ty().clone(), Type::bool()))?;
         let Some(size) = base.size().filter(|size| *size <= MOST_FILTERED) else {
             return Ok(self.subset(base, Members::Chosen(function)));
@@ -241,7 +241,7 @@ impl<'a> Builder<'_, 'a> {
         Ok(self.subset(base, Members::Listed(members)))
     }
 
-    fn listed(&self, base: ColourSet, node: &Node<'a>) -> Compiled<ColourSet> {
+    fn listed(&self, base: ColourSet, node: &ExprNode<'a>) -> Compiled<ColourSet> {
         let list = self.evaluate(node, &base.ty().clone().list())?;
         let mut context = Context::new();
         let mut machine = Machine::new(&mut context, &[], Purpose::Declaration);

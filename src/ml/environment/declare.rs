@@ -11,9 +11,9 @@ use crate::ml::infer::Checker;
 use crate::ml::machine::{Cause, Machine, Purpose};
 use crate::ml::names::{Binding, Meaning, Poison, TypeBinding};
 use crate::ml::parser::{Lexeme, Parser};
-use crate::ml::syntax::{Declaration, Form, Item, Node};
+use crate::ml::syntax::{Declaration, ExprNode, Form, Item};
 use crate::ml::term::Term;
-use crate::ml::{Bias, Compiled, Context, EffectKind, Token, Type, Value, unquote};
+use crate::ml::{Compiled, Context, EffectKind, NamedConstants, Token, Type, Value, unquote};
 
 /// The most files that one run of declarations may `use`, and how deep: files may use each other.
 const MOST_FILES: usize = 1000;
@@ -132,7 +132,7 @@ impl Environment {
             Err(failure) => return Err(vec![failure.diagnostic(span)]),
         };
         let mut results = results.as_ref().map(|results| results.iter());
-        let (mut exported, bias) = (Vec::new(), checker.bias());
+        let (mut exported, named_constants) = (Vec::new(), checker.named_constants());
         for (name, mut binding) in values {
             // Only a reference makes it unsound to generalise what is still unknown.
             binding.scheme = match machine.made_reference {
@@ -143,7 +143,7 @@ impl Environment {
                 if results.is_err() || !binding.scheme.admits_equality() {
                     binding.effects = program.effects.clone();
                 }
-                binding.bias = bias.clone();
+                binding.named_constants = named_constants.clone();
                 binding.meaning = match &mut results {
                     Ok(results) => Meaning::Value(results.next().cloned().unwrap_or_default()),
                     Err(reason) => Meaning::Unavailable(Arc::clone(reason)),
@@ -155,7 +155,8 @@ impl Environment {
         let types: Vec<_> = types.into_iter().map(|(name, ty)| (name.to_owned(), ty)).collect();
         drop(checker);
         if program.effects.find(EffectKind::WritesReference).is_some() {
-            self.stored_bias = Bias::union([&self.stored_bias, &bias]);
+            self.stored_constants =
+                NamedConstants::union([&self.stored_constants, &named_constants]);
         }
         exported.into_iter().for_each(|(name, binding)| self.bind(&name, binding));
         types.into_iter().for_each(|(name, ty)| self.bind_type(&name, ty));
@@ -166,7 +167,7 @@ impl Environment {
     pub(super) fn evaluate<'a>(
         &self,
         arena: &'a Bump,
-        node: &Node<'a>,
+        node: &ExprNode<'a>,
         ty: &Type,
         span: &Span,
     ) -> Compiled<Value> {
@@ -182,7 +183,7 @@ impl Environment {
     fn load<'a>(
         &mut self,
         arena: &'a Bump,
-        file: &Node<'a>,
+        file: &ExprNode<'a>,
         span: &Span,
         run: &mut Run,
     ) -> Compiled<()> {

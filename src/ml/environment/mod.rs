@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 
 use super::names::{Binding, Meaning, Names, Poison, TypeBinding};
 use super::parser::Fixities;
-use super::{Bias, ColourSet, Compiled, Lexer, Scope, Token, Type, library, unquote};
+use super::{ColourSet, Compiled, Lexer, NamedConstants, Scope, Token, Type, library, unquote};
 use crate::diagnostic::{Diagnostic, Source, Span};
 
 /// Reads the file that a `use` names, or says why not. The span is that of the `use`.
@@ -30,8 +30,9 @@ pub(crate) struct Environment {
     /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
     lost: Option<Poison>,
     real_time: bool,
+    discard_writes: bool,
     /// That of the declarations that may have written to a reference, and so to what others name.
-    stored_bias: Bias,
+    stored_constants: NamedConstants,
     /// It compiles an entry of the library, whose code has no positions.
     in_library: bool,
 }
@@ -58,6 +59,12 @@ impl Environment {
     /// Makes `time ()` a real. Call it before declaring.
     pub fn set_real_time(&mut self, real: bool) {
         self.real_time = real;
+    }
+
+    /// Makes the functions that write to files or to the console do nothing. Call it before
+    /// declaring.
+    pub fn set_discard_writes(&mut self, discard: bool) {
+        self.discard_writes = discard;
     }
 
     pub fn has_real_time(&self) -> bool {
@@ -123,8 +130,8 @@ impl Environment {
         }
     }
 
-    pub fn stored_bias(&self) -> &Bias {
-        &self.stored_bias
+    pub fn stored_constants(&self) -> &NamedConstants {
+        &self.stored_constants
     }
 
     pub fn scope(&self) -> Scope<'_> {
@@ -160,7 +167,8 @@ impl Environment {
             }
             TypeBinding::Constructor(..) => None,
         });
-        method.or_else(|| {
+        let discarding = || library::binding(&format!("Discarding.{name}"));
+        method.or_else(|| self.discard_writes.then(discarding)?).or_else(|| {
             match name.strip_prefix("ModelTime.").or((name == "time").then_some(name)) {
                 Some(member) if self.real_time => library::binding(&format!("RealTime.{member}")),
                 Some("time") => library::binding("time"),

@@ -2,7 +2,9 @@
 
 use super::{Checker, TYPE_DEPTH};
 use crate::ml::names::{Binding, Meaning, TypeBinding};
-use crate::ml::syntax::{Clause, Declaration, Form, Name, Node, TypeDefinition, TypeNode, Variant};
+use crate::ml::syntax::{
+    Clause, Declaration, ExprNode, Form, Name, TypeDefinition, TypeNode, Variant,
+};
 use crate::ml::term::{Constructor, Step};
 use crate::ml::types::{Class, Head, Shape};
 use crate::ml::{Type, Value, library};
@@ -76,7 +78,7 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn values(&mut self, bindings: &[[Node<'a>; 2]], steps: &mut Vec<Step>) {
+    fn values(&mut self, bindings: &[[ExprNode<'a>; 2]], steps: &mut Vec<Step>) {
         let mut bound = Vec::new();
         for [pattern, value] in bindings {
             let mark = self.values.mark();
@@ -97,13 +99,13 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// The value restriction: only what cannot make a reference may be polymorphic.
-    fn is_value(&self, node: &Node<'a>) -> bool {
+    fn is_value(&self, node: &ExprNode<'a>) -> bool {
         let mut pending = vec![node];
         while let Some(node) = pending.pop() {
             match node.untyped().form {
                 Form::Tuple(parts) | Form::List(parts) => pending.extend(parts),
                 Form::Record(fields, _) => pending.extend(fields.iter().map(|field| &field.1)),
-                Form::Apply([Node { form: Form::Name(name), .. }, argument])
+                Form::Apply([ExprNode { form: Form::Name(name), .. }, argument])
                     if *name != "ref" && self.binding(name).is_some_and(|b| b.is_constructor()) =>
                 {
                     pending.push(argument);
@@ -116,7 +118,7 @@ impl<'a> Checker<'a, '_> {
         true
     }
 
-    fn functions(&mut self, functions: &[(Node<'a>, &'a [Clause<'a>])]) -> Step {
+    fn functions(&mut self, functions: &[(ExprNode<'a>, &'a [Clause<'a>])]) -> Step {
         let mark = self.values.mark();
         self.unifier.level += 1;
         let mut signatures = Vec::new();

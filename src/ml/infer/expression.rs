@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::object::{as_constructor, constructor_function};
-use crate::ml::syntax::{At, Clause, Form, Name, Node};
+use crate::ml::syntax::{At, Clause, ExprNode, Form, Name};
 use crate::ml::term::{Constructor, Match, Rules, Term};
 use crate::ml::types::Head;
 use crate::ml::{Effect, Effects, Real, Type, Value};
@@ -23,18 +23,18 @@ pub(super) fn literal(form: Form<'_>) -> Option<(Value, Type)> {
 }
 
 impl<'a> Checker<'a, '_> {
-    pub fn infer(&mut self, node: &Node<'a>) -> Typed {
+    pub fn infer(&mut self, node: &ExprNode<'a>) -> Typed {
         let typed = self.nested(node.at, |checker| checker.infer_form(node));
         typed.unwrap_or_else(|| self.failed())
     }
 
-    pub fn check(&mut self, node: &Node<'a>, expected: &Type) -> Term {
+    pub fn check(&mut self, node: &ExprNode<'a>, expected: &Type) -> Term {
         let (term, found) = self.infer(node);
         self.expect(node.at, expected, &found);
         term
     }
 
-    fn check_all(&mut self, nodes: &[Node<'a>], expected: &Type) -> Vec<Term> {
+    fn check_all(&mut self, nodes: &[ExprNode<'a>], expected: &Type) -> Vec<Term> {
         nodes.iter().map(|node| self.check(node, expected)).collect()
     }
 
@@ -42,7 +42,7 @@ impl<'a> Checker<'a, '_> {
         (Term::UNIT, self.unifier.fresh())
     }
 
-    fn infer_form(&mut self, node: &Node<'a>) -> Typed {
+    fn infer_form(&mut self, node: &ExprNode<'a>) -> Typed {
         if let Some((value, ty)) = literal(node.form) {
             return (Term::Constant(value), ty);
         }
@@ -67,7 +67,7 @@ impl<'a> Checker<'a, '_> {
 
     /// Apart from [`Self::infer_form`], so that the forms that nest deeply have small frames.
     #[inline(never)]
-    fn infer_rarer(&mut self, node: &Node<'a>) -> Typed {
+    fn infer_rarer(&mut self, node: &ExprNode<'a>) -> Typed {
         let result = self.unifier.fresh();
         match node.form {
             Form::Selector(label) => {
@@ -192,7 +192,7 @@ impl<'a> Checker<'a, '_> {
         self.binding(name).is_some_and(|binding| binding.built_in)
     }
 
-    fn application(&mut self, function: &Node<'a>, argument: &Node<'a>, at: At) -> Typed {
+    fn application(&mut self, function: &ExprNode<'a>, argument: &ExprNode<'a>, at: At) -> Typed {
         if let Form::Selector(label) = function.form {
             return self.selection(label, argument, at);
         }
@@ -230,7 +230,7 @@ impl<'a> Checker<'a, '_> {
         (with_effects(effects, term), to)
     }
 
-    fn selection(&mut self, label: &str, record: &Node<'a>, at: At) -> Typed {
+    fn selection(&mut self, label: &str, record: &ExprNode<'a>, at: At) -> Typed {
         let (term, ty) = self.infer(record);
         let known = self.unifier.shallow(&ty);
         let field = match known.known().map(|k| k.field(label).map(|i| k.arguments[i].clone())) {
@@ -268,7 +268,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// Checks a written tuple part by part, so that an error points at the operand at fault.
-    fn argument(&mut self, node: &Node<'a>, expected: &Type) -> Term {
+    fn argument(&mut self, node: &ExprNode<'a>, expected: &Type) -> Term {
         if let Form::Tuple(parts @ [_, ..]) = node.form
             && let Some(known) = self.unifier.shallow(expected).known()
             && known.head == Head::Tuple
@@ -280,7 +280,7 @@ impl<'a> Checker<'a, '_> {
         self.check(node, expected)
     }
 
-    fn sum(&mut self, operator: Name<'a>, operands: &[Node<'a>]) -> Typed {
+    fn sum(&mut self, operator: Name<'a>, operands: &[ExprNode<'a>]) -> Typed {
         if self.is_built_in(operator.text) {
             let ty = self.unifier.fresh().list();
             return (Term::Sum(self.check_all(operands, &ty)), ty);
@@ -288,14 +288,14 @@ impl<'a> Checker<'a, '_> {
         let arena = self.arena;
         let nested = operands[1..].iter().fold(operands[0], |left, right| {
             let at = left.at.to(right.at);
-            let pair = Node { form: Form::Tuple(arena.alloc([left, *right])), at };
-            Node { form: Form::Apply(arena.alloc([operator.into(), pair])), at }
+            let pair = ExprNode { form: Form::Tuple(arena.alloc([left, *right])), at };
+            ExprNode { form: Form::Apply(arena.alloc([operator.into(), pair])), at }
         });
         self.infer(&nested)
     }
 
     /// Whether an expression is written as a multiset, in some branch at least.
-    pub fn is_multiset(&self, node: &Node<'a>) -> bool {
+    pub fn is_multiset(&self, node: &ExprNode<'a>) -> bool {
         let mut pending = vec![node];
         while let Some(node) = pending.pop() {
             match node.form {

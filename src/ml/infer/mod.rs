@@ -19,7 +19,7 @@ use super::scope::Slots;
 use super::syntax::{At, Name, TypeNode};
 use super::term::Local;
 use super::types::{Class, compare_labels};
-use super::{Bias, Compiled, Environment, NESTING, Type, Value};
+use super::{Compiled, Environment, NESTING, NamedConstants, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// After this many errors in one piece, more would only hide the first.
@@ -38,7 +38,7 @@ pub(super) struct Checker<'a, 's> {
     /// Records that were used by some of their fields, and must be fully known in the end.
     flexible: Vec<(Type, At)>,
     /// The bias of each name that has one.
-    pub mentions: Vec<Bias>,
+    pub mentions: Vec<NamedConstants>,
     locals: Local,
     depth: usize,
     errors: Vec<Diagnostic>,
@@ -96,18 +96,20 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// The bias of what has been checked.
-    pub fn bias(&self) -> Bias {
-        Bias::union(&self.mentions)
+    pub fn named_constants(&self) -> NamedConstants {
+        NamedConstants::union(&self.mentions)
     }
 
     fn mention(&mut self, binding: &Binding) {
-        self.mentions.extend(Some(Bias::of(binding)).filter(|bias| !bias.is_empty()));
+        self.mentions.extend(
+            Some(NamedConstants::of(binding)).filter(|named_constants| !named_constants.is_empty()),
+        );
     }
 
     /// Notes that the index constructor of the mention at `position` has a constant argument.
     fn narrow_mention(&mut self, position: usize, ty: &Type, argument: &Value) {
         if let (Value::Int(index), Some(mention)) = (argument, self.mentions.get_mut(position)) {
-            *mention = Bias::constant(&self.unifier.shallow(ty), Value::Index(*index));
+            *mention = NamedConstants::constant(&self.unifier.shallow(ty), Value::Index(*index));
         }
     }
 

@@ -4,17 +4,17 @@ use super::Checker;
 use super::expression::literal;
 use crate::ml::Type;
 use crate::ml::names::{Binding, Meaning};
-use crate::ml::syntax::{Form, Name, Node};
+use crate::ml::syntax::{ExprNode, Form, Name};
 use crate::ml::term::{Constructor, Match};
 
 impl<'a> Checker<'a, '_> {
     /// Checks a pattern and binds its variables, none of which may be bound already since `mark`.
-    pub(super) fn pattern(&mut self, node: &Node<'a>, expected: &Type, mark: usize) -> Match {
+    pub(super) fn pattern(&mut self, node: &ExprNode<'a>, expected: &Type, mark: usize) -> Match {
         let checked = self.nested(node.at, |checker| checker.pattern_form(node, expected, mark));
         checked.unwrap_or(Match::Any)
     }
 
-    fn pattern_form(&mut self, node: &Node<'a>, expected: &Type, mark: usize) -> Match {
+    fn pattern_form(&mut self, node: &ExprNode<'a>, expected: &Type, mark: usize) -> Match {
         if let Some((value, ty)) = literal(node.form) {
             self.expect(node.at, expected, &ty);
             return Match::Constant(value);
@@ -54,7 +54,7 @@ impl<'a> Checker<'a, '_> {
                 self.pattern(inner, &ty, mark)
             }
             Form::As(both) => Match::Both(Box::new(both.map(|p| self.pattern(&p, expected, mark)))),
-            Form::Apply([Node { form: Form::Name(name), at }, argument]) => {
+            Form::Apply([ExprNode { form: Form::Name(name), at }, argument]) => {
                 let (binding, mention) = (self.binding(name), self.mentions.len());
                 binding.iter().for_each(|binding| self.mention(binding));
                 if let Some(Binding {

@@ -13,6 +13,10 @@ const fn io(names: &'static str, ty: &'static str) -> Entry {
     .with(EffectKind::Io)
 }
 
+fn discard() -> Meaning {
+    Meaning::Value(crate::ml::object::Object::Method(Box::new(|_, _| Ok(Value::Unit))).into())
+}
+
 #[rustfmt::skip]
 pub(super) const ENTRIES: &[Entry] = &[
     meaning("TextIO.stdIn", "instream", || Meaning::Value(Value::Unit)),
@@ -38,6 +42,10 @@ pub(super) const ENTRIES: &[Entry] = &[
     io("Output.initSimOutputDir Output.initTopOutputDir Output.initRepOutputDir", "unit -> unit"),
     io("step inst", "unit -> int"),
     io("CPN'Replications.nreplications CPN'Replications.run", "int -> unit"),
+
+    meaning("Discarding.TextIO.openOut Discarding.TextIO.openAppend", "string -> outstream", discard),
+    meaning("Discarding.TextIO.closeOut", "outstream -> unit", discard),
+    meaning("Discarding.TextIO.output", "outstream * string -> unit", discard),
 
     io("openConnection ConnManagementLayer.openConnection", "string * string * int -> unit"),
     io("acceptConnection ConnManagementLayer.acceptConnection", "string * int -> unit"),

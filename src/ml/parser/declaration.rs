@@ -7,7 +7,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::{Lexeme, Mode, Parsed, Parser};
 use crate::ml::Token;
 use crate::ml::syntax::{
-    Clause, Declaration, Fixity, Form, Item, Name, Node, Segment, TypeDefinition, Variant,
+    Clause, Declaration, ExprNode, Fixity, Form, Item, Name, Segment, TypeDefinition, Variant,
 };
 
 #[rustfmt::skip]
@@ -53,14 +53,14 @@ impl<'a> Parser<'a> {
         } else if self.eat("globref") {
             let name = self.pattern()?;
             self.expect("=")?;
-            let parts = [Node { form: Form::Name("ref"), at: first }, self.expression()?];
+            let parts = [ExprNode { form: Form::Name("ref"), at: first }, self.expression()?];
             Ok(val(name, self.node(first, Form::Apply(arena.alloc(parts)))))
         } else if self.eat("use") {
             self.expression().map(Item::Use)
         } else if opens_declaration(self.text(0)) {
             self.declaration().map(Item::Declaration)
         } else if self.sees_atom() || self.sees(Token::Keyword) {
-            Ok(val(Node { form: Form::Wildcard, at: first }, self.expression()?))
+            Ok(val(ExprNode { form: Form::Wildcard, at: first }, self.expression()?))
         } else {
             self.expected("a declaration")
         }
@@ -129,13 +129,13 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn value(&mut self) -> Parsed<[Node<'a>; 2]> {
+    fn value(&mut self) -> Parsed<[ExprNode<'a>; 2]> {
         let pattern = self.pattern()?;
         self.expect("=")?;
         Ok([pattern, self.expression()?])
     }
 
-    fn recursive_value(&mut self) -> Parsed<(Node<'a>, &'a [Clause<'a>])> {
+    fn recursive_value(&mut self) -> Parsed<(ExprNode<'a>, &'a [Clause<'a>])> {
         let [name, value] = self.value()?;
         match value.untyped().form {
             Form::Fn(clauses) if name.name().is_some() => Ok((name, clauses)),
@@ -143,7 +143,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn function(&mut self) -> Parsed<(Node<'a>, &'a [Clause<'a>])> {
+    fn function(&mut self) -> Parsed<(ExprNode<'a>, &'a [Clause<'a>])> {
         let (name, first) = self.clause()?;
         let clauses = self.continued(first, "|", |parser| match parser.clause()? {
             (other, _) if other.text != name.text => {
@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `f p q`, `p f q` or `(p f q) r`.
-    fn clause_head(&mut self) -> Parsed<(Name<'a>, &'a [Node<'a>])> {
+    fn clause_head(&mut self) -> Parsed<(Name<'a>, &'a [ExprNode<'a>])> {
         let first = self.atom()?;
         let mut patterns = ArenaVec::new_in(self.arena);
         let name = if self.fixity() != Fixity::Nonfix {

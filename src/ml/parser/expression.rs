@@ -5,18 +5,18 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::{Mode, Parsed, Parser};
 use crate::ml::Token;
 use crate::ml::lexer::{read_int, read_real, read_string};
-use crate::ml::syntax::{At, Clause, Fixity, Form, Name, Node};
+use crate::ml::syntax::{At, Clause, ExprNode, Fixity, Form, Name};
 
 impl<'a> Parser<'a> {
-    pub(super) fn node(&self, first: At, form: Form<'a>) -> Node<'a> {
-        Node { form, at: self.since(first) }
+    pub(super) fn node(&self, first: At, form: Form<'a>) -> ExprNode<'a> {
+        ExprNode { form, at: self.since(first) }
     }
 
-    pub(super) fn pattern(&mut self) -> Parsed<Node<'a>> {
+    pub(super) fn pattern(&mut self) -> Parsed<ExprNode<'a>> {
         self.in_mode(Mode::Pattern, Self::expression)
     }
 
-    pub(super) fn expression(&mut self) -> Parsed<Node<'a>> {
+    pub(super) fn expression(&mut self) -> Parsed<ExprNode<'a>> {
         self.nested(|parser| {
             let conjunction = |parser: &mut Self| parser.chain("andalso", Form::And, Self::typed);
             let node = parser.chain("orelse", Form::Or, conjunction)?;
@@ -34,9 +34,9 @@ impl<'a> Parser<'a> {
     fn chain(
         &mut self,
         separator: &str,
-        form: fn(&'a [Node<'a>]) -> Form<'a>,
-        mut operand: impl FnMut(&mut Self) -> Parsed<Node<'a>>,
-    ) -> Parsed<Node<'a>> {
+        form: fn(&'a [ExprNode<'a>]) -> Form<'a>,
+        mut operand: impl FnMut(&mut Self) -> Parsed<ExprNode<'a>>,
+    ) -> Parsed<ExprNode<'a>> {
         let first = operand(self)?;
         if self.text(0) != separator {
             return Ok(first);
@@ -45,12 +45,12 @@ impl<'a> Parser<'a> {
         Ok(self.node(first.at, form(operands)))
     }
 
-    fn typed(&mut self) -> Parsed<Node<'a>> {
+    fn typed(&mut self) -> Parsed<ExprNode<'a>> {
         let node = self.infix(0)?;
         self.annotated(node)
     }
 
-    pub(super) fn annotated(&mut self, mut node: Node<'a>) -> Parsed<Node<'a>> {
+    pub(super) fn annotated(&mut self, mut node: ExprNode<'a>) -> Parsed<ExprNode<'a>> {
         while let Some(ty) = self.after(":", Self::ty)? {
             node = self.node(node.at, Form::Typed(self.arena.alloc(node), self.arena.alloc(ty)));
         }
@@ -58,7 +58,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the operators of precedence `least` and above.
-    fn infix(&mut self, least: u8) -> Parsed<Node<'a>> {
+    fn infix(&mut self, least: u8) -> Parsed<ExprNode<'a>> {
         let mut left = self.application()?;
         loop {
             let tighter = match self.fixity() {
@@ -78,7 +78,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn application(&mut self) -> Parsed<Node<'a>> {
+    fn application(&mut self) -> Parsed<ExprNode<'a>> {
         if matches!(self.text(0), "if" | "case" | "fn" | "raise" | "while") {
             return self.open_ended();
         }
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The forms that reach as far to the right as they can.
-    fn open_ended(&mut self) -> Parsed<Node<'a>> {
+    fn open_ended(&mut self) -> Parsed<ExprNode<'a>> {
         let (Name { text: keyword, at }, arena) = (self.take(), self.arena);
         let form = match keyword {
             "if" => Form::If(arena.alloc([
@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
     }
 
     /// An expression and the word that must follow it.
-    pub(super) fn before(&mut self, word: &str) -> Parsed<Node<'a>> {
+    pub(super) fn before(&mut self, word: &str) -> Parsed<ExprNode<'a>> {
         let node = self.expression()?;
         self.expect(word).map(|()| node)
     }
@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn atom(&mut self) -> Parsed<Node<'a>> {
+    pub(super) fn atom(&mut self) -> Parsed<ExprNode<'a>> {
         let first = self.here();
         if !self.sees_atom() {
             return match (self.text(0), self.mode) {

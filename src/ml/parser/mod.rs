@@ -11,7 +11,7 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use hashbrown::HashMap;
 
-use super::syntax::{At, Fixity, Name, Node, TypeNode};
+use super::syntax::{At, ExprNode, Fixity, Name, TypeNode};
 use super::{Lexer, NESTING, Token, unquote};
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
     }
 
     /// All the rest as one expression, which semicolons may follow.
-    pub fn whole_expression(&mut self) -> Parsed<Node<'a>> {
+    pub fn whole_expression(&mut self) -> Parsed<ExprNode<'a>> {
         let node = self.expression()?;
         self.finish().map(|()| node)
     }

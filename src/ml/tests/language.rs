@@ -16,11 +16,11 @@ fn every_entry_of_the_library_compiles() {
 #[test]
 fn the_core_language() {
     let declarations = r#"
-        datatype 'a tree = Leaf | Node of 'a tree * 'a * 'a tree
-        fun insert x Leaf = Node (Leaf, x, Leaf)
-          | insert x (t as Node (l, y, r)) =
-              if x < y then Node (insert x l, y, r) else if x > y then Node (l, y, insert x r) else t
-        fun flat Leaf = [] | flat (Node (l, x, r)) = flat l ^^ x :: flat r
+        datatype 'a tree = Leaf | ExprNode of 'a tree * 'a * 'a tree
+        fun insert x Leaf = ExprNode (Leaf, x, Leaf)
+          | insert x (t as ExprNode (l, y, r)) =
+              if x < y then ExprNode (insert x l, y, r) else if x > y then ExprNode (l, y, insert x r) else t
+        fun flat Leaf = [] | flat (ExprNode (l, x, r)) = flat l ^^ x :: flat r
         fun even 0 = true | even n = odd (n - 1) and odd 0 = false | odd n = even (n - 1)
         exception Bad of int; type point = {x : int, y : int}
         fun norm ({x, ...} : point) = x (* a (* nested *) comment *)

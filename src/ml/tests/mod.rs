@@ -1,8 +1,8 @@
 //! Tests of the language, of the pieces of a net, and of the limits.
 
+mod inscriptions;
 mod language;
 mod limits;
-mod pieces;
 
 use super::{Context, Environment};
 use crate::diagnostic::{Diagnostic, Source, Span};

@@ -112,13 +112,13 @@ impl Binder {
         let (values, bound) =
             (SmallVec::from_elem(Value::Unit, slots), SmallVec::from_elem(false, slots));
         let (at, found) = (Assignment { values, draws: Vec::new() }, Vec::new());
-        let mut search = Search { binder: self, net, supply, context, meter, at, bound, found };
+        let mut search = PlanRun { binder: self, net, supply, context, meter, at, bound, found };
         search.run(&plan.steps)?;
         Ok(search.found)
     }
 }
 
-struct Search<'a, 'l, S> {
+struct PlanRun<'a, 'l, S> {
     binder: &'a Binder,
     net: &'a Net,
     supply: &'a S,
@@ -129,7 +129,7 @@ struct Search<'a, 'l, S> {
     found: Vec<Assignment>,
 }
 
-impl<S: Supply> Search<'_, '_, S> {
+impl<S: Supply> PlanRun<'_, '_, S> {
     fn run(&mut self, steps: &[Step]) -> Result<()> {
         let Some((step, rest)) = steps.split_first() else {
             self.found.push(self.at.clone());

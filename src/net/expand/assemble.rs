@@ -18,7 +18,9 @@ impl Assembler {
     #[inline]
     pub fn add(&mut self, kind: ArcKind, place: u32, weight: Tokens) {
         match kind {
-            ArcKind::Empty => self.inhibitors.push(Weighted { place, weight: 1 }),
+            ArcKind::Empty | ArcKind::Unready => {
+                self.inhibitors.push(Weighted { place, weight: 1 })
+            }
             ArcKind::Reset => self.resets.push(place),
             ArcKind::Drain => self.drains.push(place),
             _ if weight == 0 => {}

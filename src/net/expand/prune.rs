@@ -47,7 +47,10 @@ pub(super) fn ground(
             }
         }
         for arc in &net.transition(id).arcs {
-            if matches!(arc.kind, ArcKind::Empty | ArcKind::Reset | ArcKind::Drain) {
+            if matches!(
+                arc.kind,
+                ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain
+            ) {
                 let colours = starts[arc.place.index()]..starts[arc.place.index() + 1];
                 pacer.spend(colours.len() as u64)?;
                 colours

@@ -165,12 +165,12 @@ fn profile(net: &Net, transition: &Transition) -> Profile {
                 _ if only_tests => &[Use::Needs],
                 ArcKind::Input => &[Use::Needs, Use::Takes],
                 ArcKind::Output => &[Use::Adds],
-                ArcKind::Inhibitor | ArcKind::Empty => &[Use::Shuns],
+                ArcKind::Inhibitor | ArcKind::Empty | ArcKind::Unready => &[Use::Shuns],
                 ArcKind::Reset | ArcKind::Drain => &[Use::Resets, Use::Takes],
             };
             let capacity = net.place(place).capacity.map(|_| Use::Shuns);
             profile.uses.extend(uses.iter().copied().chain(capacity).map(|how| (place.0, how)));
-            if arc.kind == ArcKind::Empty {
+            if matches!(arc.kind, ArcKind::Empty | ArcKind::Unready) {
                 profile.lacks.push(Lack { place: place.0, too_many: true, bound: 1 });
             }
         }

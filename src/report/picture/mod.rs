@@ -121,9 +121,8 @@ fn transition(transition: &Transition) -> Node {
 
 fn edge(arc: &NetArc, transition: usize) -> Edge {
     let label = match (&arc.label, arc.kind) {
-        (Label::Weight(1), _) | (_, ArcKind::Empty | ArcKind::Reset | ArcKind::Drain) => {
-            String::new()
-        }
+        (Label::Weight(1), _)
+        | (_, ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain) => String::new(),
         (Label::Weight(weight), _) => weight.to_string(),
         (Label::Term(term), _) => line(term.span().text()),
     };
@@ -131,7 +130,7 @@ fn edge(arc: &NetArc, transition: usize) -> Edge {
     let (from, to, head) = match arc.kind {
         ArcKind::Input => (place, transition, Head::Arrow),
         ArcKind::Output => (transition, place, Head::Arrow),
-        ArcKind::Inhibitor | ArcKind::Empty => (place, transition, Head::Dot),
+        ArcKind::Inhibitor | ArcKind::Empty | ArcKind::Unready => (place, transition, Head::Dot),
         ArcKind::Reset | ArcKind::Drain => (place, transition, Head::Double),
     };
     Edge { from, to, label, head, stroke: None }

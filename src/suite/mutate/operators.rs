@@ -216,7 +216,7 @@ impl Mutation {
                 let kind = match arc.kind {
                     ArcKind::Input => "input from",
                     ArcKind::Output => "output to",
-                    ArcKind::Inhibitor | ArcKind::Empty => "inhibitor on",
+                    ArcKind::Inhibitor | ArcKind::Empty | ArcKind::Unready => "inhibitor on",
                     ArcKind::Reset | ArcKind::Drain => "reset of",
                 };
                 let change = match (change, &arc.label) {

@@ -16,7 +16,7 @@ use super::tokens;
 use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
-use crate::ml::{Bias, ColourSet, Context, Effects, Kind, Stamp, Value};
+use crate::ml::{ColourSet, Context, Effects, Kind, NamedConstants, Stamp, Value};
 use crate::net::{Binding, Label, Marking, Net, PlaceId, Transition};
 
 /// The most values of one colour set, or of the variables of one piece, that are listed.
@@ -31,7 +31,7 @@ pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Drawing>
         by_code.transition(transition)?;
     }
     by_code.subsets()?;
-    let stored = engine.net().environment.stored_bias();
+    let stored = engine.net().environment.stored_constants();
     by_code.pin(|colours, value| stored.singles_out(colours.ty(), value));
     if !by_code.pinned.is_empty()
         && let Some(graph) = SmallGraph::of(engine, limits)?
@@ -189,20 +189,20 @@ impl<'a> Evidence<'a> {
     fn transition(&mut self, transition: &Transition) -> Result<()> {
         let conditions = transition.guard.iter().flat_map(|guard| guard.conjuncts());
         for expr in conditions.map(|conjunct| &conjunct.condition).chain(&transition.delay) {
-            let piece = (expr.bias(), expr.effects(), expr.variables());
+            let piece = (expr.named_constants(), expr.effects(), expr.variables());
             self.piece(transition, piece, &[], |slots, context| {
                 Outcome::plain(expr.eval(slots, context).ok())
             })?;
         }
         if let Some(action) = &transition.action {
-            let piece = (action.bias(), action.effects(), action.variables());
+            let piece = (action.named_constants(), action.effects(), action.variables());
             self.piece(transition, piece, action.outputs(), |slots, context| {
                 Outcome::plain(action.run(slots, &[], context).ok().map(|()| Value::Unit))
             })?;
         }
         for arc in &transition.arcs {
             let Label::Term(term) = &arc.label else { continue };
-            let piece = (term.bias(), term.effects(), term.variables());
+            let piece = (term.named_constants(), term.effects(), term.variables());
             self.piece(transition, piece, &[], |slots, context| {
                 let given = term.eval_timed(slots, context).ok();
                 let mut outcome = Outcome::plain(given.as_ref().map(|_| Value::Unit));
@@ -220,18 +220,18 @@ impl<'a> Evidence<'a> {
     fn piece(
         &mut self,
         transition: &Transition,
-        (bias, effects, inputs): (&Bias, &Effects, &[usize]),
+        (named, effects, inputs): (&NamedConstants, &Effects, &[usize]),
         outputs: &[usize],
         run: impl Fn(&mut [Value], &mut Context) -> Outcome,
     ) -> Result<()> {
-        if !self.sets.iter().any(|colours| moves(colours) && bias.concerns(colours.ty())) {
+        if !self.sets.iter().any(|colours| moves(colours) && named.concerns(colours.ty())) {
             return Ok(());
         }
         let set = |slot: usize| &transition.variables[slot].colours;
         let count =
             inputs.iter().try_fold(1u128, |count, &slot| count.checked_mul(set(slot).size()?));
         let Some(count) = count.filter(|&count| count <= MOST_VALUES && effects.is_pure()) else {
-            self.pin(|colours, value| bias.singles_out(colours.ty(), value));
+            self.pin(|colours, value| named.singles_out(colours.ty(), value));
             return Ok(());
         };
         let domains: Vec<Vec<Value>> =

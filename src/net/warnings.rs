@@ -8,26 +8,26 @@ use crate::ml::{Effect, EffectKind};
 
 impl Net {
     /// The warnings that only a check of the model shows.
-    pub fn doubts(&self) -> Vec<Diagnostic> {
-        let mut doubts = self.unused_faults.clone();
+    pub fn check_warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.unused_faults.clone();
         let mut seen = HashSet::new();
         let initial = self.places.iter().filter_map(|place| place.initial_term.as_ref());
         let initial = initial.flat_map(|term| term.effects().iter());
         for effect in initial.chain(self.transitions.iter().flat_map(Transition::effects)) {
             if seen.insert((std::sync::Arc::as_ptr(&effect.span.source), effect.span.range.start)) {
-                doubts.extend(warning(effect));
+                warnings.extend(warning(effect));
             }
         }
         let mut connected = vec![false; self.places.len()];
         let arcs = self.transitions.iter().flat_map(|transition| &transition.arcs);
         arcs.for_each(|arc| connected[arc.place.index()] = true);
         let lone = self.places.iter().zip(connected).filter(|(_, connected)| !connected);
-        doubts
+        warnings
             .extend(self.listing("no arc touches the place", lone.map(|(place, _)| &*place.name)));
         let sources = self.transitions.iter().filter(|transition| self.is_source(transition));
         let what = "nothing bounds the output of the transition";
-        doubts.extend(self.listing(what, sources.map(|transition| &*transition.name)));
-        doubts
+        warnings.extend(self.listing(what, sources.map(|transition| &*transition.name)));
+        warnings
     }
 
     /// Whether it adds tokens, and no marking keeps it from doing so again.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::compile::Program;
 use super::machine::{Cause, Machine, Purpose, Run};
-use super::{Bias, ColourSet, Context, Effects, Pattern, Time, Type, Value};
+use super::{ColourSet, Context, Effects, NamedConstants, Pattern, Time, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 pub(super) type Evaluated<T> = Result<T, Diagnostic>;
@@ -59,7 +59,7 @@ pub(super) fn check_member(
 }
 
 #[derive(Clone)]
-pub(crate) struct Expr(Arc<(Program, Span, Type, Bias)>);
+pub(crate) struct Expr(Arc<(Program, Span, Type, NamedConstants)>);
 
 impl fmt::Debug for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -68,8 +68,13 @@ impl fmt::Debug for Expr {
 }
 
 impl Expr {
-    pub(super) fn new(program: Program, span: Span, ty: Type, bias: Bias) -> Self {
-        Self(Arc::new((program, span, ty, bias)))
+    pub(super) fn new(
+        program: Program,
+        span: Span,
+        ty: Type,
+        named_constants: NamedConstants,
+    ) -> Self {
+        Self(Arc::new((program, span, ty, named_constants)))
     }
 
     pub fn span(&self) -> &Span {
@@ -84,7 +89,7 @@ impl Expr {
         &self.0.0.effects
     }
 
-    pub fn bias(&self) -> &Bias {
+    pub fn named_constants(&self) -> &NamedConstants {
         &self.0.3
     }
 
@@ -224,8 +229,8 @@ impl Action {
         self.0.body.span()
     }
 
-    pub fn bias(&self) -> &Bias {
-        self.0.body.bias()
+    pub fn named_constants(&self) -> &NamedConstants {
+        self.0.body.named_constants()
     }
 
     /// The slots that it reads.

@@ -18,9 +18,9 @@ type Named = (Type, Option<BTreeSet<Value>>);
 
 /// Cheap to clone.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Bias(Option<Arc<[Named]>>);
+pub(crate) struct NamedConstants(Option<Arc<[Named]>>);
 
-impl Bias {
+impl NamedConstants {
     /// Whether the code may single out any constant of this type.
     pub fn concerns(&self, ty: &Type) -> bool {
         self.named().any(|named| named.0 == *ty)
@@ -58,7 +58,7 @@ impl Bias {
             (Meaning::Constructor(Constructor::Index), Some(function)) => {
                 Self::new(vec![(function.arguments[1].clone(), None)])
             }
-            _ => binding.bias.clone(),
+            _ => binding.named_constants.clone(),
         }
     }
 
