@@ -11,7 +11,7 @@ use super::{Status, output};
 use crate::engine::{ground_engine, lazy_engine};
 use crate::error::{ErrorKind, Result};
 use crate::explore::{Ending, Record, explore};
-use crate::formats::{Promela, cpnl, write_pnml};
+use crate::formats::{Pnml, Promela, cpnl};
 use crate::limits::{Limits, Stop};
 use crate::net::{Binding, Direction, GroundNet, Net, Tokens, expand_for_export};
 use crate::report::picture::Picture;
@@ -75,7 +75,9 @@ impl Convert {
             Format::Dot => output::save(path.unwrap_or("-".as_ref()), &Picture::of(&net).dot()),
             Format::Pnml => {
                 let ground = flatten(&net, limits)?;
-                output::write_to(path, limits, |out| write_pnml(&ground, out))
+                let pnml = Pnml::new(&ground);
+                job.warn(&pnml.warnings());
+                output::write_to(path, limits, |out| pnml.write(out))
             }
             Format::Promela => {
                 let ground = Arc::new(flatten(&net, limits)?);

@@ -13,7 +13,7 @@ use crate::count::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
-use crate::suite::{Coverage, Missing, Suite};
+use crate::suite::{Coverage, Missing};
 
 const MISSING_ON_A_PAGE: u64 = 50;
 
@@ -58,7 +58,7 @@ impl Cover {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
-        let suite = Suite::read(Input::open(&self.suite)?, reduced.engine.net(), &job.limits)?;
+        let suite = job.read_suite(Input::open(&self.suite)?, reduced.engine.net())?;
         job.stat("suite", || format!("{} tests", suite.tests.len()));
         let wanted = if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion };
         let missing = match self.html {

@@ -16,6 +16,7 @@ use crate::formats::Input;
 use crate::net::Net;
 use crate::reduce::Reduced;
 use crate::report::generation::{Generation, Reached};
+use crate::report::json::put_skipped;
 use crate::report::suite::SuiteFormat;
 use crate::suite::{
     Condition, Covered, Explored, GenerateOptions, Plan, Player, Replayed, Suite, reach,
@@ -142,7 +143,9 @@ impl Generate {
             let tests = plan.tests(limits).map_err(io::Error::other)?;
             writer.numbered(criterion, first_number(old.as_ref(), criterion), tests, &mut player)
         })?;
-        self.output.confirm(report.json(&model))?;
+        let mut object = report.json(&model);
+        put_skipped(&mut object, old.and_then(|old| old.skipped_events));
+        self.output.confirm(object)?;
         Ok(status)
     }
 
@@ -155,11 +158,10 @@ impl Generate {
                     "only a suite in JSON Lines can be extended in place with nothing lost";
                 return Err(Error::input(message).note("give -o another name").or_in(&input.file));
             }
-            return Ok((Suite::read(input, net, &job.limits)?, None));
+            return Ok((job.read_suite(input, net)?, None));
         }
         let source = input.into_text()?;
-        let suite =
-            Suite::read(Input::new(&source.file, source.text.as_bytes())?, net, &job.limits)?;
+        let suite = job.read_suite(Input::new(&source.file, source.text.as_bytes())?, net)?;
         Ok((suite, Some(source.text.clone())))
     }
 }

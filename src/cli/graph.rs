@@ -53,14 +53,14 @@ impl Graph {
         let job = session.job();
         let reduced = job.open(&self.model, &self.options, &self.reductions)?;
         if let (Format::Svg, Some(path)) = (format, &self.output) {
-            output::save(path, &Figure::sketch(&reduced.engine, None, &job.limits)?.svg()?)?;
+            output::save(path, &Figure::sketch(&reduced, None, &job.limits)?.svg()?)?;
             return Ok(Status::Done);
         }
         let space = explore(reduced.engine, Record::Graph, &job.limits)?;
         let (graph, extent) =
             (Labelled::new(&space, &job.limits)?, Extent::of(&space, &reduced.reductions));
         output::write_to(self.output.as_deref(), &job.limits, |out| match format {
-            Format::Dot | Format::Svg => graph.write_dot(out),
+            Format::Dot | Format::Svg => graph.write_dot(&reduced.reductions, out),
             Format::Aut => graph.write_aut(out),
             Format::Json => graph.write_json(&self.model.to_string_lossy(), &extent, out),
         })?;

@@ -13,7 +13,8 @@ use crate::count::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
-use crate::suite::{GenerateOptions, MutateOptions, Player, Replayed, Study, Suite};
+use crate::report::json::put_skipped;
+use crate::suite::{GenerateOptions, MutateOptions, Player, Replayed, Study};
 
 /// Score a suite by the faults that it reveals, or compare the criteria that way
 #[derive(Args)]
@@ -73,8 +74,10 @@ impl Mutate {
         let observed = (self.blind || !self.observe.is_empty()).then(|| self.observe.clone());
         let options = MutateOptions { observed, most: self.mutants, seed: self.seed };
         let mut status = Status::Done;
+        let mut skipped_events = None;
         let study = if let Some(path) = &self.suite {
-            let suite = Suite::read(Input::open(path)?, reduced.engine.net(), limits)?;
+            let suite = job.read_suite(Input::open(path)?, reduced.engine.net())?;
+            skipped_events = suite.skipped_events;
             let replayed = Replayed::new(&suite, &Player::new(&reduced.engine)?, limits)?;
             status = complain_of(&replayed.misfits, &suite.file);
             Study::of_suite(&reduced.engine, replayed.sequences, &options, limits)?
@@ -95,7 +98,11 @@ impl Mutate {
         };
         let model = self.model.to_string_lossy();
         match self.json {
-            true => output::print_json(study.json(&model))?,
+            true => {
+                let mut object = study.json(&model);
+                put_skipped(&mut object, skipped_events);
+                output::print_json(object)?
+            }
             false => output::print(study.text(&model))?,
         }
         if study.stopped_by.is_some() {

@@ -13,9 +13,9 @@ use super::unfold::Interface;
 use super::{Status, output};
 use crate::error::{Error, Result};
 use crate::formats::{Input, read_text};
-use crate::limits::Stop;
+use crate::report::json::put_skipped;
 use crate::report::verdicts;
-use crate::suite::{self, Outcome, Suite};
+use crate::suite::{self, Verdicts};
 use crate::unfold::Conduct;
 
 /// Run a suite against an implementation, through its adapter
@@ -74,13 +74,19 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
 impl Run {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let (outcomes, stopped_by) = match self.adapter.is_empty() {
+        let run = match self.adapter.is_empty() {
             true => self.conform(&job, Input::open(&self.suite)?)?,
             false => self.distribute(&job)?,
         };
+        let Verdicts { outcomes, stopped_by, skipped_events, warnings } = run;
+        job.warn(&warnings);
         let model = self.model.to_string_lossy();
         match self.json {
-            true => output::print_json(verdicts::json(&model, &outcomes, stopped_by))?,
+            true => {
+                let mut object = verdicts::json(&model, &outcomes, stopped_by);
+                put_skipped(&mut object, skipped_events);
+                output::print_json(object)?
+            }
             false => output::print(verdicts::text(&outcomes, stopped_by))?,
         }
         if let Some(path) = &self.junit {
@@ -93,7 +99,7 @@ impl Run {
         })
     }
 
-    fn distribute(&self, job: &Job<'_>) -> Result<(Vec<Outcome>, Option<Stop>)> {
+    fn distribute(&self, job: &Job<'_>) -> Result<Verdicts> {
         let component = self.interface.open(job, &self.model, &self.options)?;
         let tests = component.read_tests(&read_text(&self.suite)?)?;
         let mut adapters = BTreeMap::new();
@@ -103,16 +109,13 @@ impl Run {
             }
         }
         let conduct = Conduct { adapters, patience: self.step_timeout, time_unit: self.time_unit };
-        component.run(&tests, &conduct, &job.limits)
+        let (outcomes, stopped_by) = component.run(&tests, &conduct, &job.limits)?;
+        Ok(Verdicts { outcomes, stopped_by, ..Verdicts::default() })
     }
 
-    fn conform(&self, job: &Job<'_>, input: Input<'_>) -> Result<(Vec<Outcome>, Option<Stop>)> {
+    fn conform(&self, job: &Job<'_>, input: Input<'_>) -> Result<Verdicts> {
         let engine = job.open(&self.model, &self.options, &self.reductions)?.engine;
-        let suite = Suite::read(input, engine.net(), &job.limits)?;
-        if suite.tests.is_empty() {
-            // A job that tests nothing must not be green.
-            return Err(Error::input("the suite holds no tests").or_in(&suite.file));
-        }
+        let suite = job.read_suite(input, engine.net())?;
         let (adapter, patience) = (self.command.clone(), self.step_timeout.min(LONGEST_WAIT));
         suite::run(
             &suite,

@@ -11,10 +11,11 @@ use super::watchdog::{self, Watch};
 use super::{files, output, signals};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::formats::Overrides;
+use crate::formats::{Input, Overrides};
 use crate::limits::{Limits, Stop};
 use crate::net::{Direction, Net, Place};
 use crate::reduce::{self, Reduced, Reductions};
+use crate::suite::Suite;
 use crate::{engine, formats};
 
 pub(super) struct Session {
@@ -81,13 +82,24 @@ impl Job<'_> {
         let overrides = Overrides { used_files, ..options.overrides() };
         let net = formats::load(model, &overrides, &self.limits)?;
         self.session.keep_used_files()?;
-        if !self.session.is_quiet() {
-            output::complain(&net.warnings);
-        }
+        self.warn(&net.warnings);
         self.stat("read", || {
             format!("{} places, {} transitions", net.places.len(), net.transitions.len())
         });
         Ok(net)
+    }
+
+    /// Reads a suite and prints its warnings.
+    pub fn read_suite(&self, input: Input<'_>, net: &Net) -> Result<Suite> {
+        let suite = Suite::read(input, net, &self.limits)?;
+        self.warn(&suite.warnings);
+        Ok(suite)
+    }
+
+    pub fn warn(&self, warnings: &[Diagnostic]) {
+        if !self.session.is_quiet() {
+            output::complain(warnings);
+        }
     }
 
     /// [`load`](Self::load), for a command that runs the net with no testers around it.

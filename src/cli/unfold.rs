@@ -9,7 +9,7 @@ use super::options::ModelOptions;
 use super::session::{Job, Session};
 use super::{Status, output};
 use crate::error::Result;
-use crate::formats::{cpnl, read_text, write_pnml};
+use crate::formats::{Pnml, cpnl, read_text};
 use crate::limits::Limits;
 use crate::net::{Direction, Net, expand};
 use crate::report::distributed::{prefix_json, prefix_text};
@@ -112,7 +112,7 @@ impl NetFormat {
         match self {
             Self::Pnml => {
                 let ground = expand(&Arc::new(net), limits)?;
-                output::write_to(Some(path), limits, |out| write_pnml(&ground, out))
+                output::write_to(Some(path), limits, |out| Pnml::new(&ground).write(out))
             }
             Self::Cpnl => output::write_to(Some(path), limits, |out| cpnl::write(&net, out)),
             Self::Dot => output::save(path, &Picture::of(&net).shaded(shaded).dot()),

@@ -13,7 +13,7 @@ pub(crate) mod xml;
 
 use std::path::Path;
 
-pub(crate) use flat::{Promela, write_pnml};
+pub(crate) use flat::{Pnml, Promela};
 pub(crate) use input::{Input, read_text};
 pub(crate) use xml::Escaped;
 use xml::Xml;

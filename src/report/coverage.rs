@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::extent::{self, plural};
 use super::generation::{put_size, size};
-use super::json::{Object, put};
+use super::json::{Object, put, put_skipped};
 use super::{Table, printable, requirement};
 use crate::count::{Answer, Count};
 use crate::suite::{Coverage, Misfit, Requirement, Share};
@@ -37,6 +37,9 @@ impl Coverage {
         text.extend((misfits > 0).then(|| {
             format!(", not counting {misfits} test{} that the model cannot follow", plural(misfits))
         }));
+        if let Some(events) = self.skipped_events.filter(|&events| events > 0) {
+            let _ = write!(text, "; {events} event{} skipped", plural(events));
+        }
         if let Some(length) = requirements.options.max_length {
             let _ = write!(
                 text,
@@ -71,6 +74,7 @@ impl Coverage {
         let mut object = extent::json(model, &requirements.extent);
         put(&mut object, "suite", suite);
         put_size(&mut object, self.tests, self.steps);
+        put_skipped(&mut object, self.skipped_events);
         if let Some(length) = requirements.options.max_length {
             put(&mut object, "max_length", length.to_string());
         }

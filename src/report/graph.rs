@@ -12,6 +12,7 @@ use crate::explore::{Extent, StateSpace};
 use crate::graph::{Graph, Node};
 use crate::limits::Limits;
 use crate::net::{Binding, Marking, Net};
+use crate::reduce::Reductions;
 
 /// A graph with the binding of each arc.
 pub(crate) struct Labelled<'a> {
@@ -25,6 +26,23 @@ pub(crate) fn dot_string(text: &str) -> String {
     let line =
         |line| printable(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     format!("\"{}\"", text.split('\n').map(line).collect::<Vec<_>>().join("\\n"))
+}
+
+/// The sentence that keeps the picture of a reduced graph from being taken for the whole graph.
+pub(super) fn reduction_mark(reductions: &Reductions) -> Option<String> {
+    let names = reductions.names();
+    (!names.is_empty()).then(|| format!("This graph is reduced by: {}.", names.join(", ")))
+}
+
+/// A silent step is `i`, the internal action of the Aldebaran format.
+fn aut_label(net: &Net, binding: &Binding) -> String {
+    if net.transition(binding.transition).silent {
+        return "i".to_owned();
+    }
+    // The format has no escapes, and some of its readers end a label at any double quote.
+    let label = printable(&net.show_binding(binding)).replace('"', "'");
+    // Readers would hide a visible step of either name, so it is written with its empty binding.
+    if matches!(label.trim(), "i" | "tau") { label + " {}" } else { label }
 }
 
 impl<'a> Labelled<'a> {
@@ -56,8 +74,12 @@ impl<'a> Labelled<'a> {
         })
     }
 
-    pub fn write_dot(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// A graph that the `reductions` have made gets a title that says so.
+    pub fn write_dot(&self, reductions: &Reductions, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "digraph occurrences {{\n  node [shape=box, style=rounded];")?;
+        if let Some(mark) = reduction_mark(reductions) {
+            writeln!(out, "  label={};\n  labelloc=t;", dot_string(&mark))?;
+        }
         for node in self.graph.nodes() {
             let marking = self.marking(node);
             let places = self.net().marked(&marking).map(|(name, bag)| format!("\n{name}: {bag}"));
@@ -80,8 +102,7 @@ impl<'a> Labelled<'a> {
     pub fn write_aut(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "des (0, {}, {})", self.graph.arc_count(), self.graph.node_count())?;
         self.each_arc(
-            // The format has no escapes, and some of its readers end a label at any double quote.
-            |binding| printable(&self.net().show_binding(binding)).replace('"', "'"),
+            |binding| aut_label(self.net(), binding),
             |source, label, target| writeln!(out, "({source}, \"{label}\", {target})"),
         )
     }

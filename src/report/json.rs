@@ -37,6 +37,11 @@ pub(crate) fn failure(model: &str, error: &Error) -> Object {
     object
 }
 
+/// Adds `skipped_events`, if the suite was a log.
+pub(crate) fn put_skipped(object: &mut Object, skipped_events: Option<u64>) {
+    skipped_events.iter().for_each(|events| put(object, "skipped_events", events.to_string()));
+}
+
 /// A step as a suite has it.
 pub(crate) fn step(net: &Net, binding: &Binding) -> Value {
     crate::suite::step_json(net, binding, None).into()

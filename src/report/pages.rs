@@ -23,7 +23,7 @@ impl Requirements {
             picture,
             if infeasible.is_empty() { "" } else { "Grey transitions can never occur." },
         );
-        page.figure("The occurrence graph", Figure::sketch(&reduced.engine, None, limits));
+        page.figure("The occurrence graph", Figure::sketch(reduced, None, limits));
     }
 }
 
@@ -45,10 +45,7 @@ impl Coverage {
         let infeasible = self.requirements.infeasible.iter().flatten().map(|id| id.index());
         let picture = Picture::of(&size.net).painted(&self.transitions).shaded(infeasible);
         page.net(picture, "Green is covered, red is not, and grey can never occur.");
-        page.figure(
-            "The occurrence graph",
-            Figure::sketch(&reduced.engine, self.charted.as_ref(), limits),
-        );
+        page.figure("The occurrence graph", Figure::sketch(reduced, self.charted.as_ref(), limits));
         for (answer, share) in self.criteria() {
             let Some(missing) = share.missing.as_ref().filter(|missing| !missing.is_empty()) else {
                 continue;

@@ -3,6 +3,7 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
@@ -25,8 +26,14 @@ const KEPT_TEXTS: usize = 1 << 16;
 const XES_HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <log xes.version="1.0" xmlns="http://www.xes-standard.org/">
   <extension name="Concept" prefix="concept" uri="http://www.xes-standard.org/concept.xesext"/>
+  <extension name="Time" prefix="time" uri="http://www.xes-standard.org/time.xesext"/>
   <classifier name="Activity" keys="concept:name"/>
 "#;
+
+/// Each trace of a log starts at 2000-01-01T00:00:00Z, which is this long after the Unix epoch.
+const TRACE_START: Duration = Duration::from_secs(946_684_800);
+/// Model time counts up to about 250 years, since pandas has no dates past 2262.
+const LONGEST_TRACE: Duration = Duration::from_secs(250 * 365 * 86_400);
 
 /// The format of a suite that is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +61,8 @@ pub(crate) struct SuiteWriter<'a> {
     before: Option<Marking>,
     /// How many steps the JSON array that is open has.
     items: u64,
+    /// How long after its trace's start the last event of a log was stamped.
+    last_stamp: Option<Duration>,
     /// Each binding's step in JSON Lines, without its closing brace.
     texts: HashMap<Binding, String>,
     /// The walkers call a method for the model and for each transition, so these are identifiers.
@@ -77,9 +86,19 @@ impl<'a> SuiteWriter<'a> {
         }
         let stem = Path::new(&*net.file).file_prefix().unwrap_or_default().to_string_lossy();
         let model = identifier(if stem.starts_with(is_xid_start) { "" } else { "Model" }, &stem);
-        let (before, items, texts) = (None, 0, HashMap::new());
-        let (edges, labels) = (edges(net), shared_labels(net));
-        Ok(Self { out, net, format, oracles, before, items, texts, model, edges, labels })
+        Ok(Self {
+            out,
+            net,
+            format,
+            oracles,
+            before: None,
+            items: 0,
+            last_stamp: None,
+            texts: HashMap::new(),
+            model,
+            edges: edges(net),
+            labels: shared_labels(net),
+        })
     }
 
     /// Writes tests that are named by their criterion and by numbers from `first`.
@@ -113,6 +132,7 @@ impl<'a> SuiteWriter<'a> {
 
     pub fn begin(&mut self, name: &str, marking: impl FnOnce() -> Marking) -> io::Result<()> {
         self.before = None;
+        self.last_stamp = None;
         let expect = self.expect(marking);
         match self.format {
             SuiteFormat::Jsonl => {
@@ -141,7 +161,8 @@ impl<'a> SuiteWriter<'a> {
                 let name = &self.net.transition(binding.transition).name;
                 let label = self.labels[binding.transition.index()];
                 let activity = attribute("string", "concept:name", label.unwrap_or(name));
-                write!(self.out, "    <event>{activity}")?;
+                let stamp = attribute("date", "time:timestamp", &self.next_stamp(time));
+                write!(self.out, "    <event>{activity}{stamp}")?;
                 if label.is_some() {
                     self.out.write_all(attribute("string", TRANSITION_KEY, name).as_bytes())?;
                 }
@@ -200,6 +221,20 @@ impl<'a> SuiteWriter<'a> {
             .collect();
         self.before = Some(marking);
         Some(expect)
+    }
+
+    /// The `time:timestamp` of the next event: a second for each unit of model time, or else for
+    /// each event. Miners sort events by it, so two at one time are put a millisecond apart.
+    fn next_stamp(&mut self, time: Option<Time>) -> String {
+        let after_last = |gap| self.last_stamp.map_or(Duration::ZERO, |last| last + gap);
+        let stamp = match time {
+            Some(time) => Duration::from_millis((time.get() * 1000.0).round() as u64)
+                .min(LONGEST_TRACE)
+                .max(after_last(Duration::from_millis(1))),
+            None => after_last(Duration::from_secs(1)),
+        };
+        self.last_stamp = Some(stamp);
+        humantime::format_rfc3339_millis(UNIX_EPOCH + TRACE_START + stamp).to_string()
     }
 
     fn separate(&mut self) -> io::Result<()> {

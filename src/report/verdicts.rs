@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::extent::plural;
@@ -63,8 +64,8 @@ pub(crate) fn junit(suite: &str, outcomes: &[Outcome]) -> String {
     );
     let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n");
     let _ = writeln!(xml, r#"  <testsuite {totals} skipped="{skipped}">"#);
-    for Outcome { name, verdict, duration } in outcomes {
-        let (name, time) = (Escaped(name), duration.as_secs_f64());
+    for (Outcome { verdict, duration, .. }, name) in outcomes.iter().zip(case_names(outcomes)) {
+        let time = duration.as_secs_f64();
         let _ = write!(xml, r#"    <testcase name="{name}" classname="{suite}" time="{time:.3}""#);
         let (element, message) = match verdict {
             Verdict::Pass => {
@@ -83,4 +84,24 @@ pub(crate) fn junit(suite: &str, outcomes: &[Outcome]) -> String {
         );
     }
     xml + "  </testsuite>\n</testsuites>\n"
+}
+
+/// The escaped name of each test case. CI servers merge cases of one name, so a second `a` becomes
+/// `a (2)`, or takes the next number if some test has that name too.
+fn case_names(outcomes: &[Outcome]) -> Vec<String> {
+    let names: Vec<_> = outcomes.iter().map(|outcome| Escaped(&outcome.name).to_string()).collect();
+    let taken: HashSet<&str> = names.iter().map(String::as_str).collect();
+    let mut last_numbers = HashMap::<&str, u64>::new();
+    let distinct = names.iter().map(|name| {
+        let number = last_numbers.entry(name).or_default();
+        loop {
+            *number += 1;
+            match format!("{name} ({number})") {
+                _ if *number == 1 => return name.clone(),
+                numbered if !taken.contains(numbered.as_str()) => return numbered,
+                _ => {}
+            }
+        }
+    });
+    distinct.collect()
 }

@@ -7,21 +7,22 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value as Json, json};
 
 use super::file::{Suite, Test};
-use super::names::Names;
+use super::names::{BadTokens, Names, excerpt};
 use super::player::Player;
 use super::replay::replay;
 use super::step::step_json;
-use super::{Outcome, Process, Trouble, Verdict};
+use super::{Outcome, Process, Trouble, Verdict, Verdicts};
+use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, Stop};
+use crate::limits::Limits;
 use crate::threads::STACK_BYTES;
 
 pub(crate) struct RunOptions {
@@ -32,20 +33,34 @@ pub(crate) struct RunOptions {
     pub patience: Duration,
 }
 
-/// An outcome for each test in order. A test that a limit cut off is inconclusive.
+/// Runs every test. An empty suite is an error, since a job that tests nothing must not be green.
 pub(crate) fn run(
     suite: &Suite,
     engine: &Arc<dyn Engine>,
     options: &RunOptions,
     limits: &Limits,
-) -> Result<(Vec<Outcome>, Option<Stop>)> {
-    let (next, names) = (AtomicUsize::new(0), Names::new(engine.net()));
+) -> Result<Verdicts> {
+    if suite.tests.is_empty() {
+        return Err(Error::input("the suite holds no tests").or_in(&suite.file));
+    }
+    let next = AtomicUsize::new(0);
+    let names = Names::new(engine.net());
+    let compared = AtomicBool::new(false);
     let job = || {
         let mut outcomes = Vec::new();
         let ended = Player::new(engine).and_then(|player| {
-            let (names, done) = (&names, &mut outcomes);
-            Job { suite, names, options, limits, player, adapter: None, done, served_from: 0 }
-                .work(&next)
+            let job = Job {
+                suite,
+                names: &names,
+                options,
+                limits,
+                compared: &compared,
+                player,
+                adapter: None,
+                done: &mut outcomes,
+                served_from: 0,
+            };
+            job.work(&next)
         });
         if ended.is_err() {
             next.fetch_max(suite.tests.len(), Ordering::Relaxed);
@@ -67,15 +82,24 @@ pub(crate) fn run(
         verdict: Verdict::Inconclusive("the run was stopped before this test ended".to_owned()),
         duration: Duration::ZERO,
     };
-    let (mut outcomes, mut stopped) = (suite.tests.iter().map(not_run).collect::<Vec<_>>(), None);
+    let mut outcomes: Vec<_> = suite.tests.iter().map(not_run).collect();
+    let mut stopped_by = None;
     for (done, ended) in results {
         done.into_iter().for_each(|(index, outcome)| outcomes[index] = outcome);
         match ended.as_ref().map_err(Error::kind) {
-            Err(ErrorKind::Stopped(stop)) => stopped = Some(stop),
+            Err(ErrorKind::Stopped(stop)) => stopped_by = Some(stop),
             _ => ended?,
         }
     }
-    Ok((outcomes, stopped))
+    let has_passes = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Pass);
+    let warnings = Vec::from_iter((has_passes && !compared.into_inner()).then(nothing_compared));
+    Ok(Verdicts { outcomes, stopped_by, skipped_events: suite.skipped_events, warnings })
+}
+
+fn nothing_compared() -> Diagnostic {
+    Diagnostic::warning("nothing was compared with the model: no answer named a place")
+        .note("a pass says only that the adapter answered `ok` to each step")
+        .note(r#"let it add the tokens that it can observe: {"ok": true, "places": {"P": 1}}"#)
 }
 
 struct Job<'a> {
@@ -83,6 +107,8 @@ struct Job<'a> {
     names: &'a Names<'a>,
     options: &'a RunOptions,
     limits: &'a Limits,
+    /// Set once any job has compared a place with the model.
+    compared: &'a AtomicBool,
     player: Player<'a>,
     adapter: Option<Process>,
     /// Each with the number of its test.
@@ -211,18 +237,23 @@ impl Job<'_> {
                 places.as_object().ok_or("the adapter's \"places\" is not an object")?
             }
         };
-        let (net, marking, mut faults) = (self.player.net(), self.player.marking(), Vec::new());
+        let net = self.player.net();
+        let marking = self.player.marking();
+        let mut faults = Vec::new();
         for (name, tokens) in places {
             let place = self.names.place(name)?;
-            let (expected, observed) =
-                (&marking.bags[place.index()], self.names.tokens(place, tokens)?);
-            if observed != *expected {
-                let [observed, expected] =
-                    [&observed, expected].map(|bag| net.show_tokens(place, bag));
-                faults.push(format!(
-                    "`{name}` holds {observed} in the implementation, but {expected} in the model"
-                ));
-            }
+            self.compared.store(true, Ordering::Relaxed);
+            let expected = &marking.bags[place.index()];
+            let (observed, remark) = match &self.names.tokens(place, tokens) {
+                Ok(observed) if observed == expected => continue,
+                Ok(observed) => (net.show_tokens(place, observed), String::new()),
+                Err(BadTokens::OutsideColourSet(why)) => (excerpt(tokens), format!(" ({why})")),
+                Err(malformed) => return Err(malformed.describe(name, tokens)),
+            };
+            faults.push(format!(
+                "`{name}` holds {observed} in the implementation, but {} in the model{remark}",
+                net.show_tokens(place, expected)
+            ));
         }
         Ok((!faults.is_empty()).then(|| faults.join("; ")))
     }

@@ -33,6 +33,8 @@ pub(crate) struct Coverage {
     pub tests: u64,
     pub steps: u64,
     pub misfits: Vec<Misfit>,
+    /// If the suite is a log, how many of its events were skipped.
+    pub skipped_events: Option<u64>,
     /// One for each answer of `requirements`.
     pub shares: Vec<Share>,
     /// Whether the tests meet each transition of the net.
@@ -122,6 +124,7 @@ impl Coverage {
             tests: sequences.len() as u64,
             steps,
             misfits,
+            skipped_events: suite.skipped_events,
             shares,
             transitions,
             charted,

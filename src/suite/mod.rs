@@ -43,4 +43,4 @@ pub use replay::Misfit;
 pub(crate) use replay::Replayed;
 pub(crate) use requirements::{Listing, Requirement, list};
 pub(crate) use step::{step_json, time_json};
-pub(crate) use verdict::{Outcome, Verdict};
+pub(crate) use verdict::{Outcome, Verdict, Verdicts};

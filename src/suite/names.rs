@@ -51,33 +51,64 @@ impl<'a> Names<'a> {
     }
 
     /// Reads a multiset in CPN ML, an array of tokens, or the number of tokens without colours.
-    pub fn tokens(&self, place: PlaceId, tokens: &Json) -> Result<Bag, String> {
-        let (name, colours) = (&self.net.place(place).name, &self.net.place(place).colours);
-        let bad = |why: &str| format!("cannot read {tokens} as the tokens of `{name}`: {why}");
+    pub fn tokens(&self, place: PlaceId, tokens: &Json) -> Result<Bag, BadTokens> {
+        let colours = &self.net.place(place).colours;
         let is_plain = matches!(colours.kind(), Kind::Unit(_));
         match tokens {
-            Json::Number(count) if is_plain => count
-                .as_u64()
-                .map(|count| Bag::of(Value::Unit, count))
-                .ok_or_else(|| bad("it is no count")),
+            Json::Number(count) if is_plain => match count.as_u64() {
+                Some(count) => Ok(Bag::of(Value::Unit, count)),
+                None => Err(BadTokens::OutsideColourSet("it is no count".to_owned())),
+            },
             Json::Array(items) => {
                 let token = |item| {
-                    Ok((colours.parse(&scalar(item).ok_or("a token must be a string")?)?, 1))
+                    let text =
+                        scalar(item).ok_or(BadTokens::Malformed("a token must be a string"))?;
+                    Ok((colours.parse(&text).map_err(BadTokens::OutsideColourSet)?, 1))
                 };
-                let items: Result<Vec<_>, String> = items.iter().map(token).collect();
-                Ok(Bag::sum(items.map_err(|why| bad(&why))?).unwrap_or_default())
+                let items: Result<Vec<_>, _> = items.iter().map(token).collect();
+                Ok(Bag::sum(items?).unwrap_or_default())
             }
             Json::String(text) => match text.parse() {
                 Ok(count) if is_plain => Ok(Bag::of(Value::Unit, count)),
                 _ => {
                     let text = Source::whole("tokens", text.as_str()).all();
-                    let bag = self.net.environment.scope().marking(&text, colours);
-                    bag.map_err(|errors| bad(errors.first().map_or("", |error| &error.message)))
+                    self.net.environment.scope().marking(&text, colours).map_err(|errors| {
+                        let why = errors.into_iter().next().map(|error| error.message);
+                        BadTokens::OutsideColourSet(why.unwrap_or_default())
+                    })
                 }
             },
-            _ => Err(bad("write a multiset as a string, or an array of tokens")),
+            _ => Err(BadTokens::Malformed("write a multiset as a string, or an array of tokens")),
         }
     }
+}
+
+/// Why some JSON gives no tokens of a place.
+pub(crate) enum BadTokens {
+    /// It has none of the three forms that tokens may have.
+    Malformed(&'static str),
+    /// It has such a form, but the place could never hold it: `[7]` where the colours are 1 to 3.
+    OutsideColourSet(String),
+}
+
+impl BadTokens {
+    pub fn describe(&self, place: &str, tokens: &Json) -> String {
+        let why = match self {
+            Self::Malformed(why) => why,
+            Self::OutsideColourSet(why) => why.as_str(),
+        };
+        format!("cannot read {} as the tokens of `{place}`: {why}", excerpt(tokens))
+    }
+}
+
+/// The start of some JSON, for a message.
+pub(super) fn excerpt(json: &Json) -> String {
+    const MAX_CHARS: usize = 200;
+    let mut text = json.to_string();
+    if let Some((end, _)) = text.char_indices().nth(MAX_CHARS) {
+        text.replace_range(end.., "…");
+    }
+    text
 }
 
 /// A JSON string, number or Boolean as CPN ML.

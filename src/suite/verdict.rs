@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use crate::diagnostic::Diagnostic;
+use crate::limits::Stop;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Pass,
@@ -42,4 +45,16 @@ pub(crate) struct Outcome {
     pub name: String,
     pub verdict: Verdict,
     pub duration: Duration,
+}
+
+/// What a run of a whole suite comes to.
+#[derive(Debug, Default)]
+pub(crate) struct Verdicts {
+    /// One for each test, in order. A test that a limit cut off is inconclusive.
+    pub outcomes: Vec<Outcome>,
+    pub stopped_by: Option<Stop>,
+    /// If the suite is a log, how many of its events were skipped.
+    pub skipped_events: Option<u64>,
+    /// Why the passes may mean less than they seem to.
+    pub warnings: Vec<Diagnostic>,
 }

@@ -5,7 +5,7 @@ mod promela;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use pnml::write_pnml;
+pub(crate) use pnml::Pnml;
 pub(crate) use promela::Promela;
 
 use crate::ml::Kind;

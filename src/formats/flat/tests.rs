@@ -23,7 +23,7 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
 #[test]
 fn a_net_survives_a_round_trip_through_pnml() {
     let before = ground(NET);
-    let after = ground(&written(|out| write_pnml(&before, out)));
+    let after = ground(&written(|out| Pnml::new(&before).write(out)));
     let outline = |ground: &GroundNet| {
         let levels = levels(ground);
         let transitions = (0..ground.transition_count()).map(|t| {

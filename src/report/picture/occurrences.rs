@@ -11,7 +11,9 @@ use crate::explore::{Record, StateSpace, explore_within};
 use crate::graph::{self, Components, Graph};
 use crate::limits::Limits;
 use crate::net::{Marking, Net};
+use crate::reduce::Reduced;
 use crate::report::extent::plural;
+use crate::report::graph::reduction_mark;
 use crate::suite::Covered;
 
 /// A larger picture cannot be read.
@@ -41,7 +43,13 @@ pub(crate) struct Figure {
 
 impl Figure {
     /// Explores as much as a picture needs, so that it serves huge and infinite graphs too.
-    pub fn sketch(
+    pub fn sketch(reduced: &Reduced, covered: Option<&Covered>, limits: &Limits) -> Result<Self> {
+        let mut figure = Self::explore(&reduced.engine, covered, limits)?;
+        figure.caption.extend(reduction_mark(&reduced.reductions).map(|mark| format!(" {mark}")));
+        Ok(figure)
+    }
+
+    fn explore(
         engine: &Arc<dyn Engine>,
         covered: Option<&Covered>,
         limits: &Limits,
@@ -63,7 +71,7 @@ impl Figure {
     }
 
     /// The picture of a complete graph. Markings and arcs are coloured by what is `covered`.
-    pub fn of(space: &StateSpace, covered: Option<&Covered>, limits: &Limits) -> Result<Self> {
+    fn of(space: &StateSpace, covered: Option<&Covered>, limits: &Limits) -> Result<Self> {
         let graph = space.require_graph()?;
         if graph.node_count() <= MAX_NODES && graph.arc_count() <= MAX_EDGES {
             return Self::markings(

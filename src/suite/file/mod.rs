@@ -15,17 +15,23 @@ use serde_json::Value as Json;
 pub(crate) use xes::{BINDING_KEY, DRAW_KEY, EXPECT_KEY, TIME_KEY, TRANSITION_KEY};
 
 use super::names::Names;
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
 use crate::limits::Limits;
 use crate::ml::{Bag, Value};
 use crate::net::{Binding, Net, PlaceId, TransitionId};
 
+#[derive(Default)]
 pub(crate) struct Suite {
     pub file: Arc<str>,
     /// An event log leaves out silent transitions, and need not say which binding occurred.
     pub is_log: bool,
     pub tests: Vec<Test>,
+    /// For a log, how many of its events are no step of any test.
+    pub skipped_events: Option<u64>,
+    /// Why the suite may test less than its author thinks.
+    pub warnings: Vec<Diagnostic>,
     calls: Vec<Call>,
     expectations: Vec<Expectation>,
 }
@@ -83,9 +89,8 @@ impl Call {
 impl Suite {
     /// Reads JSON Lines or an XES log, told apart by their content.
     pub fn read(input: Input<'_>, net: &Net, limits: &Limits) -> Result<Self> {
-        let (file, is_log) = (Arc::clone(&input.file), input.is_markup());
-        let suite =
-            Self { file, is_log, tests: Vec::new(), calls: Vec::new(), expectations: Vec::new() };
+        let is_log = input.is_markup();
+        let suite = Self { file: Arc::clone(&input.file), is_log, ..Self::default() };
         let mut builder = Builder {
             net,
             names: Names::new(net),
@@ -97,7 +102,21 @@ impl Suite {
             true => xes::read(input, &mut builder, limits)?,
             false => jsonl::read(input, &mut builder, limits)?,
         }
-        Ok(builder.suite)
+        let mut suite = builder.suite;
+        suite.warnings.extend(suite.emptiness());
+        Ok(suite)
+    }
+
+    /// Warns of a suite without a step, which is nearly always a mistake.
+    fn emptiness(&self) -> Option<Diagnostic> {
+        let message = match &self.tests[..] {
+            [] => "the suite is empty: it holds no tests",
+            tests if tests.iter().all(|test| test.steps.is_empty()) => {
+                "the suite is empty: none of its tests has a step"
+            }
+            _ => return None,
+        };
+        Some(Diagnostic::warning(message).located(&self.file))
     }
 
     pub fn call(&self, step: &Step) -> &Call {
@@ -178,7 +197,10 @@ impl Builder<'_> {
         self.number(
             ["place", place, &tokens.to_string()].into_iter(),
             |Self { names, suite, .. }| {
-                let read = |place| Ok((place, names.tokens(place, tokens)?));
+                let read = |id| match names.tokens(id, tokens) {
+                    Ok(bag) => Ok((id, bag)),
+                    Err(bad) => Err(bad.describe(place, tokens)),
+                };
                 suite.expectations.push(names.place(place).and_then(read));
                 suite.expectations.len()
             },
