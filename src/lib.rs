@@ -24,6 +24,8 @@ mod net;
 
 mod formats;
 
+mod structure;
+
 mod store;
 
 mod engine;

@@ -1,14 +1,12 @@
 //! Which field of a packed marking tells each place's tokens.
 //!
 //! A place that never changes needs no field, and places that always change alike share one. The
-//! places of a [unit](super::units) share a field that names the marked one. Each other place gets
+//! places of a [unit](disjoint_units) share a field that names the marked one. Each other place gets
 //! a counter. Every field is a linear function of the marking, so firing adds a constant to it.
 
-use hashbrown::HashMap;
-
-use super::units::{self, Incidence};
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundArcs, GroundNet, Tokens};
+use crate::structure::{Incidence, disjoint_units};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum View {
@@ -61,12 +59,12 @@ impl Encoding {
     pub fn new(net: &GroundNet, limits: &Limits) -> Result<Self, Stop> {
         let incidence = Incidence::new(net);
         limits.check()?;
-        let leaders = leaders(net, &incidence);
+        let leaders = incidence.first_twins(net);
         let leads: Vec<_> =
             leaders.iter().enumerate().map(|(place, &l)| l == Some(place)).collect();
         let mut views: Vec<_> = net.places.iter().map(|_| None).collect();
         let mut fields = Vec::new();
-        for unit in units::cover(net, &incidence, &leads, limits)? {
+        for unit in disjoint_units(net, &incidence, &leads, limits)? {
             // Where the unit's token may be on a place outside this field, 0 says so.
             let (field, first) = (fields.len() as u32, u32::from(!unit.whole));
             fields.push(Field::Unit { codes: first + unit.places.len() as u32 });
@@ -147,20 +145,4 @@ impl Encoding {
         tests.dedup();
         true
     }
-}
-
-/// For each place that can change, the first place that always has the same tokens.
-fn leaders(net: &GroundNet, incidence: &Incidence) -> Vec<Option<usize>> {
-    let mut first = HashMap::new();
-    let leader = |place: usize| {
-        let changes = incidence.of_place(place as u32);
-        if incidence.is_reset(place as u32) {
-            Some(place)
-        } else if changes.is_empty() {
-            None
-        } else {
-            Some(*first.entry((net.places[place].initial, changes)).or_insert(place))
-        }
-    };
-    (0..net.places.len()).map(leader).collect()
 }

@@ -11,7 +11,6 @@ mod layout;
 mod sparse;
 mod sparse_census;
 mod tables;
-mod units;
 
 #[cfg(test)]
 mod tests;

@@ -7,10 +7,10 @@ use hashbrown::HashMap;
 
 use super::super::delta::Delta;
 use super::deletion::Deletion;
-use super::dependencies::Node;
 use super::{Proviso, Sets};
 use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
 use crate::net::{ArcKind, Net, Rows};
+use crate::structure::DependencyNode;
 
 /// A worker forgets the sizes of multisets when it knows this many.
 const SIZES_KEPT: usize = 1 << 18;
@@ -47,7 +47,7 @@ struct View {
     real: Arc<dyn Engine>,
     cells: Vec<Cell>,
     sizes: HashMap<(usize, Cell), u64>,
-    transitions: HashMap<BindingId, Node>,
+    transitions: HashMap<BindingId, DependencyNode>,
 }
 
 impl View {
@@ -71,7 +71,7 @@ impl View {
         tokens.extend(cells.iter().enumerate().map(size));
     }
 
-    fn node(&mut self, id: BindingId) -> Node {
+    fn node(&mut self, id: BindingId) -> DependencyNode {
         if self.real.ground().is_some() {
             return id.0;
         }
@@ -89,9 +89,9 @@ pub(super) struct Chooser {
     all: Successors,
     tokens: Vec<u64>,
     /// The node of each arc of the current marking, and the same without repeats.
-    nodes: Vec<Node>,
-    enabled: Vec<Node>,
-    chosen: Vec<Node>,
+    nodes: Vec<DependencyNode>,
+    enabled: Vec<DependencyNode>,
+    chosen: Vec<DependencyNode>,
 }
 
 impl Chooser {
@@ -130,7 +130,7 @@ impl Chooser {
             }
             Proviso::Descent(order) => {
                 let mut after = Vec::new();
-                let mut descends = |&(arc, _): &(usize, &Node)| {
+                let mut descends = |&(arc, _): &(usize, &DependencyNode)| {
                     view.tokens(all.target(arc, *width), &mut after);
                     order
                         .iter()

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::dependencies::{Dependencies, Node};
+use crate::structure::{Dependencies, DependencyNode};
 
 /// A minimal set need not be a smallest one, so sets are also built around so many other
 /// transitions.
@@ -28,8 +28,8 @@ pub(super) struct Deletion {
     graph: Arc<Dependencies>,
     states: Vec<State>,
     /// The nodes that this attempt has deleted, and those that it has cost an excuse.
-    deleted: Vec<Node>,
-    weakened: Vec<Node>,
+    deleted: Vec<DependencyNode>,
+    weakened: Vec<DependencyNode>,
     /// How many enabled transitions remain.
     remaining: usize,
     /// Edges followed so far.
@@ -44,7 +44,12 @@ impl Deletion {
 
     /// Replaces `chosen` with the enabled transitions of a small stubborn set, of which there is
     /// one at least if any is enabled. Of equally good sets, earlier transitions win.
-    pub fn smallest(&mut self, tokens: &[u64], enabled: &[Node], chosen: &mut Vec<Node>) {
+    pub fn smallest(
+        &mut self,
+        tokens: &[u64],
+        enabled: &[DependencyNode],
+        chosen: &mut Vec<DependencyNode>,
+    ) {
         chosen.clear();
         if enabled.len() < 2 {
             return chosen.extend(enabled);
@@ -71,9 +76,9 @@ impl Deletion {
     pub fn towards(
         &mut self,
         tokens: &[u64],
-        enabled: &[Node],
-        targets: &[Node],
-        chosen: &mut Vec<Node>,
+        enabled: &[DependencyNode],
+        targets: &[DependencyNode],
+        chosen: &mut Vec<DependencyNode>,
     ) {
         // A transition that only a priority disables stays so while an enabled one is in the set.
         let fewest = usize::from(self.graph.has_priorities);
@@ -81,7 +86,7 @@ impl Deletion {
         chosen.extend(self.kept(enabled));
     }
 
-    fn kept(&self, enabled: &[Node]) -> impl Iterator<Item = Node> {
+    fn kept(&self, enabled: &[DependencyNode]) -> impl Iterator<Item = DependencyNode> {
         enabled.iter().copied().filter(|&node| !self.states[node as usize].is_deleted)
     }
 
@@ -89,8 +94,8 @@ impl Deletion {
     fn minimise(
         &mut self,
         tokens: &[u64],
-        enabled: &[Node],
-        protected: &[Node],
+        enabled: &[DependencyNode],
+        protected: &[DependencyNode],
         wanted: Range<usize>,
     ) -> bool {
         self.states.fill(State::default());
@@ -116,16 +121,17 @@ impl Deletion {
     }
 
     /// Deletes a node and all that cannot stay without it. False if that deletes too much.
-    fn delete(&mut self, first: Node, tokens: &[u64], fewest: usize) -> bool {
+    fn delete(&mut self, first: DependencyNode, tokens: &[u64], fewest: usize) -> bool {
         let Self { graph, states, deleted, weakened, remaining, work } = self;
         deleted.clear();
         weakened.clear();
-        let mut remove = |node: Node, state: &mut State, deleted: &mut Vec<Node>| {
-            state.is_deleted = true;
-            deleted.push(node);
-            *remaining -= usize::from(state.is_enabled);
-            !state.is_protected && *remaining >= fewest
-        };
+        let mut remove =
+            |node: DependencyNode, state: &mut State, deleted: &mut Vec<DependencyNode>| {
+                state.is_deleted = true;
+                deleted.push(node);
+                *remaining -= usize::from(state.is_enabled);
+                !state.is_protected && *remaining >= fewest
+            };
         remove(first, &mut states[first as usize], deleted);
         let mut next = 0;
         while let Some(&node) = deleted.get(next) {

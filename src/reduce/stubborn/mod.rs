@@ -2,14 +2,13 @@
 //!
 //! A set is stubborn if no sequence of bindings outside it can enable a member, or disable an
 //! enabled one, and each enabled member can be moved to the front of such a sequence. That keeps
-//! every dead marking. [`dependencies`] says what such a set must hold, and [`deletion`] finds one.
+//! every dead marking. [`Dependencies`] says what such a set must hold, and [`deletion`] finds one.
 //!
 //! The arcs of a marking depend on that marking alone, the [`Proviso`] included. So the graph does
 //! not depend on the schedule, and a quotient may be taken of it.
 
 mod choice;
 mod deletion;
-mod dependencies;
 mod scout;
 
 #[cfg(test)]
@@ -18,7 +17,6 @@ mod tests;
 use std::sync::Arc;
 
 use self::choice::{Chooser, flow_order};
-use self::dependencies::Dependencies;
 use self::scout::Plan;
 use super::{Stubborn, Symmetry};
 use crate::diagnostic::Diagnostic;
@@ -26,6 +24,7 @@ use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Word};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::{Binding, GroundNet, Marking, Net};
+use crate::structure::Dependencies;
 
 /// What keeps a binding from being ignored for ever.
 enum Proviso {

@@ -15,11 +15,11 @@ use hashbrown::HashMap;
 
 use super::super::delta::Delta;
 use super::deletion::Deletion;
-use super::dependencies::{Dependencies, Node};
 use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::Rows;
+use crate::structure::{Dependencies, DependencyNode};
 
 /// The work of the first walk, in edges of the dependency graph. The later steps get multiples.
 pub(super) const BUDGET: u64 = 30_000_000;
@@ -30,14 +30,14 @@ const ARC_WORK: u64 = 200;
 /// What is fired besides the stubborn set for dead markings.
 #[derive(Default)]
 pub(super) struct Plan {
-    pub detours: HashMap<Delta, Vec<Node>>,
-    pub targets: Vec<Node>,
+    pub detours: HashMap<Delta, Vec<DependencyNode>>,
+    pub targets: Vec<DependencyNode>,
 }
 
 struct Visit {
     marking: Rc<Delta>,
     /// The visit and the binding that led here, until that arc is known to be in the graph.
-    way: Option<(usize, Node)>,
+    way: Option<(usize, DependencyNode)>,
 }
 
 /// The part of a graph that has been walked, breadth-first.
@@ -58,7 +58,7 @@ impl Walk {
         walk
     }
 
-    fn visit(&mut self, marking: Delta, way: Option<(usize, Node)>) -> u32 {
+    fn visit(&mut self, marking: Delta, way: Option<(usize, DependencyNode)>) -> u32 {
         *self.numbers.entry(Rc::new(marking)).or_insert_with_key(|marking| {
             self.visits.push(Visit { marking: marking.clone(), way });
             self.visits.len() as u32 - 1
@@ -96,7 +96,7 @@ struct Scout<'a> {
     /// By class: whether it may be able to occur and is not known to be in the graph.
     is_missing: Vec<bool>,
     missing: usize,
-    detours: HashMap<Delta, Vec<Node>>,
+    detours: HashMap<Delta, Vec<DependencyNode>>,
 }
 
 /// `quotient` is the real engine, under symmetry if that is wanted.
@@ -138,16 +138,18 @@ pub(super) fn plan(
 }
 
 impl Scout<'_> {
-    fn is_missing(&self, binding: Node) -> bool {
+    fn is_missing(&self, binding: DependencyNode) -> bool {
         self.is_missing[self.classes[binding as usize] as usize]
     }
 
-    fn missing_bindings(&self) -> Vec<Node> {
-        (0..self.classes.len() as Node).filter(|&binding| self.is_missing(binding)).collect()
+    fn missing_bindings(&self) -> Vec<DependencyNode> {
+        (0..self.classes.len() as DependencyNode)
+            .filter(|&binding| self.is_missing(binding))
+            .collect()
     }
 
     /// Notes that a binding is in the graph or cannot occur. True if that is news.
-    fn settle(&mut self, binding: Node) -> bool {
+    fn settle(&mut self, binding: DependencyNode) -> bool {
         let class = self.classes[binding as usize] as usize;
         let was_missing = std::mem::take(&mut self.is_missing[class]);
         self.missing -= usize::from(was_missing);
@@ -167,7 +169,7 @@ impl Scout<'_> {
     }
 
     /// Looks for ways to occurrences of `targets`, which are whole classes.
-    fn seek(&mut self, mut targets: Vec<Node>, budget: u64) -> Result<()> {
+    fn seek(&mut self, mut targets: Vec<DependencyNode>, budget: u64) -> Result<()> {
         let (mut walk, end) = (Walk::new(), self.deletion.work + budget);
         while !targets.is_empty() && !walk.is_complete() && self.deletion.work < end {
             let visit = walk.is_full.len();
@@ -189,7 +191,11 @@ impl Scout<'_> {
     }
 
     /// Expands the walk's next marking, and returns the bindings that it fired.
-    fn expand(&mut self, walk: &mut Walk, targets: Option<&[Node]>) -> Result<Vec<Node>> {
+    fn expand(
+        &mut self,
+        walk: &mut Walk,
+        targets: Option<&[DependencyNode]>,
+    ) -> Result<Vec<DependencyNode>> {
         let (visit, mut cells, mut chosen) = (walk.is_full.len(), Vec::new(), Vec::new());
         if visit % 64 == 63 {
             self.limits.check()?

@@ -13,11 +13,12 @@ use crate::net::{
     ArcKind, GroundNet, Label, Net, NetArc, PlaceId, Priority, Rows, Transition, rules,
 };
 
-pub(super) type Node = u32;
+/// A transition by its number or, past the last transition, a group of them.
+pub(crate) type DependencyNode = u32;
 
 /// A condition on a place's tokens that disables a transition.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Lack {
+pub(crate) struct Lack {
     place: u32,
     /// The place holds at least `bound` tokens, rather than fewer.
     too_many: bool,
@@ -25,7 +26,8 @@ pub(super) struct Lack {
 }
 
 impl Lack {
-    /// Stands for whatever the numbers of tokens do not show.
+    /// Holds in every marking. It stands for a reason that numbers of tokens do not show, such as
+    /// a missing colour.
     const ALWAYS: Self = Self { place: 0, too_many: true, bound: 0 };
 
     #[inline]
@@ -47,15 +49,17 @@ enum Use {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {
+    /// All transitions that use this place in this way.
     Users(u32, Use),
+    /// All transitions of this priority.
     Level(Priority),
     /// All transitions at least as urgent as this.
     Urgent(Priority),
     /// All that could enable some binding of a transition that is not expanded.
-    Helpers(Node),
+    Helpers(DependencyNode),
 }
 
-/// One transition, as far as stubborn sets care.
+/// How one transition uses places, what can disable it, and its priority.
 #[derive(Default)]
 struct Profile {
     uses: Vec<(u32, Use)>,
@@ -63,16 +67,18 @@ struct Profile {
     priority: Priority,
 }
 
-pub(super) struct Dependencies {
+/// The and/or graph, with its edges reversed: from a node to those that rely on it.
+pub(crate) struct Dependencies {
     transitions: usize,
     nodes: usize,
     pub has_priorities: bool,
-    needed_by: Rows<Node>,
-    excused_by: Rows<(Node, Lack)>,
+    needed_by: Rows<DependencyNode>,
+    excused_by: Rows<(DependencyNode, Lack)>,
     lacks: Rows<Lack>,
 }
 
 impl Dependencies {
+    /// The graph in which each binding is a transition.
     pub fn of_bindings(net: &GroundNet) -> Self {
         let profile = |transition| {
             let (arcs, priority) = (net.arcs(transition), net.priority(transition));
@@ -92,6 +98,7 @@ impl Dependencies {
         Self::new((0..net.transition_count()).map(profile).collect(), false)
     }
 
+    /// The graph of a net that is not expanded, in which a transition stands for all its bindings.
     pub fn of_transitions(net: &Net) -> Result<Self> {
         let mut profiles: Vec<_> = net.transitions.iter().map(|each| profile(net, each)).collect();
         for rule in rules(net)?.iter().flatten() {
@@ -132,23 +139,23 @@ impl Dependencies {
     }
 
     #[inline]
-    pub fn is_group(&self, node: Node) -> bool {
+    pub fn is_group(&self, node: DependencyNode) -> bool {
         node as usize >= self.transitions
     }
 
     #[inline]
-    pub fn needed_by(&self, node: Node) -> &[Node] {
+    pub fn needed_by(&self, node: DependencyNode) -> &[DependencyNode] {
         self.needed_by.row(node as usize)
     }
 
     /// The transitions that a group excuses, each while it has this lack.
     #[inline]
-    pub fn excused_by(&self, node: Node) -> &[(Node, Lack)] {
+    pub fn excused_by(&self, node: DependencyNode) -> &[(DependencyNode, Lack)] {
         self.excused_by.row(node as usize)
     }
 
     #[inline]
-    pub fn lacks(&self, transition: Node) -> &[Lack] {
+    pub fn lacks(&self, transition: DependencyNode) -> &[Lack] {
         self.lacks.row(transition as usize)
     }
 }
@@ -196,11 +203,11 @@ fn is_test(arcs: &[&NetArc]) -> bool {
 struct Builder {
     /// The node of the first group.
     first: usize,
-    groups: HashMap<Group, Node>,
+    groups: HashMap<Group, DependencyNode>,
     /// A node, and one that it needs.
-    needs: Vec<(Node, Node)>,
+    needs: Vec<(DependencyNode, DependencyNode)>,
     /// A group, and what it excuses.
-    excuses: Vec<(Node, (Node, Lack))>,
+    excuses: Vec<(DependencyNode, (DependencyNode, Lack))>,
     /// The priorities, the most urgent first.
     levels: Vec<Priority>,
     /// The most urgent priority among the users of a place.
@@ -208,16 +215,16 @@ struct Builder {
 }
 
 impl Builder {
-    fn node(&mut self, group: Group) -> Node {
-        let next = (self.first + self.groups.len()) as Node;
+    fn node(&mut self, group: Group) -> DependencyNode {
+        let next = (self.first + self.groups.len()) as DependencyNode;
         *self.groups.entry(group).or_insert(next)
     }
 
-    fn need(&mut self, node: Node, group: Group) {
+    fn need(&mut self, node: DependencyNode, group: Group) {
         self.needs.extend(self.groups.get(&group).map(|&group| (node, group)));
     }
 
-    fn enlist(&mut self, transition: Node, profile: &Profile) {
+    fn enlist(&mut self, transition: DependencyNode, profile: &Profile) {
         for &(place, how) in &profile.uses {
             let group = self.node(Group::Users(place, how));
             self.needs.push((group, transition));
@@ -247,7 +254,7 @@ impl Builder {
         }
     }
 
-    fn add_conflicts(&mut self, transition: Node, profile: &Profile) {
+    fn add_conflicts(&mut self, transition: DependencyNode, profile: &Profile) {
         let mut wakes_urgent = false;
         for &(place, how) in &profile.uses {
             let (rivals, helped): (&[Use], _) = match how {
@@ -272,7 +279,7 @@ impl Builder {
         }
     }
 
-    fn add_excuses(&mut self, transition: Node, profile: &Profile, has_bindings: bool) {
+    fn add_excuses(&mut self, transition: DependencyNode, profile: &Profile, has_bindings: bool) {
         for &lack in &profile.lacks {
             let cure = if lack.too_many { Use::Takes } else { Use::Adds };
             let group = self.groups.get(&Group::Users(lack.place, cure));

@@ -8,68 +8,35 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::Incidence;
 use crate::limits::{Limits, Stop};
-use crate::net::{GroundNet, Rows};
+use crate::net::{GroundNet, GroundPlace};
 
 /// Steps of search for each entry of the incidence matrix, and for the whole net.
 const STEPS_PER_CHANGE: usize = 200;
 const MAX_STEPS: usize = 20_000_000;
 
-/// Wrong turns allowed in the search for one unit.
+/// How often the search for one unit may backtrack.
 const MAX_RETREATS: usize = 64;
 
-/// How many unbalanced transitions are compared for the one with the fewest remedies.
+/// How many unbalanced transitions are compared to find the one that the fewest places can balance.
 const LOOKAHEAD: usize = 16;
 
-/// The change that each transition makes to each place, both ways round.
-pub(super) struct Incidence {
-    by_transition: Rows<(u32, i64)>,
-    by_place: Rows<(u32, i64)>,
-    reset: Vec<bool>,
-}
-
-impl Incidence {
-    pub fn new(net: &GroundNet) -> Self {
-        let (mut by_transition, mut reset) = (Rows::default(), vec![false; net.places.len()]);
-        for arcs in (0..net.transition_count()).map(|transition| net.arcs(transition)) {
-            by_transition.push(arcs.changes());
-            arcs.resets.iter().for_each(|&place| reset[place as usize] = true);
-        }
-        let by_place = Rows::grouped(net.places.len(), || {
-            (0..net.transition_count()).flat_map(|t| {
-                by_transition
-                    .row(t)
-                    .iter()
-                    .map(move |&(place, change)| (place as usize, (t as u32, change)))
-            })
-        });
-        Self { by_transition, by_place, reset }
-    }
-
-    pub fn of_place(&self, place: u32) -> &[(u32, i64)] {
-        self.by_place.row(place as usize)
-    }
-
-    pub fn is_reset(&self, place: u32) -> bool {
-        self.reset[place as usize]
-    }
-}
-
-/// The places of a unit that share one field.
-pub(super) struct Unit {
+/// Places that hold at most one token between them.
+pub(crate) struct Unit {
     pub places: Vec<u32>,
     /// Whether one of these is always marked. If so, the first is the one marked at the start.
     pub whole: bool,
 }
 
-/// Disjoint parts of units, over the places that are `wanted`.
-pub(super) fn cover(
+/// Units that share no place and hold only places that are `wanted`. A place may be in none.
+pub(crate) fn disjoint_units(
     net: &GroundNet,
     incidence: &Incidence,
     wanted: &[bool],
     limits: &Limits,
 ) -> Result<Vec<Unit>, Stop> {
-    let mut search = Search::new(net, incidence, wanted);
+    let mut search = UnitSearch::new(net, incidence, wanted);
     let is_seed = |&place: &u32| {
         net.places[place as usize].initial == 1
             && wanted[place as usize]
@@ -116,30 +83,34 @@ fn share_out(units: Vec<Unit>, mut free: Vec<bool>) -> Vec<Unit> {
     parts
 }
 
-struct Search<'a> {
+/// A set of places that is being grown into a unit.
+struct UnitSearch<'a> {
     incidence: &'a Incidence,
-    /// Empty at the start, never reset, and not in the set.
+    /// For each place, whether it may join: it is empty at the start, never reset, and not in the set.
     eligible: Vec<bool>,
+    /// For each place, whether it is wanted and in no unit yet.
     uncovered: Vec<bool>,
     /// What each transition adds to the set's tokens.
     balance: Vec<i128>,
     /// The transitions whose balance is not 0, and where each is in this list.
     unbalanced: Vec<u32>,
     position: Vec<u32>,
+    /// What is left of the budget.
     steps: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> UnitSearch<'a> {
     fn new(net: &GroundNet, incidence: &'a Incidence, wanted: &[bool]) -> Self {
-        let places = net.places.iter().zip(&incidence.reset);
+        let is_eligible =
+            |(at, place): (u32, &GroundPlace)| place.initial == 0 && !incidence.is_reset(at);
         Self {
             incidence,
-            eligible: places.map(|(place, &reset)| place.initial == 0 && !reset).collect(),
+            eligible: (0..).zip(&net.places).map(is_eligible).collect(),
             uncovered: wanted.to_vec(),
             balance: vec![0; net.transition_count()],
             unbalanced: Vec::new(),
             position: vec![0; net.transition_count()],
-            steps: (incidence.by_place.items().len() * STEPS_PER_CHANGE).min(MAX_STEPS),
+            steps: (incidence.entries() * STEPS_PER_CHANGE).min(MAX_STEPS),
         }
     }
 
@@ -148,23 +119,23 @@ impl<'a> Search<'a> {
         if self.steps == 0 {
             return None;
         }
-        // Each place added, with the remedies that were not tried in its stead.
+        // Each place added, with the other candidates that are still to be tried in its stead.
         let mut path: Vec<(u32, Vec<u32>)> = Vec::new();
         let mut retreats = 0;
         self.count(seed, 1);
         while !self.unbalanced.is_empty() && self.steps > 0 && retreats < MAX_RETREATS {
-            let mut remedies = self.fewest_remedies();
-            retreats += usize::from(remedies.is_empty());
-            while remedies.is_empty()
+            let mut candidates = self.balancing_places();
+            retreats += usize::from(candidates.is_empty());
+            while candidates.is_empty()
                 && let Some((place, others)) = path.pop()
             {
                 self.leave(place);
-                remedies = others;
+                candidates = others;
             }
-            let Some(place) = remedies.pop() else { break };
+            let Some(place) = candidates.pop() else { break };
             self.eligible[place as usize] = false;
             self.count(place, 1);
-            path.push((place, remedies));
+            path.push((place, candidates));
         }
         let added = path.iter().map(|&(place, _)| place);
         let unit =
@@ -177,7 +148,9 @@ impl<'a> Search<'a> {
     /// A set that may lose the token of `seed` and never gains another, over uncovered places.
     /// Empty if `seed` can be marked again.
     fn follow(&mut self, seed: u32) -> Vec<u32> {
-        let (incidence, mut set, mut next) = (self.incidence, Vec::new(), 0);
+        let incidence = self.incidence;
+        let mut set = Vec::new();
+        let mut next = 0;
         if self.gains_nothing(seed) {
             self.count(seed, 1);
             set.push(seed);
@@ -185,9 +158,7 @@ impl<'a> Search<'a> {
         while let Some(&member) = set.get(next) {
             next += 1;
             let consumers = incidence.of_place(member).iter().filter(|entry| entry.1 < 0);
-            for &(place, _) in
-                consumers.flat_map(|entry| incidence.by_transition.row(entry.0 as usize))
-            {
+            for &(place, _) in consumers.flat_map(|entry| incidence.of_transition(entry.0)) {
                 if self.steps == 0 {
                     break;
                 }
@@ -218,7 +189,7 @@ impl<'a> Search<'a> {
         self.count(place, -1);
     }
 
-    /// Adds a place's changes to the balances, or takes them away.
+    /// Adds a place's changes to the balances if `sign` is 1, and takes them away if it is -1.
     fn count(&mut self, place: u32, sign: i128) {
         let changes = self.incidence.of_place(place);
         self.steps = self.steps.saturating_sub(changes.len());
@@ -239,20 +210,23 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The places that would help the most constrained transition, the most promising last.
-    fn fewest_remedies(&mut self) -> Vec<u32> {
-        let remedies = |transition: u32| {
+    /// Picks the unbalanced transition that the fewest places can bring nearer to balance, and
+    /// returns those places, the most promising last.
+    fn balancing_places(&mut self) -> Vec<u32> {
+        let candidates = |transition: u32| {
             let wanted = -self.balance[transition as usize].signum() as i64;
-            let changes = self.incidence.by_transition.row(transition as usize).iter();
+            let changes = self.incidence.of_transition(transition).iter();
             let eligible = &self.eligible;
             changes
                 .filter(move |&&(p, change)| change.signum() == wanted && eligible[p as usize])
                 .map(|c| c.0)
         };
-        let (mut fewest, mut chosen, mut work) = (usize::MAX, 0, 0);
+        let mut fewest = usize::MAX;
+        let mut chosen = 0;
+        let mut work = 0;
         for &transition in self.unbalanced.iter().rev().take(LOOKAHEAD) {
-            work += self.incidence.by_transition.row(transition as usize).len();
-            let count = remedies(transition).count();
+            work += self.incidence.of_transition(transition).len();
+            let count = candidates(transition).count();
             if count < fewest {
                 (fewest, chosen) = (count, transition);
             }
@@ -260,7 +234,7 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        let mut places: Vec<_> = remedies(chosen).collect();
+        let mut places: Vec<_> = candidates(chosen).collect();
         places.sort_by_cached_key(|&place| {
             let changes = self.incidence.of_place(place);
             work += changes.len();
