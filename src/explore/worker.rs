@@ -100,11 +100,7 @@ impl Worker {
     }
 
     pub fn run(&mut self, index: usize, round: &Round<'_>) -> Option<Pause> {
-        round.frontier.join();
-        let pause = self.work(index, round).err();
-        if pause.is_some() {
-            round.frontier.pause();
-        }
+        let pause = round.frontier.take_part(|| self.work(index, round)).err();
         self.close(round.by_levels);
         self.report(round.limits);
         pause
