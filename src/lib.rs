@@ -18,6 +18,9 @@ mod limits;
 mod meter;
 mod threads;
 
+#[cfg(test)]
+mod testing;
+
 mod ml;
 
 mod net;

@@ -2,49 +2,14 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
-
-use proptest::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::*;
-use crate::engine::{self, BindingId, Bounds};
+use crate::engine::{self, BindingId, Bounds, Cell, Expander, Fault, Successors, Word};
 use crate::formats::net_from;
 use crate::graph::Graph;
-use crate::graph::testing::cases;
-use crate::net::{GroundNet, expand};
-
-/// A random P/T net as text: some state machines, which make units, and free places between them.
-pub(crate) fn random_nets() -> impl Strategy<Value = String> {
-    let kind =
-        prop_oneof![8 => Just("in"), 8 => Just("out"), 1 => Just("inhibitor"), 1 => Just("reset")];
-    let arc = (kind, 0..4_usize, prop_oneof![4 => Just(1), 1 => 2..4_u32]);
-    let moves = prop::collection::vec(prop::option::of((0..3, 0..3)), 3);
-    let transition = (moves, prop::collection::vec(arc, 0..4), 0..40);
-    (prop::collection::vec(0..4, 4), prop::collection::vec(transition, 1..12)).prop_map(
-        |(tokens, transitions)| {
-            let mut text = String::new();
-            (0..3).for_each(|m| text += &format!("place m{m}s0 = 1; place m{m}s1, m{m}s2;\n"));
-            (0..4).for_each(|p| text += &format!("place p{p} = {};\n", tokens[p]));
-            for (t, (moves, arcs, rank)) in transitions.iter().enumerate() {
-                text +=
-                    &format!("transition t{t} {} {{", if *rank == 0 { "priority 1" } else { "" });
-                for (m, (from, to)) in
-                    moves.iter().enumerate().filter_map(|(m, step)| Some((m, (*step)?)))
-                {
-                    text += &format!(" in m{m}s{from}; out m{m}s{to};");
-                }
-                for &(kind, p, weight) in arcs {
-                    text += &if kind == "reset" {
-                        format!(" reset p{p};")
-                    } else {
-                        format!(" {kind} p{p}: {weight};")
-                    };
-                }
-                text += " }\n";
-            }
-            text
-        },
-    )
-}
+use crate::net::{GroundNet, Marking, Net, expand};
+use crate::testing::{RandomNets, check_nets};
 
 /// Each enabled transition with its target, by the definition.
 pub(crate) fn naive_step(net: &GroundNet, tokens: &[u64]) -> Vec<(BindingId, Vec<u64>)> {
@@ -122,21 +87,30 @@ fn ending_of(text: &str) -> Ending {
     explore(engine_of(text), Record::Size, &limits).unwrap().ending
 }
 
-proptest! {
-    #![proptest_config(cases(150))]
+#[test]
+fn the_search_agrees_with_a_naive_one() {
+    check_nets(RandomNets::ALL_FEATURES.take(100), 100, |text| {
+        agrees_with_naive(&engine_of(text), 400)
+    });
+}
 
-    #[test]
-    fn the_search_agrees_with_a_naive_one(text in random_nets()) {
-        agrees_with_naive(&engine_of(&text), 400);
-    }
+#[test]
+fn some_random_nets_have_dead_markings_and_most_have_none() {
+    let has_dead_marking = |text: &String| {
+        explore(engine_of(text), Record::Size, &Limits::default()).unwrap().tally.dead_markings > 0
+    };
+    let with_dead = RandomNets::ALL_FEATURES.take(100).filter(has_dead_marking).count();
+    assert!((20..50).contains(&with_dead), "{with_dead} nets have a dead marking");
+}
 
-    #[test]
-    fn a_witness_can_be_pumped(text in random_nets()) {
-        let engine = engine_of(&text);
+#[test]
+fn a_witness_can_be_pumped() {
+    let nets = RandomNets { unbounded: true, markings: 5..=60, ..RandomNets::ALL_FEATURES };
+    check_nets(nets.take(60), 25, |text| {
+        let engine = engine_of(text);
         let net = engine.ground().unwrap();
-        let Some(witness) = scout::Scout::new(&engine).find_pump(50_000, &Limits::default()).unwrap() else {
-            return Ok(());
-        };
+        let witness = scout::Scout::new(&engine).find_pump(50_000, &Limits::default());
+        let Some(witness) = witness.unwrap() else { return false };
         let fire = |tokens: Vec<u64>, step: &Binding| {
             let mut arcs = naive_step(net, &tokens).into_iter();
             arcs.find(|(id, _)| engine.binding(*id) == *step).expect("the step is enabled").1
@@ -144,10 +118,96 @@ proptest! {
         let mut tokens = witness.prefix.iter().fold(net.initial(), fire);
         for _ in 0..5 {
             let more = witness.pump.iter().fold(tokens.clone(), fire);
-            prop_assert!(more.iter().sum::<u64>() > tokens.iter().sum());
+            assert!(more.iter().sum::<u64>() > tokens.iter().sum());
             tokens = more;
         }
+        true
+    });
+}
+
+/// An engine with a bug: one worker panics, some batches into the search.
+pub(super) struct Panicking {
+    inner: Arc<dyn Engine>,
+    batches: Arc<AtomicU32>,
+}
+
+impl Panicking {
+    /// Runs `search` on such an engine with four threads. It must end in the engine's panic.
+    pub fn reaches_the_caller_of(search: impl FnOnce(Arc<dyn Engine>) + Send) {
+        let ring = |n| {
+            format!(
+                "place a{n} = 1; place b{n};
+                transition s{n} {{ in a{n}; out b{n}; }} transition t{n} {{ in b{n}; out a{n}; }}"
+            )
+        };
+        let inner = engine_of(&(0..16).map(ring).collect::<String>());
+        let engine = Arc::new(Self { inner, batches: Arc::default() });
+        let run = || crate::threads::on_threads(NonZeroUsize::new(4), || search(engine));
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"a bug in the engine"));
     }
+}
+
+impl Engine for Panicking {
+    fn net(&self) -> &Arc<Net> {
+        self.inner.net()
+    }
+
+    fn ground(&self) -> Option<&Arc<GroundNet>> {
+        self.inner.ground()
+    }
+
+    fn width(&self) -> usize {
+        self.inner.width()
+    }
+
+    fn initial(&self) -> Vec<Cell> {
+        self.inner.initial()
+    }
+
+    fn expander(&self) -> Box<dyn Expander> {
+        let batches = Arc::clone(&self.batches);
+        Box::new(PanickingExpander { inner: self.inner.expander(), batches })
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.inner.unpack(packed, cells);
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        self.inner.pack(cells, packed)
+    }
+
+    fn widened(&self) -> Result<Arc<dyn Engine>> {
+        unreachable!("the net is safe")
+    }
+
+    fn marking(&self, cells: &[Cell]) -> Marking {
+        self.inner.marking(cells)
+    }
+
+    fn binding(&self, id: BindingId) -> Binding {
+        self.inner.binding(id)
+    }
+}
+
+struct PanickingExpander {
+    inner: Box<dyn Expander>,
+    batches: Arc<AtomicU32>,
+}
+
+impl Expander for PanickingExpander {
+    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
+        assert!(self.batches.fetch_add(1, Ordering::Relaxed) != 50, "a bug in the engine");
+        self.inner.expand(markings, out)
+    }
+}
+
+#[test]
+fn a_panic_in_a_worker_reaches_the_caller() {
+    Panicking::reaches_the_caller_of(|engine| {
+        _ = explore(engine, Record::Size, &Limits::default())
+    });
 }
 
 /// Counters that pass many powers of two, behind enough places that the words have few spare bits.

@@ -2,31 +2,35 @@
 
 use std::sync::Arc;
 
-use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
 
 use super::*;
 use crate::count::{Criterion, PathOptions, Requirements};
 use crate::engine::{choose, lazy_engine};
 use crate::error::ErrorKind;
-use crate::explore::tests::random_nets;
 use crate::formats::{Input, net_from};
-use crate::graph::testing::cases;
 use crate::limits::Limits;
 use crate::reduce::{Reduced, Reductions, Stubborn, stack};
+use crate::testing::{RandomNets, check_nets};
 
-/// A random net twice over, side by side, so that it has a symmetry and independent parts.
-fn doubled_nets() -> impl Strategy<Value = String> {
-    proptest::collection::vec((0..3, 0..3, any::<bool>()), 1..5).prop_map(|moves| {
-        let mut text = "place lock = 1;".to_owned();
-        for side in ["a", "b"] {
-            text += &format!("place {side}0 = 1; place {side}1, {side}2;");
-            for (t, &(from, to, locks)) in moves.iter().enumerate() {
-                let lock = if locks { "read lock;" } else { "" };
-                text +=
-                    &format!("transition {side}t{t} {{ in {side}{from}; out {side}{to}; {lock} }}");
-            }
+/// Nets whose graphs are small enough for suites that cover their paths.
+fn small_nets(count: u64) -> impl Iterator<Item = String> {
+    RandomNets { markings: 5..=16, ..RandomNets::ALL_FEATURES }.take(count)
+}
+
+/// Random nets twice over, side by side, so that they have a symmetry and independent parts.
+fn doubled_nets(count: u64) -> impl Iterator<Item = String> {
+    (0..count).map(|seed| {
+        let mut random = rand_pcg::Pcg64::seed_from_u64(seed);
+        let mut side = "place #0 = 1; place #1, #2;".to_owned();
+        for t in 0..random.random_range(1..5) {
+            // The first move leaves the initial state, so the graph is never a single marking.
+            let from = if t == 0 { 0 } else { random.random_range(0..3) };
+            let to = random.random_range(u32::from(t == 0)..3);
+            let lock = if random.random() { "read lock;" } else { "" };
+            side += &format!("transition #t{t} {{ in #{from}; out #{to}; {lock} }}");
         }
-        text
+        format!("place lock = 1; {} {}", side.replace('#', "a"), side.replace('#', "b"))
     })
 }
 
@@ -68,13 +72,14 @@ fn covered(chart: &Chart<'_>, tests: &[Sequence]) -> Covered {
     Covered::by(tests, Some(chart), &mut Player::on(chart).unwrap(), &limits()).unwrap()
 }
 
-/// Calls `check` with the chart of a small net, and with whether tests are adequate on it.
+/// Calls `check` with the chart of a net, and with whether tests are adequate on it. False if the
+/// net is too large to have a chart.
 fn with_chart(
     reduced: &Reduced,
     check: impl FnOnce(&Chart<'_>, &dyn Fn(&[Sequence], Criterion) -> bool),
-) {
+) -> bool {
     let explored = Explored::new(reduced, None, &limits()).unwrap();
-    let Ok(chart) = explored.chart(&limits()) else { return };
+    let Ok(chart) = explored.chart(&limits()) else { return false };
     check(&chart, &|tests, criterion| {
         let options = PathOptions::default();
         let required =
@@ -82,9 +87,10 @@ fn with_chart(
         required.answers[0].count.exact()
             == Some(&covered(&chart, tests).count(criterion, &options).into())
     });
+    true
 }
 
-fn generated_suites_are_adequate(reduced: &Reduced) {
+fn generated_suites_are_adequate(reduced: &Reduced) -> bool {
     with_chart(reduced, |chart, adequate| {
         for &criterion in Criterion::ALL {
             let Some(tests) = generate(chart, criterion, &Covered::default()) else { continue };
@@ -95,63 +101,84 @@ fn generated_suites_are_adequate(reduced: &Reduced) {
             let added = generate(chart, criterion, &covered(chart, &start)).unwrap();
             assert!(adequate(&[start, added].concat(), criterion), "{criterion}, extended");
         }
+    })
+}
+
+#[test]
+fn generated_suites_are_adequate_on_both_engines() {
+    let mut lazy = false;
+    check_nets(small_nets(12), 12, |net| {
+        lazy = !lazy;
+        generated_suites_are_adequate(&reduced(net, lazy, &Reductions::default()))
     });
 }
 
-proptest! {
-    #![proptest_config(cases(24))]
+#[test]
+fn generated_suites_are_adequate_under_reductions() {
+    let stubborn = Some(Stubborn::Occurrences);
+    let mut choices = [(true, None), (false, stubborn), (true, stubborn)].into_iter().cycle();
+    check_nets(doubled_nets(18).chain(small_nets(9)), 27, |net| {
+        let (symmetry, stubborn) = choices.next().unwrap();
+        let reductions = Reductions { symmetry, stubborn, equivalence: None };
+        generated_suites_are_adequate(&reduced(net, false, &reductions))
+    });
+}
 
-    #[test]
-    fn generated_suites_are_adequate_on_both_engines(net in random_nets(), lazy: bool) {
-        generated_suites_are_adequate(&reduced(&net, lazy, &Reductions::default()));
-    }
-
-    #[test]
-    fn generated_suites_are_adequate_under_reductions(net in doubled_nets(), symmetry: bool, both: bool) {
-        let stubborn = (both || !symmetry).then_some(Stubborn::Occurrences);
-        generated_suites_are_adequate(&reduced(&net, false, &Reductions { symmetry, stubborn, equivalence: None }));
-    }
-
-    /// Theorem 1 of the coverage paper, and what follows for markings and arcs.
-    #[test]
-    fn a_stronger_criterion_subsumes_a_weaker(net in prop_oneof![random_nets(), doubled_nets()]) {
-        use Criterion::*;
-        let chains = [&[Paths, KMarkingPaths, SimplePaths, LoopFreePaths, Markings][..], &[Arcs, Bindings, Transitions]];
-        with_chart(&reduced(&net, false, &Reductions::default()), |chart, adequate| {
+/// Theorem 1 of the coverage paper, and what follows for markings and arcs.
+#[test]
+fn a_stronger_criterion_subsumes_a_weaker() {
+    use Criterion::*;
+    let chains = [
+        &[Paths, KMarkingPaths, SimplePaths, LoopFreePaths, Markings][..],
+        &[Arcs, Bindings, Transitions],
+    ];
+    // A net counts if a suite for at least one kind of path was small enough.
+    check_nets(small_nets(12).chain(doubled_nets(12)), 20, |net| {
+        let mut compared = 0;
+        with_chart(&reduced(net, false, &Reductions::default()), |chart, adequate| {
             for pair in chains.iter().flat_map(|chain| chain.windows(2)) {
-                let tests = generate(chart, pair[0], &Covered::default());
-                assert!(tests.is_none_or(|tests| adequate(&tests, pair[1])), "{pair:?}");
+                let Some(tests) = generate(chart, pair[0], &Covered::default()) else { continue };
+                assert!(adequate(&tests, pair[1]), "{pair:?}");
+                compared += 1;
             }
         });
-    }
+        compared > 2
+    });
+}
 
-    #[test]
-    fn coverage_is_the_same_with_and_without_a_graph(net in random_nets()) {
-        let reduced = reduced(&net, false, &Reductions::default());
+#[test]
+fn coverage_is_the_same_with_and_without_a_graph() {
+    check_nets(small_nets(24), 24, |net| {
+        let reduced = reduced(net, false, &Reductions::default());
         with_chart(&reduced, |chart, _| {
             let mut tests = generate(chart, Criterion::Arcs, &Covered::default()).unwrap();
             tests.iter_mut().for_each(|test| test.truncate(test.len() / 2));
-            let alone = Covered::by(&tests, None, &mut Player::new(&reduced.engine).unwrap(), &limits()).unwrap();
+            let alone =
+                Covered::by(&tests, None, &mut Player::new(&reduced.engine).unwrap(), &limits())
+                    .unwrap();
             for &criterion in Criterion::ALL {
                 let count = |covered: &Covered| covered.count(criterion, &PathOptions::default());
                 assert_eq!(count(&alone), count(&covered(chart, &tests)), "{criterion}");
             }
-        });
-    }
+        })
+    });
+}
 
-    /// With every place observed, a mutant that passes on every arc is in step with the model.
-    #[test]
-    fn all_arcs_kills_every_mutant_that_can_be_killed(net in doubled_nets()) {
-        let reduced = reduced(&net, false, &Reductions::default());
+/// With every place observed, a mutant that passes on every arc is in step with the model.
+#[test]
+fn all_arcs_kills_every_mutant_that_can_be_killed() {
+    check_nets(doubled_nets(24), 24, |net| {
+        let reduced = reduced(net, false, &Reductions::default());
         with_chart(&reduced, |chart, _| {
             let options = MutateOptions { observed: None, most: 20, seed: 0 };
-            let study = |tests| Study::of_suite(&reduced.engine, tests, &options, &limits()).unwrap();
+            let study =
+                |tests| Study::of_suite(&reduced.engine, tests, &options, &limits()).unwrap();
             let tests = generate(chart, Criterion::Arcs, &Covered::default()).unwrap();
             let (full, none) = (study([tests, vec![Vec::new()]].concat()), study(Vec::new()));
             assert_eq!((full.killed(0), none.killed(0)), (full.scored(), 0));
             assert_eq!(none.scored(), full.scored());
-        });
-    }
+        })
+    });
 }
 
 #[test]

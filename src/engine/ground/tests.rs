@@ -1,10 +1,8 @@
-use proptest::prelude::*;
-
 use super::*;
-use crate::explore::tests::{agrees_with_naive, random_nets};
+use crate::explore::tests::agrees_with_naive;
 use crate::formats::net_from;
-use crate::graph::testing::cases;
 use crate::net::expand;
+use crate::testing::{RandomNets, check_nets};
 
 fn engine_of(text: &str, form: Form) -> Arc<dyn Engine> {
     let limits = Limits::default();
@@ -23,13 +21,11 @@ fn rings(rings: usize, states: usize, moving: usize) -> String {
     format!("place never; {places} {transitions}")
 }
 
-proptest! {
-    #![proptest_config(cases(150))]
-
-    #[test]
-    fn the_sparse_form_agrees_with_a_naive_search(text in random_nets()) {
-        agrees_with_naive(&engine_of(&text, Form::Sparse), 400);
-    }
+#[test]
+fn the_sparse_form_agrees_with_a_naive_search() {
+    check_nets(RandomNets::ALL_FEATURES.take(60), 60, |text| {
+        agrees_with_naive(&engine_of(text, Form::Sparse), 400)
+    });
 }
 
 #[test]

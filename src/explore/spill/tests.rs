@@ -1,5 +1,6 @@
 use super::*;
 use crate::engine::choose;
+use crate::explore::tests::Panicking;
 use crate::formats::net_from;
 
 /// 4096 markings. Its counters outgrow their first bits, and markings are reached many ways.
@@ -41,6 +42,16 @@ fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     assert_eq!((spilled.markings, spilled.tally.arcs), (4096, plain.tally.arcs));
     assert_eq!(spilled.bounds(&limits), plain.bounds(&limits));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn a_panic_in_a_worker_on_disk_reaches_the_caller() {
+    let folder = tempfile::tempdir().unwrap();
+    Panicking::reaches_the_caller_of(|engine| {
+        let spill = Spill { folder: folder.path().into(), resume: false };
+        let (folder, _) = Folder::open(&spill, &*engine).unwrap();
+        _ = Search::start(engine, folder, None, 256, &Limits::default()).unwrap().run();
+    });
 }
 
 #[test]

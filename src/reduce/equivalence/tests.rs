@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
 
 use super::*;
 use crate::engine::ground_engine;
 use crate::error::ErrorKind;
-use crate::explore::tests::{naive_graph, random_nets};
+use crate::explore::tests::naive_graph;
 use crate::explore::{Record, explore};
 use crate::formats::net_from;
 use crate::graph::Node;
-use crate::graph::testing::cases;
 use crate::net::expand;
+use crate::testing::{RandomNets, check_nets};
 
 /// Checks the equivalence that looks only at the places picked by the bits of `kept`. Returns
 /// whether it is consistent, if the net is small and some markings are equivalent.
-fn check(text: &str, kept: u16) -> Option<bool> {
+fn check(text: &str, kept: u64) -> Option<bool> {
     let limits = Limits::default();
     let ground = Arc::new(expand(&net_from(text), &limits).unwrap());
     let (markings, graph, labels) = naive_graph(&ground, 100)?;
@@ -45,13 +45,21 @@ fn check(text: &str, kept: u16) -> Option<bool> {
     (quotient.len() < markings.len()).then_some(consistent)
 }
 
-proptest! {
-    #![proptest_config(cases(200))]
+#[test]
+fn a_projection_gives_its_quotient_or_a_violation() {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(1);
+    let nets = RandomNets { markings: 10..=100, ..RandomNets::ALL_FEATURES };
+    check_nets(nets.take(100), 50, |text| check(text, random.random()) == Some(false));
+}
 
-    #[test]
-    fn a_projection_gives_its_quotient_or_a_violation(text in random_nets(), dropped: [u16; 2]) {
-        check(&text, !(dropped[0] & dropped[1]));
-    }
+#[test]
+fn dropping_a_place_that_nothing_reads_gives_a_quotient() {
+    let nets = RandomNets { markings: 10..=50, ..RandomNets::ALL_FEATURES };
+    check_nets(nets.take(40), 30, |text| {
+        // The new first place tells whether `t0` has occurred.
+        let (before, after) = text.split_once('{').unwrap();
+        check(&format!("place seen; {before} {{ reset seen; out seen; {after}"), !1) == Some(true)
+    });
 }
 
 #[test]

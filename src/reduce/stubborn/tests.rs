@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 
 use super::*;
 use crate::engine::{choose, lazy_engine};
-use crate::explore::tests::random_nets;
 use crate::explore::{Record, explore_within};
 use crate::formats::net_from;
 use crate::graph::testing::cases;
+use crate::testing::{RandomNets, check_nets};
 
 /// The number of markings, the dead ones, and the bindings that occur, as `quotient` has them.
 type Facts = (u64, BTreeSet<Marking>, BTreeSet<u32>);
@@ -28,28 +30,31 @@ fn facts(engine: Arc<dyn Engine>, quotient: &dyn Engine) -> Option<Facts> {
     Some((space.markings, dead.collect(), occurred.collect()))
 }
 
-/// A small budget leaves targets, and a large one detours.
-fn check(real: &Arc<dyn Engine>, symmetric: bool) {
+/// Returns whether the reduction left markings out. A small budget leaves targets, and a large one
+/// detours.
+fn check(real: &Arc<dyn Engine>, symmetric: bool) -> bool {
     let limits = Limits::default();
     let symmetry = symmetric.then(|| Symmetry::find(real, &limits).unwrap());
     let around = |inner| symmetry.iter().fold(inner, |inner, symmetry| symmetry.reduce(inner));
     let quotient = around(real.clone());
-    let Some((_, dead, occurred)) = facts(real.clone(), &*quotient) else { return };
+    let Some((_, dead, occurred)) = facts(real.clone(), &*quotient) else { return false };
     let reduced = |keeps, budget| {
         let engine = reduce_within(real.clone(), keeps, symmetry.as_ref(), budget, &limits);
         facts(around(engine.unwrap()), &*quotient).unwrap()
     };
-    assert_eq!(reduced(Stubborn::Deadlocks, 0).1, dead);
+    let (kept_markings, kept_dead, _) = reduced(Stubborn::Deadlocks, 0);
+    assert_eq!(kept_dead, dead);
     for &budget in &[scout::BUDGET, 0, 300][..if real.ground().is_some() { 3 } else { 1 }] {
         let (_, kept_dead, kept) = reduced(Stubborn::Occurrences, budget);
         assert_eq!((&kept_dead, &kept), (&dead, &occurred), "budget {budget}");
     }
+    facts(quotient.clone(), &*quotient).is_some_and(|(markings, ..)| kept_markings < markings)
 }
 
-fn check_both_engines(text: &str, symmetric: bool) {
+fn check_both_engines(text: &str, symmetric: bool) -> bool {
     let (net, limits) = (net_from(text), Limits::default());
-    check(&choose(net.clone(), &limits).unwrap(), symmetric);
-    check(&lazy_engine(net, &limits).unwrap(), false);
+    check(&lazy_engine(net.clone(), &limits).unwrap(), false);
+    check(&choose(net, &limits).unwrap(), symmetric)
 }
 
 /// Loosely coupled processes of two colours, which leave much to reduce and to ignore.
@@ -90,18 +95,27 @@ fn loose_nets() -> impl Strategy<Value = String> {
     })
 }
 
-proptest! {
-    #![proptest_config(cases(150))]
+#[test]
+fn plain_nets_keep_dead_markings_and_occurrences() {
+    check_nets(RandomNets::ALL_FEATURES.take(100), 40, |text| check_both_engines(text, false));
+}
 
-    #[test]
-    fn plain_nets_keep_dead_markings_and_occurrences(text in random_nets()) {
-        check_both_engines(&text, false);
-    }
+#[test]
+fn plain_nets_keep_them_under_symmetry() {
+    check_nets(RandomNets::ALL_FEATURES.take(60), 20, |text| {
+        check(&choose(net_from(text), &Limits::default()).unwrap(), true)
+    });
+}
 
-    #[test]
-    fn coloured_nets_keep_them_with_and_without_symmetry(text in loose_nets(), symmetric: bool) {
-        check_both_engines(&text, symmetric);
-    }
+#[test]
+fn coloured_nets_keep_them_with_and_without_symmetry() {
+    let mut runner = TestRunner::new(cases(150));
+    let nets = (0..150).map(|_| loose_nets().new_tree(&mut runner).unwrap().current());
+    let mut symmetric = false;
+    check_nets(nets, 40, |text| {
+        symmetric = !symmetric;
+        check_both_engines(text, symmetric)
+    });
 }
 
 #[test]
