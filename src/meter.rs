@@ -28,8 +28,10 @@ impl Gauge {
 /// Workers add to these every few milliseconds, never per marking.
 #[derive(Debug, Default)]
 pub(crate) struct Meter {
-    /// The most resident memory that a check of the limits has seen.
+    /// The most memory that has been seen to count against the limit.
     pub peak_bytes: Gauge,
+    /// The monitor's last sample of the process's resident size, or 0 while no monitor runs.
+    pub resident_bytes: Gauge,
     /// How many such checks there have been: a sign of life.
     pub polls: Gauge,
     pub found: Gauge,

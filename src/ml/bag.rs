@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{List, Value};
+use crate::limits::cancellation_point;
 
 /// A bag of at most one colour does not allocate.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +21,7 @@ impl Bag {
     /// Sums terms given in any order. `None` if a count overflows.
     pub fn sum(terms: impl IntoIterator<Item = (Value, u64)>) -> Option<Self> {
         let mut terms: SmallVec<[(Value, u64); 1]> =
-            terms.into_iter().filter(|term| term.1 > 0).collect();
+            terms.into_iter().filter(|term| term.1 > 0).inspect(|_| cancellation_point()).collect();
         terms.sort_by(|a, b| a.0.cmp(&b.0));
         let mut overflow = false;
         terms.dedup_by(|next, kept| {

@@ -8,6 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Value;
+use crate::limits::cancellation_point;
 
 #[derive(Clone, Default)]
 pub(crate) struct List(Option<Arc<Run>>);
@@ -26,6 +27,7 @@ impl List {
 
     /// Puts `count` copies of `element` in front.
     pub fn prepend(self, element: Value, count: u64) -> Self {
+        cancellation_point();
         if count == 0 { self } else { Self(Some(Arc::new(Run { element, count, rest: self }))) }
     }
 

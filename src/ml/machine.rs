@@ -12,9 +12,8 @@ use super::term::{Constructor, Match};
 use super::undrawn::Undrawn;
 use super::{Context, List, Value};
 use crate::diagnostic::{Diagnostic, Span};
-
-/// The native stack that an evaluation may use. Threads of unit tests have only 2 MB.
-const STACK_ROOM: usize = if cfg!(test) { 1 << 20 } else { crate::threads::STACK_BYTES / 2 };
+use crate::limits::cancellation_point;
+use crate::threads::own_stack_bytes;
 
 /// The fuel for one element of a list.
 pub(super) const CELL: u64 = 8;
@@ -199,6 +198,7 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub fn spend(&mut self, fuel: u64) -> Run<()> {
+        cancellation_point();
         self.fuel = self.fuel.saturating_sub(fuel);
         if self.fuel == 0 { Self::out_of_fuel() } else { Ok(()) }
     }
@@ -317,7 +317,8 @@ impl<'a> Machine<'a> {
 
     /// Runs a closure whose arguments top the stack, and pops them.
     pub fn enter(&mut self, function: &Opaque) -> Run<Value> {
-        if stack_position().abs_diff(self.origin) > STACK_ROOM {
+        // The other half is for the callers of the evaluation, and for the library's functions.
+        if stack_position().abs_diff(self.origin) > own_stack_bytes() / 2 {
             return Cause::Error("this recursion does not end, or goes too deep".into()).fail();
         }
         let base = self.stack.len() - function.body().map_or(0, |body| body.arity);

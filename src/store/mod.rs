@@ -24,7 +24,7 @@ pub(crate) use self::insert::{Cursor, Full};
 pub(crate) use self::pages::Pages;
 pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
-use crate::limits::{Limits, Stop, resident_bytes};
+use crate::limits::{Limits, Stop};
 
 pub(crate) type Word = u64;
 
@@ -125,7 +125,7 @@ impl Store {
     /// The slots and the load of the next table.
     fn next_size(&self, limits: &Limits) -> Option<(u64, u64)> {
         let slots = self.shape.slots() as u64;
-        let spare = limits.memory.saturating_sub(resident_bytes()).saturating_add(slots * 4);
+        let spare = limits.spare().saturating_add(slots * 4);
         let marking_bytes = self.width() as u64 * 8;
         // The markings that would use up the memory, together with a tight table for them.
         let affordable = (spare.saturating_add(self.capacity * marking_bytes) as f64

@@ -23,7 +23,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::threads::STACK_BYTES;
+use crate::threads::spawn_scoped;
 
 pub(crate) struct RunOptions {
     /// The program and its arguments.
@@ -68,10 +68,9 @@ pub(crate) fn run(
         (outcomes, ended)
     };
     let results = thread::scope(|scope| {
-        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job);
-        let jobs: Result<Vec<_>, _> = (0..options.jobs.min(suite.tests.len())).map(start).collect();
-        let jobs =
-            jobs.map_err(|cause| Error::input(format!("cannot start so many jobs: {cause}")))?;
+        let count = options.jobs.min(suite.tests.len());
+        let jobs = (0..count).map(|_| spawn_scoped(scope, count, job));
+        let jobs = jobs.collect::<Result<Vec<_>>>()?;
         let join = |job: thread::ScopedJoinHandle<'_, _>| {
             job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };

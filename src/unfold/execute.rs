@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
 use crate::net::Direction;
 use crate::suite::{Outcome, Process, Trouble, Verdict};
-use crate::threads::STACK_BYTES;
+use crate::threads::spawn_scoped;
 
 /// How often a tester that listens to its adapter looks for a coordination message.
 const GLANCE: Duration = Duration::from_millis(2);
@@ -150,12 +150,7 @@ impl Component {
                     }
                     None => Ok(Verdict::Pass),
                 };
-                let thread =
-                    thread::Builder::new().stack_size(STACK_BYTES / 16).spawn_scoped(scope, run);
-                running
-                    .push(thread.map_err(|error| {
-                        Error::input(format!("cannot start a tester: {error}"))
-                    })?);
+                running.push(spawn_scoped(scope, test.testers.len(), run)?);
             }
             let ended = running.into_iter().map(|thread| thread.join());
             ended

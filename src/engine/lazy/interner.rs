@@ -9,7 +9,7 @@ use ahash::RandomState;
 use crossbeam::utils::CachePadded;
 use hashbrown::HashTable;
 
-use crate::limits::Stop;
+use crate::limits::{Stop, cancellation_point};
 
 const SHARDS: usize = 128;
 const RECENT: usize = 1 << 12;
@@ -69,6 +69,7 @@ impl<T> Interner<T> {
         if is_key(guess) {
             return Ok(guess);
         }
+        cancellation_point();
         let shard = &self.shards[(full_hash >> 48) as usize % SHARDS];
         let mut shard = shard.lock().unwrap_or_else(PoisonError::into_inner);
         let (hash, column) = (full_hash as u32, column as u32);

@@ -26,7 +26,7 @@ use super::search::{self, initial_node};
 use super::{Ending, Record, StateSpace};
 use crate::engine::{BindingId, Bounds, Engine, Expander, Fault, Successors, Tally};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, Spill, Stop, resident_bytes};
+use crate::limits::{Limits, Spill, Stop};
 use crate::store::hash;
 
 /// The words of a file that are read at once, and the markings of them that are expanded at once.
@@ -57,7 +57,7 @@ pub(super) fn explore(
             return Ok(space);
         }
     }
-    let filter_bytes = limits.memory.saturating_sub(resident_bytes()) / 2;
+    let filter_bytes = limits.spare() / 2;
     let mut search = Search::start(engine, folder, progress, filter_bytes, limits)?;
     let ending = match search.run() {
         Ok(()) => Ending::Complete,

@@ -2,6 +2,7 @@
 //! listing them. Positions follow the order of [`Value`].
 
 use super::{ColourSet, Kind, Members};
+use crate::limits::cancellation_point;
 use crate::ml::Value;
 
 /// The lists or strings with a length in a range, over an alphabet of numbered letters.
@@ -88,6 +89,7 @@ impl ColourSet {
 
     /// The value at a position of [`Self::values`].
     pub fn value(&self, mut ordinal: u128) -> Option<Value> {
+        cancellation_point();
         self.size().filter(|size| ordinal < *size)?;
         let from = |low: i64| low.checked_add_unsigned(ordinal as u64);
         Some(match (self.kind(), &self.0.set.members) {
