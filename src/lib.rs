@@ -37,9 +37,13 @@ mod reduce;
 
 mod graph;
 
+mod count;
+
+mod results;
+
 mod explore;
 
-mod count;
+mod strategy;
 
 mod suite;
 

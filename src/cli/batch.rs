@@ -8,7 +8,7 @@ use super::session::{Job, Session};
 use super::{Status, output};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Spill, Stop};
-use crate::report::{Report, Table, extent, json, orbits};
+use crate::report::{Report, Table, json, orbits, size};
 
 #[derive(Args)]
 pub(super) struct Batch {
@@ -37,7 +37,7 @@ impl Batch {
         Self { models, json: false, csv: false, spill: None, resume: false }
     }
 
-    /// Prints what `work` gives for each model, with the status of its own checks.
+    /// Prints what `work` gives for each model, and passes on the worst status.
     pub fn run<R: Report>(
         &self,
         session: &Session,
@@ -55,7 +55,7 @@ impl Batch {
                 Err(error) if self.json => output::print_json(json::failure(model, error))?,
                 Err(_) => {}
             }
-            outcome.map(|(report, status)| status.max(completeness(&report)))
+            outcome.map(|(_, status)| status)
         });
         if tabulate {
             let table = table(&rows);
@@ -89,10 +89,10 @@ impl Batch {
     }
 
     fn row(&self, model: &str, report: &impl Report) -> Row {
-        let size = report.extent();
-        let figure = |found| extent::figure(size, found);
+        let size = report.size();
+        let figure = |found| size::figure(size, found);
         let mut row = vec![("model", model.to_owned()), ("status", status_cell(size.stopped_by()))];
-        row.extend([("markings", figure(size.markings)), ("arcs", figure(size.arcs))]);
+        row.extend([("markings", figure(&size.markings)), ("arcs", figure(&size.arcs))]);
         row.extend(orbits::row(size, self.csv));
         row.extend(report.row(self.csv));
         row
@@ -100,11 +100,11 @@ impl Batch {
 }
 
 pub(super) fn completeness(report: &impl Report) -> Status {
-    if report.extent().stopped_by().is_some() { Status::Incomplete } else { Status::Done }
+    if report.size().stopped_by().is_some() { Status::Incomplete } else { Status::Done }
 }
 
 fn object(model: &str, report: &impl Report) -> json::Object {
-    let mut object = extent::json(model, report.extent());
+    let mut object = size::json(model, report.size());
     report.json(&mut object);
     object
 }

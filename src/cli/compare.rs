@@ -10,13 +10,14 @@ use super::count::CountOptions;
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::{Status, output};
-use crate::count::{Criterion, count};
+use crate::count::Criterion;
 use crate::error::Result;
 use crate::limits::Stop;
 use crate::net::Net;
 use crate::reduce::{Reductions, Stubborn, stubborn_obstacle};
 use crate::report::Page;
 use crate::report::compare::{Comparison, Outcome, Trial};
+use crate::strategy::CountQuestion;
 
 /// Count under each reduction, side by side
 ///
@@ -114,8 +115,10 @@ impl Compare {
         let outcome = match obstacle {
             Some(obstacle) => Outcome::Inapplicable(obstacle.message),
             None if session.is_interrupted() => Outcome::Failed(Stop::Signal.into()),
-            None => (job.stack(net.clone(), &reductions))
-                .and_then(|reduced| count(&reduced, criteria, &options, &job.limits))
+            None => (job.strategy(net.clone(), &reductions))
+                .and_then(|strategy| {
+                    strategy.answer(&CountQuestion { criteria, options: &options })
+                })
                 .map_or_else(
                     |error| Outcome::Failed(error.or_in(&net.file)),
                     |counted| Outcome::Counted(counted.into()),

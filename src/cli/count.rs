@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::batch::Batch;
+use super::batch::{self, Batch};
 use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
 use super::{Status, output};
-use crate::count::{Criterion, PathOptions, count};
+use crate::count::{Criterion, PathOptions};
 use crate::error::Result;
 use crate::report::Page;
+use crate::strategy::CountQuestion;
 
 /// Count the requirements that each coverage criterion sets
 #[derive(Args)]
@@ -97,13 +98,14 @@ impl Count {
         let (criteria, options) = (self.counting.criteria(), self.counting.options());
         let mut page = None;
         let status = self.batch.run(session, |job, model| {
-            let reduced = job.open(model, &self.model, &self.reductions)?;
-            let requirements = count(&reduced, criteria, &options, &job.limits)?;
+            let strategy = job.prepare(model, &self.model, &self.reductions)?;
+            let requirements = strategy.answer(&CountQuestion { criteria, options: &options })?;
             if self.html.is_some() {
                 let page = page.get_or_insert_with(Page::default);
-                requirements.page(&model.to_string_lossy(), &reduced, &job.limits, page);
+                requirements.page(&model.to_string_lossy(), strategy.reduced()?, &job.limits, page);
             }
-            Ok((requirements, Status::Done))
+            let status = batch::completeness(&requirements);
+            Ok((requirements, status))
         })?;
         if let Some((path, page)) = self.html.as_ref().zip(page) {
             // A batch goes on past the model that was refused for this.

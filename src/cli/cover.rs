@@ -90,7 +90,7 @@ impl Cover {
             output::save(path, &page.finish())?;
         }
         // The share of an unknown whole proves nothing, so no threshold is judged by it.
-        if coverage.requirements.extent.stopped_by().is_some() {
+        if coverage.requirements.size.stopped_by().is_some() {
             return Ok(Status::Incomplete);
         }
         for (answer, share) in coverage.criteria() {

@@ -10,8 +10,9 @@ use super::session::{Job, Session};
 use super::{Status, output};
 use crate::diagnostic::Diagnostic;
 use crate::error::{ErrorKind, Result};
-use crate::explore::{Detail, Properties, Survey, survey};
-use crate::report::extent;
+use crate::report::size;
+use crate::results::{Check, Detail, StandardReport};
+use crate::strategy::ReportQuestion;
 
 /// Give the size of the occurrence graph and the standard report
 #[derive(Args)]
@@ -48,58 +49,69 @@ enum Flaw {
 impl Explore {
     pub fn run(&self, session: &Session) -> Result<Status> {
         if !self.mcc {
-            return self.batch.run(session, |job, model| self.survey(job, model));
+            return self.batch.run(session, |job, model| self.report(job, model));
         }
         Ok(self.batch.each(session, |job, model, _| {
-            let outcome = self.survey(job, model);
+            let outcome = self.report(job, model);
             match &outcome {
-                Ok((survey, _)) => output::print(survey.contest_lines())?,
+                Ok((report, _)) => output::print(report.contest_lines())?,
                 Err(error) if error.kind() != ErrorKind::Input => {
                     output::print("CANNOT_COMPUTE\n")?
                 }
                 Err(_) => {}
             }
-            outcome.map(|(survey, status)| status.max(batch::completeness(&survey)))
+            outcome.map(|(_, status)| status)
         }))
     }
 
-    fn survey(&self, job: &Job<'_>, model: &Path) -> Result<(Survey, Status)> {
-        let detail = match self.size_only {
-            true if !self.fail_on.contains(&Flaw::DeadTransition) => Detail::Size,
-            false if !self.mcc => Detail::Full,
-            _ => Detail::Markings,
+    fn report(&self, job: &Job<'_>, model: &Path) -> Result<(StandardReport, Status)> {
+        let detail = match (self.size_only, self.mcc) {
+            (true, _) => Detail::Size,
+            (_, true) => Detail::Markings,
+            _ => Detail::Full,
         };
-        let mut survey =
-            survey(&job.open(model, &self.model, &self.reductions)?, detail, &job.limits)?;
-        let status = self.fail_on.iter().map(|flaw| flaw.check(&survey)).max();
-        if self.size_only {
-            survey.properties = Properties::default();
-        }
-        Ok((survey, status.unwrap_or(Status::Done)))
+        let checks: Vec<_> = self.fail_on.iter().map(|flaw| flaw.check()).collect();
+        let strategy = job.prepare(model, &self.model, &self.reductions)?;
+        let report = strategy.answer(&ReportQuestion { detail, checks: &checks })?;
+        checks.iter().for_each(|&check| complain(&report, check));
+        // A check that is decided stays so, whatever limit comes later. One that is not must not pass.
+        let has = |verdict| checks.iter().any(|&check| report.verdict(check) == verdict);
+        let status = if checks.is_empty() {
+            batch::completeness(&report)
+        } else if has(Some(true)) {
+            Status::CheckFailed
+        } else if has(None) {
+            Status::Incomplete
+        } else {
+            Status::Done
+        };
+        Ok((report, status))
     }
 }
 
 impl Flaw {
-    /// A check that could not be decided must not pass, so it is incomplete.
-    fn check(self, survey: &Survey) -> Status {
-        let net = &survey.extent.net;
-        let (status, message) = match (self, &survey.properties.dead_transitions) {
-            (Self::Deadlock, _) if survey.deadlock == Some(true) => {
-                (Status::CheckFailed, "the net can deadlock".to_owned())
-            }
-            (Self::Deadlock, _) if survey.deadlock == Some(false) => return Status::Done,
-            (Self::Deadlock, _) => {
-                (Status::Incomplete, "cannot tell whether the net can deadlock".to_owned())
-            }
-            (Self::DeadTransition, Some(dead)) if dead.is_empty() => return Status::Done,
-            (Self::DeadTransition, Some(dead)) => {
-                (Status::CheckFailed, format!("dead transitions: {}", extent::names(net, dead)))
-            }
-            (Self::DeadTransition, None) => {
-                (Status::Incomplete, "cannot tell whether every transition can occur".to_owned())
-            }
-        };
-        output::complain(&[Diagnostic::error(message).located(&net.file)]);
-        status
+    fn check(self) -> Check {
+        match self {
+            Self::Deadlock => Check::Deadlock,
+            Self::DeadTransition => Check::DeadTransition,
+        }
     }
+}
+
+/// Says why a check does not pass, if it does not.
+fn complain(report: &StandardReport, check: Check) {
+    let net = &report.size.net;
+    let message = match (check, report.verdict(check)) {
+        (_, Some(false)) => return,
+        (Check::Deadlock, Some(true)) => "the net can deadlock".to_owned(),
+        (Check::Deadlock, None) => "cannot tell whether the net can deadlock".to_owned(),
+        (Check::DeadTransition, Some(true)) => {
+            let dead = report.verdicts.dead_transitions.as_deref().unwrap_or_default();
+            format!("dead transitions: {}", size::names(net, dead))
+        }
+        (Check::DeadTransition, None) => {
+            "cannot tell whether every transition can occur".to_owned()
+        }
+    };
+    output::complain(&[Diagnostic::error(message).located(&net.file)]);
 }

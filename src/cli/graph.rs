@@ -8,9 +8,9 @@ use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::{Status, output};
 use crate::error::Result;
-use crate::explore::{Extent, Record, explore};
 use crate::report::graph::Labelled;
 use crate::report::picture::Figure;
+use crate::strategy::{GraphQuestion, ListedGraph};
 
 /// Write the occurrence graph
 #[derive(Args)]
@@ -51,18 +51,17 @@ impl Graph {
             None => Format::Dot,
         };
         let job = session.job();
-        let reduced = job.open(&self.model, &self.options, &self.reductions)?;
+        let strategy = job.prepare(&self.model, &self.options, &self.reductions)?;
         if let (Format::Svg, Some(path)) = (format, &self.output) {
-            output::save(path, &Figure::sketch(&reduced, None, &job.limits)?.svg()?)?;
+            output::save(path, &Figure::sketch(strategy.reduced()?, None, &job.limits)?.svg()?)?;
             return Ok(Status::Done);
         }
-        let space = explore(reduced.engine, Record::Graph, &job.limits)?;
-        let (graph, extent) =
-            (Labelled::new(&space, &job.limits)?, Extent::of(&space, &reduced.reductions));
+        let ListedGraph { space, size } = strategy.answer(&GraphQuestion { depth: None })?;
+        let graph = Labelled::new(&space, &job.limits)?;
         output::write_to(self.output.as_deref(), &job.limits, |out| match format {
-            Format::Dot | Format::Svg => graph.write_dot(&reduced.reductions, out),
+            Format::Dot | Format::Svg => graph.write_dot(&size.reductions, out),
             Format::Aut => graph.write_aut(out),
-            Format::Json => graph.write_json(&self.model.to_string_lossy(), &extent, out),
+            Format::Json => graph.write_json(&self.model.to_string_lossy(), &size, out),
         })?;
         Ok(Status::Done)
     }

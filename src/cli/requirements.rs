@@ -14,7 +14,7 @@ use super::{Status, output};
 use crate::count::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::report::{extent, requirement};
+use crate::report::{requirement, size};
 use crate::suite::{Covered, Explored, Listing, list};
 
 /// List the requirements of a criterion, as a stream
@@ -53,7 +53,7 @@ impl Requirements {
         let (chart, criterion) = (explored.chart(&job.limits)?, self.criterion);
         let infeasible = chart.infeasible(&reduced.reductions).unwrap_or_default();
         if criterion == Criterion::Transitions && !infeasible.is_empty() && !session.is_quiet() {
-            let names = extent::names(chart.net(), &infeasible);
+            let names = size::names(chart.net(), &infeasible);
             output::complain(&[Diagnostic::warning(format!(
                 "infeasible, and not listed: {names}"
             ))]);

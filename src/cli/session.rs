@@ -11,12 +11,12 @@ use super::watchdog::{self, Watch};
 use super::{files, output, signals};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::formats::{Input, Overrides};
+use crate::formats::{self, Input, Overrides};
 use crate::limits::{Limits, Stop};
 use crate::net::{Direction, Net, Place};
-use crate::reduce::{self, Reduced, Reductions};
+use crate::reduce::{Reduced, Reductions};
+use crate::strategy::Strategy;
 use crate::suite::Suite;
-use crate::{engine, formats};
 
 pub(super) struct Session {
     options: RunOptions,
@@ -125,16 +125,31 @@ impl Job<'_> {
 
     /// [`reduce`](Self::reduce), with reductions that are not those on the command line.
     pub fn stack(&self, net: Arc<Net>, reductions: &Reductions) -> Result<Reduced> {
-        let engine = engine::choose(net, &self.limits)?;
+        self.strategy(net, reductions)?.reduced().cloned()
+    }
+
+    /// What answers the questions about a net under these reductions.
+    pub fn strategy(&self, net: Arc<Net>, reductions: &Reductions) -> Result<Strategy> {
+        let strategy = Strategy::new(net, reductions, &self.limits);
+        let engine = &strategy.reduced()?.engine;
         self.stat("engine", || match engine.ground() {
             Some(net) => {
                 format!("ground, {} places, {} bindings", net.places.len(), net.transition_count())
             }
             None => "lazy".to_owned(),
         });
-        let reduced = reduce::stack(engine, reductions, &self.limits)?;
         self.session.keep_used_files()?;
-        Ok(reduced)
+        Ok(strategy)
+    }
+
+    /// [`load_closed`](Self::load_closed) and then [`strategy`](Self::strategy).
+    pub fn prepare(
+        &self,
+        model: &Path,
+        options: &ModelOptions,
+        reductions: &ReductionOptions,
+    ) -> Result<Strategy> {
+        self.strategy(Arc::new(self.load_closed(model, options)?), &reductions.reductions())
     }
 
     /// [`load_closed`](Self::load_closed) and then [`reduce`](Self::reduce).

@@ -34,7 +34,7 @@ pub(super) fn order(graph: &Graph, opened: &Components) -> Option<Vec<Node>> {
 }
 
 /// Whether node 0 lies on every cycle.
-pub(super) fn applies(graph: &Graph, limits: &Limits) -> Result<bool, Stop> {
+pub(crate) fn applies(graph: &Graph, limits: &Limits) -> Result<bool, Stop> {
     Ok(is_graded(graph) || order(graph, &Components::opened(graph, limits)?).is_some())
 }
 

@@ -44,7 +44,7 @@ impl Count {
     }
 
     /// Rounds outwards to three decimals, with a margin for the errors of floating point.
-    pub(super) fn between(lower_log10: f64, upper_log10: f64) -> Self {
+    pub(crate) fn between(lower_log10: f64, upper_log10: f64) -> Self {
         let margin = |log: f64| 1e-5 + 1e-9 * log.abs();
         Self::Bounded {
             lower_log10: ((lower_log10 - margin(lower_log10)) * 1e3).floor().max(0.0) / 1e3,

@@ -17,7 +17,6 @@ mod frontier;
 mod horizon;
 mod memo;
 mod race;
-mod requirements;
 mod steps;
 mod strategy;
 mod sweep;
@@ -29,9 +28,9 @@ mod weight;
 use num_bigint::BigUint;
 
 pub use criterion::Criterion;
+pub(crate) use feedback::applies as has_few_feedback_nodes;
 pub use figure::Count;
 pub(crate) use figure::{log10, scientific};
-pub(crate) use requirements::{Requirements, count};
 
 use crate::graph::Graph;
 use crate::limits::{Limits, Stop};

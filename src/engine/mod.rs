@@ -17,7 +17,7 @@ mod successors;
 
 use std::sync::Arc;
 
-pub(crate) use bounds::{Bounds, Extremes};
+pub(crate) use bounds::bounds_by_cells;
 pub(crate) use ground::ground_engine;
 pub(crate) use interpreter::Interpreter;
 pub(crate) use stepper::Stepper;
@@ -26,7 +26,7 @@ pub(crate) use successors::{BindingSet, Successors, Tally};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::Time;
-use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
+use crate::net::{Binding, GroundNet, Marking, Net, TokenBounds, TransitionId};
 pub(crate) use crate::store::Word;
 
 pub(crate) type Cell = u64;
@@ -166,8 +166,8 @@ pub(crate) trait Engine: Send + Sync {
     }
 
     /// The token bounds over runs of packed markings, of which there is at least one.
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
-        Bounds::by_cells(self, runs, limits)
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
+        bounds_by_cells(self, runs, limits)
     }
 
     /// The engine of the real net, if this is a reduction of it.

@@ -5,16 +5,16 @@
 //! and between rounds the [`search`] grows or repacks the store, in parallel too. Ids depend on the
 //! schedule, so a recorded graph gets its breadth-first [`numbering`] afterwards.
 
-mod absence;
-mod extent;
 mod frontier;
 mod numbering;
 mod orbits;
-mod properties;
+mod requirements;
 mod scout;
 mod search;
 mod space;
 mod spill;
+mod standard;
+mod verdicts;
 mod worker;
 
 #[cfg(test)]
@@ -22,15 +22,13 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
-pub(crate) use self::absence::Unproved;
-pub(crate) use self::extent::Extent;
-pub(crate) use self::orbits::Orbits;
-pub(crate) use self::properties::{DeadEnd, Detail, Properties, Survey, survey};
+pub(crate) use self::requirements::count_requirements;
 pub(crate) use self::space::StateSpace;
+pub(crate) use self::standard::standard_report;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::limits::{Limits, Stop};
-use crate::net::Binding;
+use crate::limits::Limits;
+pub(crate) use crate::results::Ending;
 
 /// What a search keeps besides the markings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,20 +45,6 @@ impl Record {
     fn keeps_arcs(self) -> bool {
         self != Self::Size
     }
-}
-
-/// A firing sequence whose second part can be repeated for ever, with more tokens each time.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Witness {
-    pub prefix: Vec<Binding>,
-    pub pump: Vec<Binding>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    Complete,
-    Unbounded(Witness),
-    Stopped(Stop),
 }
 
 /// Explores on as many threads as the current rayon pool has.

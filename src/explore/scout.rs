@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 
-use super::Witness;
 use crate::engine::{BindingId, Cell, Engine, Stepper, Tally};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::net::{ArcKind, Binding};
+use crate::results::Witness;
 
 /// A step is about the work on one cell. These are the steps of an arc besides its cells, and the
 /// steps that a cell is worth when it must be looked up as a multiset.

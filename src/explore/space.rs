@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Ending;
 use super::numbering::Numbered;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{
-    BindingId, Bounds, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word,
-};
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
-use crate::net::Binding;
+use crate::net::{Binding, TokenBounds};
+use crate::reduce::Reductions;
+use crate::results::{Ending, GraphSize};
 use crate::store::{Frozen, Id, Store};
 
 /// The nodes that are fired again in one job.
@@ -32,7 +31,7 @@ pub(crate) struct StateSpace {
     ids: Vec<Id>,
     nodes: Vec<Node>,
     /// Worked out by a search on disk, which leaves no markings in the store.
-    bounds: Option<Bounds>,
+    bounds: Option<TokenBounds>,
 }
 
 impl StateSpace {
@@ -54,14 +53,32 @@ impl StateSpace {
         ending: Ending,
         markings: u64,
         tally: Tally,
-        bounds: Option<Bounds>,
+        bounds: Option<TokenBounds>,
     ) -> Result<Self> {
         let store = Store::new(engine.width(), 1)?.freeze(Vec::new());
         Ok(Self { bounds, ..Self::new(engine, store, ending, markings, tally, None) })
     }
 
+    /// The head of a result on this graph, which was explored under `reductions`.
+    pub fn size(&self, reductions: &Reductions) -> GraphSize {
+        GraphSize {
+            net: Arc::clone(self.engine.net()),
+            reductions: reductions.clone(),
+            ending: self.ending.clone(),
+            markings: self.markings.into(),
+            arcs: self.tally.arcs.into(),
+            stopped_later: None,
+            symmetry: None,
+        }
+    }
+
+    /// The engine without reductions, which packs as this one does.
+    pub fn real_engine(&self) -> Arc<dyn Engine> {
+        self.engine.unreduced().unwrap_or_else(|| Arc::clone(&self.engine))
+    }
+
     /// The token bounds of a complete search.
-    pub fn bounds(&self, limits: &Limits) -> Result<Bounds, Stop> {
+    pub fn bounds(&self, limits: &Limits) -> Result<TokenBounds, Stop> {
         self.bounds.clone().map_or_else(|| self.engine.bounds(&self.runs(), limits), Ok)
     }
 

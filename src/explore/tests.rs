@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::*;
-use crate::engine::{self, BindingId, Bounds, Cell, Expander, Fault, Successors, Word};
+use crate::engine::{self, BindingId, Cell, Expander, Fault, Successors, Word};
 use crate::formats::net_from;
 use crate::graph::Graph;
-use crate::net::{GroundNet, Marking, Net, expand};
+use crate::limits::Stop;
+use crate::net::{Binding, GroundNet, Marking, Net, expand};
 use crate::testing::{RandomNets, check_nets};
 
 /// Each enabled transition with its target, by the definition.
@@ -59,7 +60,7 @@ pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
         assert_eq!((&space.cells(node), space.find(cells)), (cells, Some(node)));
     }
     let (runs, engine) = (space.runs(), &space.engine);
-    assert_eq!(engine.bounds(&runs, &limits), Bounds::by_cells(&**engine, &runs, &limits));
+    assert_eq!(engine.bounds(&runs, &limits), engine::bounds_by_cells(&**engine, &runs, &limits));
     let shape = explore(Arc::clone(engine), Record::Shape, &limits).unwrap();
     let (found, numbered) = (shape.graph.as_ref().unwrap(), |node| space.find(&shape.cells(node)));
     assert_eq!((found.node_count(), numbered(0)), (graph.node_count(), Some(0)));

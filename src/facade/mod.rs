@@ -14,12 +14,13 @@ pub use self::results::{Counts, Exploration};
 pub use self::suites::{Coverage, CriterionCoverage, Generated};
 use crate::count::{Criterion, PathOptions};
 use crate::error::{Error, Result};
-use crate::explore::Detail;
+use crate::formats;
 use crate::limits::Limits;
 use crate::net::Net;
-use crate::reduce::{self, Reduced};
+use crate::reduce::Reduced;
+use crate::results::Detail;
+use crate::strategy::{CountQuestion, ReportQuestion, Strategy};
 use crate::threads::on_threads;
-use crate::{count, engine, explore, formats};
 
 /// A Petri net, read and type-checked. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -63,9 +64,8 @@ impl Model {
     /// # Ok::<(), occurra::Error>(())
     /// ```
     pub fn explore(&self, options: &Options) -> Result<Exploration> {
-        self.run(options, |reduced, limits| {
-            Ok(Exploration::of(&explore::survey(reduced, Detail::Full, limits)?))
-        })
+        let question = ReportQuestion { detail: Detail::Full, checks: &[] };
+        self.ask(options, |strategy, _| Ok(Exploration::of(&strategy.answer(&question)?)))
     }
 
     /// Counts the requirements of each of the `criteria`.
@@ -75,10 +75,8 @@ impl Model {
         paths: &PathOptions,
         options: &Options,
     ) -> Result<Counts> {
-        let paths = checked(paths)?;
-        self.run(options, |reduced, limits| {
-            Ok(Counts::of(&count::count(reduced, criteria, paths, limits)?))
-        })
+        let question = CountQuestion { criteria, options: checked(paths)? };
+        self.ask(options, |strategy, _| Ok(Counts::of(&strategy.answer(&question)?)))
     }
 
     /// Runs a job on this model's engine, with the threads, limits and reductions asked for.
@@ -87,10 +85,18 @@ impl Model {
         options: &Options,
         job: impl FnOnce(&Reduced, &Limits) -> Result<T> + Send,
     ) -> Result<T> {
+        self.ask(options, |strategy, limits| job(strategy.reduced()?, limits))
+    }
+
+    /// Runs a job on this model's strategy, with the threads, limits and reductions asked for.
+    fn ask<T: Send>(
+        &self,
+        options: &Options,
+        job: impl FnOnce(&Strategy, &Limits) -> Result<T> + Send,
+    ) -> Result<T> {
         let limits = options.limits();
         on_threads(options.threads, || {
-            let engine = engine::choose(Arc::clone(&self.net), &limits)?;
-            job(&reduce::stack(engine, &options.reductions, &limits)?, &limits)
+            job(&Strategy::new(Arc::clone(&self.net), &options.reductions, &limits), &limits)
         })?
     }
 }

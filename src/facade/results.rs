@@ -1,9 +1,11 @@
 //! What exploring and counting give a caller.
 
-use crate::count::{Answer, Count, Criterion, Requirements};
-use crate::explore::{Ending, Extent, Survey};
+use num_bigint::BigUint;
+
+use crate::count::{Answer, Count, Criterion};
 use crate::limits::Stop;
 use crate::net::TransitionId;
+use crate::results::{GraphSize, RequirementCounts, StandardReport};
 
 /// The size of an occurrence graph and its standard report. What is not proved is `None`.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,39 +43,36 @@ pub struct Counts {
     pub infeasible: Option<Vec<String>>,
 }
 
-fn names(extent: &Extent, transitions: Option<&[TransitionId]>) -> Option<Vec<String>> {
-    Some(transitions?.iter().map(|&id| extent.net.transition(id).name.to_string()).collect())
+fn names(size: &GraphSize, transitions: Option<&[TransitionId]>) -> Option<Vec<String>> {
+    Some(transitions?.iter().map(|&id| size.net.transition(id).name.to_string()).collect())
 }
 
 impl Exploration {
-    pub(super) fn of(Survey { extent, properties, .. }: &Survey) -> Self {
-        let figure = |found: u64| match extent.ending {
-            Ending::Complete => Count::Exact(found.into()),
-            Ending::Unbounded(_) => Count::Infinite,
-            Ending::Stopped(_) => Count::AtLeast(found.into()),
-        };
+    pub(super) fn of(report: &StandardReport) -> Self {
+        let size = &report.size;
+        let small = |count: &Option<BigUint>| count.as_ref()?.try_into().ok();
         Self {
-            stopped_by: extent.stopped_by(),
-            markings: figure(extent.markings),
-            arcs: figure(extent.arcs),
-            sccs: properties.sccs,
-            dead_markings: properties.dead_markings,
-            home_markings: properties.home_markings,
-            dead_transitions: names(extent, properties.dead_transitions.as_deref()),
-            live_transitions: names(extent, properties.live_transitions.as_deref()),
+            stopped_by: size.stopped_by(),
+            markings: size.count(&size.markings),
+            arcs: size.count(&size.arcs),
+            sccs: small(&report.sccs),
+            dead_markings: small(&report.dead_markings),
+            home_markings: small(&report.home_markings),
+            dead_transitions: names(size, report.dead_transitions.as_deref()),
+            live_transitions: names(size, report.live_transitions.as_deref()),
         }
     }
 }
 
 impl Counts {
-    pub(super) fn of(requirements: &Requirements) -> Self {
+    pub(super) fn of(requirements: &RequirementCounts) -> Self {
         let counts =
             |answers: &[Answer]| answers.iter().map(|a| (a.criterion, a.count.clone())).collect();
         Self {
-            stopped_by: requirements.extent.stopped_by(),
+            stopped_by: requirements.size.stopped_by(),
             criteria: counts(&requirements.answers),
             unreduced: requirements.unreduced.as_deref().map(counts),
-            infeasible: names(&requirements.extent, requirements.infeasible.as_deref()),
+            infeasible: names(&requirements.size, requirements.infeasible.as_deref()),
         }
     }
 

@@ -81,7 +81,7 @@ impl Model {
                     percent,
                 };
             Ok(Coverage {
-                stopped_by: coverage.requirements.extent.stopped_by(),
+                stopped_by: coverage.requirements.size.stopped_by(),
                 criteria: coverage.criteria().map(criterion).collect(),
                 misfits: coverage.misfits,
             })

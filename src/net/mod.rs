@@ -11,6 +11,7 @@ mod marking;
 mod names;
 mod rule;
 mod time;
+mod token_bounds;
 mod warnings;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub(crate) use names::ByName;
 pub(crate) use rule::{Firing, Holdings, Rule, later, rules, sooner};
 pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing, colours};
+pub(crate) use token_bounds::{Extremes, TokenBounds};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::{

@@ -2,12 +2,14 @@
 
 mod delta;
 mod equivalence;
+mod preserved;
 mod stubborn;
 mod symmetry;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use preserved::Preserved;
 pub(crate) use stubborn::obstacle as stubborn_obstacle;
 pub(crate) use symmetry::{Census, Symmetry};
 
@@ -24,16 +26,6 @@ pub enum Stubborn {
     Occurrences,
     /// Every dead marking.
     Deadlocks,
-}
-
-impl Stubborn {
-    /// What the reduced graph keeps, for a person.
-    pub(crate) fn promise(self) -> &'static str {
-        match self {
-            Self::Occurrences => "every dead marking and every binding that can occur",
-            Self::Deadlocks => "every dead marking, but perhaps not every binding that can occur",
-        }
-    }
 }
 
 /// The reductions to apply. The default is none.
@@ -67,27 +59,10 @@ impl Reductions {
 
     /// Refuses a longest length of tests, if the reduced graph cannot tell what lies within it.
     pub(crate) fn check_length(&self, max_length: Option<u64>) -> Result<()> {
-        let obstacle = self.stubborn.and(max_length).map(|_| stubborn::bounded_length());
-        obstacle.map_or(Ok(()), |obstacle| Err(obstacle.into()))
-    }
-
-    /// What the standard report leaves out, unless the graph has the real net's token bounds.
-    pub(crate) fn omissions(&self) -> Option<&'static str> {
-        Some(match (self.stubborn, &self.equivalence) {
-            (None, None) => return None,
-            (None, Some(_)) => {
-                "an equivalence does not preserve components, home markings or bounds, so they \
-                 are left out; dead markings are counted by class"
-            }
-            (Some(Stubborn::Occurrences), _) => {
-                "stubborn sets do not preserve components, home markings, bounds or liveness, so \
-                 what is not proved is left out"
-            }
-            (Some(Stubborn::Deadlocks), _) => {
-                "these stubborn sets preserve only the dead markings, so what is not proved is \
-                 left out"
-            }
-        })
+        match max_length {
+            Some(_) if !self.preserved().interleavings => Err(stubborn::bounded_length().into()),
+            _ => Ok(()),
+        }
     }
 
     /// As results list them.

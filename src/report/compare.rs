@@ -1,15 +1,16 @@
 //! The result of `compare`: the same count under each reduction.
 
+use std::f64::consts::LN_10;
 use std::time::Duration;
 
 use super::json::{self, Object, put};
 use super::picture::Picture;
-use super::{Page, Report, Table, extent, printable};
-use crate::count::{Criterion, Requirements};
+use super::{Page, Report, Table, printable, size};
+use crate::count::{Criterion, log10};
 use crate::error::{Error, ErrorKind};
-use crate::explore::Ending;
 use crate::limits::Stop;
 use crate::reduce::Reductions;
+use crate::results::{Ending, RequirementCounts};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -31,7 +32,7 @@ pub(crate) struct Trial {
 }
 
 pub(crate) enum Outcome {
-    Counted(Box<Requirements>),
+    Counted(Box<RequirementCounts>),
     /// The reduction does not apply to this kind of net, for this reason.
     Inapplicable(String),
     Failed(Error),
@@ -56,7 +57,7 @@ impl Trial {
         if names.is_empty() { "none".to_owned() } else { names.join("+") }
     }
 
-    pub fn requirements(&self) -> Option<&Requirements> {
+    pub fn requirements(&self) -> Option<&RequirementCounts> {
         match &self.outcome {
             Outcome::Counted(requirements) => Some(requirements),
             _ => None,
@@ -65,7 +66,7 @@ impl Trial {
 
     pub fn stopped_by(&self) -> Option<Stop> {
         match &self.outcome {
-            Outcome::Counted(requirements) => requirements.extent.stopped_by(),
+            Outcome::Counted(requirements) => requirements.size.stopped_by(),
             Outcome::Inapplicable(_) => None,
             Outcome::Failed(error) => stop_of(error),
         }
@@ -84,7 +85,7 @@ impl Trial {
     fn json(&self, model: &str) -> Object {
         let mut object = match &self.outcome {
             Outcome::Counted(requirements) => {
-                let mut object = extent::json(model, &requirements.extent);
+                let mut object = size::json(model, &requirements.size);
                 requirements.json(&mut object);
                 object
             }
@@ -108,8 +109,8 @@ impl Trial {
     fn cells(&self, criteria: &[Criterion], every_digit: bool) -> Vec<String> {
         let mut cells = vec![self.name(), self.status()];
         if let Some(requirements) = self.requirements() {
-            let size = &requirements.extent;
-            cells.extend([size.markings, size.arcs].map(|found| extent::figure(size, found)));
+            let size = &requirements.size;
+            cells.extend([&size.markings, &size.arcs].map(|found| size::figure(size, found)));
             cells.extend(requirements.row(every_digit).into_iter().map(|(_, cell)| cell));
         }
         cells.resize(4 + criteria.len(), if every_digit { "" } else { "-" }.to_owned());
@@ -166,16 +167,18 @@ impl Comparison {
         };
         let mut table = Table::new(headings(criteria));
         trials.iter().for_each(|trial| table.row(trial.cells(criteria, false)));
-        let size = |trial: &Trial| match trial.requirements().map(|counted| &counted.extent) {
-            Some(extent) if matches!(extent.ending, Ending::Unbounded(_)) => f64::INFINITY,
-            extent => extent.map_or(0.0, |extent| (extent.markings as f64).ln_1p()),
+        let log_size = |trial: &Trial| match trial.requirements().map(|counted| &counted.size) {
+            Some(size) if matches!(size.ending, Ending::Unbounded(_)) => f64::INFINITY,
+            size => size.map_or(0.0, |size| log10(&(&size.markings + 1u8)) * LN_10),
         };
-        let largest = trials.iter().map(size).filter(|size| size.is_finite()).fold(1.0, f64::max);
-        let lengths: Vec<_> = trials.iter().map(|each| (size(each) / largest).min(1.0)).collect();
+        let largest =
+            trials.iter().map(log_size).filter(|size| size.is_finite()).fold(1.0, f64::max);
+        let lengths: Vec<_> =
+            trials.iter().map(|each| (log_size(each) / largest).min(1.0)).collect();
         page.bars(&table, &lengths);
         page.text("The bars show the markings found, on a logarithmic scale.");
         if let Some(counted) = trials.iter().find_map(Trial::requirements) {
-            page.net(Picture::of(&counted.extent.net), "");
+            page.net(Picture::of(&counted.size.net), "");
         }
     }
 

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::json::{self, Object, put};
-use super::{Report, Table, extent, printable};
-use crate::count::{Answer, Count, Criterion, Obstacle, Requirements, scientific};
-use crate::explore::Extent;
+use super::{Report, Table, printable, size};
+use crate::count::{Answer, Count, Criterion, Obstacle, scientific};
+use crate::results::{GraphSize, RequirementCounts};
 
-impl Requirements {
+impl RequirementCounts {
     /// The JSON object of one criterion.
     pub fn answer_json(&self, answer: &Answer) -> Object {
         let mut object = Object::new();
@@ -25,7 +25,7 @@ impl Requirements {
         match (answer.criterion, &self.infeasible) {
             (Criterion::KMarkingPaths, _) => put(&mut object, "k", self.options.k),
             (Criterion::Transitions, Some(infeasible)) => {
-                put(&mut object, "infeasible", json::names(&self.extent.net, infeasible));
+                put(&mut object, "infeasible", json::names(&self.size.net, infeasible));
             }
             _ => {}
         }
@@ -75,14 +75,13 @@ impl Requirements {
 
     /// The line on the transitions that `all-transitions` leaves out.
     pub(super) fn uncounted(&self) -> Option<String> {
-        let net = self.get(Criterion::Transitions).map(|_| &self.extent.net)?;
+        let net = self.get(Criterion::Transitions).map(|_| &self.size.net)?;
         match self.infeasible.as_deref() {
-            None => self.unproved.as_ref().map(|unproved| extent::unproved(net, unproved)),
+            None => self.unseen.as_ref().map(|unseen| size::unseen(net, unseen)),
             Some([]) => None,
-            Some(ids) => Some(format!(
-                "Infeasible, since they can never occur: {}.",
-                extent::names(net, ids)
-            )),
+            Some(ids) => {
+                Some(format!("Infeasible, since they can never occur: {}.", size::names(net, ids)))
+            }
         }
     }
 
@@ -116,15 +115,15 @@ fn obstacle_text(Obstacle { markings, first_marking, more_effort_may_help }: Obs
     format!("  the SCC of marking {first_marking}, with {markings} markings. {advice}")
 }
 
-impl Report for Requirements {
-    fn extent(&self) -> &Extent {
-        &self.extent
+impl Report for RequirementCounts {
+    fn size(&self) -> &GraphSize {
+        &self.size
     }
 
     fn text(&self, model: &str) -> String {
-        let (mut text, mut notes) = (extent::text(model, &self.extent), Vec::new());
+        let (mut text, mut notes) = (size::text(model, &self.size), Vec::new());
         if let Some(length) = self.options.max_length {
-            let plural = extent::plural(length);
+            let plural = size::plural(length);
             text += &format!(
                 "The figures are of what a test of at most {length} step{plural} can cover.\n"
             );

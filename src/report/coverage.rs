@@ -5,9 +5,9 @@ use std::fmt::Write;
 use num_bigint::BigUint;
 use serde_json::{Value, json};
 
-use super::extent::{self, plural};
 use super::generation::{put_size, size};
 use super::json::{Object, put, put_skipped};
+use super::size::{self, plural};
 use super::{Table, printable, requirement};
 use crate::count::{Answer, Count};
 use crate::suite::{Coverage, Misfit, Requirement, Share};
@@ -30,8 +30,8 @@ impl Coverage {
     }
 
     pub fn text(&self, model: &str, suite: &str) -> String {
-        let (requirements, net) = (&self.requirements, &self.requirements.extent.net);
-        let mut text = extent::text(model, &requirements.extent);
+        let (requirements, net) = (&self.requirements, &self.requirements.size.net);
+        let mut text = size::text(model, &requirements.size);
         let _ = write!(text, "{}: {}", printable(suite), size(self.tests, self.steps));
         let misfits = self.misfits.len() as u64;
         text.extend((misfits > 0).then(|| {
@@ -70,8 +70,8 @@ impl Coverage {
     }
 
     pub fn json(&self, model: &str, suite: &str) -> Object {
-        let (requirements, net) = (&self.requirements, &self.requirements.extent.net);
-        let mut object = extent::json(model, &requirements.extent);
+        let (requirements, net) = (&self.requirements, &self.requirements.size.net);
+        let mut object = size::json(model, &requirements.size);
         put(&mut object, "suite", suite);
         put_size(&mut object, self.tests, self.steps);
         put_skipped(&mut object, self.skipped_events);

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::extent::{self, plural};
 use super::json::{self, Object, put};
 use super::printable;
+use super::size::{self, plural};
 use crate::count::Criterion;
-use crate::explore::{Extent, Unproved};
 use crate::net::TransitionId;
+use crate::results::{GraphSize, UnseenTransitions};
 use crate::suite::{Chart, Explored, GenerateOptions, Summary};
 
 /// Such as `9 tests, 57 steps`.
@@ -22,7 +22,7 @@ pub(super) fn put_size(object: &mut Object, tests: u64, steps: u64) {
 
 /// A suite for a criterion.
 pub(crate) struct Generation {
-    extent: Extent,
+    size: GraphSize,
     criterion: Criterion,
     options: GenerateOptions,
     summary: Summary,
@@ -30,7 +30,7 @@ pub(crate) struct Generation {
     extended: Option<u64>,
     /// How many steps deep the graph was explored, unless it is whole.
     depth: Option<u64>,
-    infeasible: Result<Vec<TransitionId>, Unproved>,
+    infeasible: Result<Vec<TransitionId>, UnseenTransitions>,
     /// If the graph is not whole, the transitions that do not occur in it.
     unreached: Vec<TransitionId>,
 }
@@ -45,19 +45,19 @@ impl Generation {
         extended: Option<u64>,
     ) -> Self {
         Self {
-            extent: explored.extent.clone(),
+            size: explored.size.clone(),
             criterion,
             options: options.clone(),
             summary,
             extended,
             depth: explored.depth,
-            infeasible: chart.space.infeasible(&explored.extent.reductions, chart.is_whole),
+            infeasible: chart.space.infeasible(&explored.size.reductions, chart.is_whole),
             unreached: if chart.is_whole { Vec::new() } else { chart.absent() },
         }
     }
 
     pub fn text(&self, model: &str) -> String {
-        let (summary, net) = (&self.summary, &self.extent.net);
+        let (summary, net) = (&self.summary, &self.size.net);
         let added = self.extended.map(|tests| format!(", added to {tests} test{}", plural(tests)));
         let mut lines = vec![format!(
             "{}: {}{}",
@@ -79,9 +79,9 @@ impl Generation {
         }
         match &self.infeasible {
             Ok(infeasible) if !infeasible.is_empty() => {
-                lines.push(format!("Infeasible transitions: {}", extent::names(net, infeasible)));
+                lines.push(format!("Infeasible transitions: {}", size::names(net, infeasible)));
             }
-            Err(unproved) if self.depth.is_none() => lines.push(extent::unproved(net, unproved)),
+            Err(unseen) if self.depth.is_none() => lines.push(size::unseen(net, unseen)),
             _ => {}
         }
         let (longest, (left_out, named)) =
@@ -111,16 +111,16 @@ impl Generation {
         } else if self.depth.is_some() {
             lines.push(format!("Left out: all that lies beyond {longest} step{}, which is not explored or counted.", plural(longest)));
             lines.extend((!self.unreached.is_empty()).then(|| {
-                format!("Transitions not reached: {}", extent::names(net, &self.unreached))
+                format!("Transitions not reached: {}", size::names(net, &self.unreached))
             }));
         }
         let lines = lines.iter().map(|line| format!("{}\n", printable(line)));
-        extent::text(model, &self.extent) + &lines.collect::<String>()
+        size::text(model, &self.size) + &lines.collect::<String>()
     }
 
     pub fn json(&self, model: &str) -> Object {
         let (mut object, summary, net) =
-            (extent::json(model, &self.extent), &self.summary, &self.extent.net);
+            (size::json(model, &self.size), &self.summary, &self.size.net);
         put(&mut object, "criterion", self.criterion.name());
         if self.criterion == Criterion::KMarkingPaths {
             put(&mut object, "k", self.options.paths.k);

@@ -5,14 +5,15 @@ use std::io::{self, Write};
 use hashbrown::HashMap;
 use serde_json::json;
 
-use super::{extent, json, printable};
+use super::{json, printable, size};
 use crate::engine::BindingId;
 use crate::error::Result;
-use crate::explore::{Extent, StateSpace};
+use crate::explore::StateSpace;
 use crate::graph::{Graph, Node};
 use crate::limits::Limits;
 use crate::net::{Binding, Marking, Net};
 use crate::reduce::Reductions;
+use crate::results::GraphSize;
 
 /// A graph with the binding of each arc.
 pub(crate) struct Labelled<'a> {
@@ -107,8 +108,8 @@ impl<'a> Labelled<'a> {
         )
     }
 
-    pub fn write_json(&self, model: &str, extent: &Extent, out: &mut dyn Write) -> io::Result<()> {
-        let head = json!(extent::json(model, extent)).to_string();
+    pub fn write_json(&self, model: &str, size: &GraphSize, out: &mut dyn Write) -> io::Result<()> {
+        let head = json!(size::json(model, size)).to_string();
         write!(out, "{},\"nodes\":[", &head[..head.len() - 1])?;
         for node in self.graph.nodes() {
             let mut entry = json!({"id": node.to_string()});

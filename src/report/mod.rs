@@ -4,7 +4,6 @@ pub(crate) mod compare;
 mod count;
 mod coverage;
 pub(crate) mod distributed;
-pub(crate) mod extent;
 pub(crate) mod generation;
 pub(crate) mod graph;
 pub(crate) mod json;
@@ -14,27 +13,28 @@ mod page;
 mod pages;
 pub(crate) mod picture;
 pub(crate) mod requirement;
+pub(crate) mod size;
+pub(crate) mod standard;
 pub(crate) mod suite;
-pub(crate) mod survey;
 mod table;
 pub(crate) mod verdicts;
 
 pub(crate) use page::Page;
 pub(crate) use table::{Table, printable};
 
-use crate::explore::Extent;
+use crate::results::GraphSize;
 
 /// One model's result, in each form that a batch can print.
 pub(crate) trait Report {
-    fn extent(&self) -> &Extent;
+    fn size(&self) -> &GraphSize;
 
     /// For a person. `model` is the argument as typed.
     fn text(&self, model: &str) -> String;
 
-    /// Adds the keys that follow those of the extent.
+    /// Adds the keys that follow those of the size.
     fn json(&self, object: &mut json::Object);
 
-    /// The cells that follow those of the extent in a batch's table, each with its heading.
+    /// The cells that follow those of the size in a batch's table, each with its heading.
     /// A spreadsheet gets `every_digit`.
     fn row(&self, every_digit: bool) -> Vec<(&'static str, String)>;
 }

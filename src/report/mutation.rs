@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::generation::{put_size, size};
 use super::json::{self, Object, put};
 use super::requirement::{way_json, way_text};
-use super::{Table, extent, printable};
+use super::{Table, printable, size};
 use crate::suite::{Entrant, Mutant, Nature, Study};
 
 /// The natures that no score counts, with what a reader is told of them.
@@ -48,7 +48,7 @@ impl Study {
         };
         let mut lines = vec![format!(
             "{model}: {tried} mutant{}{drawn}; tests observe {observed}",
-            extent::plural(tried as u64)
+            size::plural(tried as u64)
         )];
         let undecided =
             (Nature::Undecided, "no test that kills them was found, and they count as survivors");

@@ -5,14 +5,14 @@ use serde_json::json;
 
 use super::json::{Object, put};
 use crate::count::Count;
-use crate::explore::{Ending, Extent};
+use crate::results::{Ending, GraphSize};
 
 fn shown(figure: &BigUint, every_digit: bool) -> String {
     if every_digit { figure.to_string() } else { Count::Exact(figure.clone()).to_string() }
 }
 
-pub(super) fn json(extent: &Extent, object: &mut Object) {
-    let Some(orbits) = &extent.orbits else { return };
+pub(super) fn json(size: &GraphSize, object: &mut Object) {
+    let Some(orbits) = &size.symmetry else { return };
     put(object, "group_order", orbits.group_order.to_string());
     if !orbits.is_whole_group {
         put(object, "subgroup", true);
@@ -25,14 +25,13 @@ pub(super) fn json(extent: &Extent, object: &mut Object) {
             "unreduced",
             json!({"markings": markings, "arcs": arcs, "dead_markings": dead}),
         );
-    } else if matches!(extent.ending, Ending::Unbounded(_)) && extent.reductions.is_symmetry_alone()
-    {
+    } else if matches!(size.ending, Ending::Unbounded(_)) && size.preserved().full_size {
         put(object, "unreduced", json!({"markings": "infinite", "arcs": "infinite"}));
     }
 }
 
-pub(super) fn lines(extent: &Extent) -> Vec<String> {
-    let Some(orbits) = &extent.orbits else { return Vec::new() };
+pub(super) fn lines(size: &GraphSize) -> Vec<String> {
+    let Some(orbits) = &size.symmetry else { return Vec::new() };
     let mut lines = vec![match shown(&orbits.group_order, false).as_str() {
         "1" => "No symmetry was found.".to_owned(),
         order => format!("The group of symmetries has order {order}."),
@@ -49,8 +48,8 @@ pub(super) fn lines(extent: &Extent) -> Vec<String> {
 }
 
 /// The cells for a batch's table, each with its heading.
-pub(crate) fn row(extent: &Extent, every_digit: bool) -> Vec<(&'static str, String)> {
-    let Some(orbits) = &extent.orbits else { return Vec::new() };
+pub(crate) fn row(size: &GraphSize, every_digit: bool) -> Vec<(&'static str, String)> {
+    let Some(orbits) = &size.symmetry else { return Vec::new() };
     let full = orbits.unreduced.iter();
     let full = full
         .flat_map(|full| [("unreduced_markings", &full.markings), ("unreduced_arcs", &full.arcs)]);

@@ -2,23 +2,23 @@
 
 use super::picture::{Figure, Picture};
 use super::requirement::{self, way_text};
-use super::{Page, extent};
-use crate::count::Requirements;
+use super::{Page, size};
 use crate::limits::Limits;
 use crate::reduce::Reduced;
+use crate::results::RequirementCounts;
 use crate::suite::{Coverage, Nature, Study};
 
-impl Requirements {
+impl RequirementCounts {
     pub fn page(&self, model: &str, reduced: &Reduced, limits: &Limits, page: &mut Page) {
         page.part(&format!("Requirements of {model}"));
-        page.text(&extent::text(model, &self.extent));
+        page.text(&size::text(model, &self.size));
         page.table(&self.table(&self.answers));
         if let Some(full) = &self.unreduced {
             page.heading("The full graph, unreduced");
             page.table(&self.table(full));
         }
         let infeasible = self.infeasible.as_deref().unwrap_or_default();
-        let picture = Picture::of(&self.extent.net).shaded(infeasible.iter().map(|id| id.index()));
+        let picture = Picture::of(&self.size.net).shaded(infeasible.iter().map(|id| id.index()));
         page.net(
             picture,
             if infeasible.is_empty() { "" } else { "Grey transitions can never occur." },
@@ -29,9 +29,9 @@ impl Requirements {
 
 impl Coverage {
     pub fn page(&self, model: &str, suite: &str, reduced: &Reduced, limits: &Limits) -> Page {
-        let (mut page, size) = (Page::default(), &self.requirements.extent);
+        let (mut page, size) = (Page::default(), &self.requirements.size);
         page.part(&format!("What {suite} covers of {model}"));
-        page.text(&extent::text(model, size));
+        page.text(&size::text(model, size));
         page.text(&super::generation::size(self.tests, self.steps));
         let shares: Vec<_> = self.shares.iter().map(|share| share.percent / 100.0).collect();
         page.bars(&self.table(), &shares);

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Value, json};
 
-use super::extent::plural;
 use super::json::{self, Object, put};
 use super::printable;
+use super::size::plural;
 use crate::formats::xml::Escaped;
 use crate::limits::Stop;
 use crate::suite::{Outcome, Verdict};

@@ -7,12 +7,13 @@ use num_bigint::BigUint;
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use super::{Chart, Covered, Listing, Misfit, Player, Replayed, Requirement, Suite, list, percent};
-use crate::count::{Answer, Count, Criterion, PathOptions, Requirements};
+use crate::count::{Answer, Count, Criterion, PathOptions};
 use crate::error::Result;
 use crate::explore::{Ending, Record, explore_within};
 use crate::limits::{Limits, Stop};
 use crate::net::TransitionId;
 use crate::reduce::Reduced;
+use crate::results::RequirementCounts;
 
 /// Unless a limit is given, every missing requirement is listed if they are at most this many.
 const ALL_MISSING: u64 = 10_000;
@@ -28,7 +29,7 @@ pub(crate) enum Missing {
 }
 
 pub(crate) struct Coverage {
-    pub requirements: Requirements,
+    pub requirements: RequirementCounts,
     /// The tests that fit the model, and their steps.
     pub tests: u64,
     pub steps: u64,
@@ -83,9 +84,9 @@ impl Coverage {
         let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
         let Replayed { sequences, misfits, .. } = Replayed::new(suite, &player, limits)?;
         let covered = Covered::by(&sequences, chart, &mut player, limits)?;
-        let mut requirements = Requirements::of(reduced, &space, wanted, options, limits)?;
+        let mut requirements = RequirementCounts::of(reduced, &space, wanted, options, limits)?;
         let (transitions, stopped) =
-            (space.engine.net().transitions.len(), requirements.extent.stopped_by());
+            (space.engine.net().transitions.len(), requirements.size.stopped_by());
         let share = |answer: &mut Answer| {
             let (criterion, count) = (answer.criterion, covered.count(answer.criterion, options));
             if let Count::AtLeast(least) = &mut answer.count {

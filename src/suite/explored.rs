@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::Chart;
 use crate::count::Criterion;
 use crate::error::{ErrorKind, Result};
-use crate::explore::{Extent, Record, StateSpace, explore, explore_within};
+use crate::explore::{Record, StateSpace, explore, explore_within};
 use crate::graph::ShortestPaths;
 use crate::limits::{Limits, Stop};
 use crate::reduce::Reduced;
+use crate::results::GraphSize;
 
 /// No search that may be in vain goes beyond this many markings.
 const MOST_MARKINGS: u64 = 1_000_000;
@@ -21,7 +22,7 @@ const MARKINGS_PER_MARKING: u64 = 10;
 
 pub(crate) struct Explored {
     pub space: StateSpace,
-    pub extent: Extent,
+    pub size: GraphSize,
     /// How many steps deep the search went, unless it was for the whole graph.
     pub depth: Option<u64>,
 }
@@ -37,11 +38,7 @@ impl Explored {
         reduced.reductions.check_length(max_length)?;
         let Some(depth) = max_length else {
             let space = explore(Arc::clone(&reduced.engine), Record::Graph, limits)?;
-            return Ok(Self {
-                extent: Extent::of(&space, &reduced.reductions),
-                space,
-                depth: None,
-            });
+            return Ok(Self { size: space.size(&reduced.reductions), space, depth: None });
         };
         let part = Self::within(reduced, depth, limits)?;
         match part.whole(reduced, limits) {
@@ -88,9 +85,8 @@ impl Explored {
         let is_whole = (space.graph.as_ref()).is_some_and(|graph| {
             (ShortestPaths::new(graph).depth(graph.nodes().end - 1) as u64) < depth
         });
-        let (extent, depth) =
-            (Extent::of(&space, &reduced.reductions), (!is_whole).then_some(depth));
-        Ok(Self { space, extent, depth })
+        let (size, depth) = (space.size(&reduced.reductions), (!is_whole).then_some(depth));
+        Ok(Self { space, size, depth })
     }
 
     /// The whole graph, if this is a part of it and it is within the budget.

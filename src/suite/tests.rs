@@ -5,12 +5,13 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::count::{Criterion, PathOptions, Requirements};
+use crate::count::{Criterion, PathOptions};
 use crate::engine::{choose, lazy_engine};
 use crate::error::ErrorKind;
 use crate::formats::{Input, net_from};
 use crate::limits::Limits;
 use crate::reduce::{Reduced, Reductions, Stubborn, stack};
+use crate::results::RequirementCounts;
 use crate::testing::{RandomNets, check_nets};
 
 /// Nets whose graphs are small enough for suites that cover their paths.
@@ -83,7 +84,8 @@ fn with_chart(
     check(&chart, &|tests, criterion| {
         let options = PathOptions::default();
         let required =
-            Requirements::of(reduced, &explored.space, &[criterion], &options, &limits()).unwrap();
+            RequirementCounts::of(reduced, &explored.space, &[criterion], &options, &limits())
+                .unwrap();
         required.answers[0].count.exact()
             == Some(&covered(&chart, tests).count(criterion, &options).into())
     });

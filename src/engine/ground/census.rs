@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use super::encoding::{Encoding, View};
 use super::layout::{Layout, Slot};
-use crate::engine::{Bounds, Extremes, Word};
+use crate::engine::Word;
 use crate::limits::{Limits, Stop};
-use crate::net::GroundNet;
+use crate::net::{Extremes, GroundNet, TokenBounds};
 
 const CHUNK_BITS: u32 = 10;
 
@@ -51,7 +51,7 @@ pub(super) fn bounds(
     layout: &Layout,
     runs: &[&[Word]],
     limits: &Limits,
-) -> Option<Result<Bounds, Stop>> {
+) -> Option<Result<TokenBounds, Stop>> {
     let census = Census::new(net, encoding, layout)?;
     let seen = runs.par_iter().try_fold(
         || census.nothing(),
@@ -129,8 +129,8 @@ impl<'a> Census<'a> {
         }
     }
 
-    fn bounds(&self, encoding: &Encoding, seen: &Seen) -> Bounds {
-        let mut bounds = Bounds::new(self.sum_of.len());
+    fn bounds(&self, encoding: &Encoding, seen: &Seen) -> TokenBounds {
+        let mut bounds = TokenBounds::new(self.sum_of.len());
         for (extremes, sum) in bounds.places.iter_mut().zip(&self.sum_of) {
             *extremes = sum.map_or(Extremes { least: 0, most: 0 }, |sum| seen.sums[sum]);
         }

@@ -24,12 +24,12 @@ use self::firing::Firing;
 use self::layout::Layout;
 use self::sparse::Sparse;
 use self::tables::Tables;
-use super::{BindingId, Bounds, Cell, Converter, Engine, Expander, Fault, Successors, Tally, Word};
+use super::{BindingId, Cell, Converter, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::Bag;
-use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net};
+use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net, TokenBounds};
 use crate::store::vector::{known, with_width};
 
 /// The engine for an expanded net.
@@ -252,7 +252,7 @@ impl Engine for GroundEngine {
         self.0.structure.net.binding(id.index())
     }
 
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
         let (Structure { net, encoding, form, .. }, layout) = (&*self.0.structure, &self.0.layout);
         let by_tables =
             (*form == Form::Fastest).then(|| census::bounds(net, encoding, layout, runs, limits));

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::encoding::{Encoding, View};
 use super::layout::Layout;
-use crate::engine::{Bounds, Word};
+use crate::engine::Word;
 use crate::limits::{Limits, Stop};
-use crate::net::GroundNet;
+use crate::net::{GroundNet, TokenBounds};
 
 struct Census<'a> {
     layout: &'a Layout,
@@ -23,7 +23,7 @@ pub(super) fn bounds(
     layout: &Layout,
     runs: &[&[Word]],
     limits: &Limits,
-) -> Result<Bounds, Stop> {
+) -> Result<TokenBounds, Stop> {
     let count = net.net.places.len();
     let mut census =
         Census { layout, places: vec![Vec::new(); encoding.fields.len()], base: vec![0; count] };
@@ -42,7 +42,7 @@ pub(super) fn bounds(
         }
     }
     census.places.iter_mut().for_each(|places| places.sort_unstable());
-    let start = || Bounds { max_tokens_in_place: most, ..Bounds::new(count) };
+    let start = || TokenBounds { max_tokens_in_place: most, ..TokenBounds::new(count) };
     let each = runs.par_iter().map(|run| limits.check_time().map(|()| census.scan(run)));
     each.try_reduce(start, |a, b| Ok(a.merged(b)))
 }
@@ -54,8 +54,8 @@ impl Census<'_> {
         places[from..].iter().take_while(move |entry| entry.0 == code).map(|entry| entry.1)
     }
 
-    fn scan(&self, run: &[Word]) -> Bounds {
-        let (mut bounds, width) = (Bounds::new(self.base.len()), self.layout.width());
+    fn scan(&self, run: &[Word]) -> TokenBounds {
+        let (mut bounds, width) = (TokenBounds::new(self.base.len()), self.layout.width());
         let (mut changes, mut times_changed) =
             (vec![0_i128; self.base.len()], vec![0; self.base.len()]);
         let (base_total, mut touched) = (self.base.iter().sum::<i128>(), Vec::new());

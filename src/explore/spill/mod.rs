@@ -24,9 +24,10 @@ use self::files::{Files, Kind, Outbox, PARTS, Records};
 use self::filter::Filter;
 use super::search::{self, initial_node};
 use super::{Ending, Record, StateSpace};
-use crate::engine::{BindingId, Bounds, Engine, Expander, Fault, Successors, Tally};
+use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Tally};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Spill, Stop};
+use crate::net::TokenBounds;
 use crate::store::hash;
 
 /// The words of a file that are read at once, and the markings of them that are expanded at once.
@@ -270,7 +271,7 @@ impl<'a> Search<'a> {
         if ending == Ending::Complete {
             let each =
                 self.scan(|records| Ok(self.engine.bounds(&[&records.words], self.limits)?));
-            bounds = each.try_reduce_with(|a, b| Ok(Bounds::merged(a, b))).transpose()?;
+            bounds = each.try_reduce_with(|a, b| Ok(TokenBounds::merged(a, b))).transpose()?;
             self.folder.save(None)?;
             self.folder.remove_files(None)?;
         } else {

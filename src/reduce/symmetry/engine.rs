@@ -6,10 +6,10 @@ use crossbeam::queue::SegQueue;
 
 use super::firing::Firing;
 use super::{Symmetry, Worker};
-use crate::engine::{BindingId, Bounds, Cell, Converter, Engine, Expander, Fault, Word};
+use crate::engine::{BindingId, Cell, Converter, Engine, Expander, Fault, Word};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
-use crate::net::{Binding, GroundNet, Marking, Net, TransitionId};
+use crate::net::{Binding, GroundNet, Marking, Net, TokenBounds, TransitionId};
 
 pub(super) struct OrbitEngine {
     symmetry: Symmetry,
@@ -81,7 +81,7 @@ impl Engine for OrbitEngine {
         self.inner.binding(id)
     }
 
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<Bounds, Stop> {
+    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
         let mut bounds = self.real().bounds(runs, limits)?;
         let class = |place| self.symmetry.place_class(place).index();
         for place in self.net().place_ids() {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 pub(crate) use chart::chart;
 pub(crate) use ttcn3::ttcn3;
 
-use super::extent::plural;
 use super::json::{self, Object, put};
 use super::printable;
+use super::size::plural;
 use crate::limits::Stop;
 use crate::unfold::{Action, Derived, Step, Test, Tester, Unfolding};
 

@@ -12,8 +12,8 @@ use crate::graph::{self, Components, Graph};
 use crate::limits::Limits;
 use crate::net::{Marking, Net};
 use crate::reduce::Reduced;
-use crate::report::extent::plural;
 use crate::report::graph::reduction_mark;
+use crate::report::size::plural;
 use crate::suite::Covered;
 
 /// A larger picture cannot be read.

@@ -1,62 +1,46 @@
-//! The requirements of a net under each criterion: the result of `count`.
+//! The requirements of each criterion, counted on a listed graph.
 
 use std::collections::BTreeSet;
 
 use num_bigint::BigUint;
 
-use super::{
+use super::orbits::{add_symmetry_figures, unreduced_size};
+use super::{Record, StateSpace, explore_within};
+use crate::count::{
     Answer, Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths,
-    feedback, lift_paths, log10,
+    has_few_feedback_nodes, lift_paths, log10,
 };
-use crate::error::{ErrorKind, Result};
-use crate::explore::{Ending, Extent, Record, StateSpace, Unproved, explore_within};
+use crate::error::Result;
 use crate::graph::ShortestPaths;
 use crate::limits::Limits;
 use crate::net::TransitionId;
-use crate::reduce::{Reduced, Symmetry};
+use crate::reduce::{Census, Reduced, Symmetry};
+use crate::results::{Ending, RequirementCounts};
 
 /// At effort 1, no more real arcs than this are fired for the sake of tighter bounds.
 const LIFTED_ARCS: u64 = 5_000_000;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Requirements {
-    pub extent: Extent,
-    pub options: PathOptions,
-    /// One for each criterion that was wanted, in the order of [`Criterion::ALL`].
-    pub answers: Vec<Answer>,
-    /// The transitions that can never occur, if that is proved.
-    pub infeasible: Option<Vec<TransitionId>>,
-    /// Stands in for `infeasible`.
-    pub unproved: Option<Unproved>,
-    /// Whether paths were wanted, but the arcs did not fit in memory.
-    pub arcs_dropped: bool,
-    /// The answers for the full graph, where symmetry is the only reduction.
-    pub unreduced: Option<Vec<Answer>>,
-}
-
 /// Explores as much as the criteria need, and counts.
-pub(crate) fn count(
+pub(crate) fn count_requirements(
     reduced: &Reduced,
     wanted: &[Criterion],
     options: &PathOptions,
     limits: &Limits,
-) -> Result<Requirements> {
+) -> Result<RequirementCounts> {
     reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
     let record = if needs_arcs { Record::Graph } else { Record::Size };
     let space = explore_within(reduced.engine.clone(), record, options.max_length, limits)?;
-    let mut requirements = Requirements::of(reduced, &space, wanted, options, limits)?;
-    requirements.extent.add_orbits(&space, reduced)?;
-    if let Some(symmetry) = &reduced.symmetry
-        && let Err(error) = requirements.lift(symmetry, &space, wanted, limits)
-    {
-        let ErrorKind::Stopped(stop) = error.kind() else { return Err(error) };
-        requirements.extent.stopped_later = Some(stop);
+    let mut requirements = RequirementCounts::of(reduced, &space, wanted, options, limits)?;
+    let sums = add_symmetry_figures(&mut requirements.size, &space, reduced)?;
+    if let Some(symmetry) = &reduced.symmetry {
+        let lifted = requirements.lift(symmetry, sums, &space, wanted, limits);
+        requirements.size.unless_stopped(lifted)?;
     }
     Ok(requirements)
 }
 
-impl Requirements {
+impl RequirementCounts {
     /// Counts on a state space that was explored to the depth `options.max_length`.
     pub fn of(
         reduced: &Reduced,
@@ -65,7 +49,8 @@ impl Requirements {
         options: &PathOptions,
         limits: &Limits,
     ) -> Result<Self> {
-        let (engine, mut extent) = (&space.engine, Extent::of(space, &reduced.reductions));
+        let engine = &space.engine;
+        let mut size = space.size(&reduced.reductions);
         let transitions = space.occurring_transitions();
         let bindings = space.tally.occurred.iter().map(|id| engine.binding_class(id));
         let bindings = bindings.collect::<Result<BTreeSet<_>>>()?.len();
@@ -82,11 +67,14 @@ impl Requirements {
                 None => {
                     let (markings, arcs) = (space.markings.into(), space.tally.arcs.into());
                     let cyclic = space.tally.dead_markings == 0;
-                    let size = Size { markings, arcs, max_out_degree: None, cyclic };
-                    bound_paths(&size, wanted, options)
+                    bound_paths(
+                        &Size { markings, arcs, max_out_degree: None, cyclic },
+                        wanted,
+                        options,
+                    )
                 }
             };
-            extent.stopped_later = paths.stopped;
+            size.stopped_later = paths.stopped;
             exact_answers(found, paths, wanted)
         } else {
             partial_answers(&space.ending, found, wanted)
@@ -94,11 +82,11 @@ impl Requirements {
         let is_whole = || expanded(space, options) == Some(space.markings as usize);
         let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));
         Ok(Self {
-            extent,
+            size,
             options: options.clone(),
             answers,
             infeasible: absent.clone().and_then(Result::ok),
-            unproved: absent.and_then(Result::err),
+            unseen: absent.and_then(Result::err),
             arcs_dropped: complete
                 && space.graph.is_none()
                 && wanted.iter().any(|c| c.is_about_paths()),
@@ -106,46 +94,44 @@ impl Requirements {
         })
     }
 
-    pub fn get(&self, criterion: Criterion) -> Option<&Answer> {
-        self.answers.iter().find(|answer| answer.criterion == criterion)
-    }
-
     /// Works out the figures of the full graph from the sizes of the orbits.
     fn lift(
         &mut self,
         symmetry: &Symmetry,
+        sums: Option<Census>,
         space: &StateSpace,
         wanted: &[Criterion],
         limits: &Limits,
     ) -> Result<()> {
-        let (engine, options, real) = (&space.engine, &self.options, space.real_engine());
-        let Some(orbits) = &mut self.extent.orbits else { return Ok(()) };
-        let (Some(mut census), Some(expanded)) =
-            (orbits.unreduced.take(), expanded(space, options))
-        else {
+        let engine = &space.engine;
+        let options = &self.options;
+        let real = space.real_engine();
+        let Some(figures) = &mut self.size.symmetry else { return Ok(()) };
+        // Under a longest length, the arcs of the farthest markings must be taken out first.
+        figures.unreduced = None;
+        let (Some(mut sums), Some(expanded)) = (sums, expanded(space, options)) else {
             let unbounded = matches!(space.ending, Ending::Unbounded(_));
-            let alone = self.extent.reductions.is_symmetry_alone();
+            let alone = self.size.preserved().full_size;
             self.unreduced = (unbounded && alone).then(|| self.answers.clone());
             return Ok(());
         };
         let nodes = space.graph.iter().flat_map(|graph| graph.nodes());
         let markings: Vec<_> = nodes.map(|node| space.packed(node)).collect();
         if expanded < markings.len() {
-            census.arcs = symmetry.census(&real, &markings[..expanded])?.arcs;
+            sums.arcs = symmetry.census(&real, &markings[..expanded])?.arcs;
         }
-        let census = orbits.unreduced.insert(census);
+        figures.unreduced = Some(unreduced_size(&sums));
         if symmetry.is_trivial() {
             self.unreduced = Some(self.answers.clone());
             return Ok(());
         }
-        let cheap =
-            census.representatives_arcs <= LIFTED_ARCS.saturating_mul(options.effort.max(1));
+        let cheap = sums.representatives_arcs <= LIFTED_ARCS.saturating_mul(options.effort.max(1));
         let mut paths =
             match space.graph.as_ref().filter(|_| wanted.iter().any(|c| c.is_about_paths())) {
                 Some(graph)
                     if cheap
                         || options.max_length.is_some()
-                        || feedback::applies(graph, limits)? =>
+                        || has_few_feedback_nodes(graph, limits)? =>
                 {
                     let (orbit_sizes, weights) = symmetry.weights(&real, &markings)?;
                     let quotient = Quotient { graph, weights: &weights, orbit_sizes: &orbit_sizes };
@@ -153,10 +139,10 @@ impl Requirements {
                 }
                 graph => {
                     let size = Size {
-                        markings: census.markings.clone(),
-                        arcs: census.arcs.clone(),
-                        max_out_degree: census.max_out_degree,
-                        cyclic: graph.is_some() || census.dead_markings == BigUint::ZERO,
+                        markings: sums.markings.clone(),
+                        arcs: sums.arcs.clone(),
+                        max_out_degree: sums.max_out_degree,
+                        cyclic: graph.is_some() || sums.dead_markings == BigUint::ZERO,
                     };
                     bound_paths(&size, wanted, options)
                 }
@@ -165,14 +151,14 @@ impl Requirements {
             let reduced = self.answers.iter().find(|each| each.criterion == answer.criterion);
             reduced.into_iter().for_each(|reduced| raise(answer, &reduced.count));
         }
-        self.extent.stopped_later = self.extent.stopped_later.or(paths.stopped);
+        self.size.stopped_later = self.size.stopped_later.or(paths.stopped);
         let classes = space.occurring_transitions();
         let occurs = |id: &TransitionId| classes.contains(&engine.transition_class(*id));
         let found = [
-            census.markings.clone(),
+            sums.markings.clone(),
             engine.net().transition_ids().filter(occurs).count().into(),
             symmetry.binding_count(&space.tally.occurred)?,
-            census.arcs.clone(),
+            sums.arcs.clone(),
         ];
         self.unreduced = Some(exact_answers(found, paths, wanted));
         Ok(())

@@ -3,22 +3,21 @@
 use serde_json::{Value, json};
 
 use super::json::{self, Object, put};
-use super::{Report, Table, extent, printable};
-use crate::engine::Extremes;
-use crate::explore::{DeadEnd, Ending, Extent, Survey};
-use crate::net::{Place, TransitionId};
+use super::{Report, Table, printable, size};
+use crate::net::{Extremes, Place, TransitionId};
+use crate::results::{DeadMarking, Ending, GraphSize, StandardReport};
 
 /// A person is shown the bounds of this many places. The JSON has all.
 const PLACES_SHOWN: usize = 40;
 
-impl Survey {
-    /// The JSON key, the label and the value of each figure that is known.
+impl StandardReport {
+    /// The JSON key, the label and the value of each figure that is self.
     fn figures(&self) -> Vec<(&'static str, &'static str, String)> {
-        let (known, bounds) = (&self.properties, self.properties.bounds.as_ref());
+        let bounds = self.bounds.as_ref();
         let figures = [
-            ("sccs", "strongly connected components", known.sccs.map(u128::from)),
-            ("dead_markings", "dead markings", known.dead_markings.map(u128::from)),
-            ("home_markings", "home markings", known.home_markings.map(u128::from)),
+            ("sccs", "strongly connected components", self.sccs.clone()),
+            ("dead_markings", "dead markings", self.dead_markings.clone()),
+            ("home_markings", "home markings", self.home_markings.clone()),
             (
                 "max_tokens_in_place",
                 "most tokens of a colour in a place",
@@ -27,7 +26,7 @@ impl Survey {
             (
                 "max_tokens_per_marking",
                 "most tokens in a marking",
-                bounds.map(|b| b.max_tokens_per_marking),
+                bounds.map(|b| b.max_tokens_per_marking.into()),
             ),
         ];
         figures
@@ -37,25 +36,15 @@ impl Survey {
     }
 
     fn lists(&self) -> impl Iterator<Item = (&'static str, &[TransitionId])> {
-        let known = &self.properties;
         let lists = [
-            ("dead_transitions", &known.dead_transitions),
-            ("live_transitions", &known.live_transitions),
+            ("dead_transitions", &self.dead_transitions),
+            ("live_transitions", &self.live_transitions),
         ];
         lists.into_iter().filter_map(|(key, list)| Some((key, list.as_deref()?)))
     }
 
     fn place_bounds(&self) -> impl Iterator<Item = (&Place, &Extremes)> {
-        self.extent
-            .net
-            .places
-            .iter()
-            .zip(self.properties.bounds.iter().flat_map(|bounds| &bounds.places))
-    }
-
-    /// Whether every transition is live, if that is known.
-    pub fn is_live(&self) -> Option<bool> {
-        Some(self.properties.live_transitions.as_ref()?.len() == self.extent.net.transitions.len())
+        self.size.net.places.iter().zip(self.bounds.iter().flat_map(|bounds| &bounds.places))
     }
 
     fn bounds_text(&self) -> String {
@@ -72,12 +61,12 @@ impl Survey {
 
     /// The lines of the Model Checking Contest's StateSpace examination.
     pub fn contest_lines(&self) -> String {
-        let bounds = self.properties.bounds.as_ref();
-        let figures = match (&self.extent.ending, bounds) {
+        let bounds = self.bounds.as_ref();
+        let figures = match (&self.size.ending, bounds) {
             (Ending::Unbounded(_), _) => ["+inf"; 4].map(String::from),
             (Ending::Complete, Some(bounds)) => [
-                self.extent.markings.to_string(),
-                self.extent.arcs.to_string(),
+                self.size.markings.to_string(),
+                self.size.arcs.to_string(),
                 bounds.max_tokens_in_place.to_string(),
                 bounds.max_tokens_per_marking.to_string(),
             ],
@@ -91,60 +80,61 @@ impl Survey {
     }
 }
 
-impl Report for Survey {
-    fn extent(&self) -> &Extent {
-        &self.extent
+impl Report for StandardReport {
+    fn size(&self) -> &GraphSize {
+        &self.size
     }
 
     fn text(&self, model: &str) -> String {
-        let (net, mut table) = (&self.extent.net, Table::default());
+        let (net, mut table) = (&self.size.net, Table::default());
         self.figures().into_iter().for_each(|(_, label, value)| table.row([label, &value]));
         for (key, list) in self.lists() {
             let all = !list.is_empty() && list.len() == net.transitions.len();
             table.row([
                 key.replace('_', " "),
-                if all { "all".into() } else { extent::names(net, list) },
+                if all { "all".into() } else { size::names(net, list) },
             ]);
         }
-        if let Some(unproved) = &self.properties.unproved {
-            table
-                .row(["not seen, but may occur".into(), extent::names(net, &unproved.transitions)]);
+        if let Some(unseen) = &self.unseen {
+            table.row(["not seen, but may occur".into(), size::names(net, &unseen.transitions)]);
         }
-        let mut text = extent::text(model, &self.extent);
+        let mut text = size::text(model, &self.size);
         if !table.rows().is_empty() {
             text += &format!("\n{table}{}", self.bounds_text());
         }
-        for DeadEnd { node, marking, steps } in &self.properties.dead_ends {
-            text += &format!("\ndead marking {node}: {}\n", printable(&net.show_marking(marking)));
+        for DeadMarking { node, marking, steps } in &self.first_dead_markings {
+            let number = node.map(|node| format!(" {node}")).unwrap_or_default();
+            text += &format!("\ndead marking{number}: {}\n", printable(&net.show_marking(marking)));
             text += &format!("  reached by: {}\n", printable(&net.show_steps(steps)));
         }
-        self.properties.notes.iter().fold(text, |text, note| format!("{text}\nNote: {note}.\n"))
+        self.notes.iter().fold(text, |text, note| format!("{text}\nNote: {note}.\n"))
     }
 
     fn json(&self, object: &mut Object) {
-        let (net, known) = (&self.extent.net, &self.properties);
+        let net = &self.size.net;
         self.figures().into_iter().for_each(|(key, _, value)| put(object, key, value));
         self.lists().for_each(|(key, list)| put(object, key, json::names(net, list)));
         if let Some(live) = self.is_live() {
             put(object, "live", live);
         }
-        if known.bounds.is_some() {
+        if self.bounds.is_some() {
             let bounds = self.place_bounds().map(|(place, Extremes { least, most })| {
                 (&*place.name, json!({"min": least.to_string(), "max": most.to_string()}))
             });
             put(object, "bounds", bounds.collect::<Value>());
         }
-        if !known.dead_ends.is_empty() {
-            let ends = known.dead_ends.iter().map(|DeadEnd { node, marking, steps }| {
-                let mut end = json!({"node": node.to_string()});
-                json::put_marking(&mut end, net, marking);
-                end["steps"] = json::steps(net, steps);
-                end
-            });
+        if !self.first_dead_markings.is_empty() {
+            let ends =
+                self.first_dead_markings.iter().map(|DeadMarking { node, marking, steps }| {
+                    let mut end = node.map_or(json!({}), |node| json!({"node": node.to_string()}));
+                    json::put_marking(&mut end, net, marking);
+                    end["steps"] = json::steps(net, steps);
+                    end
+                });
             put(object, "first_dead_markings", ends.collect::<Value>());
         }
-        if !known.notes.is_empty() {
-            put(object, "notes", known.notes.clone());
+        if !self.notes.is_empty() {
+            put(object, "notes", self.notes.clone());
         }
     }
 

@@ -1,75 +1,80 @@
 //! The head of a result: what was explored, how large it is, and how the search ended.
 
+use num_bigint::BigUint;
 use serde_json::json;
 
 use super::json::{self, Object, put};
 use super::{orbits, printable};
-use crate::explore::{Ending, Extent, Unproved};
 use crate::net::{Net, TimeMode, TransitionId};
+use crate::results::{Ending, GraphSize, UnseenTransitions};
 
 /// A list of names for a person is cut after this many.
 const NAMES_SHOWN: usize = 12;
 
-/// One of the extent's figures, with words that say what it is.
-pub(crate) fn figure(extent: &Extent, found: u64) -> String {
-    match extent.ending {
+/// `size.markings` or `size.arcs`, with words that say if it is not exact.
+pub(crate) fn figure(size: &GraphSize, found: &BigUint) -> String {
+    match size.ending {
         Ending::Complete => found.to_string(),
         Ending::Unbounded(_) => "infinite".to_owned(),
         Ending::Stopped(_) => format!("at least {found}"),
     }
 }
 
-pub(crate) fn json(model: &str, extent: &Extent) -> Object {
-    let (mut object, net) = (json::head(model, extent.stopped_by()), &extent.net);
-    put(&mut object, "reductions", extent.reductions.names());
+pub(crate) fn json(model: &str, size: &GraphSize) -> Object {
+    let (mut object, net) = (json::head(model, size.stopped_by()), &size.net);
+    put(&mut object, "reductions", size.reductions.names());
     if let Some(mode) = net.time_mode() {
         put(&mut object, "time", mode.name());
         net.time.horizon.iter().for_each(|time| put(&mut object, "horizon", time.to_string()));
     }
-    if let Ending::Unbounded(witness) = &extent.ending {
+    if let Ending::Unbounded(witness) = &size.ending {
         put(&mut object, "markings", "infinite");
         put(&mut object, "arcs", "infinite");
         let (prefix, pump) = (json::steps(net, &witness.prefix), json::steps(net, &witness.pump));
         put(&mut object, "witness", json!({"prefix": prefix, "pump": pump}));
     } else {
-        put(&mut object, "markings", extent.markings.to_string());
-        put(&mut object, "arcs", extent.arcs.to_string());
+        put(&mut object, "markings", size.markings.to_string());
+        put(&mut object, "arcs", size.arcs.to_string());
     }
-    orbits::json(extent, &mut object);
+    orbits::json(size, &mut object);
     object
 }
 
 /// The lines with which a result for a person starts.
-pub(crate) fn text(model: &str, extent: &Extent) -> String {
-    let size = match extent.ending {
+pub(crate) fn text(model: &str, size: &GraphSize) -> String {
+    let head = match size.ending {
         Ending::Unbounded(_) => "infinitely many markings".to_owned(),
         _ => {
-            let counted =
-                |found, noun| format!("{} {noun}{}", figure(extent, found), plural(found));
-            format!("{}, {}", counted(extent.markings, "marking"), counted(extent.arcs, "arc"))
+            let counted = |found, noun| {
+                format!("{} {noun}{}", figure(size, found), plural(found.try_into().unwrap_or(0)))
+            };
+            format!("{}, {}", counted(&size.markings, "marking"), counted(&size.arcs, "arc"))
         }
     };
-    let mut lines = vec![format!("{model}: {size}")];
-    let reductions = extent.reductions.names();
-    match (extent.reductions.stubborn, &extent.ending) {
+    let mut lines = vec![format!("{model}: {head}")];
+    let reductions = size.reductions.names();
+    let preserved = size.preserved();
+    match size.ending {
         // The pump is one of the real net, and stubborn sets might have ignored it.
-        (Some(_), Ending::Unbounded(_)) => lines.push("The figures are of the full graph.".into()),
+        Ending::Unbounded(_) if !preserved.interleavings => {
+            lines.push("The figures are of the full graph.".into())
+        }
         _ if reductions.is_empty() => {}
-        (stubborn, _) => {
+        _ => {
             let names = reductions.join(", ");
             lines.push(format!("The figures are of the graph reduced by: {names}."));
-            let promise = stubborn.map(|keeps| keeps.promise());
+            let promise = preserved.promise;
             lines.extend(promise.map(|kept| format!("It drops interleavings, and keeps {kept}.")));
         }
     }
-    lines.extend(time(&extent.net));
-    lines.extend(orbits::lines(extent));
-    if let Ending::Unbounded(witness) = &extent.ending {
+    lines.extend(time(&size.net));
+    lines.extend(orbits::lines(size));
+    if let Ending::Unbounded(witness) = &size.ending {
         lines.push("The net is unbounded: each round of the pump adds tokens.".to_owned());
-        lines.push(format!("  prefix: {}", extent.net.show_steps(&witness.prefix)));
-        lines.push(format!("  pump:   {}", extent.net.show_steps(&witness.pump)));
+        lines.push(format!("  prefix: {}", size.net.show_steps(&witness.prefix)));
+        lines.push(format!("  pump:   {}", size.net.show_steps(&witness.pump)));
     }
-    if let Some(stop) = extent.stopped_by() {
+    if let Some(stop) = size.stopped_by() {
         lines.push(format!("INCOMPLETE: stopped by {stop}."));
     }
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()
@@ -94,7 +99,10 @@ pub(crate) fn plural(count: u64) -> &'static str {
 }
 
 /// The line that names the transitions which are neither counted nor infeasible.
-pub(super) fn unproved(net: &Net, Unproved { transitions, reason }: &Unproved) -> String {
+pub(super) fn unseen(
+    net: &Net,
+    UnseenTransitions { transitions, reason }: &UnseenTransitions,
+) -> String {
     format!("Not seen, but they may occur, since {reason}: {}.", names(net, transitions))
 }
 

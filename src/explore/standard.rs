@@ -1,0 +1,176 @@
+//! The standard report, from a listed graph.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::orbits::add_symmetry_figures;
+use super::{Record, StateSpace, explore};
+use crate::engine::Successors;
+use crate::error::{Error, Result};
+use crate::graph::{Components, Graph, Node};
+use crate::limits::Limits;
+use crate::net::TransitionId;
+use crate::reduce::Reduced;
+use crate::results::{Check, DeadMarking, Detail, Ending, StandardReport};
+
+/// The report shows the way to this many dead markings.
+const DEAD_MARKINGS_SHOWN: usize = 3;
+
+/// How many markings of terminal components one parallel job fires again.
+const MARKINGS_PER_JOB: usize = 1024;
+
+/// Explores as much as `detail` needs, and decides `checks` as far as that tells.
+pub(crate) fn standard_report(
+    reduced: &Reduced,
+    detail: Detail,
+    checks: &[Check],
+    limits: &Limits,
+) -> Result<StandardReport> {
+    let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
+    let space = explore(reduced.engine.clone(), record, limits)?;
+    let mut report = StandardReport::new(space.size(&reduced.reductions));
+    report.verdicts = space.verdicts(checks, &reduced.reductions);
+    add_symmetry_figures(&mut report.size, &space, reduced)?;
+    if detail != Detail::Size && space.ending == Ending::Complete {
+        let filled = fill(&mut report, &space, reduced, detail, limits);
+        report.size.unless_stopped(filled)?;
+    }
+    Ok(report)
+}
+
+/// Adds the figures of a complete search, the cheap ones first, so that a limit leaves those.
+fn fill(
+    report: &mut StandardReport,
+    space: &StateSpace,
+    reduced: &Reduced,
+    detail: Detail,
+    limits: &Limits,
+) -> Result<()> {
+    let preserved = report.size.preserved();
+    let dead = space.tally.dead_markings;
+    report.dead_markings = Some(dead.into());
+    match space.infeasible(&reduced.reductions, true) {
+        Ok(dead) => report.dead_transitions = Some(dead),
+        Err(unseen) => report.unseen = Some(unseen),
+    }
+    report.notes.extend(preserved.omissions.map(String::from));
+    let lost = space.lost_to_time();
+    report.notes.extend(lost.map(|lost| format!("{lost}, so what is not proved is left out")));
+    let bounds = || preserved.token_bounds.then(|| space.bounds(limits)).transpose();
+    report.live_transitions = (dead > 0 && lost.is_none()).then(Vec::new);
+    let Some(graph) = &space.graph else {
+        if detail == Detail::Full {
+            let note = "the arcs did not fit in memory, so what needs them is left out";
+            report.notes.push(note.into());
+        }
+        report.bounds = bounds()?;
+        return Ok(());
+    };
+    report.first_dead_markings = first_dead_markings(space, graph)?;
+    if !preserved.interleavings {
+        return Ok(());
+    }
+    let (bounds, components) = rayon::join(bounds, || Components::new(graph, limits));
+    report.bounds = bounds?;
+    let components = components?;
+    let mut note_components = |home_markings: u64| {
+        if preserved.components {
+            report.sccs = Some(components.count().into());
+            report.home_markings = Some(home_markings.into());
+        }
+    };
+    if components.count() == 1 {
+        note_components(space.markings);
+        if lost.is_none() {
+            let occurring = space.occurring_transitions();
+            report.live_transitions = Some(really_live(space, reduced, &occurring, &[0])?);
+        }
+    } else {
+        let terminal = components.terminal(graph);
+        let is_terminal = |&node: &Node| terminal[components.of(node) as usize];
+        let nodes: Vec<_> = graph.nodes().into_par_iter().filter(is_terminal).collect();
+        let one_end = terminal.iter().filter(|&&terminal| terminal).count() == 1;
+        note_components(if one_end { nodes.len() as u64 } else { 0 });
+        if dead == 0 && lost.is_none() {
+            let (classes, ends) = live_classes(space, nodes, &components, limits)?;
+            report.live_transitions = Some(really_live(space, reduced, &classes, &ends)?);
+        }
+    }
+    Ok(())
+}
+
+/// The live transitions of the real net, given the classes that occur in every terminal component
+/// and a node of each of those.
+fn really_live(
+    space: &StateSpace,
+    reduced: &Reduced,
+    classes: &BTreeSet<TransitionId>,
+    ends: &[Node],
+) -> Result<Vec<TransitionId>> {
+    let in_class = |&each: &TransitionId| classes.contains(&space.engine.transition_class(each));
+    let mut live = space.engine.net().transition_ids().filter(in_class).collect();
+    if let Some(symmetry) = &reduced.symmetry {
+        let ends = ends.iter().map(|&node| space.cells(node));
+        symmetry.keep_live(&space.real_engine(), ends, &mut live)?;
+    }
+    Ok(live)
+}
+
+/// The classes of transitions that occur in every terminal component, given the markings of those,
+/// and a node of each component.
+fn live_classes(
+    space: &StateSpace,
+    mut nodes: Vec<Node>,
+    components: &Components,
+    limits: &Limits,
+) -> Result<(BTreeSet<TransitionId>, Vec<Node>)> {
+    let engine = &space.engine;
+    let mut classes = Vec::new();
+    for id in space.tally.occurred.iter() {
+        classes.resize(id.index(), TransitionId::default());
+        classes.push(engine.transition_class(engine.binding(id).transition));
+    }
+    nodes.par_sort_by_key(|&node| components.of(node));
+    let scratch =
+        || (engine.expander(), Successors::default(), vec![None; engine.net().transitions.len()]);
+    let jobs = nodes.par_chunks(MARKINGS_PER_JOB).map_init(
+        scratch,
+        |(expander, successors, last), nodes| {
+            limits.check_time()?;
+            space.fire_again(nodes.iter().copied(), &mut **expander, successors)?;
+            let mut pairs = Vec::new();
+            for (at, &node) in nodes.iter().enumerate() {
+                let component = components.of(node);
+                for binding in &successors.bindings[successors.arcs(at)] {
+                    let class = classes[binding.index()];
+                    if last[class.index()].replace(component) != Some(component) {
+                        pairs.push((class, component));
+                    }
+                }
+            }
+            Ok::<_, Error>(pairs)
+        },
+    );
+    let mut pairs = jobs.collect::<Result<Vec<_>>>()?.concat();
+    pairs.par_sort_unstable();
+    pairs.dedup();
+    nodes.dedup_by_key(|&mut node| components.of(node));
+    let everywhere = pairs.chunk_by(|a, b| a.0 == b.0).filter(|pairs| pairs.len() == nodes.len());
+    Ok((everywhere.map(|pairs| pairs[0].0).collect(), nodes))
+}
+
+fn first_dead_markings(space: &StateSpace, graph: &Graph) -> Result<Vec<DeadMarking>> {
+    let shown = DEAD_MARKINGS_SHOWN.min(space.tally.dead_markings as usize);
+    let dead: Vec<_> =
+        graph.nodes().filter(|&node| graph.arcs(node).is_empty()).take(shown).collect();
+    if dead.is_empty() {
+        return Ok(Vec::new());
+    }
+    let shortest = crate::graph::ShortestPaths::new(graph);
+    let with_way = |node| {
+        let (steps, cells) = space.firing_sequence(&shortest.path_to(node))?;
+        Ok(DeadMarking { node: Some(node.into()), marking: space.engine.marking(&cells), steps })
+    };
+    dead.into_iter().map(with_way).collect()
+}

@@ -1,0 +1,72 @@
+//! What a search proves of the real net: whether it can deadlock, and which transitions are dead.
+
+use std::collections::BTreeSet;
+
+use super::StateSpace;
+use crate::net::TransitionId;
+use crate::reduce::Reductions;
+use crate::results::{Check, Ending, UnseenTransitions, Verdicts};
+
+impl StateSpace {
+    /// Decides as many of `checks` as this search can, whether or not it is complete.
+    pub(super) fn verdicts(&self, checks: &[Check], reductions: &Reductions) -> Verdicts {
+        let mut verdicts = Verdicts::default();
+        if checks.contains(&Check::Deadlock) {
+            verdicts.can_deadlock = self.can_deadlock();
+        }
+        if checks.contains(&Check::DeadTransition) {
+            verdicts.dead_transitions = self.infeasible(reductions, self.is_exhaustive()).ok();
+        }
+        verdicts
+    }
+
+    /// Whether every marking that was found has been expanded.
+    fn is_exhaustive(&self) -> bool {
+        self.ending == Ending::Complete
+    }
+
+    /// Why the treatment of time may have kept steps of the net out of the graph.
+    pub(super) fn lost_to_time(&self) -> Option<&'static str> {
+        let cut = self.engine.has_met_horizon().then_some("the horizon cuts off later steps");
+        cut.or_else(|| self.engine.net().lost_by_ignoring_time())
+    }
+
+    /// A marking that is dead only because of the horizon proves nothing.
+    fn can_deadlock(&self) -> Option<bool> {
+        if self.engine.has_met_horizon() {
+            return self.engine.has_met_deadlock().then_some(true);
+        }
+        let found = self.tally.dead_markings > 0;
+        let is_whole = self.is_exhaustive() && self.lost_to_time().is_none();
+        (found || is_whole).then_some(found)
+    }
+
+    /// The transitions that label no arc, if that proves that they can never occur. `is_whole` is
+    /// false if the search left markings unexpanded, as one that ends at some depth does.
+    pub fn infeasible(
+        &self,
+        reductions: &Reductions,
+        is_whole: bool,
+    ) -> Result<Vec<TransitionId>, UnseenTransitions> {
+        let occurring = self.occurring_transitions();
+        let absent = |id: &TransitionId| !occurring.contains(&self.engine.transition_class(*id));
+        let transitions: Vec<_> = self.engine.net().transition_ids().filter(absent).collect();
+        let reason = if !is_whole {
+            Some("longer tests are not explored")
+        } else if !reductions.preserved().occurrences {
+            Some("these stubborn sets keep only the dead markings")
+        } else {
+            self.lost_to_time()
+        };
+        match reason.filter(|_| !transitions.is_empty()) {
+            Some(reason) => Err(UnseenTransitions { transitions, reason }),
+            None => Ok(transitions),
+        }
+    }
+
+    /// The class of each transition that has occurred.
+    pub fn occurring_transitions(&self) -> BTreeSet<TransitionId> {
+        let class = |id| self.engine.transition_class(self.engine.binding(id).transition);
+        self.tally.occurred.iter().map(class).collect()
+    }
+}

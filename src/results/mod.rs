@@ -1,0 +1,15 @@
+//! The answers to questions about a net, the same whichever back end gave them.
+//!
+//! They hold the net, its markings and bindings, and counts of any size. They hold nothing of an
+//! engine, a store or a graph. What only a listed graph can tell, such as the number of a node, is
+//! optional.
+
+mod requirements;
+mod size;
+mod standard;
+
+pub(crate) use self::requirements::RequirementCounts;
+pub(crate) use self::size::{Ending, GraphSize, SymmetryFigures, UnreducedSize, Witness};
+pub(crate) use self::standard::{
+    Check, DeadMarking, Detail, StandardReport, UnseenTransitions, Verdicts,
+};

@@ -1,0 +1,101 @@
+//! The standard report: components, home and dead markings, token bounds and liveness.
+
+use num_bigint::BigUint;
+
+use super::GraphSize;
+use crate::net::{Binding, Marking, TokenBounds, TransitionId};
+
+/// How much of the report is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Only the numbers of markings and arcs.
+    Size,
+    /// Also what needs no arcs: token bounds, dead markings and dead transitions.
+    Markings,
+    Full,
+}
+
+/// A fault that a net can be checked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Check {
+    /// A reachable marking in which nothing is enabled.
+    Deadlock,
+    /// A transition that can never occur.
+    DeadTransition,
+}
+
+/// Each figure is present only if it was asked for and is proved.
+#[derive(Clone, Debug)]
+pub(crate) struct StandardReport {
+    pub size: GraphSize,
+    pub verdicts: Verdicts,
+    /// The strongly connected components, which only a listed graph tells.
+    pub sccs: Option<BigUint>,
+    pub dead_markings: Option<BigUint>,
+    pub home_markings: Option<BigUint>,
+    pub bounds: Option<TokenBounds>,
+    pub dead_transitions: Option<Vec<TransitionId>>,
+    /// Present in place of `dead_transitions`, if the graph lacks some that may still occur.
+    pub unseen: Option<UnseenTransitions>,
+    pub live_transitions: Option<Vec<TransitionId>>,
+    pub first_dead_markings: Vec<DeadMarking>,
+    /// Why something is left out.
+    pub notes: Vec<String>,
+}
+
+/// The outcome of each [`Check`] that was asked for and decided. One dead marking, or one
+/// occurrence of each transition, decides a check, so an incomplete result can have verdicts.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Verdicts {
+    pub can_deadlock: Option<bool>,
+    pub dead_transitions: Option<Vec<TransitionId>>,
+}
+
+/// Transitions that a graph lacks, and that may occur all the same.
+#[derive(Clone, Debug)]
+pub(crate) struct UnseenTransitions {
+    pub transitions: Vec<TransitionId>,
+    /// Why the graph may lack them, as the end of "They may occur, since …".
+    pub reason: &'static str,
+}
+
+/// A dead marking of the real net, and a firing sequence that leads to it.
+#[derive(Clone, Debug)]
+pub(crate) struct DeadMarking {
+    /// Its breadth-first number, if the graph was listed.
+    pub node: Option<u64>,
+    pub marking: Marking,
+    pub steps: Vec<Binding>,
+}
+
+impl StandardReport {
+    /// A report of the size alone, for a back end to fill.
+    pub fn new(size: GraphSize) -> Self {
+        Self {
+            size,
+            verdicts: Verdicts::default(),
+            sccs: None,
+            dead_markings: None,
+            home_markings: None,
+            bounds: None,
+            dead_transitions: None,
+            unseen: None,
+            live_transitions: None,
+            first_dead_markings: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Whether the net has the fault that `check` looks for, if that was decided.
+    pub fn verdict(&self, check: Check) -> Option<bool> {
+        match check {
+            Check::Deadlock => self.verdicts.can_deadlock,
+            Check::DeadTransition => Some(!self.verdicts.dead_transitions.as_ref()?.is_empty()),
+        }
+    }
+
+    /// Whether every transition is live, if that is known.
+    pub fn is_live(&self) -> Option<bool> {
+        Some(self.live_transitions.as_ref()?.len() == self.size.net.transitions.len())
+    }
+}
