@@ -59,7 +59,7 @@ mod facade;
 pub mod fuzzing;
 
 #[doc(hidden)]
-pub use cli::command_line;
+pub use cli::{ProgramAllocator, command_line};
 pub use count::{Count, Criterion, PathOptions};
 pub use error::{Error, ErrorKind};
 pub use facade::{

@@ -32,8 +32,6 @@ pub(crate) struct Meter {
     pub peak_bytes: Gauge,
     /// The monitor's last sample of the process's resident size, or 0 while no monitor runs.
     pub resident_bytes: Gauge,
-    /// How many such checks there have been: a sign of life.
-    pub polls: Gauge,
     pub found: Gauge,
     pub expanded: Gauge,
     /// Successors looked up in the table.

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::session::{Job, Session};
 use super::{Status, output};
@@ -29,7 +31,8 @@ pub(super) struct Batch {
     resume: bool,
 }
 
-type Row = Vec<(&'static str, String)>;
+/// Cells, each with its heading.
+type Row = Vec<(String, String)>;
 
 impl Batch {
     /// For a command that explores nothing, and so has options of its own.
@@ -44,14 +47,13 @@ impl Batch {
         mut work: impl FnMut(&Job<'_>, &Path) -> Result<(R, Status)>,
     ) -> Result<Status> {
         let tabulate = self.csv || (self.models.len() > 1 && !self.json);
-        let mut rows = Vec::new();
-        let status = self.each(session, |job, path, model| {
+        let (status, rows) = self.each(session, |job, path, model, row| {
             let outcome = work(job, path);
             match &outcome {
-                Ok((report, _)) if tabulate => rows.push(self.row(model, report)),
+                Ok((report, _)) if tabulate => *row = self.row(model, report),
                 Ok((report, _)) if self.json => output::print_json(object(model, report))?,
                 Ok((report, _)) => output::print(report.text(model))?,
-                Err(error) if tabulate => rows.push(failed_row(model, error)),
+                Err(error) if tabulate => *row = failed_row(model, error),
                 Err(error) if self.json => output::print_json(json::failure(model, error))?,
                 Err(_) => {}
             }
@@ -64,28 +66,33 @@ impl Batch {
         Ok(status)
     }
 
-    /// Calls `work` with each model's job, path and name, and prints its errors.
-    pub fn each(
+    /// Calls `work` with each model's job, path and name, and prints its errors. Gives the worst
+    /// status, and what `work` has put into its last argument for each model.
+    pub fn each<T: Default + Serialize + DeserializeOwned>(
         &self,
         session: &Session,
-        mut work: impl FnMut(&Job<'_>, &Path, &str) -> Result<Status>,
-    ) -> Status {
-        let mut worst = Status::Done;
-        for (at, path) in self.models.iter().enumerate() {
+        mut work: impl FnMut(&Job<'_>, &Path, &str, &mut T) -> Result<Status>,
+    ) -> (Status, Vec<T>) {
+        let mut run = |at, path: &Path| {
             let (mut job, model) = (session.job_among(self.models.len()), path.to_string_lossy());
             job.limits.spill =
                 self.spill.clone().map(|folder| Spill { folder, resume: self.resume });
             // After a signal each model fails at once, and its row says so.
             let is_skipped = at > 0 && session.is_interrupted();
-            worst = worst.max(work(&job, path, &model).unwrap_or_else(|error| {
+            let mut kept = T::default();
+            let status = work(&job, path, &model, &mut kept).unwrap_or_else(|error| {
                 let error = error.about(&model);
                 if !is_skipped {
                     output::complain(error.diagnostics());
                 }
                 Status::of(&error)
-            }));
-        }
-        worst
+            });
+            (status, kept)
+        };
+        let models = self.models.iter().enumerate();
+        let (statuses, kept): (Vec<_>, _) =
+            models.map(|(at, path)| session.remembered(|| run(at, path))).unzip();
+        (statuses.into_iter().max().unwrap_or(Status::Done), kept)
     }
 
     fn row(&self, model: &str, report: &impl Report) -> Row {
@@ -95,7 +102,7 @@ impl Batch {
         row.extend([("markings", figure(&size.markings)), ("arcs", figure(&size.arcs))]);
         row.extend(orbits::row(size, self.csv));
         row.extend(report.row(self.csv));
-        row
+        row.into_iter().map(|(heading, cell)| (heading.to_owned(), cell)).collect()
     }
 }
 
@@ -121,15 +128,15 @@ pub(super) fn failure_cell(error: &Error) -> String {
 }
 
 fn failed_row(model: &str, error: &Error) -> Row {
-    vec![("model", model.to_owned()), ("status", failure_cell(error))]
+    vec![("model".into(), model.to_owned()), ("status".into(), failure_cell(error))]
 }
 
 /// A column for each heading that some row has, in the order of the fullest row.
 fn table(rows: &[Row]) -> Table {
     let mut headings = Vec::new();
-    for &(heading, _) in rows.iter().max_by_key(|row| row.len()).into_iter().chain(rows).flatten() {
-        if !headings.contains(&heading) {
-            headings.push(heading);
+    for (heading, _) in rows.iter().max_by_key(|row| row.len()).into_iter().chain(rows).flatten() {
+        if !headings.contains(&heading.as_str()) {
+            headings.push(heading.as_str());
         }
     }
     let mut table = Table::new(&headings);

@@ -45,23 +45,27 @@ struct Checked {
 impl Check {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let mut table = Table::new(["model", "status", "places", "transitions", "warnings"]);
-        let status = Batch::of(self.models.clone()).each(session, |job, path, model| {
+        let batch = Batch::of(self.models.clone());
+        let (status, rows) = batch.each(session, |job, path, model, row: &mut Vec<String>| {
             let outcome = self.check(session, job, path);
             match &outcome {
                 Ok(checked) if self.csv => {
                     let counts = [checked.places, checked.transitions, checked.warnings.len()];
                     let counts = counts.map(|count| count.to_string());
-                    table.row([model, "ok"].into_iter().chain(counts.iter().map(String::as_str)));
+                    *row = [model, "ok"].map(String::from).into_iter().chain(counts).collect();
                 }
                 Ok(checked) if self.json => output::print_json(checked.json(model))?,
                 Ok(checked) => output::print(checked.text(model))?,
-                Err(error) if self.csv => table.row([model, &failure_cell(error), "", "", ""]),
+                Err(error) if self.csv => {
+                    *row = [model, &failure_cell(error), "", "", ""].map(String::from).into()
+                }
                 Err(error) if self.json => output::print_json(json::failure(model, error))?,
                 Err(_) => {}
             }
             outcome.map(|_| Status::Done)
         });
         if self.csv {
+            rows.iter().for_each(|row| table.row(row));
             output::print(table.csv())?;
         }
         Ok(status)

@@ -51,7 +51,7 @@ impl Explore {
         if !self.mcc {
             return self.batch.run(session, |job, model| self.report(job, model));
         }
-        Ok(self.batch.each(session, |job, model, _| {
+        let (status, _) = self.batch.each(session, |job, model, _, (): &mut ()| {
             let outcome = self.report(job, model);
             match &outcome {
                 Ok((report, _)) => output::print(report.contest_lines())?,
@@ -61,7 +61,8 @@ impl Explore {
                 Err(_) => {}
             }
             outcome.map(|(_, status)| status)
-        }))
+        });
+        Ok(status)
     }
 
     fn report(&self, job: &Job<'_>, model: &Path) -> Result<(StandardReport, Status)> {

@@ -1,5 +1,6 @@
 //! Arguments, progress, signals and exit codes. Nothing else prints or exits.
 
+mod allocator;
 mod batch;
 mod check;
 mod compare;
@@ -17,6 +18,7 @@ mod options;
 mod output;
 mod progress;
 mod requirements;
+mod restart;
 mod run;
 mod session;
 mod signals;
@@ -29,7 +31,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use serde::{Deserialize, Serialize};
 
+pub use self::allocator::ProgramAllocator;
 use self::options::RunOptions;
 use self::session::Session;
 use crate::error::{Error, ErrorKind, Result};
@@ -115,7 +119,7 @@ impl Command {
 }
 
 /// How a run ended. A batch ends with the greatest of its models'.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Status {
     Done,
     CheckFailed,

@@ -9,8 +9,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tempfile::NamedTempFile;
 
-use super::progress;
 use super::watchdog::{self, delivering};
+use super::{progress, restart};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
@@ -37,6 +37,9 @@ pub(super) fn complain(diagnostics: &[Diagnostic]) {
 
 /// Prints text to standard output.
 pub(super) fn print(text: impl std::fmt::Display) -> Result<()> {
+    if !restart::may_print() {
+        return Ok(());
+    }
     delivering(|| to_stdout(|out| write!(out, "{text}")))
 }
 
@@ -166,8 +169,8 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
 
 fn failure(error: io::Error, name: &str) -> Error {
     error.downcast().unwrap_or_else(|error: io::Error| {
-        let full =
-            matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        let full = matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
         let kind = if full { ErrorKind::Stopped(Stop::Disk) } else { ErrorKind::Input };
         Error::new(kind, Diagnostic::error(format!("cannot write: {error}")).located(name))
     })

@@ -1,18 +1,23 @@
 //! What every command starts from: the limits, the model and its engine.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::options::{ModelOptions, ReductionOptions, RunOptions};
 use super::progress::{self, Progress};
-use super::watchdog::{self, Watch};
+use super::restart::{self, Found};
+use super::watchdog::{self, Terms, Watch};
 use super::{files, output, signals};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::{self, Input, Overrides};
-use crate::limits::{Limits, Stop};
+use crate::limits::Limits;
 use crate::net::{Direction, Net, Place};
 use crate::reduce::{Reduced, Reductions};
 use crate::strategy::Strategy;
@@ -55,6 +60,20 @@ impl Session {
         self.used_files.iter().map(|(_, used)| used.as_path()).try_for_each(keep)
     }
 
+    /// Does the `work` on the next model of a batch. What it gives survives a [`restart`], and so
+    /// do the files that it has used. Its job must begin and end within it.
+    pub fn remembered<T: Serialize + DeserializeOwned>(&self, work: impl FnOnce() -> T) -> T {
+        let known = self.used_files.count();
+        let (outcome, used_files): (T, Vec<OsString>) = restart::remembered(|| {
+            let outcome = work();
+            (outcome, self.used_files.iter().skip(known).map(|(_, path)| path.into()).collect())
+        });
+        if self.used_files.count() == known {
+            used_files.into_iter().for_each(|path| _ = self.used_files.push(path.into()));
+        }
+        outcome
+    }
+
     pub fn job(&self) -> Job<'_> {
         self.job_among(1)
     }
@@ -67,7 +86,16 @@ impl Session {
         limits.deadline = options.timeout.and_then(|timeout| started.checked_add(timeout));
         limits.interrupt = Arc::clone(&self.interrupt);
         let progress = (!options.quiet).then(|| Progress::start(&limits.meter)).flatten();
-        let watch = Watch::new(&limits, models > 1);
+        let meter = Arc::clone(&limits.meter);
+        let watch = Watch::new(Terms {
+            deadline: limits.deadline,
+            memory: limits.memory,
+            in_batch: models > 1,
+            found: Box::new(move || Found {
+                markings: meter.found.get(),
+                arcs: meter.probes.get(),
+            }),
+        });
         Job { limits, session: self, started, _progress: progress, _watch: watch }
     }
 }
@@ -75,8 +103,8 @@ impl Session {
 impl Job<'_> {
     /// Reads a model and prints its warnings.
     pub fn load(&self, model: &Path, options: &ModelOptions) -> Result<Net> {
-        if self.session.is_interrupted() {
-            return Err(Stop::Signal.into());
+        if let Some(stop) = watchdog::stopped_already() {
+            return Err(stop.into());
         }
         let used_files = Arc::clone(&self.session.used_files);
         let overrides = Overrides { used_files, ..options.overrides() };

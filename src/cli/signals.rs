@@ -10,10 +10,16 @@ use crate::error::{Error, Result};
 /// A flag that any of them sets.
 pub(super) fn listen(has_adapters: bool) -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::default();
+    let handle = |signal, flag| {
+        signal_hook::flag::register(signal, flag)
+            .map_err(|error| Error::input(format!("cannot handle signals: {error}")))
+    };
     for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up(has_adapters)) {
-        signal_hook::flag::register(signal, Arc::clone(&interrupt))
-            .map_err(|error| Error::input(format!("cannot handle signals: {error}")))?;
+        handle(signal, Arc::clone(&interrupt))?;
     }
+    // Once this is handled, a write past `ulimit -f` fails like one to a full disk.
+    #[cfg(unix)]
+    handle(signal_hook::consts::SIGXFSZ, Arc::default())?;
     Ok(interrupt)
 }
 

@@ -89,10 +89,9 @@ impl Alarm {
 
     /// The limit whose margin is used up, if `used` bytes count against the job.
     fn overrun(&self, used: u64) -> Option<Stop> {
-        let is_long_ago = |moment: &Instant| moment.elapsed() > self.margin.time;
-        if self.interrupted.get().is_some_and(is_long_ago) {
+        if self.interrupted.get().is_some_and(|at| at.elapsed() > Margin::LEAST_TIME) {
             Some(Stop::Signal)
-        } else if self.limits.deadline.as_ref().is_some_and(is_long_ago) {
+        } else if self.limits.deadline.is_some_and(|at| at.elapsed() > self.margin.time) {
             Some(Stop::Timeout)
         } else {
             (used > self.limits.memory.saturating_add(self.margin.bytes)).then_some(Stop::Memory)

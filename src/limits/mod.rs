@@ -113,10 +113,13 @@ pub(crate) struct Margin {
 }
 
 impl Margin {
+    /// All that a job has after an interrupt, since someone is waiting for it.
+    const LEAST_TIME: Duration = Duration::from_millis(400);
+
     /// The margin after which the alarm unwinds a job that may take `timeout` and `memory`:
     /// 0.6 s and 12 MiB for 2 s and 200 MiB. A longer search leaves more to put together.
     pub fn of(timeout: Duration, memory: u64) -> Self {
-        let time = (Duration::from_millis(400) + timeout / 10).min(Duration::from_secs(4));
+        let time = (Self::LEAST_TIME + timeout / 10).min(Duration::from_secs(4));
         Self { time, bytes: (memory / 50 * 3).max(8 << 20) }
     }
 }
