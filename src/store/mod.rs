@@ -12,6 +12,8 @@ mod protocol;
 pub(crate) mod vector;
 
 #[cfg(test)]
+mod races;
+#[cfg(test)]
 mod tests;
 
 use std::ops::Range;
@@ -20,10 +22,12 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use self::arena::Arena;
+use self::insert::SharedStore;
 pub(crate) use self::insert::{Cursor, Full};
 pub(crate) use self::pages::Pages;
 pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
+use self::vector::prefetch;
 use crate::limits::{Limits, Stop};
 
 pub(crate) type Word = u64;
@@ -34,7 +38,7 @@ pub(crate) type Id = u32;
 /// A worker takes this many ids at a time, so that it seldom touches the shared counter.
 pub(crate) const BLOCK: u64 = 1024;
 
-/// Ids and their successors fit in a slot.
+/// A slot holds `id + 1` in 32 bits, and ids are handed out in whole blocks.
 const MAX_IDS: u64 = (1 << 32) - BLOCK;
 
 /// The share of the slots that may be taken, in sixteenths: as a rule, and when memory is short.
@@ -89,7 +93,8 @@ impl Store {
         words.extend(self.arena.run(ids).iter().map(|word| word.load(Ordering::Relaxed)));
     }
 
-    /// The ids in use, as short runs, given the ids that the cursors still hold.
+    /// The ids in use, as short ranges that each lie in one segment of the arena. `cursors` are
+    /// those of all workers: what is left of their blocks is not in use.
     pub fn runs<'a>(&self, cursors: impl Iterator<Item = &'a Cursor>) -> Vec<Range<Id>> {
         let bound = self.id_bound() as Id;
         let mut gaps: Vec<_> = cursors.map(Cursor::unused).filter(|gap| !gap.is_empty()).collect();
@@ -122,7 +127,7 @@ impl Store {
         self.next_size(limits).is_some_and(|(_, load)| load == LOAD)
     }
 
-    /// The slots and the load of the next table.
+    /// The slots of the next table and its load, in sixteenths. `None` if memory allows no growth.
     fn next_size(&self, limits: &Limits) -> Option<(u64, u64)> {
         let slots = self.shape.slots() as u64;
         let spare = limits.spare().saturating_add(slots * 4);
@@ -190,12 +195,12 @@ impl Store {
     /// Cuts runs of another arena where this one's segments end.
     fn split(&self, runs: &[Range<Id>]) -> Vec<Range<Id>> {
         let step = self.arena.segment_markings();
-        let pieces = |run: &Range<Id>| {
+        let parts = |run: &Range<Id>| {
             let Range { start, end } = *run;
             (start / step..end.div_ceil(step))
                 .map(move |at| (at * step).max(start)..(at * step).saturating_add(step).min(end))
         };
-        runs.iter().flat_map(pieces).collect()
+        runs.iter().flat_map(parts).collect()
     }
 
     fn clear_table(&mut self, slots: u64, load: u64) -> Result<(), Stop> {
@@ -223,6 +228,23 @@ impl Store {
     #[inline(always)]
     fn table(&self) -> Table<'_> {
         Table { slots: self.slots.shared(), arena: &self.arena }
+    }
+}
+
+impl SharedStore for Store {
+    #[inline(always)]
+    fn hash(marking: &[Word]) -> u64 {
+        hash(marking)
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> impl Memory {
+        self.table()
     }
 
     fn take_block(&self) -> Option<Range<Id>> {
@@ -261,6 +283,16 @@ impl Memory for Table<'_> {
     fn holds(&self, id: Id, marking: &[Word]) -> bool {
         let words = self.arena.marking(id, marking.len()).iter().zip(marking);
         words.fold(0, |differ, (word, value)| differ | (word.load(Ordering::Relaxed) ^ value)) == 0
+    }
+
+    #[inline(always)]
+    fn prefetch_slot(&self, slot: usize) {
+        prefetch(self.slots, slot);
+    }
+
+    #[inline(always)]
+    fn prefetch_marking(&self, id: Id, width: usize, offset: usize) {
+        prefetch(self.arena.marking(id, width), offset);
     }
 }
 

@@ -14,7 +14,11 @@ pub(super) trait Memory {
     /// Sets an empty slot, and says whether it was empty.
     fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool;
     fn write(&self, id: Id, marking: &[Word]);
+    /// Whether the arena has `marking` under `id`.
     fn holds(&self, id: Id, marking: &[Word]) -> bool;
+    fn prefetch_slot(&self, slot: usize);
+    /// Prefetches the word that comes `offset` after the start of the marking with this id.
+    fn prefetch_marking(&self, id: Id, width: usize, offset: usize);
 }
 
 #[inline(always)]
@@ -50,6 +54,7 @@ impl Shape {
         self.slots
     }
 
+    /// The slot at which the walk for this hash starts.
     #[inline(always)]
     pub fn home(self, hash: u64) -> usize {
         ((u128::from(hash) * self.slots as u128) >> 64) as usize
@@ -90,7 +95,8 @@ impl Shape {
         (entry & self.id_mask).saturating_sub(1)
     }
 
-    /// Offers a marking to a slot that was empty, under an id that the caller owns.
+    /// Writes a marking under an id that the caller owns, and enters it in a slot that was empty.
+    /// False if another worker has taken the slot first.
     #[inline(always)]
     pub fn publish(
         self,
@@ -132,96 +138,5 @@ impl Shape {
         while memory.load(slot, Relaxed) != 0 || !memory.claim(slot, entry, Relaxed, Relaxed) {
             slot = self.next(slot);
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use loom::sync::Arc;
-    use loom::sync::atomic::{AtomicU32, AtomicU64};
-    use loom::thread;
-
-    use super::*;
-
-    struct Model {
-        shape: Shape,
-        slots: Vec<AtomicU32>,
-        arena: Arc<Vec<AtomicU64>>,
-    }
-
-    impl Memory for Model {
-        fn load(&self, slot: usize, order: Ordering) -> u32 {
-            self.slots[slot].load(order)
-        }
-
-        fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool {
-            self.slots[slot].compare_exchange(0, entry, success, failure).is_ok()
-        }
-
-        fn write(&self, id: Id, marking: &[Word]) {
-            self.arena[id as usize].store(marking[0], Relaxed);
-        }
-
-        fn holds(&self, id: Id, marking: &[Word]) -> bool {
-            self.arena[id as usize].load(Relaxed) == marking[0]
-        }
-    }
-
-    /// Every marking collides, in its hash bits and at the last slot, so that probing wraps.
-    const HASH: u64 = u64::MAX;
-
-    impl Model {
-        fn new(slots: usize, arena: Arc<Vec<AtomicU64>>) -> Arc<Self> {
-            let shape = Shape::new(slots);
-            Arc::new(Self { shape, slots: (0..slots).map(|_| AtomicU32::new(0)).collect(), arena })
-        }
-
-        fn empty() -> Arc<Self> {
-            Self::new(8, Arc::new((0..7).map(|_| AtomicU64::new(0)).collect()))
-        }
-
-        /// Interns each marking, with ids from `spare` on.
-        fn insert(&self, mut spare: Id, markings: &[Word]) -> Vec<Id> {
-            let intern = |&marking: &Word| {
-                let id = self.shape.intern(self, self.shape.home(HASH), HASH, spare, &[marking]);
-                spare += Id::from(id == spare);
-                id
-            };
-            markings.iter().map(intern).collect()
-        }
-    }
-
-    fn race<T: 'static>(
-        model: &Arc<Model>,
-        theirs: fn(&Model) -> T,
-        mine: fn(&Model) -> T,
-    ) -> (T, T) {
-        let shared = Arc::clone(model);
-        let other = thread::spawn(move || theirs(&shared));
-        let mine = mine(model);
-        (other.join().unwrap(), mine)
-    }
-
-    #[test]
-    fn racing_inserts_agree_on_each_id() {
-        loom::model(|| {
-            let model = Model::empty();
-            let (a, b) = race(&model, |m| m.insert(0, &[10, 20]), |m| m.insert(2, &[20, 10]));
-            assert_eq!((a[0], a[1]), (b[1], b[0]));
-            assert_ne!(a[0], a[1]);
-            assert_eq!(model.slots.iter().filter(|slot| slot.load(Relaxed) != 0).count(), 2);
-        });
-    }
-
-    #[test]
-    fn a_table_grown_by_two_threads_keeps_every_id() {
-        loom::model(|| {
-            let small = Model::empty();
-            assert_eq!(small.insert(0, &[10, 20]), [0, 1]);
-            let large = Model::new(16, Arc::clone(&small.arena));
-            race(&large, |m| m.shape.enter(m, HASH, 0), |m| m.shape.enter(m, HASH, 1));
-            let (a, b) = race(&large, |m| m.insert(2, &[30, 10]), |m| m.insert(4, &[30, 20]));
-            assert_eq!((a[0], a[1], b[1]), (b[0], 0, 1));
-        });
     }
 }
