@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use rand::RngExt;
 use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::Random;
 use super::plain::{PlainNet, Transition};
@@ -19,10 +19,41 @@ pub(crate) struct RegularGraph {
 
 impl RegularGraph {
     /// A graph of 4 to `most_vertices` vertices, with its vertices and edges in a random order.
+    pub fn new(seed: u64, most_vertices: usize) -> Self {
+        Self::draw(&mut Random::seed_from_u64(seed), most_vertices)
+    }
+
+    /// The net in which each edge can take the tokens of its two ends, as `.cpnl` text.
+    pub fn net(&self) -> String {
+        self.pairing_net(false).to_string()
+    }
+
+    /// The order of the automorphism group, by plain backtracking: the product, over the vertices,
+    /// of the number of images that one can have while all before it stay fixed.
+    pub fn automorphism_count(&self) -> u64 {
+        let neighbours = self.neighbours();
+        // Breadth-first, so that most vertices have a neighbour whose image is known.
+        let mut order = Vec::new();
+        for done in 0..self.vertices {
+            if done == order.len() {
+                order.extend((0..).find(|vertex| !order.contains(vertex)));
+            }
+            let new: Vec<_> =
+                neighbours[order[done]].iter().filter(|n| !order.contains(*n)).collect();
+            order.extend(new);
+        }
+        let images_of = |at: usize| {
+            let is_image = |&image: &usize| extends(&neighbours, &order, &order[..at], image);
+            (0..self.vertices).filter(is_image).count() as u64
+        };
+        (0..self.vertices).map(images_of).product()
+    }
+
     pub(super) fn draw(random: &mut Random, most_vertices: usize) -> Self {
+        // Drawn once, since a higher degree is rejected far more often.
+        let degree = [2, 3, 3, 3, 4, 4][random.random_range(0..6)];
         loop {
             let vertices = random.random_range(4..=most_vertices);
-            let degree = random.random_range(2..=4);
             let edges = if vertices >= 8 && random.random_ratio(1, 3) {
                 // Two parts, which are often alike.
                 let half = vertices / 2;
@@ -81,6 +112,26 @@ impl RegularGraph {
         }
         net
     }
+}
+
+/// Whether an automorphism takes the first vertices of `order` to `images`, and the next to `image`.
+fn extends(
+    neighbours: &[BTreeSet<usize>],
+    order: &[usize],
+    images: &[usize],
+    image: usize,
+) -> bool {
+    let vertex = order[images.len()];
+    let agrees = |(earlier, its_image): (&usize, &usize)| {
+        *its_image != image
+            && neighbours[vertex].contains(earlier) == neighbours[image].contains(its_image)
+    };
+    if !order.iter().zip(images).all(agrees) {
+        return false;
+    }
+    let images = [images, &[image]].concat();
+    images.len() == order.len()
+        || (0..order.len()).any(|next| extends(neighbours, order, &images, next))
 }
 
 /// The edges of a graph that is often regular. The caller draws again if it is not.

@@ -26,6 +26,8 @@ pub(super) struct Firing {
     /// The binding class and the number of each arc of the current marking.
     arcs: HashTable<(u64, u32, usize)>,
     packed: Vec<Word>,
+    /// The representative of the current marking, once a binding has led back to that. Else empty.
+    loop_target: Vec<Word>,
 }
 
 impl Firing {
@@ -48,6 +50,7 @@ impl Firing {
             listed,
             arcs,
             packed,
+            loop_target: Vec::new(),
         }
     }
 
@@ -56,6 +59,7 @@ impl Firing {
         self.real.unpack(marking, self.worker.cells());
         self.worker.load();
         self.leaders.clear();
+        self.loop_target.clear();
         if self.is_closed {
             self.worker.find_twins(&mut self.twins);
             if self.worker.list_leaders(&self.twins, &mut self.leaders) {
@@ -81,7 +85,15 @@ impl Firing {
         arc: Option<usize>,
     ) -> Result<(), Fault> {
         let target = arc.map_or(&[][..], |arc| self.listed.target(arc, marking.len()));
+        let is_loop = target == marking;
+        if is_loop && !self.loop_target.is_empty() {
+            self.packed.copy_from_slice(&self.loop_target);
+            return Ok(());
+        }
         let fired = self.worker.fire(binding, target, &mut self.packed);
+        if is_loop && fired.is_ok() {
+            self.loop_target.extend(&self.packed);
+        }
         if let (Err(Fault::Overflow), None) = (&fired, arc) {
             // The engine tells an overflow of its fields from one that is the model's fault.
             self.inner.expand(marking, &mut self.listed)?;

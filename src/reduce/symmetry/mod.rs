@@ -30,7 +30,7 @@ use crate::net::{PlaceId, TransitionId};
 use canon::Twins;
 use engine::OrbitEngine;
 use ground::GroundAction;
-use group::{Group, Order, Point};
+use group::{Group, Library, Order, Point};
 use lazy::LazyAction;
 
 /// The symmetries of a net. Cheap to clone.
@@ -44,11 +44,15 @@ pub(crate) struct Symmetry {
 impl Symmetry {
     /// Finds the symmetries of the net that `engine` runs.
     pub fn find(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
+        Self::find_with(engine, &group::canonaut, limits)
+    }
+
+    fn find_with(engine: &Arc<dyn Engine>, library: Library<'_>, limits: &Limits) -> Result<Self> {
         let Some(net) = engine.ground() else {
-            let action = Arc::new(LazyAction::new(engine.clone(), limits)?);
+            let action = Arc::new(LazyAction::new(engine.clone(), library, limits)?);
             return Ok(Self { action, ground: None, limits: limits.clone() });
         };
-        let ground = Arc::new(GroundAction::new(net.clone(), limits)?);
+        let ground = Arc::new(GroundAction::new(net.clone(), library, limits)?);
         Ok(Self { action: ground.clone(), ground: Some(ground), limits: limits.clone() })
     }
 

@@ -76,12 +76,17 @@ impl Walk<'_> {
                     .iter()
                     .for_each(|&at| cells[at as usize] = tokens);
             }
+            let source = cells.clone();
             let mut grew = false;
             for (position, binding) in
                 self.stepper.enabled(&cells)?.to_vec().into_iter().enumerate()
             {
                 grew |= sets.merge(occurring, action.rules[binding.index()]);
                 self.stepper.target(position, &mut cells);
+                if cells == source {
+                    continue;
+                }
+                self.limits.check_time()?;
                 let (image, labelling, facts) = self.label(&cells)?;
                 let back = match seen.entry(image) {
                     Entry::Occupied(known) => known.into_mut(),

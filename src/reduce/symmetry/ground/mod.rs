@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::group::{Group, Point, Vertex, mix};
+use super::group::{Group, Library, Point, Vertex, mix};
 use super::{Action, Worker};
 use crate::engine::{BindingId, Cell, Engine};
 use crate::error::Result;
@@ -45,13 +45,13 @@ pub(super) struct GroundAction {
 }
 
 impl GroundAction {
-    pub fn new(net: Arc<GroundNet>, limits: &Limits) -> Result<Self> {
+    pub fn new(net: Arc<GroundNet>, library: Library<'_>, limits: &Limits) -> Result<Self> {
         let NetGraph { sketch, places, transitions: rules, hidden } = if net.net.is_plain() {
             NetGraph::plain(&net)
         } else {
             NetGraph::coloured(&net, limits)?
         };
-        let group = Group::of(sketch, limits)?;
+        let group = Group::of(sketch, library, limits)?;
         let least_in_orbit = |vertices: &[Vertex]| -> Vec<u32> {
             let mut least = vec![None; group.leaders.len()];
             let leaders = vertices.iter().map(|&vertex| group.leaders[vertex as usize] as usize);

@@ -2,26 +2,31 @@
 //!
 //! Every vertex that a marking can mention is named by a tuple of points. The group is a
 //! [`Forest`] of classes that are permuted freely, extended by a group that permutes its trees and
-//! is kept as a stabiliser chain. Every generator is checked against the edges of the graph.
+//! is kept as a stabiliser chain. Every generator is checked against the edges of the graph, and
+//! the order is worked out from the generators that pass.
 
 mod chain;
 mod forest;
+mod library;
 mod mover;
 mod names;
 mod partition;
-mod residue;
 mod structure;
+mod trees;
 
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 pub(super) use chain::{Level, inverse};
 pub(super) use forest::Forest;
+#[cfg(test)]
+pub(super) use library::{ColouredGraph, OnGenerator};
+pub(super) use library::{Library, canonaut};
 pub(super) use mover::Mover;
 pub(super) use names::Names;
 pub(super) use partition::{Orbits, Partition};
-use residue::Residue;
 pub(super) use structure::{Edge, Numbering, Role, Sketch, Structure, Vertex};
+use trees::TreeGroup;
 
 use crate::limits::{Limits, Stop};
 
@@ -37,7 +42,7 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
 
 /// The order of a group, as a product of numbers and factorials.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Order {
+pub(crate) struct Order {
     pub factors: SmallVec<[u32; 4]>,
     pub factorials: SmallVec<[u32; 12]>,
 }
@@ -45,8 +50,17 @@ pub(super) struct Order {
 impl Order {
     pub fn value(&self) -> BigUint {
         let factorials = self.factorials.iter().flat_map(|&n| 2..=n);
-        factorials.chain(self.factors.iter().copied()).product()
+        product(&Vec::from_iter(factorials.chain(self.factors.iter().copied())))
     }
+}
+
+/// Multiplies by halves, since one factor at a time takes seconds for 100,000 factorial.
+fn product(factors: &[u32]) -> BigUint {
+    if factors.len() <= 64 {
+        return factors.iter().product();
+    }
+    let (low, high) = factors.split_at(factors.len() / 2);
+    product(low) * product(high)
 }
 
 pub(super) struct Group {
@@ -58,40 +72,26 @@ pub(super) struct Group {
     /// The least vertex in the orbit of each.
     pub leaders: Vec<Vertex>,
     pub order: BigUint,
-    /// False if the graph was too large for the library, so that there may be more symmetries.
+    /// False if the graph was too large for the library, or the library claims a larger group than
+    /// its generators give. Then there may be more symmetries.
     pub is_whole: bool,
 }
 
 impl Group {
-    pub fn of(sketch: Sketch, limits: &Limits) -> Result<Self, Stop> {
+    pub fn of(sketch: Sketch, library: Library<'_>, limits: &Limits) -> Result<Self, Stop> {
         let structure = Structure::new(sketch, limits)?;
         let (mut names, sets) = Names::new(&structure, limits)?;
-        let (mut orbits, mover) =
-            (Orbits::new(structure.roles.len()), Mover::new(&structure, &names));
+        let mut orbits = Orbits::new(structure.roles.len());
+        let mover = Mover::new(&structure, &names);
         let (forest, numbers) = Forest::grow(&structure, &sets, mover, &mut orbits, limits)?;
         names.renumber(structure.roles.len(), &numbers, forest.len());
 
-        let residue = Residue::find(&structure, &forest, limits)?;
-        let is_whole = residue.is_some();
-        let Residue { generators, log10_order } = residue.unwrap_or_default();
-        let mut mover = None;
-        for generator in &generators {
-            let trees = generator.iter().enumerate();
-            let moved =
-                trees.flat_map(|(root, &to)| forest.tree(root).zip(forest.tree(to as usize)));
-            let moved: Vec<_> = moved.filter(|(point, image)| point != image).collect();
-            let mover = mover.get_or_insert_with(|| Mover::new(&structure, &names));
-            for &(vertex, image) in mover.extend(&moved).expect("the library gives automorphisms") {
-                orbits.merge(vertex, image);
-            }
-        }
-        let chain = chain::build(&generators, log10_order, limits)?;
-        let order = Order {
-            factors: chain.iter().map(|level| level.transversal.len() as u32).collect(),
-            factorials: forest.classes.iter().map(|class| class.count).collect(),
-        };
-        let (leaders, order) = (orbits.leaders(), order.value());
-        Ok(Self { structure, names, forest, chain, leaders, order, is_whole })
+        let TreeGroup { chain, is_partial } =
+            TreeGroup::find(&structure, &names, &forest, &mut orbits, library, limits)?;
+        let factorials = forest.classes.iter().map(|class| class.count).collect();
+        let order = Order { factorials, ..chain::order(&chain) }.value();
+        let leaders = orbits.leaders();
+        Ok(Self { structure, names, forest, chain, leaders, order, is_whole: !is_partial })
     }
 
     pub fn is_trivial(&self) -> bool {

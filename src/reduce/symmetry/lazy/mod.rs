@@ -16,7 +16,7 @@ use num_bigint::BigUint;
 
 use super::atoms::{Atoms, replace_atoms};
 use super::canon::{Canoniser, Subject};
-use super::group::{Group, Point};
+use super::group::{Group, Library, Point};
 use super::{Action, Worker};
 use crate::engine::{BindingId, Engine};
 use crate::error::{Error, Result};
@@ -66,9 +66,10 @@ fn too_many() -> Error {
 }
 
 impl LazyAction {
-    pub fn new(engine: Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
+    pub fn new(engine: Arc<dyn Engine>, library: Library<'_>, limits: &Limits) -> Result<Self> {
         let drawing = evidence::draw(&engine, limits)?;
-        let (group, classes) = (Group::of(drawing.sketch, limits)?, RwLock::default());
+        let group = Group::of(drawing.sketch, library, limits)?;
+        let classes = RwLock::default();
         Ok(Self { engine, group, atoms: drawing.atoms, classes, limits: limits.clone() })
     }
 

@@ -1,5 +1,7 @@
 //! The quotient against the full graph, and against groups that are listed by brute force.
 
+mod regular;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use proptest::prelude::*;
@@ -10,6 +12,7 @@ use crate::explore::{Ending, Record, StateSpace, explore};
 use crate::formats::net_from;
 use crate::graph::testing::cases;
 use crate::graph::{Graph, Node};
+use crate::testing::{RandomNets, check_nets};
 
 fn engine_of(text: &str) -> Arc<dyn Engine> {
     engine::choose(net_from(text), &Limits::default()).unwrap()
@@ -53,7 +56,10 @@ fn live_classes(space: &StateSpace) -> (Vec<Node>, Vec<TransitionId>) {
 /// Checks all that the quotient says of the full graph. Returns the group's order and the numbers
 /// of orbits and of arcs.
 pub(super) fn check(engine: &Arc<dyn Engine>) -> (String, u64, u64) {
-    let symmetry = Symmetry::find(engine, &Limits::default()).unwrap();
+    check_quotient(engine, &Symmetry::find(engine, &Limits::default()).unwrap())
+}
+
+fn check_quotient(engine: &Arc<dyn Engine>, symmetry: &Symmetry) -> (String, u64, u64) {
     let (full, quotient) = (space_of(engine.clone()), space_of(symmetry.reduce(engine.clone())));
     assert_eq!((&full.ending, &quotient.ending), (&Ending::Complete, &Ending::Complete));
     let (reduced, graph) = (&quotient.engine, quotient.require_graph().unwrap());
@@ -105,6 +111,12 @@ pub(super) fn check(engine: &Arc<dyn Engine>) -> (String, u64, u64) {
         assert_eq!(live, live_classes(&full).1);
     }
     (symmetry.order().to_string(), quotient.markings, quotient.tally.arcs)
+}
+
+#[test]
+fn the_quotients_of_random_nets_give_their_full_graphs() {
+    let nets = RandomNets { markings: 10..=100, ..RandomNets::ALL_FEATURES };
+    check_nets(nets.take(60), 18, |text| check(&engine_of(text)).0 != "1");
 }
 
 const KINDS: [&str; 4] = ["in", "out", "inhibitor", "reset"];
