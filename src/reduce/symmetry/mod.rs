@@ -25,7 +25,7 @@ pub(crate) use census::Census;
 
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
-use crate::limits::Limits;
+use crate::limits::{Limits, stoppable};
 use crate::net::{PlaceId, TransitionId};
 use canon::Twins;
 use engine::OrbitEngine;
@@ -44,7 +44,7 @@ pub(crate) struct Symmetry {
 impl Symmetry {
     /// Finds the symmetries of the net that `engine` runs.
     pub fn find(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Self> {
-        Self::find_with(engine, &group::canonaut, limits)
+        stoppable(|| Self::find_with(engine, &group::canonaut, limits))?
     }
 
     fn find_with(engine: &Arc<dyn Engine>, library: Library<'_>, limits: &Limits) -> Result<Self> {

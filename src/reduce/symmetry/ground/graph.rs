@@ -2,7 +2,7 @@
 
 use super::super::atoms::{Drawing, Link};
 use super::super::group::{Numbering, Order, Role, Sketch, Vertex};
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, cancellation_point};
 use crate::net::{GroundArcs, GroundNet, Rows, Weighted};
 
 pub(super) struct NetGraph {
@@ -16,6 +16,7 @@ pub(super) struct NetGraph {
 
 /// The place, the kind and the weight of each arc.
 fn links(arcs: GroundArcs<'_>) -> impl Iterator<Item = (u32, u8, u64)> {
+    cancellation_point();
     let weighted = (0..).zip([arcs.inputs, arcs.outputs, arcs.inhibitors]);
     let weighted = weighted.flat_map(|(kind, arcs)| {
         arcs.iter().map(move |&Weighted { place, weight }| (place, kind, weight))

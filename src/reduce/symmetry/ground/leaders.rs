@@ -2,6 +2,7 @@
 
 use super::super::canon::Twins;
 use super::super::group::Point;
+use crate::limits::cancellation_point;
 use crate::net::Rows;
 
 /// A node of a trie in preorder: a point of a tuple, or the end of a ground transition's tuple.
@@ -37,6 +38,7 @@ impl Trie {
             }
         };
         for transition in order {
+            cancellation_point();
             let tuple = tuples.row(transition as usize);
             let shared = tuple.iter().zip(last).take_while(|(a, b)| a == b).count();
             close(&mut nodes, open.drain(shared..));

@@ -16,7 +16,7 @@ use super::group::{Group, Library, Point, Vertex, mix};
 use super::{Action, Worker};
 use crate::engine::{BindingId, Cell, Engine};
 use crate::error::Result;
-use crate::limits::Limits;
+use crate::limits::{Limits, cancellation_point};
 use crate::net::{GroundNet, PlaceId, Rows, TransitionId};
 use graph::NetGraph;
 use leaders::Trie;
@@ -66,6 +66,7 @@ impl GroundAction {
 
         let (mut tuples, mut closed) = (Rows::default(), Vec::new());
         for &rule in &rules {
+            cancellation_point();
             group.forest.close(group.names.tuple(rule), &mut closed);
             tuples.push(closed.drain(..));
         }

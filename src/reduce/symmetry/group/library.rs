@@ -31,19 +31,24 @@ pub(crate) type OnGenerator<'a> = &'a mut dyn FnMut(&[u32]) -> ControlFlow<()>;
 pub(crate) fn canonaut(graph: &ColouredGraph, on_generator: OnGenerator<'_>) -> Option<Order> {
     struct BrokenOff;
     let mut manager = SparseCanonautManager::new(graph.len());
+    let mut is_broken_off = false;
     let search = || {
         manager.canonize_graph_with_generators(&graph.edges, Some(&graph.colours), |images| {
-            if on_generator(images).is_break() {
+            is_broken_off = is_broken_off || on_generator(images).is_break();
+            // Under `panic = "abort"` the library can only run to its end.
+            if is_broken_off && cfg!(panic = "unwind") {
                 // Unlike `panic!`, this prints nothing.
                 panic::resume_unwind(Box::new(BrokenOff));
             }
         });
     };
-    match panic::catch_unwind(AssertUnwindSafe(search)) {
-        Ok(()) => Some(Order { factors: manager.group_order_factors().into(), ..Order::default() }),
-        Err(payload) if payload.is::<BrokenOff>() => None,
-        Err(payload) => panic::resume_unwind(payload),
+    if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(search))
+        && !payload.is::<BrokenOff>()
+    {
+        panic::resume_unwind(payload);
     }
+    let factors = manager.group_order_factors().into();
+    (!is_broken_off).then_some(Order { factors, ..Order::default() })
 }
 
 /// The vertices of a [`Structure`] that may move, in the library's form: colours on the vertices,

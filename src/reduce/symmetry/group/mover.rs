@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 
 use super::{Edge, Names, Point, Structure, Vertex, mix};
+use crate::limits::cancellation_point;
 use crate::net::Rows;
 
 pub(crate) struct Mover<'a> {
@@ -25,12 +26,14 @@ fn hash(edges: &[Edge]) -> u64 {
 impl<'a> Mover<'a> {
     pub fn new(structure: &'a Structure, names: &'a Names) -> Self {
         let holders = Rows::grouped(names.point_count(), || {
+            cancellation_point();
             let held =
                 |vertex| names.tuple(vertex).iter().map(move |&point| (point as usize, vertex));
             structure.vertices().flat_map(held)
         });
         let (mut unnamed, hash) = (HashTable::new(), |rule: &Vertex| hash(structure.edges(*rule)));
         for rule in structure.vertices().filter(|&each| !names.is_named(structure.cells.of(each))) {
+            cancellation_point();
             unnamed.insert_unique(hash(&rule), rule, hash);
         }
         let permutation = (0..names.point_count() as Point).collect();
@@ -51,6 +54,7 @@ impl<'a> Mover<'a> {
     fn check_holders(&mut self, point: usize) -> Option<()> {
         let structure = self.structure;
         for position in 0..self.holders.row(point).len() {
+            cancellation_point();
             let vertex = self.holders.row(point)[position];
             let image = self.image(vertex)?;
             for edge in structure.edges(vertex) {

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use hashbrown::HashTable;
 
 use super::{Numbering, Point, Role, Structure, Vertex, mix};
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, cancellation_point};
 use crate::net::Rows;
 
 /// A cell whose vertices are points, numbered from `first` in the cell's order.
@@ -62,6 +62,7 @@ impl Names {
         });
         let (tables, mut tuples) = (tables.collect(), Rows::default());
         for vertex in structure.vertices() {
+            cancellation_point();
             let columns = &drafts[cells.of(vertex) as usize].columns;
             tuples.push(columns.iter().map(|column| column[cells.position(vertex)]));
         }
@@ -72,6 +73,7 @@ impl Names {
     }
 
     fn enter(&mut self, cell: u32, vertex: Vertex) {
+        cancellation_point();
         let Self { tuples, digits, .. } = self;
         let number = |vertex| number(digits, tuples.row(vertex as usize).iter().copied());
         match self.tables[cell as usize] {
@@ -88,6 +90,7 @@ impl Names {
     pub(super) fn renumber(&mut self, vertices: usize, numbers: &[Point], count: usize) {
         let (mut tuples, mut digits) = (Rows::default(), vec![(0, 1); count]);
         for vertex in 0..vertices {
+            cancellation_point();
             tuples.push(self.tuples.row(vertex).iter().map(|&point| numbers[point as usize]));
         }
         numbers.iter().zip(&self.digits).for_each(|(&new, &digit)| digits[new as usize] = digit);
@@ -155,6 +158,7 @@ impl Draft {
 
     /// Keeps a column if it tells more members apart, and returns whether it did.
     fn offer(&mut self, column: Vec<Point>) -> bool {
+        cancellation_point();
         let mut numbering = Numbering::default();
         let keys = self.keys.iter().zip(&column).map(|(&key, &point)| numbering.of((key, point)));
         let keys = keys.collect();

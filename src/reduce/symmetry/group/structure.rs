@@ -5,7 +5,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 
 use super::Partition;
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, cancellation_point};
 use crate::net::Rows;
 
 pub(crate) type Vertex = u32;
@@ -56,11 +56,13 @@ pub(crate) struct Sketch {
 
 impl Sketch {
     pub fn vertex(&mut self, role: Role, label: u32) -> Vertex {
+        cancellation_point();
         self.vertices.push((role, label));
         self.vertices.len() as Vertex - 1
     }
 
     pub fn edge(&mut self, from: Vertex, to: Vertex, label: u32) {
+        cancellation_point();
         self.edges.push((from, Edge { to, label }));
     }
 }
@@ -80,6 +82,7 @@ impl Structure {
         limits.reserve(sketch.edges.len() as u64 * 4 * size_of::<Edge>() as u64)?;
         let unsorted = Rows::grouped(sketch.vertices.len(), || {
             sketch.edges.iter().flat_map(|&(from, edge)| {
+                cancellation_point();
                 [(from as usize, edge), (edge.to as usize, Edge { to: from, ..edge })]
             })
         });
@@ -88,6 +91,7 @@ impl Structure {
         let roles = sketch.vertices.iter().map(|vertex| vertex.0).collect();
         let (mut structure, mut row) = (Self { roles, cells, edges: Rows::default() }, Vec::new());
         for vertex in 0..sketch.vertices.len() {
+            cancellation_point();
             unsorted.row(vertex).clone_into(&mut row);
             structure.sort(&mut row);
             structure.edges.push(row.iter().copied());

@@ -36,7 +36,7 @@ fn regular_nets_have_the_right_group_and_figures() {
 }
 
 #[test]
-#[ignore = "takes a minute in a debug build"]
+#[ignore = "takes half a minute in a debug build"]
 fn a_thousand_regular_nets_have_the_right_group_and_figures() {
     agree_with_plain_methods(1000..2000, 14, 700);
 }
