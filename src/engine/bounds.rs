@@ -8,8 +8,8 @@ use crate::limits::{Limits, Stop};
 use crate::net::{TokenBounds, Tokens};
 
 /// The bounds on any engine, by unpacking each marking.
-pub(crate) fn bounds_by_cells<E: Engine + ?Sized>(
-    engine: &E,
+pub(crate) fn bounds_by_cells(
+    engine: &dyn Engine,
     runs: &[&[Word]],
     limits: &Limits,
 ) -> Result<TokenBounds, Stop> {
@@ -40,7 +40,7 @@ struct TokenCounter {
 }
 
 impl TokenCounter {
-    fn add<E: Engine + ?Sized>(&mut self, engine: &E, cells: &[Cell]) {
+    fn add(&mut self, engine: &dyn Engine, cells: &[Cell]) {
         let Self { bounds, totals, sizes } = self;
         let in_place = &mut bounds.max_tokens_in_place;
         if let Some(ground) = engine.ground() {

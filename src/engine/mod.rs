@@ -1,5 +1,9 @@
 //! Successors of a marking, behind one small interface.
 //!
+//! An [`Engine`] joins one part for each job: [`Semantics`] says what its numbers stand for,
+//! [`Packing`] how they are stored, and an [`Expander`] fires. A [`Reduction`] replaces the expander,
+//! and may bring an [`Equivalence`].
+//!
 //! A marking has three forms. A [`Marking`] is a multiset per place, for people and for ML.
 //! *Cells* are a fixed number of integers: the tokens of each ground place, or the id of each
 //! place's multiset. They stay valid for the whole run. *Packed* words are cells squeezed for the
@@ -12,6 +16,9 @@ mod bounds;
 mod ground;
 mod interpreter;
 mod lazy;
+mod packing;
+mod reduction;
+mod semantics;
 mod stepper;
 mod successors;
 
@@ -20,13 +27,16 @@ use std::sync::Arc;
 pub(crate) use bounds::bounds_by_cells;
 pub(crate) use ground::ground_engine;
 pub(crate) use interpreter::Interpreter;
+pub(crate) use packing::{Converter, Packing};
+pub(crate) use reduction::{Equivalence, ReducedEngine, Reduction};
+pub(crate) use semantics::{Clock, Semantics};
 pub(crate) use stepper::Stepper;
 pub(crate) use successors::{BindingSet, Successors, Tally};
 
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
-use crate::ml::Time;
-use crate::net::{Binding, GroundNet, Marking, Net, TokenBounds, TransitionId};
+use crate::ml::{Bag, Time};
+use crate::net::{Binding, GroundNet, Marking, Net, PlaceId, TokenBounds, TransitionId};
 pub(crate) use crate::store::Word;
 
 pub(crate) type Cell = u64;
@@ -45,7 +55,7 @@ impl BindingId {
     }
 }
 
-/// Why a batch could not be expanded. What was written for it is void.
+/// Why a batch could not be expanded. Whatever was written to the output must be ignored.
 #[derive(Debug)]
 pub(crate) enum Fault {
     /// A cell outgrew its bits. The engine has noted which: go on with [`Engine::widened`].
@@ -66,143 +76,131 @@ pub(crate) fn lazy_engine(net: Arc<Net>, limits: &Limits) -> Result<Arc<dyn Engi
     Ok(Arc::new(lazy::Lazy::new(net, limits)?))
 }
 
-/// Rewrites a run of packed markings for a wider engine.
-pub(crate) type Converter<'a> = Box<dyn Fn(&[Word], &mut [Word]) + Sync + 'a>;
-
-fn converter_by_cells<'a, E: Engine + ?Sized>(old: &'a dyn Engine, new: &'a E) -> Converter<'a> {
-    Box::new(move |from, to| {
-        let mut cells = Vec::new();
-        for (from, to) in from.chunks_exact(old.width()).zip(to.chunks_exact_mut(new.width())) {
-            old.unpack(from, &mut cells);
-            new.pack(&cells, to).expect("a widened engine packs every stored marking");
-        }
-    })
-}
-
-/// A net's behaviour. A reduction wraps an engine and is one, with the same cells and binding ids.
+/// A net's behaviour at one packing, with or without reductions.
 pub(crate) trait Engine: Send + Sync {
-    fn net(&self) -> &Arc<Net>;
+    fn semantics(&self) -> &dyn Semantics;
 
-    /// The expanded net, if cells are its token counts.
-    fn ground(&self) -> Option<&Arc<GroundNet>>;
+    fn packing(&self) -> &dyn Packing;
 
-    /// Words per packed marking: at least 1.
-    fn width(&self) -> usize;
-
-    /// The cells of the real initial marking.
-    fn initial(&self) -> Vec<Cell>;
-
-    /// Scratch space for one worker.
+    /// A new expander, for one thread.
     fn expander(&self) -> Box<dyn Expander>;
-
-    /// Replaces the contents of `cells`.
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>);
-
-    /// Packs the cells of a reachable marking into [`width`](Self::width) words.
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault>;
-
-    /// Changes some cells of a packed marking, each from an old value to a new one, in less time
-    /// than packing takes. False if this engine cannot or a value does not fit: then `packed` is void.
-    fn repack(&self, _changes: &[(u32, Cell, Cell)], _packed: &mut [Word]) -> bool {
-        false
-    }
 
     /// This engine with room for every overflow that it has noted.
     fn widened(&self) -> Result<Arc<dyn Engine>>;
 
-    /// How markings are packed, if packed words and binding ids mean the same in another process.
-    fn packing(&self) -> Option<Vec<u32>> {
-        None
+    /// This engine with the [`Packing::field_widths`] that it had in another process. `None` if it
+    /// cannot have had them.
+    fn with_field_widths(&self, bits: &[u32]) -> Option<Arc<dyn Engine>>;
+
+    /// `None` for the engine of the real net. Only [`ReducedEngine`] wraps another engine.
+    fn as_reduced(&self) -> Option<&ReducedEngine>;
+}
+
+/// Short forms of the calls to [`Semantics`] and [`Packing`] that are made everywhere.
+impl dyn Engine + '_ {
+    pub fn net(&self) -> &Arc<Net> {
+        self.semantics().net()
     }
 
-    /// This engine with a [`packing`](Self::packing) that it had in another process.
-    fn with_packing(&self, _packing: &[u32]) -> Option<Arc<dyn Engine>> {
-        None
+    pub fn ground(&self) -> Option<&Arc<GroundNet>> {
+        self.semantics().ground()
     }
 
-    /// Converts the markings of the engine that this one was widened from.
-    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
-        converter_by_cells(old, self)
+    pub fn initial(&self) -> Vec<Cell> {
+        self.semantics().initial()
     }
 
-    fn marking(&self, cells: &[Cell]) -> Marking;
-
-    fn binding(&self, id: BindingId) -> Binding;
-
-    /// The inverse of [`marking`](Self::marking), for a marking that need not have been reached.
-    /// `None` if it holds a token that no reachable marking can.
-    fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
-        let Some(ground) = self.ground() else { return self.unreduced()?.cells(marking) };
-        let mut cells = vec![0; ground.places.len()];
-        for (place, bag) in self.net().place_ids().zip(&marking.bags) {
-            for (colour, count) in bag.iter() {
-                cells[ground.find_place(place, colour)?] = count;
-            }
-        }
-        Some(cells)
+    pub fn marking(&self, cells: &[Cell]) -> Marking {
+        self.semantics().marking(cells)
     }
 
-    /// The inverse of [`binding`](Self::binding). `None` if the binding is known never to occur.
-    fn binding_id(&self, binding: &Binding) -> Option<BindingId> {
-        let Some(ground) = self.ground() else { return self.unreduced()?.binding_id(binding) };
-        let transition = ground.find_binding(binding.transition, &binding.values)?;
-        Some(BindingId(transition as u32))
+    pub fn bag(&self, place: PlaceId, cell: Cell) -> Option<Bag> {
+        self.semantics().bag(place, cell)
     }
 
-    /// The model time at which any binding enabled in a marking occurs, if the marking was
-    /// reached at `reached`. `None` if the net keeps no time, or the marking is dead.
-    fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
-        self.unreduced().map_or(Ok(None), |engine| engine.step_time(cells, reached))
+    pub fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
+        self.semantics().cells(marking)
     }
 
-    /// Of an engine that has met the horizon: whether some marking was dead at any later time too.
-    fn has_met_deadlock(&self) -> bool {
-        self.unreduced().is_some_and(|engine| engine.has_met_deadlock())
+    pub fn binding(&self, id: BindingId) -> Binding {
+        self.semantics().binding(id)
     }
 
-    /// Whether the horizon has kept time from passing in some marking that was expanded.
-    fn has_met_horizon(&self) -> bool {
-        self.unreduced().is_some_and(|engine| engine.has_met_horizon())
+    pub fn binding_id(&self, binding: &Binding) -> Option<BindingId> {
+        self.semantics().binding_id(binding)
     }
 
-    /// The token bounds over runs of packed markings, of which there is at least one.
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
-        bounds_by_cells(self, runs, limits)
+    pub fn width(&self) -> usize {
+        self.packing().width()
     }
 
+    pub fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        self.packing().pack(cells, packed)
+    }
+
+    pub fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.packing().unpack(packed, cells);
+    }
+
+    pub fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
+        self.packing().repack(changes, packed)
+    }
+
+    pub fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
+        self.packing().read_cell(markings, cell, out);
+    }
+}
+
+/// Answers that depend on a part which may be absent. Without an [`Equivalence`] each marking,
+/// binding and transition is a class of its own, and without a [`Clock`] no time passes.
+impl dyn Engine + '_ {
     /// The engine of the real net, if this is a reduction of it.
-    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
-        None
+    pub fn unreduced(&self) -> Option<Arc<dyn Engine>> {
+        self.as_reduced().map(ReducedEngine::real)
+    }
+
+    pub fn equivalence(&self) -> Option<&dyn Equivalence> {
+        self.as_reduced()?.equivalence()
     }
 
     /// Replaces a real marking by the one that stands for it in this engine's graph.
-    fn represent(&self, _cells: &mut Vec<Cell>) -> Result<()> {
-        Ok(())
+    pub fn represent(&self, cells: &mut Vec<Cell>) -> Result<()> {
+        self.equivalence().map_or(Ok(()), |equivalence| equivalence.represent(cells))
     }
 
-    /// A number that is the same for two bindings just when they are one requirement.
-    fn binding_class(&self, id: BindingId) -> Result<u32> {
-        Ok(id.0)
+    pub fn binding_class(&self, id: BindingId) -> Result<u32> {
+        self.equivalence().map_or(Ok(id.0), |equivalence| equivalence.binding_class(id))
     }
 
-    /// The least transition that is the same requirement as this one.
-    fn transition_class(&self, transition: TransitionId) -> TransitionId {
-        transition
+    pub fn transition_class(&self, id: TransitionId) -> TransitionId {
+        self.equivalence().map_or(id, |equivalence| equivalence.transition_class(id))
     }
 
-    /// Whether a firing sequence of the real net that can be pumped proves this graph infinite.
-    fn pumping_proves_infinity(&self) -> bool {
-        true
+    /// See [`Equivalence::needs_levels`].
+    pub fn by_levels(&self) -> bool {
+        self.equivalence().is_some_and(Equivalence::needs_levels)
     }
 
-    /// Whether the search must finish each breadth-first level, and call
-    /// [`end_level`](Self::end_level), before it starts the next.
-    fn by_levels(&self) -> bool {
-        false
+    /// Whether the real net may have a pump, and one would prove this engine's graph infinite.
+    pub fn pumping_proves_infinity(&self) -> bool {
+        self.semantics().may_be_pumped()
+            && self.equivalence().is_none_or(Equivalence::has_finite_classes)
     }
 
-    fn end_level(&self) -> Result<()> {
-        Ok(())
+    /// See [`Clock::step_time`].
+    pub fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
+        self.semantics().clock().map_or(Ok(None), |clock| clock.step_time(cells, reached))
+    }
+
+    /// The token bounds over runs of packed markings and all that they stand for. There must be at
+    /// least one marking.
+    pub fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
+        let packed = self.packing().packed_bounds(runs, limits);
+        let mut bounds = packed.unwrap_or_else(|| bounds_by_cells(self, runs, limits))?;
+        if let Some(equivalence) = self.equivalence() {
+            equivalence.extend_bounds(&mut bounds);
+        }
+        Ok(bounds)
     }
 }
 

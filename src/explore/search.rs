@@ -60,6 +60,10 @@ pub(super) fn initial_node(mut engine: Arc<dyn Engine>) -> Result<(Arc<dyn Engin
     }
 }
 
+fn end_level(engine: &dyn Engine) -> Result<()> {
+    engine.equivalence().map_or(Ok(()), |equivalence| equivalence.end_level())
+}
+
 impl<'a> Search<'a> {
     pub fn new(
         engine: Arc<dyn Engine>,
@@ -68,7 +72,7 @@ impl<'a> Search<'a> {
         limits: &'a Limits,
     ) -> Result<Self> {
         let (engine, initial) = initial_node(engine)?;
-        engine.end_level()?;
+        end_level(&*engine)?;
         let mut workers: Vec<_> =
             (0..rayon::current_num_threads()).map(|_| Worker::new()).collect();
         let store = Store::new(engine.width(), workers.len())?;
@@ -140,7 +144,7 @@ impl<'a> Search<'a> {
 
     /// False if the level that has ended found nothing.
     fn start_level(&mut self) -> Result<bool> {
-        self.engine.end_level()?;
+        end_level(&*self.engine)?;
         self.depth = self.depth.map(|depth| depth - 1);
         for Worker { queue, next_level, .. } in &mut self.workers {
             next_level.drain(..).for_each(|batch| queue.push(batch));
@@ -211,7 +215,12 @@ impl<'a> Search<'a> {
             self.limits.reserve(more)?;
         }
         self.store_is_whole = false;
-        self.store.repack(new.width(), runs, new.converter(&*old), self.limits)?;
+        self.store.repack(
+            new.width(),
+            runs,
+            new.packing().converter(old.packing()),
+            self.limits,
+        )?;
         self.store_is_whole = true;
         self.engine = new;
         self.workers.iter_mut().for_each(|worker| worker.expander = None);

@@ -5,11 +5,13 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::*;
-use crate::engine::{self, BindingId, Cell, Expander, Fault, Successors, Word};
+use crate::engine::{
+    self, BindingId, Equivalence, Expander, Fault, ReducedEngine, Reduction, Successors, Word,
+};
 use crate::formats::net_from;
 use crate::graph::Graph;
 use crate::limits::Stop;
-use crate::net::{Binding, GroundNet, Marking, Net, expand};
+use crate::net::{Binding, GroundNet, expand};
 use crate::testing::{RandomNets, check_nets};
 
 /// Each enabled transition with its target, by the definition.
@@ -128,7 +130,6 @@ fn a_witness_can_be_pumped() {
 
 /// An engine with a bug: one worker panics, some batches into the search.
 pub(super) struct Panicking {
-    inner: Arc<dyn Engine>,
     batches: Arc<AtomicU32>,
 }
 
@@ -142,53 +143,20 @@ impl Panicking {
             )
         };
         let inner = engine_of(&(0..16).map(ring).collect::<String>());
-        let engine = Arc::new(Self { inner, batches: Arc::default() });
+        let engine = ReducedEngine::around(inner, Arc::new(Self { batches: Arc::default() }));
         let run = || crate::threads::on_threads(NonZeroUsize::new(4), || search(engine));
         let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_err();
         assert_eq!(panic.downcast_ref(), Some(&"a bug in the engine"));
     }
 }
 
-impl Engine for Panicking {
-    fn net(&self) -> &Arc<Net> {
-        self.inner.net()
+impl Reduction for Panicking {
+    fn expander(self: Arc<Self>, inner: &Arc<dyn Engine>) -> Box<dyn Expander> {
+        Box::new(PanickingExpander { inner: inner.expander(), batches: Arc::clone(&self.batches) })
     }
 
-    fn ground(&self) -> Option<&Arc<GroundNet>> {
-        self.inner.ground()
-    }
-
-    fn width(&self) -> usize {
-        self.inner.width()
-    }
-
-    fn initial(&self) -> Vec<Cell> {
-        self.inner.initial()
-    }
-
-    fn expander(&self) -> Box<dyn Expander> {
-        let batches = Arc::clone(&self.batches);
-        Box::new(PanickingExpander { inner: self.inner.expander(), batches })
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.inner.unpack(packed, cells);
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        self.inner.pack(cells, packed)
-    }
-
-    fn widened(&self) -> Result<Arc<dyn Engine>> {
-        unreachable!("the net is safe")
-    }
-
-    fn marking(&self, cells: &[Cell]) -> Marking {
-        self.inner.marking(cells)
-    }
-
-    fn binding(&self, id: BindingId) -> Binding {
-        self.inner.binding(id)
+    fn equivalence(&self) -> Option<&dyn Equivalence> {
+        None
     }
 }
 

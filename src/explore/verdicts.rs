@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::StateSpace;
+use crate::engine::Clock;
 use crate::net::TransitionId;
 use crate::reduce::Reductions;
 use crate::results::{Check, Ending, UnseenTransitions, Verdicts};
@@ -25,16 +26,21 @@ impl StateSpace {
         self.ending == Ending::Complete
     }
 
+    /// The engine's clock, if the horizon has stopped it in some marking.
+    fn clock_at_horizon(&self) -> Option<&dyn Clock> {
+        self.engine.semantics().clock().filter(|clock| clock.has_met_horizon())
+    }
+
     /// Why the treatment of time may have kept steps of the net out of the graph.
     pub(super) fn lost_to_time(&self) -> Option<&'static str> {
-        let cut = self.engine.has_met_horizon().then_some("the horizon cuts off later steps");
+        let cut = self.clock_at_horizon().map(|_| "the horizon cuts off later steps");
         cut.or_else(|| self.engine.net().lost_by_ignoring_time())
     }
 
     /// A marking that is dead only because of the horizon proves nothing.
     fn can_deadlock(&self) -> Option<bool> {
-        if self.engine.has_met_horizon() {
-            return self.engine.has_met_deadlock().then_some(true);
+        if let Some(clock) = self.clock_at_horizon() {
+            return clock.has_met_deadlock().then_some(true);
         }
         let found = self.tally.dead_markings > 0;
         let is_whole = self.is_exhaustive() && self.lost_to_time().is_none();

@@ -149,6 +149,13 @@ impl Layout {
         self.readers[place].read(packed)
     }
 
+    /// Replaces `out` with a place's tokens in each marking of a run.
+    pub fn read_place(&self, markings: &[Word], place: usize, out: &mut Vec<Cell>) {
+        let reader = self.readers[place];
+        out.clear();
+        out.extend(markings.chunks_exact(self.width).map(|packed| reader.read(packed)));
+    }
+
     /// A place's tokens, given only the word that holds its field.
     pub fn tokens_in(&self, word: Word, place: usize) -> Cell {
         Reader { word: 0, ..self.readers[place] }.read(&[word])

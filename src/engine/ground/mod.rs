@@ -3,13 +3,13 @@
 //! Enabling reads the packed words, by [`tables`] or, in very large nets, by a [`sparse`] index.
 //! [`firing`] adds a delta to them. Nothing is unpacked on the way.
 
-mod census;
 mod commute;
 mod encoding;
 mod firing;
 mod layout;
 mod sparse;
-mod sparse_census;
+mod sparse_bounds;
+mod table_bounds;
 mod tables;
 
 #[cfg(test)]
@@ -24,12 +24,16 @@ use self::firing::Firing;
 use self::layout::Layout;
 use self::sparse::Sparse;
 use self::tables::Tables;
-use super::{BindingId, Cell, Converter, Engine, Expander, Fault, Successors, Tally, Word};
+use super::packing::converter_by_cells;
+use super::{
+    BindingId, Cell, Clock, Converter, Engine, Expander, Fault, Packing, ReducedEngine, Semantics,
+    Successors, Tally, Word,
+};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::Bag;
-use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net, TokenBounds};
+use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net, PlaceId, TokenBounds};
 use crate::store::vector::{known, with_width};
 
 /// The engine for an expanded net.
@@ -165,45 +169,16 @@ fn too_many_tokens(ground: &GroundNet, place: usize, transition: usize) -> Error
 }
 
 impl Engine for GroundEngine {
-    fn net(&self) -> &Arc<Net> {
-        &self.0.structure.net.net
+    fn semantics(&self) -> &dyn Semantics {
+        self
     }
 
-    fn ground(&self) -> Option<&Arc<GroundNet>> {
-        Some(&self.0.structure.net)
-    }
-
-    fn width(&self) -> usize {
-        self.0.layout.width()
-    }
-
-    fn initial(&self) -> Vec<Cell> {
-        self.0.structure.net.initial()
+    fn packing(&self) -> &dyn Packing {
+        self
     }
 
     fn expander(&self) -> Box<dyn Expander> {
         Box::new(GroundExpander { compiled: Arc::clone(&self.0), scratch: Scratch::default() })
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.0.layout.unpack(packed, cells);
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        if self.0.layout.pack(cells, packed) {
-            self.0.note_used(packed);
-            return Ok(());
-        }
-        cells.iter().enumerate().for_each(|(place, &tokens)| self.0.structure.note(place, tokens));
-        Err(Fault::Overflow)
-    }
-
-    fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
-        let fits = self.0.layout.repack(changes, packed);
-        if fits {
-            self.0.note_used(packed);
-        }
-        fits
     }
 
     fn widened(&self) -> Result<Arc<dyn Engine>> {
@@ -214,11 +189,7 @@ impl Engine for GroundEngine {
         Ok(Self::fitted(Arc::clone(&self.0.structure), self.0.widenings + 1))
     }
 
-    fn packing(&self) -> Option<Vec<u32>> {
-        Some(self.0.layout.slots.iter().map(|slot| slot.bits).collect())
-    }
-
-    fn with_packing(&self, bits: &[u32]) -> Option<Arc<dyn Engine>> {
+    fn with_field_widths(&self, bits: &[u32]) -> Option<Arc<dyn Engine>> {
         let structure = &self.0.structure;
         let least = structure.encoding.least_bits(&structure.net);
         let fits = |(least, bits): (&u32, &u32)| (*least..Word::BITS).contains(bits);
@@ -229,13 +200,22 @@ impl Engine for GroundEngine {
         })
     }
 
-    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
-        let Some(bits) = old.packing() else { return super::converter_by_cells(old, self) };
-        let convert = self.0.layout.converter(&Layout::exact(&self.0.structure.encoding, &bits));
-        Box::new(move |from, to| {
-            convert(from, to);
-            self.0.note_used(to);
-        })
+    fn as_reduced(&self) -> Option<&ReducedEngine> {
+        None
+    }
+}
+
+impl Semantics for GroundEngine {
+    fn net(&self) -> &Arc<Net> {
+        &self.0.structure.net.net
+    }
+
+    fn ground(&self) -> Option<&Arc<GroundNet>> {
+        Some(&self.0.structure.net)
+    }
+
+    fn initial(&self) -> Vec<Cell> {
+        self.0.structure.net.initial()
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking {
@@ -248,21 +228,94 @@ impl Engine for GroundEngine {
         Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
     }
 
+    fn bag(&self, _: PlaceId, _: Cell) -> Option<Bag> {
+        None
+    }
+
+    fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
+        let ground = &self.0.structure.net;
+        let mut cells = vec![0; ground.places.len()];
+        for (place, bag) in ground.net.place_ids().zip(&marking.bags) {
+            for (colour, count) in bag.iter() {
+                cells[ground.find_place(place, colour)?] = count;
+            }
+        }
+        Some(cells)
+    }
+
     fn binding(&self, id: BindingId) -> Binding {
         self.0.structure.net.binding(id.index())
     }
 
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
-        let (Structure { net, encoding, form, .. }, layout) = (&*self.0.structure, &self.0.layout);
-        let by_tables =
-            (*form == Form::Fastest).then(|| census::bounds(net, encoding, layout, runs, limits));
-        by_tables
-            .flatten()
-            .unwrap_or_else(|| sparse_census::bounds(net, encoding, layout, runs, limits))
+    fn binding_id(&self, binding: &Binding) -> Option<BindingId> {
+        let transition = self.0.structure.net.find_binding(binding.transition, &binding.values)?;
+        Some(BindingId(transition as u32))
     }
 
-    fn pumping_proves_infinity(&self) -> bool {
+    fn clock(&self) -> Option<&dyn Clock> {
+        None
+    }
+
+    fn may_be_pumped(&self) -> bool {
         !self.0.structure.encoding.is_bounded()
+    }
+}
+
+impl Packing for GroundEngine {
+    fn width(&self) -> usize {
+        self.0.layout.width()
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        if self.0.layout.pack(cells, packed) {
+            self.0.note_used(packed);
+            return Ok(());
+        }
+        cells.iter().enumerate().for_each(|(place, &tokens)| self.0.structure.note(place, tokens));
+        Err(Fault::Overflow)
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.0.layout.unpack(packed, cells);
+    }
+
+    fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
+        self.0.layout.read_place(markings, cell, out);
+    }
+
+    fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
+        let fits = self.0.layout.repack(changes, packed);
+        if fits {
+            self.0.note_used(packed);
+        }
+        fits
+    }
+
+    fn field_widths(&self) -> Option<Vec<u32>> {
+        Some(self.0.layout.slots.iter().map(|slot| slot.bits).collect())
+    }
+
+    fn converter<'a>(&'a self, old: &'a dyn Packing) -> Converter<'a> {
+        let Some(bits) = old.field_widths() else { return converter_by_cells(old, self) };
+        let convert = self.0.layout.converter(&Layout::exact(&self.0.structure.encoding, &bits));
+        Box::new(move |from, to| {
+            convert(from, to);
+            self.0.note_used(to);
+        })
+    }
+
+    fn packed_bounds(
+        &self,
+        runs: &[&[Word]],
+        limits: &Limits,
+    ) -> Option<Result<TokenBounds, Stop>> {
+        let Structure { net, encoding, form, .. } = &*self.0.structure;
+        let layout = &self.0.layout;
+        let by_tables = (*form == Form::Fastest)
+            .then(|| table_bounds::bounds(net, encoding, layout, runs, limits));
+        by_tables
+            .flatten()
+            .or_else(|| Some(sparse_bounds::bounds(net, encoding, layout, runs, limits)))
     }
 }
 

@@ -24,10 +24,13 @@ use layout::Layout;
 use memo::{Hit, Memo};
 use tables::{EMPTY, Tables};
 
-use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
+use super::{
+    BindingId, Cell, Clock, Engine, Expander, Fault, Packing, ReducedEngine, Semantics, Successors,
+    Word,
+};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::ml::{Context, Time};
+use crate::ml::{Bag, Context, Time};
 use crate::net::{
     Binding, GroundNet, Marking, Net, PlaceId, Rule, Stamped, TimeMode, later, rules,
 };
@@ -128,6 +131,35 @@ impl Lazy {
 }
 
 impl Engine for Lazy {
+    fn semantics(&self) -> &dyn Semantics {
+        self
+    }
+
+    fn packing(&self) -> &dyn Packing {
+        self
+    }
+
+    fn expander(&self) -> Box<dyn Expander> {
+        let (engine, memo) = (self.clone(), Some(self.model.memo()));
+        let (cells, hits, packed) = (Vec::new(), Vec::new(), vec![0; self.layout.width]);
+        Box::new(Worker { engine, memo, cells, hits, packed })
+    }
+
+    fn widened(&self) -> Result<Arc<dyn Engine>> {
+        Ok(Arc::new(Self::fitting(Arc::clone(&self.model))))
+    }
+
+    /// Ids differ from one process to the next.
+    fn with_field_widths(&self, _: &[u32]) -> Option<Arc<dyn Engine>> {
+        None
+    }
+
+    fn as_reduced(&self) -> Option<&ReducedEngine> {
+        None
+    }
+}
+
+impl Semantics for Lazy {
     fn net(&self) -> &Arc<Net> {
         &self.model.tables.net
     }
@@ -136,31 +168,8 @@ impl Engine for Lazy {
         None
     }
 
-    fn width(&self) -> usize {
-        self.layout.width
-    }
-
     fn initial(&self) -> Vec<Cell> {
         self.model.initial.clone()
-    }
-
-    fn expander(&self) -> Box<dyn Expander> {
-        let (engine, memo) = (self.clone(), Some(self.model.memo()));
-        let (cells, hits, packed) = (Vec::new(), Vec::new(), vec![0; self.width()]);
-        Box::new(Worker { engine, memo, cells, hits, packed })
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        cells.clear();
-        cells.extend(self.layout.unpack(packed).map(Cell::from));
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        self.layout.pack(cells.iter().map(|&cell| cell as u32), packed)
-    }
-
-    fn widened(&self) -> Result<Arc<dyn Engine>> {
-        Ok(Arc::new(Self::fitting(Arc::clone(&self.model))))
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking {
@@ -170,8 +179,8 @@ impl Engine for Lazy {
         tables.marking(cells.iter().map(|&cell| cell as u32), clock)
     }
 
-    fn binding(&self, id: BindingId) -> Binding {
-        self.model.tables.binding(id).clone()
+    fn bag(&self, place: PlaceId, cell: Cell) -> Option<Bag> {
+        Some(self.model.tables.bag(place, cell as u32))
     }
 
     fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
@@ -187,30 +196,63 @@ impl Engine for Lazy {
         cells.ok()
     }
 
+    fn binding(&self, id: BindingId) -> Binding {
+        self.model.tables.binding(id).clone()
+    }
+
     fn binding_id(&self, binding: &Binding) -> Option<BindingId> {
         self.model.tables.binding_id(binding).ok()
     }
 
+    fn clock(&self) -> Option<&dyn Clock> {
+        self.model.time.map(|_| self as &dyn Clock)
+    }
+
+    fn may_be_pumped(&self) -> bool {
+        self.model.time.is_none()
+    }
+}
+
+impl Clock for Lazy {
     fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
-        let Some(mode) = self.model.time else { return Ok(None) };
         let mut cells: Vec<_> = cells.iter().map(|&cell| cell as u32).collect();
         let (mut memo, mut hits) = (self.model.memo(), Vec::new());
         let time = memo.settle(&self.model, &mut cells, &mut hits)?;
         self.model.memos.push(memo);
-        let start = if mode == TimeMode::Exact { Time::default() } else { reached };
+        let start =
+            if self.model.time == Some(TimeMode::Exact) { Time::default() } else { reached };
         Ok(Some(later(start, time)?).filter(|_| !hits.is_empty()))
-    }
-
-    fn has_met_deadlock(&self) -> bool {
-        self.model.met_deadlock.load(Ordering::Relaxed)
     }
 
     fn has_met_horizon(&self) -> bool {
         self.model.met_horizon.load(Ordering::Relaxed)
     }
 
-    fn pumping_proves_infinity(&self) -> bool {
-        self.model.time.is_none()
+    fn has_met_deadlock(&self) -> bool {
+        self.model.met_deadlock.load(Ordering::Relaxed)
+    }
+}
+
+impl Packing for Lazy {
+    fn width(&self) -> usize {
+        self.layout.width
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        self.layout.pack(cells.iter().map(|&cell| cell as u32), packed)
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        cells.clear();
+        cells.extend(self.layout.unpack(packed).map(Cell::from));
+    }
+
+    fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
+        let field = self.layout.fields[cell];
+        out.clear();
+        out.extend(
+            markings.chunks_exact(self.layout.width).map(|packed| Cell::from(field.get(packed))),
+        );
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::interner::Interner;
 use crate::engine::BindingId;
 use crate::error::Result;
-use crate::ml::{Time, Value};
+use crate::ml::{Bag, Time, Value};
 use crate::net::{Binding, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Stamped, Timing};
 
 /// The id of the empty multiset in every column, and of time 0.
@@ -119,6 +119,11 @@ impl Tables {
             let (colour, stamp) = self.token(entry).clone();
             Stamped { colour, stamp, count: entry.count }
         })
+    }
+
+    /// A place's colours, without their time stamps.
+    pub fn bag(&self, place: PlaceId, id: u32) -> Bag {
+        crate::net::colours(self.tokens(place, id))
     }
 
     /// The marking with these multisets, and with time stamps if there is a clock.

@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
         let (engine, files, cursors, tally) = match progress {
             Some(progress) => {
                 let engine =
-                    engine.with_packing(&progress.packing).ok_or_else(|| folder.damaged())?;
+                    engine.with_field_widths(&progress.packing).ok_or_else(|| folder.damaged())?;
                 let files =
                     Files::open(&folder, progress.generation, engine.width(), &progress.lengths)?;
                 (engine, files, progress.cursors, progress.tally)
@@ -228,7 +228,7 @@ impl<'a> Search<'a> {
         let wider = self.engine.widened()?;
         let files =
             Files::open(&self.folder, self.files.generation() + 1, wider.width(), &[0; PARTS])?;
-        let convert = wider.converter(&*self.engine);
+        let convert = wider.packing().converter(self.engine.packing());
         let copy = |reads: Vec<(usize, Range<u64>)>| {
             reads.into_par_iter().try_for_each(|(part, range)| {
                 self.limits.check_time()?;
@@ -257,7 +257,7 @@ impl<'a> Search<'a> {
     /// Call it only when nothing is doubtful.
     fn checkpoint(&self) -> Result<()> {
         let generation = self.files.generation();
-        if let Some(packing) = self.engine.packing() {
+        if let Some(packing) = self.engine.packing().field_widths() {
             self.files.sync()?;
             let (lengths, cursors, tally) =
                 (self.files.lengths(), self.cursors.clone(), self.tally.clone());

@@ -19,11 +19,14 @@ use hashbrown::{HashMap, HashSet};
 use self::classes::Classes;
 use self::file::Rules;
 use crate::diagnostic::Source;
-use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Stepper, Successors, Word};
+use crate::engine::{
+    BindingId, Cell, Engine, Equivalence, Expander, Fault, Packing, ReducedEngine, Reduction,
+    Stepper, Successors, Word,
+};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::ml::Context;
-use crate::net::{Binding, GroundNet, Marking, Net};
+use crate::net::{TokenBounds, TransitionId};
 
 /// The engine of the quotient by the equivalences in `source`. `inner` may drop arcs, but must
 /// keep markings as they are.
@@ -38,84 +41,73 @@ pub(super) fn reduce(
     if classes.rules.markings.is_some() {
         check::probe(&classes)?;
     }
-    Ok(Arc::new(ClassEngine { classes, inner }))
+    Ok(ReducedEngine::around(inner, classes))
 }
 
-#[derive(Clone)]
-struct ClassEngine {
-    classes: Arc<Classes>,
-    inner: Arc<dyn Engine>,
+impl Reduction for Classes {
+    fn expander(self: Arc<Self>, inner: &Arc<dyn Engine>) -> Box<dyn Expander> {
+        Box::new(Firing {
+            classes: self,
+            stepper: Stepper::new(inner.clone()),
+            context: Context::default(),
+            cells: Vec::new(),
+            bindings: HashMap::new(),
+            arcs: HashSet::new(),
+        })
+    }
+
+    fn equivalence(&self) -> Option<&dyn Equivalence> {
+        Some(self)
+    }
 }
 
-impl Engine for ClassEngine {
-    fn net(&self) -> &Arc<Net> {
-        self.inner.net()
-    }
-
-    fn ground(&self) -> Option<&Arc<GroundNet>> {
-        self.inner.ground()
-    }
-
-    fn width(&self) -> usize {
-        1
-    }
-
-    fn initial(&self) -> Vec<Cell> {
-        self.classes.initial.clone()
-    }
-
-    fn expander(&self) -> Box<dyn Expander> {
-        let (classes, stepper) = (self.classes.clone(), Stepper::new(self.inner.clone()));
-        let (context, cells, bindings, arcs) = Default::default();
-        Box::new(Firing { classes, stepper, context, cells, bindings, arcs })
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.classes.representative(packed[0] as u32, cells);
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        let class = self.classes.meet(cells, &mut Context::new());
-        packed[0] = class.map_err(Fault::Model)?.into();
-        Ok(())
-    }
-
-    fn widened(&self) -> Result<Arc<dyn Engine>> {
-        Ok(Arc::new(self.clone()))
-    }
-
-    fn marking(&self, cells: &[Cell]) -> Marking {
-        self.inner.marking(cells)
-    }
-
-    fn binding(&self, id: BindingId) -> Binding {
-        self.inner.binding(id)
-    }
-
-    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
-        Some(self.classes.real.clone())
-    }
-
+impl Equivalence for Classes {
     fn represent(&self, cells: &mut Vec<Cell>) -> Result<()> {
-        let class = self.classes.of_marking(cells, &mut Context::new())?;
-        self.classes.representative(class, cells);
+        let class = self.of_marking(cells, &mut Context::new())?;
+        self.representative(class, cells);
         Ok(())
     }
 
     fn binding_class(&self, id: BindingId) -> Result<u32> {
-        self.classes.of_binding(id, &mut Context::new())
+        self.of_binding(id, &mut Context::new())
     }
 
-    fn pumping_proves_infinity(&self) -> bool {
-        self.classes.rules.markings.is_none() && self.inner.pumping_proves_infinity()
+    fn transition_class(&self, transition: TransitionId) -> TransitionId {
+        transition
     }
 
-    fn by_levels(&self) -> bool {
+    /// A class may hold markings with any tokens, so token bounds are not preserved.
+    fn extend_bounds(&self, _: &mut TokenBounds) {}
+
+    fn has_finite_classes(&self) -> bool {
+        self.rules.markings.is_none()
+    }
+
+    fn packing(&self) -> Option<&dyn Packing> {
+        Some(self)
+    }
+
+    fn needs_levels(&self) -> bool {
         true
     }
 
     fn end_level(&self) -> Result<()> {
-        check::pairs(&self.classes, &self.classes.end_level())
+        check::pairs(self, &Classes::end_level(self))
+    }
+}
+
+impl Packing for Classes {
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
+        packed[0] = self.meet(cells, &mut Context::new()).map_err(Fault::Model)?.into();
+        Ok(())
+    }
+
+    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
+        self.representative(packed[0] as u32, cells);
     }
 }
 

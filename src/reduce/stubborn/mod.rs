@@ -20,10 +20,10 @@ use self::choice::{Chooser, flow_order};
 use self::scout::Plan;
 use super::{Stubborn, Symmetry};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Word};
+use crate::engine::{Cell, Engine, Equivalence, Expander, ReducedEngine, Reduction};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::net::{Binding, GroundNet, Marking, Net};
+use crate::net::Net;
 use crate::structure::Dependencies;
 
 /// What keeps a binding from being ignored for ever.
@@ -90,57 +90,16 @@ fn reduce_within(
             Proviso::Planned(scout::plan(&quotient, &graph, bindings, budget, limits)?)
         }
     };
-    let sets = Arc::new(Sets { graph, proviso, initial: real.initial() });
-    Ok(Arc::new(StubbornEngine { real, sets }))
+    let initial = real.initial();
+    Ok(ReducedEngine::around(real, Arc::new(Sets { graph, proviso, initial })))
 }
 
-struct StubbornEngine {
-    real: Arc<dyn Engine>,
-    sets: Arc<Sets>,
-}
-
-impl Engine for StubbornEngine {
-    fn net(&self) -> &Arc<Net> {
-        self.real.net()
+impl Reduction for Sets {
+    fn expander(self: Arc<Self>, real: &Arc<dyn Engine>) -> Box<dyn Expander> {
+        Box::new(Chooser::new(real, &self))
     }
 
-    fn ground(&self) -> Option<&Arc<GroundNet>> {
-        self.real.ground()
-    }
-
-    fn width(&self) -> usize {
-        self.real.width()
-    }
-
-    fn initial(&self) -> Vec<Cell> {
-        self.sets.initial.clone()
-    }
-
-    fn expander(&self) -> Box<dyn Expander> {
-        Box::new(Chooser::new(&self.real, &self.sets))
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.real.unpack(packed, cells);
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        self.real.pack(cells, packed)
-    }
-
-    fn widened(&self) -> Result<Arc<dyn Engine>> {
-        Ok(Arc::new(Self { real: self.real.widened()?, sets: self.sets.clone() }))
-    }
-
-    fn marking(&self, cells: &[Cell]) -> Marking {
-        self.real.marking(cells)
-    }
-
-    fn binding(&self, id: BindingId) -> Binding {
-        self.real.binding(id)
-    }
-
-    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
-        Some(self.real.clone())
+    fn equivalence(&self) -> Option<&dyn Equivalence> {
+        None
     }
 }

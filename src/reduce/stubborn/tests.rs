@@ -11,6 +11,7 @@ use crate::engine::{choose, lazy_engine};
 use crate::explore::{Record, explore_within};
 use crate::formats::net_from;
 use crate::graph::testing::cases;
+use crate::net::Marking;
 use crate::testing::{RandomNets, check_nets};
 
 /// The number of markings, the dead ones, and the bindings that occur, as `quotient` has them.

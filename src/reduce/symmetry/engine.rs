@@ -1,4 +1,4 @@
-//! The engine whose markings are the representatives of orbits.
+//! The reduction whose markings are the representatives of orbits.
 
 use std::sync::Arc;
 
@@ -6,98 +6,41 @@ use crossbeam::queue::SegQueue;
 
 use super::firing::Firing;
 use super::{Symmetry, Worker};
-use crate::engine::{BindingId, Cell, Converter, Engine, Expander, Fault, Word};
+use crate::engine::{
+    BindingId, Cell, Engine, Equivalence, Expander, Packing, ReducedEngine, Reduction,
+};
 use crate::error::Result;
-use crate::limits::{Limits, Stop};
-use crate::net::{Binding, GroundNet, Marking, Net, TokenBounds, TransitionId};
+use crate::net::{TokenBounds, TransitionId};
 
-pub(super) struct OrbitEngine {
+pub(super) struct OrbitReduction {
     symmetry: Symmetry,
-    inner: Arc<dyn Engine>,
-    /// Workers that [`Engine::represent`] has finished with.
+    /// Only its cells are used, so it need not follow the widenings.
+    real: Arc<dyn Engine>,
+    /// Workers that [`Equivalence::represent`] has finished with.
     idle: SegQueue<Box<dyn Worker>>,
 }
 
-impl OrbitEngine {
+impl OrbitReduction {
     pub fn around(inner: Arc<dyn Engine>, symmetry: Symmetry) -> Arc<dyn Engine> {
-        Arc::new(Self { symmetry, inner, idle: SegQueue::new() })
-    }
-
-    fn real(&self) -> Arc<dyn Engine> {
-        self.inner.unreduced().unwrap_or_else(|| self.inner.clone())
+        let real = inner.unreduced().unwrap_or_else(|| inner.clone());
+        ReducedEngine::around(inner, Arc::new(Self { symmetry, real, idle: SegQueue::new() }))
     }
 }
 
-impl Engine for OrbitEngine {
-    fn net(&self) -> &Arc<Net> {
-        self.inner.net()
+impl Reduction for OrbitReduction {
+    fn expander(self: Arc<Self>, inner: &Arc<dyn Engine>) -> Box<dyn Expander> {
+        Box::new(Firing::new(&self.symmetry, inner))
     }
 
-    fn ground(&self) -> Option<&Arc<GroundNet>> {
-        self.inner.ground()
+    fn equivalence(&self) -> Option<&dyn Equivalence> {
+        Some(self)
     }
+}
 
-    fn width(&self) -> usize {
-        self.inner.width()
-    }
-
-    fn initial(&self) -> Vec<Cell> {
-        self.inner.initial()
-    }
-
-    fn expander(&self) -> Box<dyn Expander> {
-        Box::new(Firing::new(&self.symmetry, &self.inner))
-    }
-
-    fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.inner.unpack(packed, cells);
-    }
-
-    fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
-        self.inner.pack(cells, packed)
-    }
-
-    fn widened(&self) -> Result<Arc<dyn Engine>> {
-        Ok(Self::around(self.inner.widened()?, self.symmetry.clone()))
-    }
-
-    fn packing(&self) -> Option<Vec<u32>> {
-        self.inner.packing()
-    }
-
-    fn with_packing(&self, packing: &[u32]) -> Option<Arc<dyn Engine>> {
-        Some(Self::around(self.inner.with_packing(packing)?, self.symmetry.clone()))
-    }
-
-    fn converter<'a>(&'a self, old: &'a dyn Engine) -> Converter<'a> {
-        self.inner.converter(old)
-    }
-
-    fn marking(&self, cells: &[Cell]) -> Marking {
-        self.inner.marking(cells)
-    }
-
-    fn binding(&self, id: BindingId) -> Binding {
-        self.inner.binding(id)
-    }
-
-    fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
-        let mut bounds = self.real().bounds(runs, limits)?;
-        let class = |place| self.symmetry.place_class(place).index();
-        for place in self.net().place_ids() {
-            let own = bounds.places[place.index()];
-            bounds.places[class(place)].merge(own);
-        }
-        bounds.places = self.net().place_ids().map(|place| bounds.places[class(place)]).collect();
-        Ok(bounds)
-    }
-
-    fn unreduced(&self) -> Option<Arc<dyn Engine>> {
-        Some(self.real())
-    }
-
+impl Equivalence for OrbitReduction {
     fn represent(&self, cells: &mut Vec<Cell>) -> Result<()> {
-        let fresh = || self.symmetry.action.clone().worker(self.real(), &self.symmetry.limits);
+        let Symmetry { action, limits, .. } = &self.symmetry;
+        let fresh = || action.clone().worker(self.real.clone(), limits);
         let mut worker = self.idle.pop().unwrap_or_else(fresh);
         worker.cells().clone_from(cells);
         worker.load();
@@ -114,15 +57,30 @@ impl Engine for OrbitEngine {
         self.symmetry.action.transition_class(transition)
     }
 
-    fn pumping_proves_infinity(&self) -> bool {
-        self.inner.pumping_proves_infinity()
+    /// A place can hold whatever some place of its orbit holds in a representative.
+    fn extend_bounds(&self, bounds: &mut TokenBounds) {
+        let net = self.real.net();
+        let class = |place| self.symmetry.place_class(place).index();
+        for place in net.place_ids() {
+            let own = bounds.places[place.index()];
+            bounds.places[class(place)].merge(own);
+        }
+        bounds.places = net.place_ids().map(|place| bounds.places[class(place)]).collect();
     }
 
-    fn by_levels(&self) -> bool {
-        self.inner.by_levels()
+    fn has_finite_classes(&self) -> bool {
+        true
+    }
+
+    fn packing(&self) -> Option<&dyn Packing> {
+        None
+    }
+
+    fn needs_levels(&self) -> bool {
+        false
     }
 
     fn end_level(&self) -> Result<()> {
-        self.inner.end_level()
+        Ok(())
     }
 }

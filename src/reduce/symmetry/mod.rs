@@ -28,7 +28,7 @@ use crate::error::Result;
 use crate::limits::{Limits, stoppable};
 use crate::net::{PlaceId, TransitionId};
 use canon::Twins;
-use engine::OrbitEngine;
+use engine::OrbitReduction;
 use ground::GroundAction;
 use group::{Group, Library, Order, Point};
 use lazy::LazyAction;
@@ -58,7 +58,7 @@ impl Symmetry {
 
     /// The engine of the quotient. `inner` may drop arcs, but must keep markings as they are.
     pub fn reduce(&self, inner: Arc<dyn Engine>) -> Arc<dyn Engine> {
-        if self.is_trivial() { inner } else { OrbitEngine::around(inner, self.clone()) }
+        if self.is_trivial() { inner } else { OrbitReduction::around(inner, self.clone()) }
     }
 
     /// The number of symmetries.
