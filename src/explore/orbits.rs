@@ -3,7 +3,7 @@
 use super::StateSpace;
 use crate::engine::Tally;
 use crate::error::Result;
-use crate::reduce::{Census, Reduced};
+use crate::reduce::{Reduced, UnreducedFigures};
 use crate::results::{Ending, GraphSize, SymmetryFigures, UnreducedSize};
 
 /// Fills `size.symmetry` if symmetry was asked for, with a pass over the markings. Returns the
@@ -12,13 +12,13 @@ pub(super) fn add_symmetry_figures(
     size: &mut GraphSize,
     space: &StateSpace,
     reduced: &Reduced,
-) -> Result<Option<Census>> {
+) -> Result<Option<UnreducedFigures>> {
     let Some(symmetry) = &reduced.symmetry else { return Ok(None) };
     let sums = if space.ending != Ending::Complete || !size.preserved().full_size {
         None
     } else if symmetry.is_trivial() {
         let Tally { arcs, dead_markings, .. } = space.tally;
-        Some(Census {
+        Some(UnreducedFigures {
             markings: space.markings.into(),
             arcs: arcs.into(),
             dead_markings: dead_markings.into(),
@@ -26,7 +26,7 @@ pub(super) fn add_symmetry_figures(
             representatives_arcs: arcs,
         })
     } else {
-        size.unless_stopped(symmetry.census(&space.real_engine(), &space.runs()))?
+        size.unless_stopped(symmetry.unreduced_figures(&space.real_engine(), &space.runs()))?
     };
     size.symmetry = Some(SymmetryFigures {
         group_order: symmetry.order().clone(),
@@ -36,7 +36,7 @@ pub(super) fn add_symmetry_figures(
     Ok(sums)
 }
 
-pub(super) fn unreduced_size(sums: &Census) -> UnreducedSize {
+pub(super) fn unreduced_size(sums: &UnreducedFigures) -> UnreducedSize {
     UnreducedSize {
         markings: sums.markings.clone(),
         arcs: sums.arcs.clone(),

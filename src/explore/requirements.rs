@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::graph::ShortestPaths;
 use crate::limits::Limits;
 use crate::net::TransitionId;
-use crate::reduce::{Census, Reduced, Symmetry};
+use crate::reduce::{Reduced, Symmetry, UnreducedFigures};
 use crate::results::{Ending, RequirementCounts};
 
 /// At effort 1, no more real arcs than this are fired for the sake of tighter bounds.
@@ -98,7 +98,7 @@ impl RequirementCounts {
     fn lift(
         &mut self,
         symmetry: &Symmetry,
-        sums: Option<Census>,
+        sums: Option<UnreducedFigures>,
         space: &StateSpace,
         wanted: &[Criterion],
         limits: &Limits,
@@ -118,7 +118,7 @@ impl RequirementCounts {
         let nodes = space.graph.iter().flat_map(|graph| graph.nodes());
         let markings: Vec<_> = nodes.map(|node| space.packed(node)).collect();
         if expanded < markings.len() {
-            sums.arcs = symmetry.census(&real, &markings[..expanded])?.arcs;
+            sums.arcs = symmetry.unreduced_figures(&real, &markings[..expanded])?.arcs;
         }
         figures.unreduced = Some(unreduced_size(&sums));
         if symmetry.is_trivial() {

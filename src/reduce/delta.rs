@@ -2,6 +2,7 @@
 
 use crate::engine::Cell;
 
+/// The cells of a marking that differ from the initial marking, each as its index and its value.
 /// Unlike packed words, it stays valid when an engine is widened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Delta(Box<[(u32, Cell)]>);

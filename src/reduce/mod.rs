@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use preserved::Preserved;
 pub(crate) use stubborn::obstacle as stubborn_obstacle;
-pub(crate) use symmetry::{Census, Symmetry};
+pub(crate) use symmetry::{Symmetry, UnreducedFigures};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};

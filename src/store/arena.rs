@@ -9,7 +9,7 @@ use crate::limits::Stop;
 
 const SEGMENT_BYTES: usize = 32 << 20;
 
-/// A small net stays within these first bytes.
+/// The first bytes of the arena, which are not on huge pages. A small net needs no more.
 const SMALL_START: usize = 256 << 10;
 
 pub(super) struct Arena {
@@ -43,8 +43,9 @@ impl Arena {
         Ok(())
     }
 
-    /// Called for each block that is taken, so that one worker has the next huge page cleared while
-    /// the others go on. Else all would come upon it together, and each would clear a copy.
+    /// Touches the huge page after that of `block`, the first id of a block that was just taken.
+    /// The kernel then zeroes the page for one worker while the others go on. Otherwise all would
+    /// fault on it together, and each would zero a copy.
     pub fn touch_ahead(&self, block: u64, capacity: u64) {
         let bytes = (self.width * size_of::<Word>()) as u64;
         let ahead = block + (HUGE_PAGE as u64 / bytes).next_multiple_of(BLOCK);
@@ -63,7 +64,7 @@ impl Arena {
         Ok(())
     }
 
-    /// The caller repeats the `width`, which it often knows at compile time.
+    /// `width` must be [`Self::width`]. It is passed because callers often know it at compile time.
     #[inline(always)]
     pub fn marking(&self, id: Id, width: usize) -> &[AtomicU64] {
         let (segment, offset) = locate(id, self.shift);

@@ -111,8 +111,10 @@ impl Cursor {
         let table = store.memory();
         let shape = store.shape();
         let hashes = &self.hashes[..];
-        let (stops, ids) = (&mut self.stops[..hashes.len()], &mut self.ids[..hashes.len()]);
-        let (vacant, matched) = (&mut self.vacant[..], &mut self.matched[..]);
+        let stops = &mut self.stops[..hashes.len()];
+        let ids = &mut self.ids[..hashes.len()];
+        let vacant = &mut self.vacant[..];
+        let matched = &mut self.matched[..];
         stops.iter_mut().zip(hashes).for_each(|(stop, &hash)| *stop = shape.home(hash));
         stops.iter().take(AHEAD).for_each(|&home| table.prefetch_slot(home));
         let mut matches = 0;
@@ -145,7 +147,8 @@ impl Cursor {
         let shape = store.shape();
         for &position in &vacant[..hashes.len() - matches] {
             let at = position as usize;
-            let (marking, hash) = (&markings[at * width..][..width], hashes[at]);
+            let marking = &markings[at * width..][..width];
+            let hash = hashes[at];
             let (slot, entry) = shape.walk(&table, stops[at], hash);
             if entry != 0 {
                 (stops[at], ids[at], matched[matches]) = (slot, shape.id(entry), position);
@@ -180,7 +183,8 @@ impl Cursor {
     ) -> Result<(), Full> {
         let Self { block, hashes, stops, matched, ids, fresh, .. } = self;
         let table = store.memory();
-        let (matched, ids) = (&matched[..matches], &mut ids[..]);
+        let matched = &matched[..matches];
+        let ids = &mut ids[..];
         let fetch = |id| table.prefetch_marking(id, width, 0);
         matched.iter().take(AHEAD).for_each(|&position| fetch(ids[position as usize]));
         for (number, &position) in matched.iter().enumerate() {

@@ -101,7 +101,8 @@ impl Store {
         gaps.sort_by_key(|gap| gap.start);
         gaps.push(bound..bound);
         let step = RUN.min(self.arena.segment_markings());
-        let (mut runs, mut from) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut from = 0;
         for gap in gaps {
             while from < gap.start {
                 let to = (from - from % step).saturating_add(step).min(gap.start);
@@ -170,7 +171,8 @@ impl Store {
         for runs in runs.chunk_by(|a, b| a.start / segment == b.start / segment) {
             runs.par_iter().try_for_each(|run| {
                 limits.check()?;
-                let (mut from, mut to) = (Vec::new(), Vec::new());
+                let mut from = Vec::new();
+                let mut to = Vec::new();
                 let step = REPACKED_WORDS.div_ceil(width);
                 for first in run.clone().step_by(step) {
                     limits.check_time()?;
@@ -316,7 +318,8 @@ impl Frozen {
 
     /// Only for the store of a complete search, whose table is whole.
     pub fn find(&self, marking: &[Word]) -> Option<Id> {
-        let (slots, hash) = (self.slots.shared::<AtomicU32>(), hash(marking));
+        let slots = self.slots.shared::<AtomicU32>();
+        let hash = hash(marking);
         std::iter::successors(Some(self.shape.home(hash)), |&slot| Some(self.shape.next(slot)))
             .map(|slot| slots[slot].load(Ordering::Relaxed))
             .take_while(|&entry| entry != 0)

@@ -30,8 +30,9 @@ impl Pages {
         Self::with_small_start(bytes, 0)
     }
 
-    /// Slots, with each huge page cleared once. Threads that came upon one together would each
-    /// clear a copy, and a read before the first write would cost a second fault.
+    /// Room for `slots` entries of 32 bits, with each huge page written to once beforehand. Threads
+    /// that faulted on a page together would each zero a copy, and a read before the first write
+    /// would cost a second fault.
     pub fn table(slots: u64) -> Result<Self, Stop> {
         let table = Self::new(slots as usize * size_of::<u32>())?;
         let pages = table.shared::<AtomicU32>().par_chunks(HUGE_PAGE / size_of::<u32>());

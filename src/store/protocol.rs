@@ -134,7 +134,8 @@ impl Shape {
     /// Enters a marking that is in the arena and not in the table, while nobody looks anything up.
     #[inline(always)]
     pub fn enter(self, memory: &impl Memory, hash: u64, id: Id) {
-        let (mut slot, entry) = (self.home(hash), self.entry(id, hash));
+        let mut slot = self.home(hash);
+        let entry = self.entry(id, hash);
         while memory.load(slot, Relaxed) != 0 || !memory.claim(slot, entry, Relaxed, Relaxed) {
             slot = self.next(slot);
         }

@@ -7,7 +7,8 @@ use super::*;
 /// Inserts random markings through three cursors, and checks each id against a plain map.
 fn filled(width: usize) -> (Store, [Cursor; 3], HashMap<Vec<Word>, Id>) {
     let mut rng = rand_pcg::Pcg64::seed_from_u64(width as u64);
-    let (mut store, mut cursors) = (Store::new(width, 3).unwrap(), <[Cursor; 3]>::default());
+    let mut store = Store::new(width, 3).unwrap();
+    let mut cursors = <[Cursor; 3]>::default();
     let mut known = HashMap::new();
     for batch in 0..120 {
         let numbers = (0..300).map(|_| rng.random_range(0..30_000));

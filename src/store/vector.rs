@@ -64,7 +64,7 @@ macro_rules! with_width {
 }
 pub(crate) use with_width;
 
-/// The constant of [`with_width`] where it has one.
+/// `WIDTH` if [`with_width`] has set it, so that the compiler sees a constant, and else `width`.
 #[inline(always)]
 pub(crate) fn known<const WIDTH: usize>(width: usize) -> usize {
     if WIDTH == 0 { width } else { WIDTH }

@@ -17,7 +17,7 @@ use crate::ml::Context;
 use crate::net::TransitionId;
 
 /// The work spent on the real graph before the search, and what one arc costs at least.
-const PROBE_WORK: usize = 3_000_000;
+const REAL_GRAPH_WORK: usize = 3_000_000;
 const ARC_WORK: usize = 50;
 
 /// In a timed net the key is evaluated for each stage of a marking.
@@ -84,10 +84,11 @@ impl<'a> Checker<'a> {
         let second = classes.show(cells);
         able.restore(&classes.initial, cells);
         let first = classes.show(cells);
-        let (net, binding) =
-            (classes.real.net(), classes.real.binding(stepper.enabled(cells)?[position]));
+        let net = classes.real.net();
+        let binding = classes.real.binding(stepper.enabled(cells)?[position]);
         stepper.target(position, cells);
-        let (name, shown) = (&net.transition(binding.transition).name, net.show_binding(&binding));
+        let name = &net.transition(binding.transition).name;
+        let shown = net.show_binding(&binding);
         let lack = match its_moves.iter().any(|each| each.0 == binding.transition) {
             true => format!("no binding of {name} leads to an equivalent marking"),
             false => format!("{name} is not enabled"),
@@ -106,14 +107,15 @@ impl<'a> Checker<'a> {
 }
 
 /// Checks every marking of the real graph, breadth-first, until the work runs out.
-pub(super) fn probe(classes: &Classes) -> Result<()> {
-    let (mut checker, mut work) = (Checker::new(classes), 0);
+pub(super) fn start_of_real_graph(classes: &Classes) -> Result<()> {
+    let mut checker = Checker::new(classes);
+    let mut work = 0;
     let class = classes.of_marking(&classes.initial, &mut checker.context)?;
     let mut queue = VecDeque::from([(Delta::default(), class, 0)]);
     let mut seen: HashSet<_> = [Delta::default()].into_iter().collect();
     let least = if classes.real.net().keeps_time() { TIMED_ARC_WORK } else { ARC_WORK };
     let mut firsts = HashMap::<u32, (Delta, BTreeSet<Move>)>::new();
-    while let Some((marking, class, depth)) = queue.pop_front().filter(|_| work < PROBE_WORK) {
+    while let Some((marking, class, depth)) = queue.pop_front().filter(|_| work < REAL_GRAPH_WORK) {
         let Some(moves) = checker.moves(&marking)? else { continue };
         // Tokens such as lists may grow with the depth.
         let arc_work = least + classes.initial.len() / 4 + depth / 4 + 8 * classes.comparisons();

@@ -18,8 +18,8 @@ use crate::net::{GroundNet, Marking};
 /// In how many levels of the search a class has a member compared with its representative.
 const CHECKS: u8 = 3;
 
-/// A marking, in an order that does not depend on the schedule: cells have one only if they count
-/// tokens.
+/// A marking that can be compared in an order that does not depend on the schedule. Token counts
+/// have such an order and ids of multisets do not, so for the lazy engine `marking` is filled in.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Member {
     marking: Option<Marking>,
@@ -31,6 +31,7 @@ struct Class {
     representative: OnceLock<Delta>,
     /// The least and the greatest member met in this level.
     met: Mutex<Option<Box<[Member; 2]>>>,
+    /// The comparisons so far, up to [`CHECKS`].
     checks: AtomicU8,
 }
 
@@ -47,8 +48,10 @@ pub(super) struct Classes {
 
 impl Classes {
     pub fn new(real: Arc<dyn Engine>, rules: Rules, limits: &Limits) -> Self {
-        let (markings, bindings) = (Partition::new(limits), Partition::new(limits));
-        let (initial, limits) = (real.initial(), limits.clone());
+        let markings = Partition::new(limits);
+        let bindings = Partition::new(limits);
+        let initial = real.initial();
+        let limits = limits.clone();
         Self { real, initial, limits, rules, markings, bindings, met: SegQueue::new() }
     }
 

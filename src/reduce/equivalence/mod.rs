@@ -39,14 +39,14 @@ pub(super) fn reduce(
     let real = inner.unreduced().unwrap_or_else(|| inner.clone());
     let classes = Arc::new(Classes::new(real, rules, limits));
     if classes.rules.markings.is_some() {
-        check::probe(&classes)?;
+        check::start_of_real_graph(&classes)?;
     }
     Ok(ReducedEngine::around(inner, classes))
 }
 
 impl Reduction for Classes {
     fn expander(self: Arc<Self>, inner: &Arc<dyn Engine>) -> Box<dyn Expander> {
-        Box::new(Firing {
+        Box::new(ClassExpander {
             classes: self,
             stepper: Stepper::new(inner.clone()),
             context: Context::default(),
@@ -111,7 +111,7 @@ impl Packing for Classes {
     }
 }
 
-struct Firing {
+struct ClassExpander {
     classes: Arc<Classes>,
     stepper: Stepper,
     context: Context,
@@ -122,7 +122,7 @@ struct Firing {
     arcs: HashSet<(u32, u32)>,
 }
 
-impl Firing {
+impl ClassExpander {
     fn expand_one(&mut self, class: u32, out: &mut Successors) -> Result<()> {
         let Self { classes, stepper, context, cells, bindings, arcs } = self;
         classes.representative(class, cells);
@@ -144,7 +144,7 @@ impl Firing {
     }
 }
 
-impl Expander for Firing {
+impl Expander for ClassExpander {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         out.clear();
         markings

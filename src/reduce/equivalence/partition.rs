@@ -14,7 +14,8 @@ use crate::net::{Binding, TransitionId};
 
 const SHARDS: usize = 64;
 
-/// What must be equal, whatever the user's relation is.
+/// The part of a key that must be equal for two keys to be equivalent, whatever the user's
+/// relation says of their values.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Frame {
     Untimed,
@@ -26,7 +27,8 @@ pub(super) enum Frame {
     Binding(Binding),
 }
 
-/// The user's key, then that of each stage of a timed marking, where it has a value.
+/// The value of the user's key. For a timed marking its value at each of `Marking::stages` follows,
+/// or `None` where it fails.
 type Values = Vec<Option<Value>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,7 +42,7 @@ pub(super) struct Partition<T> {
     pub classes: boxcar::Vec<T>,
     known: Box<[Mutex<HashMap<Key, u32>>]>,
     /// The first key of each class that a relation defines.
-    founders: Mutex<HashMap<Frame, Vec<(Values, u32)>>>,
+    first_keys: Mutex<HashMap<Frame, Vec<(Values, u32)>>>,
     hasher: RandomState,
     limits: Limits,
 }
@@ -52,8 +54,13 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<T: Default> Partition<T> {
     pub fn new(limits: &Limits) -> Self {
         let known = (0..SHARDS).map(|_| Mutex::default()).collect();
-        let (classes, founders, hasher) = Default::default();
-        Self { classes, known, founders, hasher, limits: limits.clone() }
+        Self {
+            classes: boxcar::Vec::new(),
+            known,
+            first_keys: Mutex::default(),
+            hasher: RandomState::default(),
+            limits: limits.clone(),
+        }
     }
 
     pub fn class(&self, key: Key, relation: Option<&Expr>, context: &mut Context) -> Result<u32> {
@@ -63,13 +70,13 @@ impl<T: Default> Partition<T> {
         }
         let class = match relation {
             Some(relation) => self.related_class(&key, relation, context)?,
-            None => self.found()?,
+            None => self.new_class()?,
         };
         known.insert(key, class);
         Ok(class)
     }
 
-    fn found(&self) -> Result<u32, Stop> {
+    fn new_class(&self) -> Result<u32, Stop> {
         u32::try_from(self.classes.push(T::default())).map_err(|_| Stop::Memory)
     }
 
@@ -98,11 +105,12 @@ impl<T: Default> Partition<T> {
         if !related(&key.values, &key.values)? {
             return Err(lacks("reflexive"));
         }
-        let (mut founders, mut found) = (lock(&self.founders), None);
-        let founders = founders.entry(key.frame.clone()).or_default();
-        for (founder, class) in &*founders {
-            let holds = related(founder, &key.values)?;
-            if holds != related(&key.values, founder)? {
+        let mut first_keys = lock(&self.first_keys);
+        let mut found = None;
+        let first_keys = first_keys.entry(key.frame.clone()).or_default();
+        for (first_key, class) in &*first_keys {
+            let holds = related(first_key, &key.values)?;
+            if holds != related(&key.values, first_key)? {
                 return Err(lacks("symmetric"));
             }
             if holds && found.replace(*class).is_some() {
@@ -110,8 +118,8 @@ impl<T: Default> Partition<T> {
             }
         }
         let Some(class) = found else {
-            let class = self.found()?;
-            founders.push((key.values.clone(), class));
+            let class = self.new_class()?;
+            first_keys.push((key.values.clone(), class));
             return Ok(class);
         };
         Ok(class)

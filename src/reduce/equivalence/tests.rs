@@ -22,7 +22,8 @@ fn check(text: &str, kept: u64) -> Option<bool> {
     let (markings, graph, labels) = naive_graph(&ground, 100)?;
     let places = || (0..ground.places.len()).filter(|place| kept >> place & 1 == 1);
     let class = |node: Node| Vec::from_iter(places().map(|place| markings[node as usize][place]));
-    let (mut quotient, mut consistent) = (BTreeMap::new(), true);
+    let mut quotient = BTreeMap::new();
+    let mut consistent = true;
     for node in graph.nodes() {
         let moves = graph.arcs(node).map(|arc| (labels[arc].0, class(graph.target(arc))));
         let moves: BTreeSet<_> = moves.collect();

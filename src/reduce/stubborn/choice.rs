@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::super::delta::Delta;
 use super::deletion::Deletion;
-use super::{Proviso, Sets};
+use super::{Proviso, SetRules};
 use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
 use crate::net::{ArcKind, Net, Rows};
 use crate::structure::DependencyNode;
@@ -28,8 +28,10 @@ pub(super) fn flow_order(net: &Net) -> Vec<usize> {
     let outputs = Rows::grouped(net.transitions.len(), || arcs(ArcKind::Output));
     let places = 0..net.places.len();
     let marked = places.clone().filter(|&place| !net.places[place].initial.is_empty());
-    let (mut queue, mut rest) = (marked.collect::<VecDeque<_>>(), places);
-    let (mut seen, mut taken) = (vec![false; net.places.len()], vec![false; net.transitions.len()]);
+    let mut queue = marked.collect::<VecDeque<_>>();
+    let mut rest = places;
+    let mut seen = vec![false; net.places.len()];
+    let mut taken = vec![false; net.transitions.len()];
     let mut order = Vec::new();
     while let Some(place) = queue.pop_front().or_else(|| rest.next()) {
         if !std::mem::replace(&mut seen[place], true) {
@@ -42,15 +44,16 @@ pub(super) fn flow_order(net: &Net) -> Vec<usize> {
     order
 }
 
-/// Reads markings and bindings as the dependency graph has them.
-struct View {
+/// Reads markings and bindings as the dependency graph has them. For a net that is not expanded,
+/// that is a number of tokens for each place, and a binding's transition.
+struct DependencyView {
     real: Arc<dyn Engine>,
     cells: Vec<Cell>,
     sizes: HashMap<(usize, Cell), u64>,
     transitions: HashMap<BindingId, DependencyNode>,
 }
 
-impl View {
+impl DependencyView {
     fn tokens(&mut self, packed: &[Word], tokens: &mut Vec<u64>) {
         let Self { real, cells, sizes, .. } = self;
         if real.ground().is_some() {
@@ -79,11 +82,11 @@ impl View {
     }
 }
 
-pub(super) struct Chooser {
-    sets: Arc<Sets>,
+pub(super) struct StubbornExpander {
+    sets: Arc<SetRules>,
     inner: Box<dyn Expander>,
     width: usize,
-    view: View,
+    view: DependencyView,
     deletion: Deletion,
     /// Every arc of the batch.
     all: Successors,
@@ -94,13 +97,30 @@ pub(super) struct Chooser {
     chosen: Vec<DependencyNode>,
 }
 
-impl Chooser {
-    pub fn new(real: &Arc<dyn Engine>, sets: &Arc<Sets>) -> Self {
-        let (cells, sizes, transitions, all, tokens, nodes, enabled, chosen) = Default::default();
-        let view = View { real: real.clone(), cells, sizes, transitions };
-        let (sets, deletion) = (sets.clone(), Deletion::new(&sets.graph));
-        let (inner, width) = (real.expander(), real.width());
-        Self { sets, inner, width, view, deletion, all, tokens, nodes, enabled, chosen }
+impl StubbornExpander {
+    pub fn new(real: &Arc<dyn Engine>, sets: &Arc<SetRules>) -> Self {
+        let view = DependencyView {
+            real: real.clone(),
+            cells: Vec::new(),
+            sizes: HashMap::new(),
+            transitions: HashMap::new(),
+        };
+        let deletion = Deletion::new(&sets.graph);
+        let sets = sets.clone();
+        let inner = real.expander();
+        let width = real.width();
+        Self {
+            sets,
+            inner,
+            width,
+            view,
+            deletion,
+            all: Successors::default(),
+            tokens: Vec::new(),
+            nodes: Vec::new(),
+            enabled: Vec::new(),
+            chosen: Vec::new(),
+        }
     }
 
     /// Fills `nodes` and `chosen` for the marking at a position of the batch.
@@ -150,7 +170,7 @@ impl Chooser {
     }
 }
 
-impl Expander for Chooser {
+impl Expander for StubbornExpander {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         self.inner.expand(markings, &mut self.all)?;
         out.clear();

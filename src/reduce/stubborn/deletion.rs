@@ -9,25 +9,26 @@ use std::sync::Arc;
 
 use crate::structure::{Dependencies, DependencyNode};
 
-/// A minimal set need not be a smallest one, so sets are also built around so many other
-/// transitions.
+/// A minimal set need not be a smallest one. So up to this many enabled transitions outside the
+/// first set are each protected in turn, and the smallest result wins.
 const OTHER_SEEDS: usize = 4;
 
 #[derive(Clone, Copy, Default)]
-struct State {
+struct NodeState {
     is_deleted: bool,
     is_enabled: bool,
     /// Deleting it makes the attempt fail.
     is_protected: bool,
-    /// How many of its excuses hold and stand, once one has been lost.
+    /// How many of its excuses hold in this marking and have not been deleted. It is counted only
+    /// when the first is deleted, and is 0 until then.
     excuses: u32,
 }
 
 /// One worker's scratch space.
 pub(super) struct Deletion {
     graph: Arc<Dependencies>,
-    states: Vec<State>,
-    /// The nodes that this attempt has deleted, and those that it has cost an excuse.
+    states: Vec<NodeState>,
+    /// For `undo`: the nodes that the last `delete` removed, and those that lost an excuse by it.
     deleted: Vec<DependencyNode>,
     weakened: Vec<DependencyNode>,
     /// How many enabled transitions remain.
@@ -38,7 +39,8 @@ pub(super) struct Deletion {
 
 impl Deletion {
     pub fn new(graph: &Arc<Dependencies>) -> Self {
-        let (graph, states) = (graph.clone(), vec![State::default(); graph.nodes()]);
+        let states = vec![NodeState::default(); graph.nodes()];
+        let graph = graph.clone();
         Self { graph, states, deleted: Vec::new(), weakened: Vec::new(), remaining: 0, work: 0 }
     }
 
@@ -90,7 +92,8 @@ impl Deletion {
         enabled.iter().copied().filter(|&node| !self.states[node as usize].is_deleted)
     }
 
-    /// False if the number of enabled transitions that remain does not come into `wanted`.
+    /// Deletes enabled transitions, from the last to the first, but none of `protected`. Returns
+    /// whether the number that remain is in `wanted`.
     fn minimise(
         &mut self,
         tokens: &[u64],
@@ -98,14 +101,14 @@ impl Deletion {
         protected: &[DependencyNode],
         wanted: Range<usize>,
     ) -> bool {
-        self.states.fill(State::default());
+        self.states.fill(NodeState::default());
         self.work += self.states.len() as u64 / 8;
         enabled.iter().for_each(|&node| self.states[node as usize].is_enabled = true);
         protected.iter().for_each(|&node| self.states[node as usize].is_protected = true);
         self.remaining = enabled.len();
         let mut kept = 0;
         for &node in enabled.iter().rev() {
-            let State { is_deleted, is_protected, .. } = self.states[node as usize];
+            let NodeState { is_deleted, is_protected, .. } = self.states[node as usize];
             if self.remaining <= wanted.start || kept >= wanted.end {
                 break;
             }
@@ -120,13 +123,14 @@ impl Deletion {
         wanted.contains(&self.remaining)
     }
 
-    /// Deletes a node and all that cannot stay without it. False if that deletes too much.
+    /// Deletes a node and all that cannot stay without it. False if that takes a protected node, or
+    /// leaves fewer than `fewest` enabled transitions.
     fn delete(&mut self, first: DependencyNode, tokens: &[u64], fewest: usize) -> bool {
         let Self { graph, states, deleted, weakened, remaining, work } = self;
         deleted.clear();
         weakened.clear();
         let mut remove =
-            |node: DependencyNode, state: &mut State, deleted: &mut Vec<DependencyNode>| {
+            |node: DependencyNode, state: &mut NodeState, deleted: &mut Vec<DependencyNode>| {
                 state.is_deleted = true;
                 deleted.push(node);
                 *remaining -= usize::from(state.is_enabled);
@@ -136,7 +140,8 @@ impl Deletion {
         let mut next = 0;
         while let Some(&node) = deleted.get(next) {
             next += 1;
-            let (needers, excused) = (graph.needed_by(node), graph.excused_by(node));
+            let needers = graph.needed_by(node);
+            let excused = graph.excused_by(node);
             *work += (1 + needers.len() + excused.len()) as u64;
             for &needer in needers {
                 let state = &mut states[needer as usize];

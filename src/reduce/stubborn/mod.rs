@@ -9,15 +9,15 @@
 
 mod choice;
 mod deletion;
-mod scout;
+mod planner;
 
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use self::choice::{Chooser, flow_order};
-use self::scout::Plan;
+use self::choice::{StubbornExpander, flow_order};
+use self::planner::Plan;
 use super::{Stubborn, Symmetry};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Cell, Engine, Equivalence, Expander, ReducedEngine, Reduction};
@@ -29,7 +29,7 @@ use crate::structure::Dependencies;
 /// What keeps a binding from being ignored for ever.
 enum Proviso {
     None,
-    /// Where the bindings are listed, the [`scout`] sees to each.
+    /// Where the bindings are listed, the [`planner`] sees to each.
     Planned(Plan),
     /// Elsewhere, a marking is fully expanded unless one of its arcs lowers the numbers of tokens
     /// in these places, compared in this order. That cannot go on for ever, and no symmetry of
@@ -37,8 +37,8 @@ enum Proviso {
     Descent(Vec<usize>),
 }
 
-/// What all the widenings of an engine share.
-struct Sets {
+/// All that decides the stubborn set of a marking. It stays the same when the engine is widened.
+struct SetRules {
     graph: Arc<Dependencies>,
     proviso: Proviso,
     initial: Vec<Cell>,
@@ -66,7 +66,7 @@ pub(super) fn reduce(
     symmetry: Option<&Symmetry>,
     limits: &Limits,
 ) -> Result<Arc<dyn Engine>> {
-    reduce_within(real, keeps, symmetry, scout::BUDGET, limits)
+    reduce_within(real, keeps, symmetry, planner::BUDGET, limits)
 }
 
 fn reduce_within(
@@ -87,16 +87,16 @@ fn reduce_within(
         (Stubborn::Occurrences, Some(ground)) => {
             let quotient = symmetry.iter().fold(real.clone(), |real, each| each.reduce(real));
             let bindings = ground.transition_count();
-            Proviso::Planned(scout::plan(&quotient, &graph, bindings, budget, limits)?)
+            Proviso::Planned(planner::plan(&quotient, &graph, bindings, budget, limits)?)
         }
     };
     let initial = real.initial();
-    Ok(ReducedEngine::around(real, Arc::new(Sets { graph, proviso, initial })))
+    Ok(ReducedEngine::around(real, Arc::new(SetRules { graph, proviso, initial })))
 }
 
-impl Reduction for Sets {
+impl Reduction for SetRules {
     fn expander(self: Arc<Self>, real: &Arc<dyn Engine>) -> Box<dyn Expander> {
-        Box::new(Chooser::new(real, &self))
+        Box::new(StubbornExpander::new(real, &self))
     }
 
     fn equivalence(&self) -> Option<&dyn Equivalence> {

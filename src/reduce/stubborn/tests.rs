@@ -45,7 +45,7 @@ fn check(real: &Arc<dyn Engine>, symmetric: bool) -> bool {
     };
     let (kept_markings, kept_dead, _) = reduced(Stubborn::Deadlocks, 0);
     assert_eq!(kept_dead, dead);
-    for &budget in &[scout::BUDGET, 0, 300][..if real.ground().is_some() { 3 } else { 1 }] {
+    for &budget in &[planner::BUDGET, 0, 300][..if real.ground().is_some() { 3 } else { 1 }] {
         let (_, kept_dead, kept) = reduced(Stubborn::Occurrences, budget);
         assert_eq!((&kept_dead, &kept), (&dead, &occurred), "budget {budget}");
     }
@@ -53,7 +53,8 @@ fn check(real: &Arc<dyn Engine>, symmetric: bool) -> bool {
 }
 
 fn check_both_engines(text: &str, symmetric: bool) -> bool {
-    let (net, limits) = (net_from(text), Limits::default());
+    let net = net_from(text);
+    let limits = Limits::default();
     check(&lazy_engine(net.clone(), &limits).unwrap(), false);
     check(&choose(net, &limits).unwrap(), symmetric)
 }

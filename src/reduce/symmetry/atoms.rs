@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::group::{Numbering, Role, Sketch, Vertex};
+use super::group::{LabelledGraph, Numbering, Role, Vertex};
 use crate::ml::{ColourSet, Kind, Value};
 
 /// The value with each simple colour in it replaced, from left to right. `replace` is given the
@@ -74,8 +74,8 @@ pub(super) enum Link {
 
 /// Builds the graph of a coloured net. A vertex's label holds its values with blanks for the
 /// atoms, and its edges fill the blanks.
-pub(super) struct Drawing {
-    pub sketch: Sketch,
+pub(super) struct ColourGraph {
+    pub labelled: LabelledGraph,
     pub atoms: Atoms,
     /// Whether the colours of a set are atoms. Others stay in the labels.
     moves: Box<dyn Fn(&ColourSet) -> bool>,
@@ -83,29 +83,36 @@ pub(super) struct Drawing {
     links: Numbering<Link>,
 }
 
-impl Drawing {
+impl ColourGraph {
     pub fn new(moves: impl Fn(&ColourSet) -> bool + 'static) -> Self {
-        let (sketch, atoms, shapes, links) = Default::default();
-        Self { sketch, atoms, moves: Box::new(moves), shapes, links }
+        Self {
+            labelled: LabelledGraph::default(),
+            atoms: Atoms::default(),
+            moves: Box::new(moves),
+            shapes: Numbering::default(),
+            links: Numbering::default(),
+        }
     }
 
     pub fn atom(&mut self, colours: &ColourSet, value: &Value) -> Vertex {
         let sort = self.atoms.sort(colours);
         *self.atoms.vertices.entry((sort, value.clone())).or_insert_with(|| {
-            let vertex = self.sketch.vertex(Role::Atom, sort);
+            let vertex = self.labelled.vertex(Role::Atom, sort);
             self.atoms.values.insert(vertex, value.clone());
             vertex
         })
     }
 
-    /// Adds a vertex that can only go to one of the same `owner` and `amount`.
+    /// Adds a vertex that holds `values`. Symmetries keep `owner`, such as the number of a place,
+    /// and `amount`, such as its initial tokens.
     pub fn vertex<'v>(
         &mut self,
         role: Role,
         (owner, amount): (usize, u64),
         values: impl IntoIterator<Item = (&'v ColourSet, &'v Value)>,
     ) -> Vertex {
-        let (vertex, mut position) = (self.sketch.vertex(role, 0), 0);
+        let vertex = self.labelled.vertex(role, 0);
+        let mut position = 0;
         let mut blank = |colours: &ColourSet, value: &Value| {
             if !(self.moves)(colours) {
                 return value.clone();
@@ -117,11 +124,11 @@ impl Drawing {
         };
         let blanked = |(colours, value)| replace_atoms(colours, value, &mut blank);
         let shape = values.into_iter().map(blanked).collect();
-        self.sketch.vertices[vertex as usize].1 = self.shapes.of((owner, amount, shape));
+        self.labelled.vertices[vertex as usize].1 = self.shapes.of((owner, amount, shape));
         vertex
     }
 
     pub fn edge(&mut self, from: Vertex, to: Vertex, link: Link) {
-        self.sketch.edge(from, to, self.links.of(link));
+        self.labelled.edge(from, to, self.links.of(link));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossbeam::queue::SegQueue;
 
-use super::firing::Firing;
+use super::firing::OrbitExpander;
 use super::{Symmetry, Worker};
 use crate::engine::{
     BindingId, Cell, Engine, Equivalence, Expander, Packing, ReducedEngine, Reduction,
@@ -29,7 +29,7 @@ impl OrbitReduction {
 
 impl Reduction for OrbitReduction {
     fn expander(self: Arc<Self>, inner: &Arc<dyn Engine>) -> Box<dyn Expander> {
-        Box::new(Firing::new(&self.symmetry, inner))
+        Box::new(OrbitExpander::new(&self.symmetry, inner))
     }
 
     fn equivalence(&self) -> Option<&dyn Equivalence> {

@@ -7,48 +7,60 @@ use hashbrown::{HashMap, HashSet, HashTable};
 
 use super::canon::Twins;
 use super::group::{Order, mix};
-use super::{Leader, Symmetry, Worker};
+use super::{BindingName, Leader, Symmetry, Worker};
 use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
 
-pub(super) struct Firing {
+/// An arc that has been written. Another with the same class and target is left out.
+struct QuotientArc {
+    hash: u64,
+    binding_class: u32,
+    /// Its position in the output, where its target is.
+    position: usize,
+}
+
+/// The expander of the quotient.
+pub(super) struct OrbitExpander {
     worker: Box<dyn Worker>,
     real: Arc<dyn Engine>,
     inner: Box<dyn Expander>,
-    /// Whether the inner engine gives all arcs, so that what a symmetry does to one is there too.
-    is_closed: bool,
-    /// Whether it does, and the symmetries only exchange transitions that have the same arcs.
+    /// Whether the inner engine gives all arcs of a marking, which it does not under stubborn sets.
+    /// Only then may one binding stand for those that are symmetric to it.
+    gives_all_arcs: bool,
+    /// Whether `gives_all_arcs` holds and the symmetries only exchange transitions that have the
+    /// same arcs, so that every marking is its own representative.
     fixes_markings: bool,
     twins: Twins,
     leaders: Vec<Leader>,
-    /// The inner engine's arcs of the current marking, if it was asked.
+    /// The inner engine's arcs of the current marking, unless the worker listed the leaders itself.
     listed: Successors,
-    /// The binding class and the number of each arc of the current marking.
-    arcs: HashTable<(u64, u32, usize)>,
+    /// The quotient's arcs of the current marking so far.
+    arcs: HashTable<QuotientArc>,
     packed: Vec<Word>,
     /// The representative of the current marking, once a binding has led back to that. Else empty.
     loop_target: Vec<Word>,
 }
 
-impl Firing {
+impl OrbitExpander {
     pub fn new(symmetry: &Symmetry, inner: &Arc<dyn Engine>) -> Self {
         let real = inner.unreduced();
-        let (is_closed, real) = (real.is_none(), real.unwrap_or_else(|| inner.clone()));
+        let gives_all_arcs = real.is_none();
+        let real = real.unwrap_or_else(|| inner.clone());
         let worker = symmetry.action.clone().worker(real.clone(), &symmetry.limits);
-        let (twins, leaders, listed, arcs) = Default::default();
-        let (packed, inner) = (vec![0; inner.width()], inner.expander());
+        let packed = vec![0; inner.width()];
+        let inner = inner.expander();
         let fixes_markings =
-            is_closed && symmetry.ground.is_some() && symmetry.action.group().is_trivial();
+            gives_all_arcs && symmetry.ground.is_some() && symmetry.action.group().is_trivial();
         Self {
             worker,
             real,
             inner,
-            is_closed,
+            gives_all_arcs,
             fixes_markings,
-            twins,
-            leaders,
-            listed,
-            arcs,
+            twins: Twins::default(),
+            leaders: Vec::new(),
+            listed: Successors::default(),
+            arcs: HashTable::new(),
             packed,
             loop_target: Vec::new(),
         }
@@ -60,7 +72,7 @@ impl Firing {
         self.worker.load();
         self.leaders.clear();
         self.loop_target.clear();
-        if self.is_closed {
+        if self.gives_all_arcs {
             self.worker.find_twins(&mut self.twins);
             if self.worker.list_leaders(&self.twins, &mut self.leaders) {
                 return Ok(());
@@ -70,7 +82,7 @@ impl Firing {
         for (arc, &binding) in self.listed.bindings.iter().enumerate() {
             let copies = match self.twins.followers {
                 0 => Some(1),
-                _ => self.twins.copies(self.worker.name(binding).1),
+                _ => self.twins.copies(self.worker.name(binding).tuple),
             };
             self.leaders.extend(copies.map(|copies| Leader { binding, copies, arc: Some(arc) }));
         }
@@ -107,13 +119,18 @@ impl Firing {
         for position in 0..self.leaders.len() {
             let Leader { binding, arc, .. } = self.leaders[position];
             self.fire(marking, binding, arc)?;
-            let (class, packed) = (self.worker.class(binding).map_err(Fault::Model)?, &self.packed);
+            let class = self.worker.class(binding).map_err(Fault::Model)?;
+            let packed = &self.packed;
             let hash = packed.iter().copied().fold(class.into(), mix);
-            let same = |old: &(u64, u32, usize)| {
-                old.1 == class && out.target(old.2, packed.len()) == packed
+            let same = |old: &QuotientArc| {
+                old.binding_class == class && out.target(old.position, packed.len()) == packed
             };
-            if let Entry::Vacant(new) = self.arcs.entry(hash, same, |old| old.0) {
-                new.insert((hash, class, out.bindings.len()));
+            if let Entry::Vacant(new) = self.arcs.entry(hash, same, |old| old.hash) {
+                new.insert(QuotientArc {
+                    hash,
+                    binding_class: class,
+                    position: out.bindings.len(),
+                });
                 out.push(binding, packed);
             }
         }
@@ -141,7 +158,7 @@ impl Firing {
     }
 
     /// The order of a marking's stabiliser, and the number of bindings enabled in it.
-    pub fn weigh(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
+    pub fn stabiliser_and_degree(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
         self.load(marking)?;
         let enabled = self.leaders.iter().map(|leader| leader.copies).sum();
         Ok((self.worker.stabiliser().map_err(Fault::Model)?, enabled))
@@ -150,7 +167,8 @@ impl Firing {
     /// The order of a marking's stabiliser, and for each of its arcs the number of distinct real
     /// successors in the orbit of the target. Of parallel arcs, the first has them all.
     pub fn successors_by_arc(&mut self, marking: &[Word]) -> Result<(Order, Vec<u64>), Fault> {
-        let (width, mut quotient) = (marking.len(), Successors::default());
+        let width = marking.len();
+        let mut quotient = Successors::default();
         self.expand_one(marking, &mut quotient)?;
         let mut weights = vec![0; quotient.bindings.len()];
         let first_arcs: HashMap<&[Word], usize> =
@@ -163,7 +181,7 @@ impl Firing {
         let (mut orbits, mut orbit) = (HashMap::<Vec<u32>, usize>::new(), Vec::new());
         for real_arc in real_arcs {
             let binding = self.listed.bindings[real_arc];
-            let (family, tuple) = self.worker.name(binding);
+            let BindingName { family, tuple } = self.worker.name(binding);
             orbit.clear();
             orbit.extend(self.twins.orbit(tuple).chain([family]));
             if !orbits.contains_key(&orbit) {
@@ -176,7 +194,7 @@ impl Firing {
     }
 }
 
-impl Expander for Firing {
+impl Expander for OrbitExpander {
     fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
         out.clear();
         if self.fixes_markings {

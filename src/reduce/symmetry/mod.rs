@@ -2,17 +2,17 @@
 //!
 //! [`group`] finds the automorphisms of a graph that describes what the net does, and [`canon`]
 //! finds the representative of an orbit. [`ground`] applies them to token counts, and [`lazy`] to
-//! multisets of values. The group fixes
-//! the initial marking, and a representative depends on nothing but its orbit.
+//! multisets of values. The group fixes the initial marking, and a representative depends on
+//! nothing but its orbit.
 
 mod atoms;
 mod canon;
-mod census;
 mod engine;
 mod firing;
 mod ground;
 mod group;
 mod lazy;
+mod unreduced;
 
 #[cfg(test)]
 mod tests;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-pub(crate) use census::Census;
+pub(crate) use unreduced::UnreducedFigures;
 
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
@@ -101,7 +101,8 @@ impl Symmetry {
 trait Action: Send + Sync {
     fn group(&self) -> &Group;
 
-    /// The order of the group, with the symmetries that fix every reachable marking.
+    /// The order of [`group`](Self::group), times that of the symmetries which it leaves out
+    /// because they only exchange identical places or transitions.
     fn order(&self) -> &BigUint;
 
     fn worker(self: Arc<Self>, real: Arc<dyn Engine>, limits: &Limits) -> Box<dyn Worker>;
@@ -116,13 +117,24 @@ trait Action: Send + Sync {
     }
 }
 
-/// An enabled binding that stands for several.
+/// An enabled binding that is fired for its whole orbit under the marking's [`Twins`].
 #[derive(Clone, Copy)]
 struct Leader {
     binding: BindingId,
+    /// The number of bindings in that orbit.
     copies: u64,
-    /// Its position among the inner engine's arcs, if that was asked.
+    /// Its position among the inner engine's arcs, or `None` if those were not listed.
     arc: Option<usize>,
+}
+
+/// A binding as the symmetries see it. For `send {from = a, to = b}`, the family stands for `send`
+/// and the tuple has the points of `a` and `b`. The two together determine what the binding does.
+struct BindingName<'a> {
+    /// A number that symmetries keep.
+    family: u32,
+    /// The points, each after those above it in the forest. If it is empty, the name says nothing
+    /// of the binding's images.
+    tuple: &'a [Point],
 }
 
 /// One thread's scratch space, which holds a current marking.
@@ -130,10 +142,12 @@ trait Worker: Send {
     /// The cells of the current marking. [`load`](Self::load) must follow a change.
     fn cells(&mut self) -> &mut Vec<Cell>;
 
+    /// Prepares the methods below for the marking in [`cells`](Self::cells).
     fn load(&mut self);
 
     fn representative(&mut self) -> Result<Vec<Cell>>;
 
+    /// The number of symmetries that fix the current marking.
     fn stabiliser(&mut self) -> Result<Order>;
 
     fn find_twins(&mut self, twins: &mut Twins);
@@ -142,9 +156,7 @@ trait Worker: Send {
     /// false if it is quicker to pick them from the engine's arcs.
     fn list_leaders(&mut self, twins: &Twins, leaders: &mut Vec<Leader>) -> bool;
 
-    /// A number that symmetries keep and a closed tuple. Together they determine what a binding
-    /// does. An empty tuple claims nothing about the binding's images.
-    fn name(&mut self, binding: BindingId) -> (u32, &[Point]);
+    fn name(&mut self, binding: BindingId) -> BindingName<'_>;
 
     fn class(&mut self, binding: BindingId) -> Result<u32>;
 

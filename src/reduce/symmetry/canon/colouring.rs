@@ -3,12 +3,13 @@
 use super::Subject;
 use crate::reduce::symmetry::group::{Group, Level, Point, mix};
 
-/// Set in every colour but those of individualised points, which are therefore unique for sure.
-const COMMON: u64 = 1 << 63;
+/// The top bit, which is set in every colour that is a hash. An individualised point has its depth
+/// in the search as its colour, so no hash can collide with that.
+const HASHED: u64 = 1 << 63;
 
-/// What differs between the nodes of a search.
+/// The part of a [`Colouring`] that the search saves before a branch and restores for the next.
 #[derive(Clone, Default)]
-pub(super) struct Node {
+pub(super) struct ColouringState {
     pub colours: Vec<u64>,
     /// The tree that goes to each position of the roots.
     trees: Vec<u32>,
@@ -16,7 +17,7 @@ pub(super) struct Node {
     level: usize,
 }
 
-/// Two or more siblings of one colour, by position.
+/// Two or more siblings of one colour: those at the positions `start`, `start + stride` and so on.
 #[derive(Clone, Copy)]
 pub(super) struct Tie {
     pub start: Point,
@@ -28,19 +29,23 @@ pub(super) struct Tie {
 
 const UNTIED: u32 = u32::MAX;
 
+/// A colour for each point, and the order of the points that the colours give.
+///
 /// A hash collision can only make a colouring coarser, and never makes a result wrong.
 #[derive(Default)]
 pub(super) struct Colouring {
-    pub node: Node,
+    pub state: ColouringState,
     /// The point that goes to each position, and its inverse.
     pub points: Vec<Point>,
     pub positions: Vec<Point>,
     pub ties: Vec<Tie>,
     /// The tie that each position is in.
     tie_of: Vec<u32>,
+    /// For each point, the sum of the hashes that this round of refinement has given it.
     sums: Vec<u64>,
     sorted: Vec<(u64, Point)>,
-    /// Elements of the current level's transversal, each with its score.
+    /// The elements of the current level's transversal that are still candidates: each as a score,
+    /// and its index there.
     choices: Vec<(u64, u32)>,
     spare: Vec<u32>,
 }
@@ -53,13 +58,13 @@ impl Colouring {
             each.resize(forest.len(), 0);
         }
         self.sums.resize(forest.len(), 0);
-        self.node.level = 0;
-        self.node.trees.clear();
-        self.node.trees.extend(0..forest.roots.len() as u32);
-        self.node.colours.clear();
-        self.node.colours.resize(forest.len(), COMMON);
+        self.state.level = 0;
+        self.state.trees.clear();
+        self.state.trees.extend(0..forest.roots.len() as u32);
+        self.state.colours.clear();
+        self.state.colours.resize(forest.len(), HASHED);
         for (kind, tuple) in subject.facts() {
-            self.credit(kind, tuple);
+            self.add_to_sums(kind, tuple);
         }
         self.recolour(group);
     }
@@ -67,14 +72,15 @@ impl Colouring {
     /// Tells each point the colours of the points with which it shares a fact.
     fn refine(&mut self, group: &Group, subject: &impl Subject) {
         for (kind, tuple) in subject.facts() {
-            let colours = tuple.iter().map(|&point| self.node.colours[point as usize]);
-            self.credit(colours.fold(kind, mix), tuple);
+            let colours = tuple.iter().map(|&point| self.state.colours[point as usize]);
+            self.add_to_sums(colours.fold(kind, mix), tuple);
         }
         self.recolour(group);
     }
 
+    /// Adds to the sum of each point of a fact a hash of the fact and of the point's place in it.
     #[inline]
-    fn credit(&mut self, mut hash: u64, tuple: &[Point]) {
+    fn add_to_sums(&mut self, mut hash: u64, tuple: &[Point]) {
         for &point in tuple {
             hash = mix(hash, 0);
             self.sums[point as usize] = self.sums[point as usize].wrapping_add(hash);
@@ -83,12 +89,13 @@ impl Colouring {
 
     /// Gives each point a colour from its sum, its parent's old colour and its children's new ones.
     fn recolour(&mut self, group: &Group) {
-        let colours = &mut self.node.colours;
+        let colours = &mut self.state.colours;
         for (point, &parent) in group.forest.parents.iter().enumerate().rev() {
-            let (parent, sum) = (parent as usize, std::mem::take(&mut self.sums[point]));
-            if colours[point] >= COMMON {
+            let parent = parent as usize;
+            let sum = std::mem::take(&mut self.sums[point]);
+            if colours[point] >= HASHED {
                 let around = sum.wrapping_add(colours[parent].rotate_left(7));
-                colours[point] = mix(colours[point], around) | COMMON;
+                colours[point] = mix(colours[point], around) | HASHED;
             }
             if parent != point {
                 self.sums[parent] = self.sums[parent].wrapping_add(mix(colours[point], 1));
@@ -96,10 +103,11 @@ impl Colouring {
         }
     }
 
-    /// Refines once more, unless the last round gave no more than `known` colours.
+    /// Refines once more if the last round raised the number of colours above `known`, which is
+    /// then updated. Returns whether it did.
     fn refine_further(&mut self, group: &Group, subject: &impl Subject, known: &mut usize) -> bool {
         self.sorted.clear();
-        self.sorted.extend(self.node.colours.iter().map(|&colour| (colour, 0)));
+        self.sorted.extend(self.state.colours.iter().map(|&colour| (colour, 0)));
         self.sorted.sort_unstable();
         self.sorted.dedup();
         let grew = self.sorted.len() > std::mem::replace(known, self.sorted.len());
@@ -109,10 +117,11 @@ impl Colouring {
         grew
     }
 
-    /// Decides all that the colours decide. Returns the points among which to branch, or nothing
-    /// if `positions` is an element of the group that serves as well as any that is left.
-    pub fn settle(&mut self, group: &Group, subject: &impl Subject) -> Vec<Point> {
-        while let Some(level) = group.chain.get(self.node.level) {
+    /// Places trees and orders classes for as long as the colours leave a single choice. Returns
+    /// the points among which the search must branch. None are returned at a leaf: `positions` is
+    /// then an element of the group, and every choice that is left gives the same image.
+    pub fn advance(&mut self, group: &Group, subject: &impl Subject) -> Vec<Point> {
+        while let Some(level) = group.chain.get(self.state.level) {
             self.shortlist(group, level);
             if self.choices.len() > 1 && subject.facts().any(|(_, tuple)| tuple.len() > 1) {
                 self.refine(group, subject);
@@ -134,20 +143,20 @@ impl Colouring {
             if !self.refine_further(group, subject, &mut known) {
                 // Whether a tie is free is an invariant only if all the ties below it are.
                 let colour =
-                    |tie: &Tie| self.node.colours[self.points[tie.start as usize] as usize];
+                    |tie: &Tie| self.state.colours[self.points[tie.start as usize] as usize];
                 let bound = self.ties.iter().filter(|tie| !tie.is_free);
                 let target = bound.min_by_key(|tie| (tie.stride, colour(tie))).map(colour);
-                let cell = (0..).zip(&self.node.colours).filter(|each| Some(*each.1) == target);
+                let cell = (0..).zip(&self.state.colours).filter(|each| Some(*each.1) == target);
                 return cell.map(|(point, _)| point).collect();
             }
         }
         Vec::new()
     }
 
-    /// Takes the branch of one of the points that [`Self::settle`] returned.
+    /// Takes the branch of one of the points that [`Self::advance`] returned.
     pub fn choose(&mut self, group: &Group, subject: &impl Subject, point: Point, depth: usize) {
-        let Some(level) = group.chain.get(self.node.level) else {
-            self.node.colours[point as usize] = depth as u64;
+        let Some(level) = group.chain.get(self.state.level) else {
+            self.state.colours[point as usize] = depth as u64;
             return self.refine(group, subject);
         };
         let mut choices = 0..level.transversal.len();
@@ -165,14 +174,14 @@ impl Colouring {
     #[inline]
     fn root(&self, group: &Group, level: &Level, choice: usize) -> Point {
         let position = level.transversal[choice][level.base as usize];
-        group.forest.roots[self.node.trees[position as usize] as usize]
+        group.forest.roots[self.state.trees[position as usize] as usize]
     }
 
     /// Keeps the choices of the least colour, and of those the ones that put the least colours
     /// into the orbits of the next stabiliser.
     fn shortlist(&mut self, group: &Group, level: &Level) {
-        let (mut choices, Node { colours, trees, .. }) =
-            (std::mem::take(&mut self.choices), &self.node);
+        let mut choices = std::mem::take(&mut self.choices);
+        let ColouringState { colours, trees, .. } = &self.state;
         let keep_least = |choices: &mut Vec<(u64, u32)>| {
             let least = choices.iter().map(|choice| choice.0).min();
             choices.retain(|choice| Some(choice.0) == least);
@@ -194,22 +203,24 @@ impl Colouring {
         self.choices = choices;
     }
 
+    /// Decides a level of the chain: permutes the trees by one element of its transversal.
     fn place_tree(&mut self, group: &Group, level: &Level, choice: usize) {
-        let Node { colours, trees, .. } = &mut self.node;
+        let ColouringState { colours, trees, .. } = &mut self.state;
         self.spare.clear();
         self.spare.extend(level.transversal[choice].iter().map(|&from| trees[from as usize]));
         std::mem::swap(trees, &mut self.spare);
         for (&tree, &orbit) in trees.iter().zip(&level.orbits_after) {
             let colour = &mut colours[group.forest.roots[tree as usize] as usize];
-            *colour = mix(*colour, orbit.into()) | COMMON;
+            *colour = mix(*colour, orbit.into()) | HASHED;
         }
-        self.node.level += 1;
+        self.state.level += 1;
     }
 
     /// Sorts each class by colour, and returns whether all ties are free.
     fn order(&mut self, group: &Group, subject: &impl Subject) -> bool {
-        let (forest, colours) = (&group.forest, &self.node.colours);
-        for (&position, &tree) in forest.roots.iter().zip(&self.node.trees) {
+        let forest = &group.forest;
+        let colours = &self.state.colours;
+        for (&position, &tree) in forest.roots.iter().zip(&self.state.trees) {
             self.points[position as usize] = forest.roots[tree as usize];
         }
         self.ties.clear();
@@ -219,7 +230,8 @@ impl Colouring {
             self.sorted.clear();
             self.sorted.extend(members.map(|point| (colours[point as usize], point)));
             self.sorted.sort_unstable_by_key(|member| member.0);
-            let (mut position, stride) = (class.start, class.stride);
+            let mut position = class.start;
+            let stride = class.stride;
             for alike in self.sorted.chunk_by(|a, b| a.0 == b.0) {
                 let mut tie = UNTIED;
                 if alike.len() > 1 {
@@ -244,9 +256,9 @@ impl Colouring {
     /// of each member go to facts of the next, all have equally many, so each exchange is a
     /// symmetry, and the exchanges generate all permutations.
     fn test_ties(&mut self, group: &Group, subject: &impl Subject) {
-        let Self { node, points, positions, ties, tie_of, .. } = self;
+        let Self { state, points, positions, ties, tie_of, .. } = self;
         for tie in ties.iter_mut().filter(|tie| tie.stride > 1) {
-            let colour = |position: u32| node.colours[points[position as usize] as usize];
+            let colour = |position: u32| state.colours[points[position as usize] as usize];
             let mut later = tie.start + tie.stride..tie.start + tie.count * tie.stride;
             tie.is_free = later.all(|position| colour(position) == colour(position - tie.stride));
         }

@@ -58,17 +58,25 @@ impl Canoniser {
         twins.read(&group.forest, &self.colouring);
     }
 
-    /// Returns the order of the stabiliser if it had to branch.
+    /// Leaves the canonical labelling in `colouring.positions`. If the search had to branch, it
+    /// also returns the order of the stabiliser; otherwise [`leaf_order`] gives that.
     fn run(&mut self, group: &Group, subject: &impl Subject) -> Result<Option<Order>, Stop> {
         let Self { colouring, limits } = self;
         colouring.start(group, subject);
-        let cell = colouring.settle(group, subject);
+        let cell = colouring.advance(group, subject);
         if cell.is_empty() {
             return Ok(None);
         }
-        let (path, leaves, automorphisms, order) = Default::default();
-        let mut search =
-            Search { group, subject, limits, colouring, path, leaves, automorphisms, order };
+        let mut search = LabellingSearch {
+            group,
+            subject,
+            limits,
+            colouring,
+            path: Vec::new(),
+            leaves: Vec::new(),
+            automorphisms: Vec::new(),
+            order: Order::default(),
+        };
         search.branch(&cell)?;
         if let Some(best) = search.leaves.pop() {
             search.colouring.positions = best.positions;
@@ -77,6 +85,7 @@ impl Canoniser {
     }
 }
 
+/// The number of ways to permute the points within the ties of a leaf.
 fn leaf_order(colouring: &Colouring) -> Order {
     Order { factorials: colouring.ties.iter().map(|tie| tie.count).collect(), ..Order::default() }
 }
@@ -84,11 +93,13 @@ fn leaf_order(colouring: &Colouring) -> Order {
 struct Leaf<I> {
     path: Vec<Point>,
     positions: Vec<Point>,
-    /// Where the path went, and the image. Equal ones show an automorphism from path to path.
+    /// The positions of the points of `path`, and the subject's image. If two leaves have the same
+    /// certificate, an automorphism of the subject takes one path to the other.
     certificate: (Vec<Point>, I),
 }
 
-struct Search<'a, S: Subject> {
+/// The tree search for one subject, which individualises one more point at each level.
+struct LabellingSearch<'a, S: Subject> {
     group: &'a Group,
     subject: &'a S,
     limits: &'a Limits,
@@ -100,13 +111,15 @@ struct Search<'a, S: Subject> {
     order: Order,
 }
 
-impl<S: Subject> Search<'_, S> {
+impl<S: Subject> LabellingSearch<'_, S> {
     /// Tries one point of each orbit in `cell`. Returns the depth at which the search goes on.
     fn branch(&mut self, cell: &[Point]) -> Result<usize, Stop> {
         self.limits.check_time()?;
-        let (node, depth) = (self.colouring.node.clone(), self.path.len());
+        let state = self.colouring.state.clone();
+        let depth = self.path.len();
         let is_on_first_path = self.leaves.is_empty();
-        let (mut orbits, mut followed) = (Orbits::new(node.colours.len()), 0);
+        let mut orbits = Orbits::new(state.colours.len());
+        let mut followed = 0;
         let mut tried = Vec::new();
         for &point in cell {
             let leader = orbits.leader(point);
@@ -114,10 +127,10 @@ impl<S: Subject> Search<'_, S> {
                 continue;
             }
             tried.push(point);
-            self.colouring.node.clone_from(&node);
+            self.colouring.state.clone_from(&state);
             self.colouring.choose(self.group, self.subject, point, depth);
             self.path.push(point);
-            let below = self.colouring.settle(self.group, self.subject);
+            let below = self.colouring.advance(self.group, self.subject);
             let resume = if below.is_empty() { self.leaf() } else { self.branch(&below)? };
             self.path.pop();
             if resume < depth {
@@ -138,6 +151,8 @@ impl<S: Subject> Search<'_, S> {
         Ok(depth)
     }
 
+    /// Records the current leaf. Returns the depth at which the search goes on: if the leaf equals
+    /// an earlier one, that is where their paths part.
     fn leaf(&mut self) -> usize {
         let Colouring { points, positions, .. } = &*self.colouring;
         let went = self.path.iter().map(|&point| positions[point as usize]).collect();

@@ -9,14 +9,16 @@ use crate::reduce::symmetry::group::{Forest, Point};
 struct Twin {
     /// The same for twins, and for no other points.
     class: Point,
+    /// Its position among its twins, and their number, itself included.
     rank: u32,
     count: u32,
     /// The same for the points of one orbit.
     orbit: Point,
 }
 
-/// A subgroup of a marking's stabiliser: all of it, unless it has to exchange several classes at
-/// once.
+/// The sets of points that can be permuted freely without changing a marking, such as the processes
+/// that are idle in it. These permutations form a subgroup of the marking's stabiliser. It is the
+/// whole stabiliser unless some symmetry has to move several sets at once.
 #[derive(Default)]
 pub(crate) struct Twins {
     points: Vec<Twin>,
@@ -43,7 +45,10 @@ impl Twins {
         }
     }
 
-    /// If `point` is the first choice after `before`, the number of choices that are like it.
+    /// A tuple leads its orbit if it uses the twins of each set in order. If `point` may follow
+    /// `before` in such a tuple, returns how many points could stand in its place.
+    ///
+    /// With twins `a, b, c` and `before = [a]`, that is 1 for `a`, 2 for `b` and `None` for `c`.
     #[inline]
     pub fn choices(&self, before: &[Point], point: Point) -> Option<u32> {
         let twin = self.points[point as usize];

@@ -7,19 +7,27 @@ use crate::net::Rows;
 
 /// A node of a trie in preorder: a point of a tuple, or the end of a ground transition's tuple.
 #[derive(Clone, Copy)]
-enum Node {
-    Point { point: Point, depth: u32, after: u32 },
-    End { transition: u32, depth: u32 },
+enum TrieNode {
+    /// `after` is the index of the first node that is not below this one.
+    Point {
+        point: Point,
+        depth: u32,
+        after: u32,
+    },
+    End {
+        transition: u32,
+        depth: u32,
+    },
 }
 
 /// The tuples of all ground transitions.
 pub(super) struct Trie {
-    nodes: Vec<Node>,
+    nodes: Vec<TrieNode>,
 }
 
 /// The points on the way to a node, and how many tuples each prefix stands for.
 #[derive(Default)]
-pub(super) struct Trail {
+pub(super) struct TriePath {
     points: Vec<Point>,
     copies: Vec<u64>,
 }
@@ -28,11 +36,13 @@ impl Trie {
     pub fn new(tuples: &Rows<Point>, count: usize) -> Self {
         let mut order: Vec<u32> = (0..count as u32).collect();
         order.sort_by_key(|&transition| tuples.row(transition as usize));
-        let (mut nodes, mut open, mut last) = (Vec::new(), Vec::new(), &[][..]);
-        let close = |nodes: &mut Vec<Node>, closed: std::vec::Drain<'_, usize>| {
+        let mut nodes = Vec::new();
+        let mut open = Vec::new();
+        let mut last = &[][..];
+        let close = |nodes: &mut Vec<TrieNode>, closed: std::vec::Drain<'_, usize>| {
             let end = nodes.len() as u32;
             for node in closed {
-                if let Node::Point { after, .. } = &mut nodes[node] {
+                if let TrieNode::Point { after, .. } = &mut nodes[node] {
                     *after = end;
                 }
             }
@@ -44,9 +54,9 @@ impl Trie {
             close(&mut nodes, open.drain(shared..));
             for (depth, &point) in (0..).zip(tuple).skip(shared) {
                 open.push(nodes.len());
-                nodes.push(Node::Point { point, depth, after: 0 });
+                nodes.push(TrieNode::Point { point, depth, after: 0 });
             }
-            nodes.push(Node::End { transition, depth: tuple.len() as u32 });
+            nodes.push(TrieNode::End { transition, depth: tuple.len() as u32 });
             last = tuple;
         }
         close(&mut nodes, open.drain(..));
@@ -54,15 +64,16 @@ impl Trie {
     }
 
     /// Calls `visit` with each ground transition that leads its orbit, and the size of that.
-    pub fn leaders(&self, twins: &Twins, trail: &mut Trail, mut visit: impl FnMut(u32, u64)) {
-        let (Trail { points, copies }, mut next) = (trail, 0);
+    pub fn leaders(&self, twins: &Twins, path: &mut TriePath, mut visit: impl FnMut(u32, u64)) {
+        let TriePath { points, copies } = path;
+        let mut next = 0;
         copies.clear();
         copies.push(1);
         while let Some(&node) = self.nodes.get(next) {
             next += 1;
             match node {
-                Node::End { transition, depth } => visit(transition, copies[depth as usize]),
-                Node::Point { point, depth, after } => {
+                TrieNode::End { transition, depth } => visit(transition, copies[depth as usize]),
+                TrieNode::Point { point, depth, after } => {
                     let depth = depth as usize;
                     let Some(choices) = twins.choices(&points[..depth], point) else {
                         next = after as usize;

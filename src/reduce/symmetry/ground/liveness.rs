@@ -12,7 +12,7 @@ use hashbrown::hash_map::Entry;
 use hashbrown::{HashMap, HashSet};
 
 use super::super::canon::{Canoniser, Subject};
-use super::super::group::{Mover, Orbits, Point, Vertex, inverse};
+use super::super::group::{Extender, Orbits, Point, Vertex, inverse};
 use super::GroundAction;
 use super::worker::Difference;
 use crate::engine::{Cell, Engine, Stepper};
@@ -35,9 +35,10 @@ impl GroundAction {
         }
         let rule = |transition| self.net.find_binding(transition, &[]).map(|at| self.rules[at]);
         let orbit = |rule: Vertex| self.group.leaders[rule as usize];
-        let mover = Mover::new(&self.group.structure, &self.group.names);
-        let (stepper, canoniser) = (Stepper::new(real.clone()), Canoniser::new(limits));
-        let mut walk = Walk { action: self, mover, stepper, canoniser, limits };
+        let extender = Extender::new(&self.group.structure, &self.group.names);
+        let stepper = Stepper::new(real.clone());
+        let canoniser = Canoniser::new(limits);
+        let mut walk = ComponentWalk { action: self, extender, stepper, canoniser, limits };
         for start in terminals {
             let wanted = live.iter().filter_map(|&transition| rule(transition)).collect();
             let missing: HashSet<_> = walk.missing(start, wanted)?.into_iter().map(orbit).collect();
@@ -47,25 +48,29 @@ impl GroundAction {
     }
 }
 
-struct Walk<'a> {
+/// Walks one terminal component of the full graph, with one marking for each orbit.
+struct ComponentWalk<'a> {
     action: &'a GroundAction,
-    mover: Mover<'a>,
+    extender: Extender<'a>,
     stepper: Stepper,
     canoniser: Canoniser,
     limits: &'a Limits,
 }
 
-impl Walk<'_> {
+impl ComponentWalk<'_> {
     /// Those of the wanted rules that never occur after `start`.
     fn missing(&mut self, start: Vec<Cell>, mut wanted: Vec<Vertex>) -> Result<Vec<Vertex>> {
         let action = self.action;
-        // The rules that occur share a set with one more item, which no element moves.
+        // `sets` has an item for each vertex and one more, `occurring`. A rule is known to occur
+        // when it is in the set of that item.
         let occurring = action.group.leaders.len() as u32;
         let mut sets = Orbits::new(occurring as usize + 1);
-        let (mut seen, mut elements) = (HashMap::new(), HashSet::new());
-        let (image, labelling, facts) = self.label(&start)?;
+        let mut seen = HashMap::new();
+        let mut elements = HashSet::new();
+        let Labelled { image, labelling, facts } = self.label(&start)?;
         seen.insert(image, inverse(&labelling));
-        let (mut queue, mut cells) = (VecDeque::from([facts]), start);
+        let mut queue = VecDeque::from([facts]);
+        let mut cells = start;
         while let Some(facts) = queue.pop_front().filter(|_| !wanted.is_empty()) {
             self.limits.check()?;
             cells.clone_from(&action.initial);
@@ -87,7 +92,7 @@ impl Walk<'_> {
                     continue;
                 }
                 self.limits.check_time()?;
-                let (image, labelling, facts) = self.label(&cells)?;
+                let Labelled { image, labelling, facts } = self.label(&cells)?;
                 let back = match seen.entry(image) {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(new) => {
@@ -99,7 +104,7 @@ impl Walk<'_> {
                 let element = (0..).zip(labelling.iter().map(|&at| back[at as usize]));
                 let moved: Vec<_> = element.filter(|(point, image)| point != image).collect();
                 if !elements.contains(&moved) {
-                    for &(vertex, image) in self.mover.extend(&moved).into_iter().flatten() {
+                    for &(vertex, image) in self.extender.extend(&moved).into_iter().flatten() {
                         grew |= sets.merge(vertex, image);
                     }
                     elements.insert(moved);
@@ -112,14 +117,20 @@ impl Walk<'_> {
         Ok(wanted)
     }
 
-    /// The facts of the canonical form, the element that gives it, and the marking's own facts.
-    fn label(&mut self, cells: &[Cell]) -> Result<(Facts, Vec<Point>, Facts)> {
+    fn label(&mut self, cells: &[Cell]) -> Result<Labelled> {
         let mut facts = Vec::new();
         self.action.differences(cells, &mut facts);
         let subject = Difference { action: self.action, cells, facts: &facts };
         let labelling = self.canoniser.labelling(&self.action.group, &subject)?;
-        Ok((subject.image(labelling), labelling.to_vec(), facts))
+        let image = subject.image(labelling);
+        Ok(Labelled { image, labelling: labelling.to_vec(), facts })
     }
 }
 
-type Facts = Vec<(Vertex, Cell)>;
+/// A marking and its canonical form, each as the objects that differ from the initial marking.
+struct Labelled {
+    facts: Vec<(Vertex, Cell)>,
+    image: Vec<(Vertex, Cell)>,
+    /// The element of the group that takes `facts` to `image`.
+    labelling: Vec<Point>,
+}

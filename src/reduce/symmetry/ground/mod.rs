@@ -1,7 +1,7 @@
 //! The symmetries of an expanded net, as they act on token counts.
 //!
 //! The initial marking is fixed by the group, so a marking is given by where it differs from that.
-//! Firing and permuting touch only those places, however large the net is.
+//! OrbitExpander and permuting touch only those places, however large the net is.
 
 mod graph;
 mod leaders;
@@ -27,7 +27,8 @@ pub(super) struct GroundAction {
     group: Group,
     order: BigUint,
     initial: Vec<Cell>,
-    /// The vertex of each ground place, unless an earlier place has the same.
+    /// The vertex of each ground place. Identical places share one, and all but the first have
+    /// `None` here.
     objects: Vec<Option<Vertex>>,
     /// The ground places of each vertex.
     places: Rows<u32>,
@@ -35,23 +36,25 @@ pub(super) struct GroundAction {
     kinds: Vec<u64>,
     /// The vertex of each ground transition.
     rules: Vec<Vertex>,
-    /// The closed tuple of each ground transition.
+    /// The tuple of each ground transition, as `Forest::close` gives it.
     tuples: Rows<Point>,
     trie: Trie,
     /// The least member of each ground place's orbit, and of each ground transition's.
     place_classes: Vec<u32>,
     classes: Vec<u32>,
+    /// The size of each orbit of ground transitions, at its least member.
     class_sizes: Vec<u32>,
 }
 
 impl GroundAction {
     pub fn new(net: Arc<GroundNet>, library: Library<'_>, limits: &Limits) -> Result<Self> {
-        let NetGraph { sketch, places, transitions: rules, hidden } = if net.net.is_plain() {
+        let NetGraph { labelled, places, transitions: rules, copies_order } = if net.net.is_plain()
+        {
             NetGraph::plain(&net)
         } else {
             NetGraph::coloured(&net, limits)?
         };
-        let group = Group::of(sketch, library, limits)?;
+        let group = Group::of(labelled, library, limits)?;
         let least_in_orbit = |vertices: &[Vertex]| -> Vec<u32> {
             let mut least = vec![None; group.leaders.len()];
             let leaders = vertices.iter().map(|&vertex| group.leaders[vertex as usize] as usize);
@@ -60,11 +63,13 @@ impl GroundAction {
                 .map(|(number, leader)| *least[leader].get_or_insert(number))
                 .collect()
         };
-        let (place_classes, classes) = (least_in_orbit(&places), least_in_orbit(&rules));
+        let place_classes = least_in_orbit(&places);
+        let classes = least_in_orbit(&rules);
         let mut class_sizes = vec![0; classes.len()];
         classes.iter().for_each(|&class| class_sizes[class as usize] += 1);
 
-        let (mut tuples, mut closed) = (Rows::default(), Vec::new());
+        let mut tuples = Rows::default();
+        let mut closed = Vec::new();
         for &rule in &rules {
             cancellation_point();
             group.forest.close(group.names.tuple(rule), &mut closed);
@@ -77,7 +82,7 @@ impl GroundAction {
         };
         let kind = |vertex| mix(mix(group.structure.cells.of(vertex).into(), 0), 0);
         Ok(Self {
-            order: &group.order * hidden.value(),
+            order: &group.order * copies_order.value(),
             initial: net.initial(),
             objects: (0..).zip(&places).map(first).collect(),
             places: sharers,

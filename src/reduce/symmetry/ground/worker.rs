@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::super::canon::{Canoniser, Subject, Twins};
 use super::super::group::{Order, Point, Vertex};
-use super::super::{Leader, Worker};
+use super::super::{BindingName, Leader, Worker};
 use super::GroundAction;
-use super::leaders::Trail;
+use super::leaders::TriePath;
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
 use crate::limits::{Limits, Stop};
@@ -54,6 +54,8 @@ impl GroundAction {
         self.places.row(object as usize)[0] as usize
     }
 
+    /// Replaces `facts` with the objects whose tokens differ from the initial marking, each with
+    /// its tokens. Most blocks of cells are unchanged, and one vector comparison skips them.
     pub(super) fn differences(&self, cells: &[Cell], facts: &mut Vec<(Vertex, Cell)>) {
         const BLOCK: usize = 16;
         facts.clear();
@@ -78,21 +80,32 @@ pub(super) struct GroundWorker {
     next: Vec<(Vertex, Cell)>,
     /// Where its canonical form differs from the initial marking, with the old and new tokens.
     changes: Vec<(u32, Cell, Cell)>,
+    /// The places that `fire_in_place` has set, each with the tokens that it had.
     undo: Vec<(u32, Cell)>,
     packed_initial: Option<Vec<Word>>,
-    trail: Trail,
+    path: TriePath,
 }
 
 impl GroundWorker {
     pub fn new(action: Arc<GroundAction>, real: Arc<dyn Engine>, limits: &Limits) -> Self {
         let mut packed = vec![0; real.width()];
         let packed_initial = real.pack(&action.initial, &mut packed).ok().map(|()| packed);
-        let (cells, facts, next, changes, undo, trail) = Default::default();
         let canoniser = Canoniser::new(limits);
-        Self { action, real, canoniser, cells, facts, next, changes, undo, packed_initial, trail }
+        Self {
+            action,
+            real,
+            canoniser,
+            cells: Vec::new(),
+            facts: Vec::new(),
+            next: Vec::new(),
+            changes: Vec::new(),
+            undo: Vec::new(),
+            packed_initial,
+            path: TriePath::default(),
+        }
     }
 
-    /// Fills `changes` from `cells` and `next`.
+    /// Fills `changes` with the canonical form of the marking in `cells`, whose facts are `next`.
     fn make_canonical(&mut self) -> Result<(), Stop> {
         let action = &*self.action;
         let subject = Difference { action, cells: &self.cells, facts: &self.next };
@@ -112,14 +125,17 @@ impl GroundWorker {
         cells
     }
 
-    /// Fires in place and fills `next`. Returns false if a place gets too many tokens.
+    /// Changes `cells` to the successor, and fills `next` with its facts.
+    /// Returns false if a place gets too many tokens.
     fn fire_in_place(&mut self, binding: BindingId) -> bool {
         let Self { action, cells, facts, next, undo, .. } = self;
-        let (arcs, mut fits) = (action.net.arcs(binding.index()), true);
+        let arcs = action.net.arcs(binding.index());
+        let mut fits = true;
         next.clone_from(facts);
         undo.clear();
         let mut set = |place: u32, tokens: &dyn Fn(Cell) -> Cell| {
-            let (cell, initial) = (&mut cells[place as usize], action.initial[place as usize]);
+            let cell = &mut cells[place as usize];
+            let initial = action.initial[place as usize];
             undo.push((place, *cell));
             if let Some(object) = action.objects[place as usize].filter(|_| *cell == initial) {
                 next.push((object, 0));
@@ -172,12 +188,13 @@ impl Worker for GroundWorker {
     }
 
     fn list_leaders(&mut self, twins: &Twins, leaders: &mut Vec<Leader>) -> bool {
-        let (action, net) = (&*self.action, &*self.action.net);
+        let action = &*self.action;
+        let net = &*self.action.net;
         if action.rules.len() < MANY_TRANSITIONS || 2 * twins.followers < action.group.forest.len()
         {
             return false;
         }
-        action.trie.leaders(twins, &mut self.trail, |transition, copies| {
+        action.trie.leaders(twins, &mut self.path, |transition, copies| {
             if net.arcs(transition as usize).enabled(&self.cells) {
                 leaders.push(Leader { binding: BindingId(transition), copies, arc: None });
             }
@@ -188,12 +205,13 @@ impl Worker for GroundWorker {
         true
     }
 
-    fn name(&mut self, binding: BindingId) -> (u32, &[Point]) {
-        let (group, rule) = (&self.action.group, self.action.rules[binding.index()]);
+    fn name(&mut self, binding: BindingId) -> BindingName<'_> {
+        let group = &self.action.group;
+        let rule = self.action.rules[binding.index()];
         let cell = group.structure.cells.of(rule);
         let family =
             if group.names.is_named(cell) { group.structure.cells.members(cell)[0] } else { rule };
-        (family, self.action.tuples.row(binding.index()))
+        BindingName { family, tuple: self.action.tuples.row(binding.index()) }
     }
 
     fn class(&mut self, binding: BindingId) -> Result<u32> {

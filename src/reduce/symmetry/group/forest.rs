@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::names::PointSet;
-use super::{Mover, Orbits, Point, Structure, Vertex};
+use super::{Extender, Orbits, Point, Structure, Vertex};
 use crate::limits::{Limits, Stop};
 
 /// Two or more siblings: `start`, `start + stride` and so on.
@@ -32,7 +32,7 @@ pub(crate) struct Forest {
     /// A class comes after that of its parent.
     pub classes: Vec<Class>,
     pub roots: Vec<Point>,
-    /// `None` for a root that stands only for its class.
+    /// The vertex of each point. It is `None` for a root that was added to give a class a parent.
     pub vertices: Vec<Option<Vertex>>,
 }
 
@@ -42,32 +42,33 @@ impl Forest {
     pub(super) fn grow(
         structure: &Structure,
         sets: &[PointSet],
-        mover: Mover<'_>,
+        extender: Extender<'_>,
         orbits: &mut Orbits,
         limits: &Limits,
     ) -> Result<(Self, Vec<Point>), Stop> {
         let vertices: Vec<Vertex> =
             sets.iter().flat_map(|set| structure.cells.members(set.cell)).copied().collect();
         let children = vec![Vec::new(); vertices.len()];
-        let (mut growth, mut tops) = (Growth { mover, orbits, limits, children }, Vec::new());
+        let mut finder = ClassFinder { extender, orbits, limits, children };
+        let mut tops = Vec::new();
         for set in sets.iter().rev() {
             let parent = |point: Point| Some(set.parents.as_ref()?[(point - set.first) as usize]);
             let mut points: Vec<Point> =
                 (set.first..).take(structure.cells.members(set.cell).len()).collect();
             points.sort_by_key(|&point| parent(point));
             let siblings: Vec<_> = points.chunk_by(|&a, &b| parent(a) == parent(b)).collect();
-            let classes = growth.classes(&siblings)?;
+            let classes = finder.classes(&siblings)?;
             let one_each = classes.len() == siblings.len();
             for class in classes {
                 match parent(class[0]).filter(|_| one_each && class.len() > 1) {
-                    Some(parent) => growth.children[parent as usize].push(class),
+                    Some(parent) => finder.children[parent as usize].push(class),
                     None => tops.push(class),
                 }
             }
         }
         let numbers = vec![0; vertices.len()];
         let mut layout =
-            Layout { forest: Self::default(), children: &growth.children, vertices, numbers };
+            ForestLayout { forest: Self::default(), children: &finder.children, vertices, numbers };
         for class in tops {
             let root = layout.forest.len() as Point;
             layout.forest.roots.push(root);
@@ -102,7 +103,8 @@ impl Forest {
         })
     }
 
-    /// Appends the lineage of each point of a tuple, from the top down. A root stands for itself.
+    /// Appends each point of a tuple to `closed`, after the points above it, from the top down. A
+    /// root is left out, unless it is itself in the tuple.
     pub fn close(&self, tuple: &[Point], closed: &mut Vec<Point>) {
         for &point in tuple {
             let start = closed.len();
@@ -115,21 +117,23 @@ impl Forest {
     }
 }
 
-struct Growth<'a> {
-    mover: Mover<'a>,
+/// Finds the classes, from the leaves up.
+struct ClassFinder<'a> {
+    extender: Extender<'a>,
     orbits: &'a mut Orbits,
     limits: &'a Limits,
     /// The classes below each point.
     children: Vec<Vec<Vec<Point>>>,
 }
 
-impl Growth<'_> {
+impl ClassFinder<'_> {
     /// Splits each list of siblings into classes.
     fn classes(&mut self, siblings: &[&[Point]]) -> Result<Vec<Vec<Point>>, Stop> {
         let mut classes: Vec<Vec<Point>> = Vec::new();
         // If the first point has no twin, the others hardly have, and the library finds any that
         // do. Giving up on a whole cell at once keeps the classes invariant under the group.
-        let (first, others) = (siblings[0][0], &siblings[0][1..]);
+        let first = siblings[0][0];
+        let others = &siblings[0][1..];
         if self.first_twin(others.iter().copied(), first)?.is_none() {
             return Ok(siblings.iter().copied().flatten().map(|&point| vec![point]).collect());
         }
@@ -156,7 +160,7 @@ impl Growth<'_> {
             self.limits.check_time()?;
             let pairs = own.iter().zip(self.subtree(candidate));
             let swap: Vec<_> = pairs.flat_map(|(&a, b)| [(a, b), (b, a)]).collect();
-            if let Some(moves) = self.mover.extend(&swap) {
+            if let Some(moves) = self.extender.extend(&swap) {
                 for &(vertex, image) in moves {
                     self.orbits.merge(vertex, image);
                 }
@@ -172,14 +176,15 @@ impl Growth<'_> {
     }
 }
 
-struct Layout<'a> {
+/// Numbers the points in preorder.
+struct ForestLayout<'a> {
     forest: Forest,
     children: &'a [Vec<Vec<Point>>],
     vertices: Vec<Vertex>,
     numbers: Vec<Point>,
 }
 
-impl Layout<'_> {
+impl ForestLayout<'_> {
     fn subtree(&mut self, point: Point, parent: Point) {
         let number = self.forest.len() as Point;
         self.numbers[point as usize] = number;
@@ -189,7 +194,8 @@ impl Layout<'_> {
     }
 
     fn class(&mut self, members: &[Point], parent: Point) {
-        let (start, count) = (self.forest.len() as Point, members.len() as u32);
+        let start = self.forest.len() as Point;
+        let count = members.len() as u32;
         let class = self.forest.classes.len();
         self.forest.classes.push(Class { parent, start, count, stride: 0 });
         members.iter().for_each(|&member| self.subtree(member, parent));

@@ -2,7 +2,7 @@
 //!
 //! The library has no way to be interrupted. It runs on the caller's thread, so that nothing is
 //! left computing after a run, and is stopped by unwinding when it next reports a generator. Long
-//! stretches without one are kept rare by [`ColouredGraph::split_by_distances`].
+//! stretches without one are kept rare by [`LibraryGraph::split_by_distances`].
 
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
@@ -12,7 +12,7 @@ use canonaut::structs::{SparseCanonautManager, SparseGraph};
 use super::{Numbering, Order, Structure, mix};
 use crate::limits::{Limits, Stop};
 
-/// How far [`ColouredGraph::split_by_distances`] looks from one vertex, in distance and in edges.
+/// How far [`LibraryGraph::split_by_distances`] looks from one vertex, in distance and in edges.
 const MAX_DISTANCE: usize = 12;
 const MAX_EDGES: usize = 1 << 14;
 
@@ -22,13 +22,13 @@ const EDGE_BYTES: u64 = 80;
 
 /// Passes generators of a graph's automorphism group to a callback, and returns the order of the
 /// group, or `None` if the callback broke off. Neither generators nor order are taken on trust.
-pub(crate) type Library<'a> = &'a dyn Fn(&ColouredGraph, OnGenerator<'_>) -> Option<Order>;
+pub(crate) type Library<'a> = &'a dyn Fn(&LibraryGraph, OnGenerator<'_>) -> Option<Order>;
 
 /// Is given the image of each vertex.
 pub(crate) type OnGenerator<'a> = &'a mut dyn FnMut(&[u32]) -> ControlFlow<()>;
 
 /// The [`Library`] that every run uses. Tests put faulty ones in its place.
-pub(crate) fn canonaut(graph: &ColouredGraph, on_generator: OnGenerator<'_>) -> Option<Order> {
+pub(crate) fn canonaut(graph: &LibraryGraph, on_generator: OnGenerator<'_>) -> Option<Order> {
     struct BrokenOff;
     let mut manager = SparseCanonautManager::new(graph.len());
     let mut is_broken_off = false;
@@ -53,14 +53,14 @@ pub(crate) fn canonaut(graph: &ColouredGraph, on_generator: OnGenerator<'_>) -> 
 
 /// The vertices of a [`Structure`] that may move, in the library's form: colours on the vertices,
 /// and no labels on the edges.
-pub(crate) struct ColouredGraph {
+pub(crate) struct LibraryGraph {
     /// For each vertex of the structure its number here, unless it is alone in its cell.
     pub(super) numbers: Vec<Option<u32>>,
     colours: Vec<u32>,
     edges: SparseGraph,
 }
 
-impl ColouredGraph {
+impl LibraryGraph {
     /// Of the edges between two cells, those with the commonest label stay plain edges. Any other
     /// gets a vertex in its middle, whose colour stands for the label.
     pub(super) fn new(structure: &Structure, limits: &Limits) -> Result<Self, Stop> {

@@ -6,9 +6,9 @@
 //! the order is worked out from the generators that pass.
 
 mod chain;
+mod extender;
 mod forest;
 mod library;
-mod mover;
 mod names;
 mod partition;
 mod structure;
@@ -18,14 +18,14 @@ use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 pub(super) use chain::{Level, inverse};
+pub(super) use extender::Extender;
 pub(super) use forest::Forest;
-#[cfg(test)]
-pub(super) use library::{ColouredGraph, OnGenerator};
 pub(super) use library::{Library, canonaut};
-pub(super) use mover::Mover;
+#[cfg(test)]
+pub(super) use library::{LibraryGraph, OnGenerator};
 pub(super) use names::Names;
 pub(super) use partition::{Orbits, Partition};
-pub(super) use structure::{Edge, Numbering, Role, Sketch, Structure, Vertex};
+pub(super) use structure::{Edge, LabelledGraph, Numbering, Role, Structure, Vertex};
 use trees::TreeGroup;
 
 use crate::limits::{Limits, Stop};
@@ -40,7 +40,7 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
-/// The order of a group, as a product of numbers and factorials.
+/// The order of a group: the product of `factors`, and of `n!` for each `n` in `factorials`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Order {
     pub factors: SmallVec<[u32; 4]>,
@@ -69,7 +69,7 @@ pub(super) struct Group {
     pub forest: Forest,
     /// Acts on the positions in [`Forest::roots`].
     pub chain: Vec<Level>,
-    /// The least vertex in the orbit of each.
+    /// For each vertex, the least vertex of its orbit.
     pub leaders: Vec<Vertex>,
     pub order: BigUint,
     /// False if the graph was too large for the library, or the library claims a larger group than
@@ -78,12 +78,16 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub fn of(sketch: Sketch, library: Library<'_>, limits: &Limits) -> Result<Self, Stop> {
-        let structure = Structure::new(sketch, limits)?;
+    pub fn of(
+        labelled: LabelledGraph,
+        library: Library<'_>,
+        limits: &Limits,
+    ) -> Result<Self, Stop> {
+        let structure = Structure::new(labelled, limits)?;
         let (mut names, sets) = Names::new(&structure, limits)?;
         let mut orbits = Orbits::new(structure.roles.len());
-        let mover = Mover::new(&structure, &names);
-        let (forest, numbers) = Forest::grow(&structure, &sets, mover, &mut orbits, limits)?;
+        let extender = Extender::new(&structure, &names);
+        let (forest, numbers) = Forest::grow(&structure, &sets, extender, &mut orbits, limits)?;
         names.renumber(structure.roles.len(), &numbers, forest.len());
 
         let TreeGroup { chain, is_partial } =

@@ -17,7 +17,7 @@ use crate::net::Rows;
 pub(super) struct PointSet {
     pub cell: u32,
     pub first: Point,
-    /// For each point, a point of an earlier set that it determines.
+    /// For each point, a point of an earlier set that every automorphism moves along with it.
     pub parents: Option<Vec<Point>>,
 }
 
@@ -34,7 +34,7 @@ enum Table {
 pub(crate) struct Names {
     tuples: Rows<Point>,
     tables: Vec<Table>,
-    /// The position of each point in its set, and the size of that.
+    /// For each point, its position in its set and the size of the set: a digit and its radix.
     digits: Vec<(u32, u32)>,
     dense: Vec<Vertex>,
     hashed: HashTable<(u32, Vertex)>,
@@ -49,24 +49,27 @@ impl Names {
     ) -> Result<(Self, Vec<PointSet>), Stop> {
         let mut naming = Naming::new(structure);
         naming.choose_points(limits)?;
-        let Naming { mut drafts, sets, digits, .. } = naming;
-        let (cells, mut size) = (&structure.cells, 0);
-        let tables = drafts.iter_mut().map(|draft| {
-            if !draft.is_complete() {
-                draft.columns.clear();
+        let Naming { mut by_cell, sets, digits, .. } = naming;
+        let cells = &structure.cells;
+        let mut size = 0;
+        let tables = by_cell.iter_mut().map(|cell_tuples| {
+            if !cell_tuples.is_complete() {
+                cell_tuples.columns.clear();
                 return Table::Unnamed;
             }
-            let Some(span) = draft.dense_span(&digits) else { return Table::Hashed };
+            let Some(span) = cell_tuples.dense_span(&digits) else { return Table::Hashed };
             size += span;
             Table::Dense(size - span)
         });
-        let (tables, mut tuples) = (tables.collect(), Rows::default());
+        let tables = tables.collect();
+        let mut tuples = Rows::default();
         for vertex in structure.vertices() {
             cancellation_point();
-            let columns = &drafts[cells.of(vertex) as usize].columns;
+            let columns = &by_cell[cells.of(vertex) as usize].columns;
             tuples.push(columns.iter().map(|column| column[cells.position(vertex)]));
         }
-        let (dense, hashed) = (vec![ABSENT; size], HashTable::new());
+        let dense = vec![ABSENT; size];
+        let hashed = HashTable::new();
         let mut names = Self { tuples, tables, digits, dense, hashed };
         structure.vertices().for_each(|vertex| names.enter(cells.of(vertex), vertex));
         Ok((names, sets))
@@ -88,7 +91,8 @@ impl Names {
 
     /// Gives each point a new number, below `count`.
     pub(super) fn renumber(&mut self, vertices: usize, numbers: &[Point], count: usize) {
-        let (mut tuples, mut digits) = (Rows::default(), vec![(0, 1); count]);
+        let mut tuples = Rows::default();
+        let mut digits = vec![(0, 1); count];
         for vertex in 0..vertices {
             cancellation_point();
             tuples.push(self.tuples.row(vertex).iter().map(|&point| numbers[point as usize]));
@@ -139,15 +143,15 @@ fn number(digits: &[(u32, u32)], tuple: impl Iterator<Item = Point>) -> u64 {
     })
 }
 
-/// The tuples of one cell so far, column by column.
-struct Draft {
+/// The tuples of one cell so far: `columns[i][m]` is point `i` of the tuple of member `m`.
+struct CellTuples {
     columns: Vec<Vec<Point>>,
     /// A number for each distinct tuple, by member.
     keys: Vec<u32>,
     distinct: usize,
 }
 
-impl Draft {
+impl CellTuples {
     fn new(size: usize) -> Self {
         Self { columns: Vec::new(), keys: vec![0; size], distinct: 1 }
     }
@@ -172,10 +176,10 @@ impl Draft {
 
     /// The size of a dense table, if that is not much larger than the cell.
     fn dense_span(&mut self, digits: &[(u32, u32)]) -> Option<usize> {
-        let span = |draft: &Self| {
-            let mut radices = draft.columns.iter().map(|column| digits[column[0] as usize].1);
+        let span = |cell_tuples: &Self| {
+            let mut radices = cell_tuples.columns.iter().map(|column| digits[column[0] as usize].1);
             let span = radices.try_fold(1usize, |span, radix| span.checked_mul(radix as usize));
-            span.filter(|&span| span <= 8 * draft.keys.len())
+            span.filter(|&span| span <= 8 * cell_tuples.keys.len())
         };
         span(self).or_else(|| {
             // A later column may have made an earlier one redundant.
@@ -190,8 +194,9 @@ impl Draft {
 
 struct Naming<'a> {
     structure: &'a Structure,
-    drafts: Vec<Draft>,
-    /// For each cell, the cells whose vertices determine one of its own, and by which edge.
+    by_cell: Vec<CellTuples>,
+    /// For each cell, the cells whose vertices have just one edge of some label into it, each with
+    /// the position of that edge.
     users: Vec<Vec<(u32, usize)>>,
     sets: Vec<PointSet>,
     digits: Vec<(u32, u32)>,
@@ -202,7 +207,8 @@ impl<'a> Naming<'a> {
         let cells = &structure.cells;
         let mut users = vec![Vec::new(); cells.ids().len()];
         for cell in cells.ids().filter(|&cell| cells.members(cell).len() > 1) {
-            let (edges, mut position) = (structure.edges(cells.members(cell)[0]), 0);
+            let edges = structure.edges(cells.members(cell)[0]);
+            let mut position = 0;
             for alike in edges.chunk_by(|&a, &b| structure.kind(a) == structure.kind(b)) {
                 if let [only] = alike {
                     users[cells.of(only.to) as usize].push((cell, position));
@@ -210,8 +216,8 @@ impl<'a> Naming<'a> {
                 position += alike.len();
             }
         }
-        let drafts = cells.ids().map(|cell| Draft::new(cells.members(cell).len())).collect();
-        Self { structure, drafts, users, sets: Vec::new(), digits: Vec::new() }
+        let by_cell = cells.ids().map(|cell| CellTuples::new(cells.members(cell).len())).collect();
+        Self { structure, by_cell, users, sets: Vec::new(), digits: Vec::new() }
     }
 
     fn role(&self, cell: u32) -> Role {
@@ -222,10 +228,10 @@ impl<'a> Naming<'a> {
     fn choose_points(&mut self, limits: &Limits) -> Result<(), Stop> {
         let mut cells: Vec<u32> = self.structure.cells.ids().collect();
         cells.sort_by_key(|&cell| {
-            (self.role(cell) != Role::Atom, self.drafts[cell as usize].keys.len(), self.role(cell))
+            (self.role(cell) != Role::Atom, self.by_cell[cell as usize].keys.len(), self.role(cell))
         });
         for cell in cells {
-            let open = |cell: u32| !self.drafts[cell as usize].is_complete();
+            let open = |cell: u32| !self.by_cell[cell as usize].is_complete();
             let helps = || self.users[cell as usize].iter().any(|&(user, _)| open(user));
             if open(cell) && (self.role(cell) != Role::Rule || helps()) {
                 self.make_points(cell);
@@ -236,32 +242,35 @@ impl<'a> Naming<'a> {
     }
 
     fn make_points(&mut self, cell: u32) {
-        let (first, size) = (self.digits.len() as Point, self.drafts[cell as usize].keys.len());
-        let old = std::mem::replace(&mut self.drafts[cell as usize], Draft::new(size));
-        self.drafts[cell as usize].offer((first..).take(size).collect());
+        let first = self.digits.len() as Point;
+        let size = self.by_cell[cell as usize].keys.len();
+        let old = std::mem::replace(&mut self.by_cell[cell as usize], CellTuples::new(size));
+        self.by_cell[cell as usize].offer((first..).take(size).collect());
         self.digits.extend((0..size as u32).map(|digit| (digit, size as u32)));
         let parents = old.columns.into_iter().max_by_key(|column| column[0]);
         self.sets.push(PointSet { cell, first, parents });
     }
 
-    /// Passes the column of a new set of points on, breadth-first.
+    /// Offers the column of a new set of points to the `users` of its cell, then to the users of
+    /// those that keep it, and so on.
     fn spread(&mut self, cell: u32, limits: &Limits) -> Result<(), Stop> {
-        let (structure, mut pacer) = (self.structure, limits.pacer());
+        let structure = self.structure;
+        let mut pacer = limits.pacer();
         let mut fresh = VecDeque::from([(cell as usize, 0)]);
         while let Some((source, column)) = fresh.pop_front() {
             for &(user, edge) in &self.users[source] {
-                if self.drafts[user as usize].is_complete() {
+                if self.by_cell[user as usize].is_complete() {
                     continue;
                 }
-                let (members, points) =
-                    (structure.cells.members(user), &self.drafts[source].columns[column]);
+                let members = structure.cells.members(user);
+                let points = &self.by_cell[source].columns[column];
                 pacer.spend(members.len() as u64)?;
                 let point =
                     |&member| points[structure.cells.position(structure.edges(member)[edge].to)];
                 let offered = members.iter().map(point).collect();
-                let draft = &mut self.drafts[user as usize];
-                if draft.offer(offered) {
-                    fresh.push_back((user as usize, draft.columns.len() - 1));
+                let cell_tuples = &mut self.by_cell[user as usize];
+                if cell_tuples.offer(offered) {
+                    fresh.push_back((user as usize, cell_tuples.columns.len() - 1));
                 }
             }
         }

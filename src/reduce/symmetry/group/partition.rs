@@ -23,7 +23,8 @@ impl Partition {
         limits: &Limits,
     ) -> Result<Self, Stop> {
         let mut splitting = Splitting::new(labels);
-        let (mut sums, mut touched) = (vec![None; labels.len()], Vec::new());
+        let mut sums = vec![None; labels.len()];
+        let mut touched = Vec::new();
         let mut pacer = limits.pacer();
         while let Some(splitter) = splitting.pending.pop() {
             splitting.is_pending[splitter] = false;
@@ -50,7 +51,8 @@ impl Partition {
 
     /// Vertices share a cell if they have the same number, which is below the number of vertices.
     fn new(mut cell: Vec<u32>) -> Self {
-        let (mut numbers, mut sizes) = (vec![None; cell.len()], Vec::<u32>::new());
+        let mut numbers = vec![None; cell.len()];
+        let mut sizes = Vec::<u32>::new();
         let mut position = Vec::with_capacity(cell.len());
         for each in &mut cell {
             *each = *numbers[*each as usize].get_or_insert_with(|| {
@@ -102,8 +104,10 @@ impl Splitting {
     fn new<L: Ord>(labels: &[L]) -> Self {
         let mut order: Vec<Vertex> = (0..labels.len() as Vertex).collect();
         order.sort_by_key(|&vertex| &labels[vertex as usize]);
-        let (mut place, mut cell) = (vec![0; order.len()], vec![0; order.len()]);
-        let (mut ranges, mut start) = (Vec::new(), 0);
+        let mut place = vec![0; order.len()];
+        let mut cell = vec![0; order.len()];
+        let mut ranges = Vec::new();
+        let mut start = 0;
         for members in order.chunk_by(|&a, &b| labels[a as usize] == labels[b as usize]) {
             for (at, &vertex) in (start..).zip(members) {
                 (place[vertex as usize], cell[vertex as usize]) = (at, ranges.len() as u32);
@@ -111,13 +115,16 @@ impl Splitting {
             ranges.push(start..start + members.len());
             start += members.len();
         }
-        let (pending, is_pending) = ((0..ranges.len()).collect(), vec![true; ranges.len()]);
+        let pending = (0..ranges.len()).collect();
+        let is_pending = vec![true; ranges.len()];
         Self { order, place, cell, ranges, pending, is_pending }
     }
 
-    /// Splits a cell by the sums of those of its vertices that were hit, which are sorted.
+    /// Splits one cell. `hit` has the cell, the sum of the edges' hashes and the vertex for each
+    /// member with an edge into the splitter, sorted. Members with equal sums stay together.
     fn split(&mut self, hit: &[(u32, u64, Vertex)]) {
-        let (old, first_new) = (hit[0].0 as usize, self.ranges.len());
+        let old = hit[0].0 as usize;
+        let first_new = self.ranges.len();
         for part in hit.chunk_by(|a, b| a.1 == b.1) {
             if part.len() == self.ranges[old].len() {
                 break;
@@ -125,7 +132,8 @@ impl Splitting {
             let end = self.ranges[old].end;
             for &(_, _, vertex) in part {
                 self.ranges[old].end -= 1;
-                let (from, to) = (self.place[vertex as usize], self.ranges[old].end);
+                let from = self.place[vertex as usize];
+                let to = self.ranges[old].end;
                 self.order.swap(from, to);
                 self.place[self.order[from] as usize] = from;
                 self.place[vertex as usize] = to;
@@ -166,7 +174,8 @@ impl Orbits {
 
     /// Returns whether the two were apart.
     pub fn merge(&mut self, a: u32, b: u32) -> bool {
-        let (a, b) = (self.leader(a), self.leader(b));
+        let a = self.leader(a);
+        let b = self.leader(b);
         self.parent[a.max(b) as usize] = a.min(b);
         a != b
     }

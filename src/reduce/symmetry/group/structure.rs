@@ -47,14 +47,14 @@ impl<K: Hash + Eq> Numbering<K> {
     }
 }
 
-/// An undirected graph with labels, while it is built.
+/// An undirected graph with labels, from which a [`Structure`] is made.
 #[derive(Clone, Default)]
-pub(crate) struct Sketch {
+pub(crate) struct LabelledGraph {
     pub vertices: Vec<(Role, u32)>,
     pub edges: Vec<(Vertex, Edge)>,
 }
 
-impl Sketch {
+impl LabelledGraph {
     pub fn vertex(&mut self, role: Role, label: u32) -> Vertex {
         cancellation_point();
         self.vertices.push((role, label));
@@ -78,19 +78,20 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    pub fn new(sketch: Sketch, limits: &Limits) -> Result<Self, Stop> {
-        limits.reserve(sketch.edges.len() as u64 * 4 * size_of::<Edge>() as u64)?;
-        let unsorted = Rows::grouped(sketch.vertices.len(), || {
-            sketch.edges.iter().flat_map(|&(from, edge)| {
+    pub fn new(labelled: LabelledGraph, limits: &Limits) -> Result<Self, Stop> {
+        limits.reserve(labelled.edges.len() as u64 * 4 * size_of::<Edge>() as u64)?;
+        let unsorted = Rows::grouped(labelled.vertices.len(), || {
+            labelled.edges.iter().flat_map(|&(from, edge)| {
                 cancellation_point();
                 [(from as usize, edge), (edge.to as usize, Edge { to: from, ..edge })]
             })
         });
-        drop(sketch.edges);
-        let cells = Partition::equitable(&sketch.vertices, &unsorted, limits)?;
-        let roles = sketch.vertices.iter().map(|vertex| vertex.0).collect();
-        let (mut structure, mut row) = (Self { roles, cells, edges: Rows::default() }, Vec::new());
-        for vertex in 0..sketch.vertices.len() {
+        drop(labelled.edges);
+        let cells = Partition::equitable(&labelled.vertices, &unsorted, limits)?;
+        let roles = labelled.vertices.iter().map(|vertex| vertex.0).collect();
+        let mut structure = Self { roles, cells, edges: Rows::default() };
+        let mut row = Vec::new();
+        for vertex in 0..labelled.vertices.len() {
             cancellation_point();
             unsorted.row(vertex).clone_into(&mut row);
             structure.sort(&mut row);

@@ -10,8 +10,10 @@ use std::ops::ControlFlow;
 use hashbrown::HashMap;
 
 use super::chain::{self, Level, Permutation};
-use super::library::{ColouredGraph, Library};
-use super::{Forest, Mover, Names, Numbering, Orbits, Point, Role, Sketch, Structure, Vertex};
+use super::library::{Library, LibraryGraph};
+use super::{
+    Extender, Forest, LabelledGraph, Names, Numbering, Orbits, Point, Role, Structure, Vertex,
+};
 use crate::limits::{Limits, Stop};
 
 /// The most that the number of trees that may move, times the vertices, may be. The library fixes
@@ -72,12 +74,12 @@ impl TreeGroup {
         let Some(claimed) = claimed else { return Ok(too_large) };
         drop(trees);
 
-        let mut mover = Mover::new(structure, names);
+        let mut extender = Extender::new(structure, names);
         let mut generators = Vec::new();
         for generator in proposed.into_iter().flatten() {
             limits.check()?;
             let moved_points = moved_points(structure, forest, &generator);
-            let Some(moves) = moved_points.and_then(|points| mover.extend(&points)) else {
+            let Some(moves) = moved_points.and_then(|points| extender.extend(&points)) else {
                 continue;
             };
             moves.iter().for_each(|&(vertex, image)| _ = orbits.merge(vertex, image));
@@ -113,7 +115,7 @@ fn moved_points(
 
 /// The graph for the library, with a vertex for each tree that refinement cannot fix.
 struct MovableTrees {
-    graph: ColouredGraph,
+    graph: LibraryGraph,
     /// For each position in [`Forest::roots`], the tree's vertex in `graph` if it has one.
     roots: Vec<Option<u32>>,
     /// The inverse of `roots`.
@@ -131,12 +133,12 @@ impl MovableTrees {
         if kinds.len() == forest.roots.len() {
             return Ok(None);
         }
-        let (sketch, roots) = with_classes_in_order(structure, forest, limits)?;
-        let ordered = Structure::new(sketch, limits)?;
+        let (labelled, roots) = with_classes_in_order(structure, forest, limits)?;
+        let ordered = Structure::new(labelled, limits)?;
         if roots.iter().all(|&root| ordered.cells.is_alone(root)) {
             return Ok(None);
         }
-        let graph = ColouredGraph::new(&ordered, limits)?;
+        let graph = LibraryGraph::new(&ordered, limits)?;
         let roots: Vec<_> = roots.iter().map(|&root| graph.numbers[root as usize]).collect();
         let positions = roots.iter().zip(0..).filter_map(|(&root, at)| Some((root?, at))).collect();
         Ok(Some(Self { graph, roots, positions }))
@@ -160,29 +162,29 @@ fn with_classes_in_order(
     structure: &Structure,
     forest: &Forest,
     limits: &Limits,
-) -> Result<(Sketch, Vec<Vertex>), Stop> {
+) -> Result<(LabelledGraph, Vec<Vertex>), Stop> {
     let mut ranks = vec![0; structure.roles.len()];
     for (rank, member) in forest.classes.iter().flat_map(|class| (0..).zip(class.members())) {
         if let Some(vertex) = forest.vertices[member as usize] {
             ranks[vertex as usize] = rank;
         }
     }
-    let mut sketch = Sketch::default();
+    let mut labelled = LabelledGraph::default();
     let mut labels = Numbering::default();
     let mut pacer = limits.pacer();
     for (vertex, rank) in structure.vertices().zip(ranks) {
         pacer.spend(structure.edges(vertex).len() as u64 + 1)?;
-        sketch.vertex(Role::Object, labels.of((structure.cells.of(vertex), rank)));
+        labelled.vertex(Role::Object, labels.of((structure.cells.of(vertex), rank)));
         let onward = structure.edges(vertex).iter().filter(|edge| edge.to > vertex);
-        sketch.edges.extend(onward.map(|&edge| (vertex, edge)));
+        labelled.edges.extend(onward.map(|&edge| (vertex, edge)));
     }
     let root = |root| {
-        let vertex = sketch.vertex(Role::Atom, 0);
+        let vertex = labelled.vertex(Role::Atom, 0);
         for member in forest.tree(root).filter_map(|point| forest.vertices[point as usize]) {
-            sketch.edge(vertex, member, 0);
+            labelled.edge(vertex, member, 0);
         }
         vertex
     };
     let roots = (0..forest.roots.len()).map(root).collect();
-    Ok((sketch, roots))
+    Ok((labelled, roots))
 }

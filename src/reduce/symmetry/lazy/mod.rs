@@ -3,7 +3,7 @@
 //! The constants of enumerations and indices are permuted wherever they sit in a token. Numbers of
 //! multisets and of bindings depend on the schedule, so only values decide a representative.
 
-mod evidence;
+mod constraints;
 mod worker;
 
 #[cfg(test)]
@@ -67,10 +67,10 @@ fn too_many() -> Error {
 
 impl LazyAction {
     pub fn new(engine: Arc<dyn Engine>, library: Library<'_>, limits: &Limits) -> Result<Self> {
-        let drawing = evidence::draw(&engine, limits)?;
-        let group = Group::of(drawing.sketch, library, limits)?;
+        let colour_graph = constraints::draw(&engine, limits)?;
+        let group = Group::of(colour_graph.labelled, library, limits)?;
         let classes = RwLock::default();
-        Ok(Self { engine, group, atoms: drawing.atoms, classes, limits: limits.clone() })
+        Ok(Self { engine, group, atoms: colour_graph.atoms, classes, limits: limits.clone() })
     }
 
     /// Appends the points of a value to `tuple`, and returns what symmetries keep of the value.
@@ -110,7 +110,8 @@ impl LazyAction {
     fn permute_marking(&self, marking: &Marking, images: &[Point]) -> Marking {
         let net = self.engine.net();
         let permuted = |place| {
-            let (colours, mut tokens) = (&net.place(place).colours, tokens(marking, place));
+            let colours = &net.place(place).colours;
+            let mut tokens = tokens(marking, place);
             tokens
                 .iter_mut()
                 .for_each(|each| each.colour = self.permute(colours, &each.colour, images));
@@ -143,7 +144,8 @@ impl Action for LazyAction {
         if let Some(&class) = self.classes.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
             return Ok(class);
         }
-        let (binding, mut canoniser) = (self.engine.binding(id), Canoniser::new(&self.limits));
+        let binding = self.engine.binding(id);
+        let mut canoniser = Canoniser::new(&self.limits);
         let images = canoniser.labelling(&self.group, &self.split_binding(&binding).1)?;
         let canonical =
             self.map_binding(&binding, |colours, value| self.permute(colours, value, images));

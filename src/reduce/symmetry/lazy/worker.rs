@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::super::canon::{Canoniser, Subject, Twins};
 use super::super::group::{Numbering, Order, Point};
-use super::super::{Action, Leader, Worker};
+use super::super::{Action, BindingName, Leader, Worker};
 use super::{LazyAction, tokens, too_many};
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
@@ -27,6 +27,7 @@ struct Fact {
     /// The same for the facts of one multiset that differ only in their points.
     family: u32,
     tuple: Vec<Point>,
+    /// A hash of the place and the family, which is the same in every run.
     kind: u64,
 }
 
@@ -39,7 +40,8 @@ struct Multiset {
 impl Multiset {
     fn new(action: &LazyAction, marking: &Marking, place: PlaceId) -> Self {
         let colours = &action.engine.net().place(place).colours;
-        let (mut families, mut facts) = (Numbering::<(Value, Time, u64)>::default(), Vec::new());
+        let mut families = Numbering::<(Value, Time, u64)>::default();
+        let mut facts = Vec::new();
         for token in tokens(marking, place) {
             let mut tuple = Vec::new();
             let shape =
@@ -67,13 +69,14 @@ struct Loaded {
     facts: Vec<(usize, usize)>,
 }
 
-struct View<'a> {
+/// A loaded marking as a [`Subject`].
+struct MarkingFacts<'a> {
     action: &'a LazyAction,
     known: &'a [Multiset],
     loaded: &'a Loaded,
 }
 
-impl Subject for View<'_> {
+impl Subject for MarkingFacts<'_> {
     type Image = Marking;
 
     fn facts(&self) -> impl Iterator<Item = (u64, &[Point])> {
@@ -96,16 +99,17 @@ impl Subject for View<'_> {
     }
 }
 
-/// What a worker knows of multisets.
+/// The multisets that a worker has taken apart, and the images of them that it has made.
 #[derive(Default)]
-struct Memory {
+struct MultisetCache {
     positions: HashMap<(PlaceId, Cell), usize>,
     multisets: Vec<Multiset>,
-    /// The cell of an image, by the multiset's position and then the images of its points.
+    /// The cell of a permuted multiset. The key is the multiset's index in `multisets`, followed
+    /// by the image of each of its `points`.
     images: HashMap<Vec<u32>, Cell>,
 }
 
-impl Memory {
+impl MultisetCache {
     fn load(&mut self, action: &LazyAction, loaded: &mut Loaded) {
         let mut marking = None;
         loaded.multisets.clear();
@@ -130,7 +134,8 @@ impl Memory {
         cells: &mut Vec<Cell>,
     ) -> Result<()> {
         cells.clone_from(&loaded.cells);
-        let (mut key, mut unknown) = (Vec::new(), Vec::new());
+        let mut key = Vec::new();
+        let mut unknown = Vec::new();
         for (place, &position) in loaded.multisets.iter().enumerate() {
             let points = &self.multisets[position].points;
             key.clear();
@@ -156,7 +161,7 @@ pub(super) struct LazyWorker {
     action: Arc<LazyAction>,
     real: Arc<dyn Engine>,
     canoniser: Canoniser,
-    memory: Memory,
+    cache: MultisetCache,
     current: Loaded,
     next: Loaded,
     image: Vec<Cell>,
@@ -167,18 +172,28 @@ pub(super) struct LazyWorker {
 
 impl LazyWorker {
     pub fn new(action: Arc<LazyAction>, real: Arc<dyn Engine>, limits: &Limits) -> Self {
-        let (memory, current, next, image, families, names, classes) = Default::default();
         let canoniser = Canoniser::new(limits);
-        Self { action, real, canoniser, memory, current, next, image, families, names, classes }
+        Self {
+            action,
+            real,
+            canoniser,
+            cache: MultisetCache::default(),
+            current: Loaded::default(),
+            next: Loaded::default(),
+            image: Vec::new(),
+            families: Numbering::default(),
+            names: HashMap::new(),
+            classes: HashMap::new(),
+        }
     }
 
     /// Fills `image` with the representative of the cells of `next`.
     fn make_canonical(&mut self) -> Result<()> {
         let action = &*self.action;
-        self.memory.load(action, &mut self.next);
-        let view = View { action, known: &self.memory.multisets, loaded: &self.next };
+        self.cache.load(action, &mut self.next);
+        let view = MarkingFacts { action, known: &self.cache.multisets, loaded: &self.next };
         let images = self.canoniser.labelling(&action.group, &view)?;
-        self.memory.permute(action, &self.next, images, &mut self.image)
+        self.cache.permute(action, &self.next, images, &mut self.image)
     }
 }
 
@@ -188,10 +203,10 @@ impl Worker for LazyWorker {
     }
 
     fn load(&mut self) {
-        if self.memory.multisets.len().max(self.memory.images.len()) > MOST_REMEMBERED {
-            self.memory = Memory::default();
+        if self.cache.multisets.len().max(self.cache.images.len()) > MOST_REMEMBERED {
+            self.cache = MultisetCache::default();
         }
-        self.memory.load(&self.action, &mut self.current);
+        self.cache.load(&self.action, &mut self.current);
     }
 
     fn representative(&mut self) -> Result<Vec<Cell>> {
@@ -201,14 +216,20 @@ impl Worker for LazyWorker {
     }
 
     fn stabiliser(&mut self) -> Result<Order> {
-        let view =
-            View { action: &self.action, known: &self.memory.multisets, loaded: &self.current };
+        let view = MarkingFacts {
+            action: &self.action,
+            known: &self.cache.multisets,
+            loaded: &self.current,
+        };
         Ok(self.canoniser.stabiliser(&self.action.group, &view)?)
     }
 
     fn find_twins(&mut self, twins: &mut Twins) {
-        let view =
-            View { action: &self.action, known: &self.memory.multisets, loaded: &self.current };
+        let view = MarkingFacts {
+            action: &self.action,
+            known: &self.cache.multisets,
+            loaded: &self.current,
+        };
         self.canoniser.find_twins(&self.action.group, &view, twins);
     }
 
@@ -216,14 +237,14 @@ impl Worker for LazyWorker {
         false
     }
 
-    fn name(&mut self, binding: BindingId) -> (u32, &[Point]) {
+    fn name(&mut self, binding: BindingId) -> BindingName<'_> {
         let (family, tuple) = self.names.entry(binding).or_insert_with(|| {
-            let ((shape, tuple), mut closed) =
-                (self.action.split_binding(&self.real.binding(binding)), Vec::new());
+            let (shape, tuple) = self.action.split_binding(&self.real.binding(binding));
+            let mut closed = Vec::new();
             self.action.group.forest.close(&tuple.0, &mut closed);
             (self.families.of(shape), closed)
         });
-        (*family, tuple)
+        BindingName { family: *family, tuple }
     }
 
     fn class(&mut self, binding: BindingId) -> Result<u32> {

@@ -25,7 +25,8 @@ fn space_of(engine: Arc<dyn Engine>) -> StateSpace {
 
 /// The nodes that each node reaches.
 fn reachable(graph: &Graph, start: Node) -> BTreeSet<Node> {
-    let (mut seen, mut pending) = (BTreeSet::from([start]), vec![start]);
+    let mut seen = BTreeSet::from([start]);
+    let mut pending = vec![start];
     while let Some(node) = pending.pop() {
         pending.extend(graph.successors(node).iter().filter(|&&next| seen.insert(next)));
     }
@@ -34,7 +35,8 @@ fn reachable(graph: &Graph, start: Node) -> BTreeSet<Node> {
 
 /// A node of each terminal component, and the transitions whose classes occur in all of them.
 fn live_classes(space: &StateSpace) -> (Vec<Node>, Vec<TransitionId>) {
-    let (graph, engine) = (space.require_graph().unwrap(), &space.engine);
+    let graph = space.require_graph().unwrap();
+    let engine = &space.engine;
     let labels = space.labels(&Limits::default()).unwrap();
     let after: Vec<_> = graph.nodes().map(|node| reachable(graph, node)).collect();
     let is_terminal = |&node: &Node| {
@@ -60,14 +62,16 @@ pub(super) fn check(engine: &Arc<dyn Engine>) -> (String, u64, u64) {
 }
 
 fn check_quotient(engine: &Arc<dyn Engine>, symmetry: &Symmetry) -> (String, u64, u64) {
-    let (full, quotient) = (space_of(engine.clone()), space_of(symmetry.reduce(engine.clone())));
+    let full = space_of(engine.clone());
+    let quotient = space_of(symmetry.reduce(engine.clone()));
     assert_eq!((&full.ending, &quotient.ending), (&Ending::Complete, &Ending::Complete));
-    let (reduced, graph) = (&quotient.engine, quotient.require_graph().unwrap());
+    let reduced = &quotient.engine;
+    let graph = quotient.require_graph().unwrap();
     let real = reduced.unreduced().unwrap_or(reduced.clone());
 
-    let census = symmetry.census(&real, &quotient.runs()).unwrap();
+    let unreduced = symmetry.unreduced_figures(&real, &quotient.runs()).unwrap();
     let figures = [full.markings, full.tally.arcs, full.tally.dead_markings].map(BigUint::from);
-    assert_eq!([census.markings, census.arcs, census.dead_markings], figures);
+    assert_eq!([unreduced.markings, unreduced.arcs, unreduced.dead_markings], figures);
     let bindings = symmetry.binding_count(&quotient.tally.occurred).unwrap();
     assert_eq!(bindings, full.tally.occurred.iter().count().into());
 
@@ -84,11 +88,13 @@ fn check_quotient(engine: &Arc<dyn Engine>, symmetry: &Symmetry) -> (String, u64
     assert_eq!(sizes, members);
 
     let labels = quotient.labels(&Limits::default()).unwrap();
-    let (mut stepper, class) =
-        (Stepper::new(real.clone()), |id| reduced.binding_class(id).unwrap());
+    let mut stepper = Stepper::new(real.clone());
+    let class = |id| reduced.binding_class(id).unwrap();
     for node in graph.nodes() {
-        let (mut cells, mut arcs) = (quotient.cells(node), BTreeSet::new());
-        let (mut successors, mut expected) = (HashSet::new(), HashMap::new());
+        let mut cells = quotient.cells(node);
+        let mut arcs = BTreeSet::new();
+        let mut successors = HashSet::new();
+        let mut expected = HashMap::new();
         for (position, id) in stepper.enabled(&cells).unwrap().to_vec().into_iter().enumerate() {
             stepper.target(position, &mut cells);
             let target = orbit(cells.clone());
@@ -277,8 +283,8 @@ fn a_huge_group_is_never_listed() {
     let symmetry = Symmetry::find(&engine, &Limits::default()).unwrap();
     assert_eq!(*symmetry.order(), (1..=150_u32).map(|n| 2 * n).product());
     let quotient = space_of(symmetry.reduce(engine.clone()));
-    let census = symmetry.census(&engine, &quotient.runs()).unwrap();
-    assert_eq!((quotient.markings, census.markings), (151, BigUint::from(3u8).pow(150)));
+    let unreduced = symmetry.unreduced_figures(&engine, &quotient.runs()).unwrap();
+    assert_eq!((quotient.markings, unreduced.markings), (151, BigUint::from(3u8).pow(150)));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering;
 
-use super::super::group::{ColouredGraph, Library, OnGenerator, canonaut};
+use super::super::group::{Library, LibraryGraph, OnGenerator, canonaut};
 use super::*;
 use crate::error::ErrorKind;
 use crate::limits::Stop;
@@ -23,7 +23,7 @@ fn agree_with_plain_methods(seeds: Range<u64>, most_vertices: usize, floor: usiz
         let full = explore(engine.clone(), Record::Size, &limits).unwrap();
         let quotient = explore(symmetry.reduce(engine.clone()), Record::Size, &limits).unwrap();
         let real = quotient.engine.unreduced().unwrap_or(quotient.engine.clone());
-        let found = symmetry.census(&real, &quotient.runs()).unwrap();
+        let found = symmetry.unreduced_figures(&real, &quotient.runs()).unwrap();
         let figures = [full.markings, full.tally.arcs, full.tally.dead_markings].map(BigUint::from);
         assert_eq!([found.markings, found.arcs, found.dead_markings], figures);
         !symmetry.action.group().chain.is_empty()
@@ -69,7 +69,7 @@ fn only_shrinks_the_group(library: Library<'_>, floor: usize) {
 #[test]
 fn a_library_that_withholds_generators_only_shrinks_the_group() {
     for withheld in 0..2 {
-        let library = |graph: &ColouredGraph, on_generator: OnGenerator<'_>| {
+        let library = |graph: &LibraryGraph, on_generator: OnGenerator<'_>| {
             let mut count = 0;
             canonaut(graph, &mut |images| {
                 count += 1;
@@ -82,7 +82,7 @@ fn a_library_that_withholds_generators_only_shrinks_the_group() {
 
 #[test]
 fn a_library_that_gives_wrong_generators_only_shrinks_the_group() {
-    let library = |graph: &ColouredGraph, on_generator: OnGenerator<'_>| {
+    let library = |graph: &LibraryGraph, on_generator: OnGenerator<'_>| {
         let mut is_first = true;
         canonaut(graph, &mut |images| {
             if !std::mem::take(&mut is_first) {
@@ -106,7 +106,7 @@ fn a_library_that_gives_wrong_generators_only_shrinks_the_group() {
 
 #[test]
 fn the_order_that_the_library_claims_is_not_used() {
-    let library = |graph: &ColouredGraph, on_generator: OnGenerator<'_>| {
+    let library = |graph: &LibraryGraph, on_generator: OnGenerator<'_>| {
         canonaut(graph, on_generator).map(|_| Order::default())
     };
     check_nets((0..20).map(|seed| RegularGraph::new(seed, 12).net()), 10, |text| {
@@ -145,7 +145,7 @@ fn rings_tori_and_cubes_have_their_known_groups() {
 fn the_library_stops_at_its_next_generator_when_the_run_is_cancelled() {
     let limits = Limits::default();
     let reported = std::cell::Cell::new(0);
-    let library = |graph: &ColouredGraph, on_generator: OnGenerator<'_>| {
+    let library = |graph: &LibraryGraph, on_generator: OnGenerator<'_>| {
         limits.interrupt.store(true, Ordering::Relaxed);
         canonaut(graph, &mut |images| {
             reported.set(reported.get() + 1);

@@ -6,7 +6,8 @@ use super::{Edge, Names, Point, Structure, Vertex, mix};
 use crate::limits::cancellation_point;
 use crate::net::Rows;
 
-pub(crate) struct Mover<'a> {
+/// Scratch space, so that trying a permutation costs only as much as it moves.
+pub(crate) struct Extender<'a> {
     structure: &'a Structure,
     names: &'a Names,
     /// The vertices whose tuples hold each point.
@@ -14,7 +15,7 @@ pub(crate) struct Mover<'a> {
     /// The rules without a name, by their edges.
     unnamed: HashTable<Vertex>,
     permutation: Vec<Point>,
-    /// Of the vertices in `moves`.
+    /// The image of each vertex that is in `moves`.
     images: Vec<Option<Vertex>>,
     moves: Vec<(Vertex, Vertex)>,
 }
@@ -23,7 +24,7 @@ fn hash(edges: &[Edge]) -> u64 {
     edges.iter().fold(0, |hash, edge| mix(hash, u64::from(edge.to) << 32 | u64::from(edge.label)))
 }
 
-impl<'a> Mover<'a> {
+impl<'a> Extender<'a> {
     pub fn new(structure: &'a Structure, names: &'a Names) -> Self {
         let holders = Rows::grouped(names.point_count(), || {
             cancellation_point();
@@ -31,7 +32,8 @@ impl<'a> Mover<'a> {
                 |vertex| names.tuple(vertex).iter().map(move |&point| (point as usize, vertex));
             structure.vertices().flat_map(held)
         });
-        let (mut unnamed, hash) = (HashTable::new(), |rule: &Vertex| hash(structure.edges(*rule)));
+        let mut unnamed = HashTable::new();
+        let hash = |rule: &Vertex| hash(structure.edges(*rule));
         for rule in structure.vertices().filter(|&each| !names.is_named(structure.cells.of(each))) {
             cancellation_point();
             unnamed.insert_unique(hash(&rule), rule, hash);
@@ -69,7 +71,8 @@ impl<'a> Mover<'a> {
         if let known @ Some(_) = self.images[vertex as usize] {
             return known;
         }
-        let (structure, cell) = (self.structure, self.structure.cells.of(vertex));
+        let structure = self.structure;
+        let cell = self.structure.cells.of(vertex);
         let image = if self.names.is_named(cell) {
             let tuple = self.names.tuple(vertex).iter();
             self.names.find(cell, tuple.map(|&point| self.permutation[point as usize]))?

@@ -1,6 +1,6 @@
 //! Keeps every binding that can occur, on an expanded net, before the search starts.
 //!
-//! Stubborn sets for dead markings may ignore a binding for ever. The scout walks their graph to
+//! Stubborn sets for dead markings may ignore a binding for ever. The planner walks their graph to
 //! see which bindings are missing. For each it looks for a way to an occurrence, with sets that
 //! lead there, and the arcs of that way are added to the graph as *detours*. A binding that its
 //! budget does not settle becomes a *target*: every marking also fires a set that leads to it.
@@ -21,7 +21,8 @@ use crate::limits::Limits;
 use crate::net::Rows;
 use crate::structure::{Dependencies, DependencyNode};
 
-/// The work of the first walk, in edges of the dependency graph. The later steps get multiples.
+/// The work of the first walk, in edges of the dependency graph. [`plan`] gives each later step a
+/// multiple of it.
 pub(super) const BUDGET: u64 = 30_000_000;
 
 /// The work of storing an arc, besides that of its cells.
@@ -30,13 +31,16 @@ const ARC_WORK: u64 = 200;
 /// What is fired besides the stubborn set for dead markings.
 #[derive(Default)]
 pub(super) struct Plan {
+    /// For a marking, the further bindings to fire in it.
     pub detours: HashMap<Delta, Vec<DependencyNode>>,
+    /// The bindings of which it is not known whether they can occur.
     pub targets: Vec<DependencyNode>,
 }
 
 struct Visit {
     marking: Rc<Delta>,
-    /// The visit and the binding that led here, until that arc is known to be in the graph.
+    /// The index of the visit from which this marking was first reached, and the binding. It is
+    /// taken when that arc is made a detour.
     way: Option<(usize, DependencyNode)>,
 }
 
@@ -75,7 +79,8 @@ impl Walk {
             return false;
         }
         let arcs = || self.arcs.iter().map(|&(target, source)| (target as usize, source));
-        let (sources, mut leads) = (Rows::grouped(self.visits.len(), arcs), self.is_full.clone());
+        let sources = Rows::grouped(self.visits.len(), arcs);
+        let mut leads = self.is_full.clone();
         let mut pending: Vec<_> = (0..leads.len()).filter(|&visit| leads[visit]).collect();
         while let Some(visit) = pending.pop() {
             let sources = sources.row(visit).iter().map(|&source| source as usize);
@@ -85,7 +90,7 @@ impl Walk {
     }
 }
 
-struct Scout<'a> {
+struct Planner<'a> {
     quotient: &'a dyn Engine,
     limits: &'a Limits,
     stepper: Stepper,
@@ -111,7 +116,7 @@ pub(super) fn plan(
     let classes = classes.collect::<Result<Vec<_>>>()?;
     let members = Rows::grouped(bindings, || classes.iter().map(|&class| class as usize).zip(0..));
     let is_missing: Vec<_> = (0..bindings).map(|class| !members.row(class).is_empty()).collect();
-    let mut scout = Scout {
+    let mut planner = Planner {
         quotient: &**quotient,
         limits,
         stepper: Stepper::new(quotient.unreduced().unwrap_or_else(|| quotient.clone())),
@@ -123,21 +128,21 @@ pub(super) fn plan(
         detours: HashMap::new(),
     };
     let mut main = Walk::new();
-    scout.follow_graph(&mut main, budget)?;
-    let end = scout.deletion.work + 4 * budget;
+    planner.follow_graph(&mut main, budget)?;
+    let end = planner.deletion.work + 4 * budget;
     for class in 0..bindings {
-        if scout.is_missing[class] && scout.deletion.work < end {
-            scout.seek(members.row(class).to_vec(), budget / 30)?;
+        if planner.is_missing[class] && planner.deletion.work < end {
+            planner.seek(members.row(class).to_vec(), budget / 30)?;
         }
     }
     // What is left is most often dead, which takes a whole graph to prove.
-    scout.follow_graph(&mut main, 12 * budget)?;
+    planner.follow_graph(&mut main, 12 * budget)?;
     drop(main);
-    scout.seek(scout.missing_bindings(), 6 * budget)?;
-    Ok(Plan { targets: scout.missing_bindings(), detours: scout.detours })
+    planner.seek(planner.missing_bindings(), 6 * budget)?;
+    Ok(Plan { targets: planner.missing_bindings(), detours: planner.detours })
 }
 
-impl Scout<'_> {
+impl Planner<'_> {
     fn is_missing(&self, binding: DependencyNode) -> bool {
         self.is_missing[self.classes[binding as usize] as usize]
     }
@@ -148,7 +153,7 @@ impl Scout<'_> {
             .collect()
     }
 
-    /// Notes that a binding is in the graph or cannot occur. True if that is news.
+    /// Notes that a binding is in the graph or cannot occur. True if it was missing until now.
     fn settle(&mut self, binding: DependencyNode) -> bool {
         let class = self.classes[binding as usize] as usize;
         let was_missing = std::mem::take(&mut self.is_missing[class]);
@@ -170,7 +175,8 @@ impl Scout<'_> {
 
     /// Looks for ways to occurrences of `targets`, which are whole classes.
     fn seek(&mut self, mut targets: Vec<DependencyNode>, budget: u64) -> Result<()> {
-        let (mut walk, end) = (Walk::new(), self.deletion.work + budget);
+        let mut walk = Walk::new();
+        let end = self.deletion.work + budget;
         while !targets.is_empty() && !walk.is_complete() && self.deletion.work < end {
             let visit = walk.is_full.len();
             for binding in self.expand(&mut walk, Some(&targets))? {
@@ -196,7 +202,9 @@ impl Scout<'_> {
         walk: &mut Walk,
         targets: Option<&[DependencyNode]>,
     ) -> Result<Vec<DependencyNode>> {
-        let (visit, mut cells, mut chosen) = (walk.is_full.len(), Vec::new(), Vec::new());
+        let visit = walk.is_full.len();
+        let mut cells = Vec::new();
+        let mut chosen = Vec::new();
         if visit % 64 == 63 {
             self.limits.check()?
         } else {

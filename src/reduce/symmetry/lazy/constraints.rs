@@ -1,16 +1,16 @@
 //! What a permutation of colours must keep, to be a symmetry of a net whose bindings are not listed.
 //!
 //! Code that never names a colour or a function of its set can only move the colours about and
-//! compare them, so it commutes with every permutation. Any other piece is evaluated for all values
+//! compare them, so it commutes with every permutation. Any other expression is evaluated for all values
 //! of its variables, and its table must be kept. Where there are too many of those, the colours
-//! that the piece may single out stay fixed, unless the whole graph is small enough to be its table.
+//! that the expression may single out stay fixed, unless the whole graph is small enough to be its table.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::super::atoms::{Drawing, Link};
+use super::super::atoms::{ColourGraph, Link};
 use super::super::group::{Numbering, Role, Vertex};
 use super::tokens;
 use crate::engine::{BindingId, Cell, Engine, Stepper};
@@ -19,14 +19,14 @@ use crate::limits::Limits;
 use crate::ml::{ColourSet, Context, Effects, Kind, NamedConstants, Stamp, Value};
 use crate::net::{Binding, Label, Marking, Net, PlaceId, Transition};
 
-/// The most values of one colour set, or of the variables of one piece, that are listed.
+/// The most values of one colour set, or of the variables of one expression, that are listed.
 const MOST_VALUES: u128 = 100_000;
 /// The most arcs, and the most edges for their markings, of a graph that serves as its own table.
 const MOST_ARCS: usize = 30_000;
 const MOST_EDGES: usize = 2_000_000;
 
-pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Drawing> {
-    let mut by_code = Evidence::new(engine, limits);
+pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<ColourGraph> {
+    let mut by_code = Constraints::new(engine, limits);
     for transition in &engine.net().transitions {
         by_code.transition(transition)?;
     }
@@ -36,12 +36,12 @@ pub(super) fn draw(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Drawing>
     if !by_code.pinned.is_empty()
         && let Some(graph) = SmallGraph::of(engine, limits)?
     {
-        let mut by_graph = Evidence::new(engine, limits);
+        let mut by_graph = Constraints::new(engine, limits);
         if by_graph.whole_graph(engine, &graph)? {
-            return Ok(by_graph.drawing);
+            return Ok(by_graph.colour_graph);
         }
     }
-    Ok(by_code.drawing)
+    Ok(by_code.colour_graph)
 }
 
 /// A whole occurrence graph.
@@ -53,8 +53,11 @@ struct SmallGraph {
 impl SmallGraph {
     /// `None` if it is large, or the model is at fault: that is for the search to report.
     fn of(engine: &Arc<dyn Engine>, limits: &Limits) -> Result<Option<Self>> {
-        let (mut stepper, mut nodes) = (Stepper::new(engine.clone()), Numbering::default());
-        let (mut markings, mut arcs, mut source) = (vec![engine.initial()], Vec::new(), 0);
+        let mut stepper = Stepper::new(engine.clone());
+        let mut nodes = Numbering::default();
+        let mut markings = vec![engine.initial()];
+        let mut arcs = Vec::new();
+        let mut source = 0;
         nodes.of(engine.initial());
         while let Some(mut cells) = markings.get(source).cloned() {
             limits.check_time()?;
@@ -78,13 +81,23 @@ fn is_listable(colours: &ColourSet) -> bool {
     colours.size().is_some_and(|size| size <= MOST_VALUES)
 }
 
+/// Whether symmetries may permute the colours of this set.
 fn moves(colours: &ColourSet) -> bool {
     colours.is_abstract() && is_listable(colours)
 }
 
-/// What a piece gives for one assignment.
+/// One expression of a transition: a conjunct of the guard, a delay, a code segment or an arc's.
+struct Code<'a> {
+    named: &'a NamedConstants,
+    effects: &'a Effects,
+    /// The variables that it reads and those that it writes, by position in the transition.
+    inputs: &'a [usize],
+    outputs: &'a [usize],
+}
+
+/// What an expression gives for one assignment.
 struct Outcome {
-    /// A result without colours in it. `None` if the piece failed.
+    /// A result without colours in it. `None` if the expression failed.
     plain: Option<Value>,
     tokens: BTreeMap<(PlaceId, Stamp, Value), u64>,
 }
@@ -95,38 +108,47 @@ impl Outcome {
     }
 }
 
-struct Evidence<'a> {
+/// Builds a graph whose automorphisms keep all that has been added to it.
+struct Constraints<'a> {
     net: &'a Net,
     limits: &'a Limits,
-    drawing: Drawing,
+    colour_graph: ColourGraph,
     sets: Vec<ColourSet>,
     objects: HashMap<(PlaceId, Stamp, Value), Vertex>,
     stamps: Numbering<Stamp>,
-    /// Owners below the number of places are those places.
+    /// The next unused `owner` for [`ColourGraph::vertex`]. The places have the first numbers.
     next_owner: usize,
     pinned: HashSet<Vertex>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Constraints<'a> {
     /// Starts with every atom and the initial marking.
     fn new(engine: &'a Arc<dyn Engine>, limits: &'a Limits) -> Self {
         let net = &**engine.net();
         let variables = net.transitions.iter().flat_map(|each| &each.variables).map(|v| &v.colours);
         let sets =
             ColourSet::with_parts(net.places.iter().map(|place| &place.colours).chain(variables));
-        let mut drawing = Drawing::new(moves);
+        let mut colour_graph = ColourGraph::new(moves);
         for colours in sets.iter().filter(|colours| moves(colours)) {
             for value in colours.values() {
-                drawing.atom(colours, &value);
+                colour_graph.atom(colours, &value);
             }
         }
-        let (objects, stamps, pinned) = Default::default();
         let next_owner = net.places.len();
-        let mut evidence = Self { net, limits, drawing, sets, objects, stamps, next_owner, pinned };
-        let owner = evidence.owner();
-        let initial = evidence.drawing.vertex(Role::Rule, (owner, 0), []);
-        evidence.marking(initial, 0, &engine.marking(&engine.initial()));
-        evidence
+        let mut constraints = Self {
+            net,
+            limits,
+            colour_graph,
+            sets,
+            objects: HashMap::new(),
+            stamps: Numbering::default(),
+            next_owner,
+            pinned: HashSet::new(),
+        };
+        let owner = constraints.owner();
+        let initial = constraints.colour_graph.vertex(Role::Rule, (owner, 0), []);
+        constraints.marking(initial, 0, &engine.marking(&engine.initial()));
+        constraints
     }
 
     fn owner(&mut self) -> usize {
@@ -137,9 +159,13 @@ impl<'a> Evidence<'a> {
     fn token(&mut self, rule: Vertex, link: Link, place: PlaceId, stamp: Stamp, colour: &Value) {
         let object = *self.objects.entry((place, stamp, colour.clone())).or_insert_with(|| {
             let owner = (place.index(), self.stamps.of(stamp).into());
-            self.drawing.vertex(Role::Object, owner, [(&self.net.place(place).colours, colour)])
+            self.colour_graph.vertex(
+                Role::Object,
+                owner,
+                [(&self.net.place(place).colours, colour)],
+            )
         });
-        self.drawing.edge(rule, object, link);
+        self.colour_graph.edge(rule, object, link);
     }
 
     fn marking(&mut self, rule: Vertex, kind: u8, marking: &Marking) {
@@ -160,9 +186,9 @@ impl<'a> Evidence<'a> {
     fn pin(&mut self, singled_out: impl Fn(&ColourSet, &Value) -> bool) {
         for colours in self.sets.clone().iter().filter(|colours| moves(colours)) {
             for value in colours.values().filter(|value| singled_out(colours, value)) {
-                if self.pinned.insert(self.drawing.atom(colours, &value)) {
+                if self.pinned.insert(self.colour_graph.atom(colours, &value)) {
                     let owner = self.owner();
-                    self.drawing.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
+                    self.colour_graph.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
                 }
             }
         }
@@ -179,7 +205,7 @@ impl<'a> Evidence<'a> {
             } else if parts.iter().any(moves) {
                 let owner = self.owner();
                 for value in colours.values() {
-                    self.drawing.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
+                    self.colour_graph.vertex(Role::Rule, (owner, 0), [(colours, &value)]);
                 }
             }
         }
@@ -189,21 +215,36 @@ impl<'a> Evidence<'a> {
     fn transition(&mut self, transition: &Transition) -> Result<()> {
         let conditions = transition.guard.iter().flat_map(|guard| guard.conjuncts());
         for expr in conditions.map(|conjunct| &conjunct.condition).chain(&transition.delay) {
-            let piece = (expr.named_constants(), expr.effects(), expr.variables());
-            self.piece(transition, piece, &[], |slots, context| {
+            let code = Code {
+                named: expr.named_constants(),
+                effects: expr.effects(),
+                inputs: expr.variables(),
+                outputs: &[],
+            };
+            self.constrain(transition, code, |slots, context| {
                 Outcome::plain(expr.eval(slots, context).ok())
             })?;
         }
         if let Some(action) = &transition.action {
-            let piece = (action.named_constants(), action.effects(), action.variables());
-            self.piece(transition, piece, action.outputs(), |slots, context| {
+            let code = Code {
+                named: action.named_constants(),
+                effects: action.effects(),
+                inputs: action.variables(),
+                outputs: action.outputs(),
+            };
+            self.constrain(transition, code, |slots, context| {
                 Outcome::plain(action.run(slots, &[], context).ok().map(|()| Value::Unit))
             })?;
         }
         for arc in &transition.arcs {
             let Label::Term(term) = &arc.label else { continue };
-            let piece = (term.named_constants(), term.effects(), term.variables());
-            self.piece(transition, piece, &[], |slots, context| {
+            let code = Code {
+                named: term.named_constants(),
+                effects: term.effects(),
+                inputs: term.variables(),
+                outputs: &[],
+            };
+            self.constrain(transition, code, |slots, context| {
                 let given = term.eval_timed(slots, context).ok();
                 let mut outcome = Outcome::plain(given.as_ref().map(|_| Value::Unit));
                 for (colour, stamp, count) in given.into_iter().flatten() {
@@ -216,12 +257,11 @@ impl<'a> Evidence<'a> {
         Ok(())
     }
 
-    /// Makes sure that a piece commutes with the group. It reads `inputs` and writes `outputs`.
-    fn piece(
+    /// Makes sure that an expression commutes with every symmetry. `run` evaluates it.
+    fn constrain(
         &mut self,
         transition: &Transition,
-        (named, effects, inputs): (&NamedConstants, &Effects, &[usize]),
-        outputs: &[usize],
+        Code { named, effects, inputs, outputs }: Code<'_>,
         run: impl Fn(&mut [Value], &mut Context) -> Outcome,
     ) -> Result<()> {
         if !self.sets.iter().any(|colours| moves(colours) && named.concerns(colours.ty())) {
@@ -237,8 +277,10 @@ impl<'a> Evidence<'a> {
         let domains: Vec<Vec<Value>> =
             inputs.iter().map(|&slot| set(slot).values().collect()).collect();
         let mut slots = vec![Value::Unit; transition.variables.len()];
-        let (owner, mut results) = (self.owner(), Numbering::default());
-        let (mut context, mut pacer) = (self.net.prepare(Context::new()), self.limits.pacer());
+        let owner = self.owner();
+        let mut results = Numbering::default();
+        let mut context = self.net.prepare(Context::new());
+        let mut pacer = self.limits.pacer();
         for mut assignment in 0..count as usize {
             for (&slot, domain) in inputs.iter().zip(&domains) {
                 slots[slot] = domain[assignment % domain.len()].clone();
@@ -247,7 +289,8 @@ impl<'a> Evidence<'a> {
             let Outcome { plain, tokens } = run(&mut slots, &mut context);
             let written = if plain.is_some() { outputs } else { &[] };
             let values = inputs.iter().chain(written).map(|&slot| (set(slot), &slots[slot]));
-            let rule = self.drawing.vertex(Role::Rule, (owner, results.of(plain).into()), values);
+            let rule =
+                self.colour_graph.vertex(Role::Rule, (owner, results.of(plain).into()), values);
             pacer.spend(64)?;
             for ((place, stamp, colour), count) in tokens {
                 pacer.spend(8)?;
@@ -259,11 +302,12 @@ impl<'a> Evidence<'a> {
 
     /// Draws every arc with the tokens at its ends. Returns false if those are too many.
     fn whole_graph(&mut self, engine: &Arc<dyn Engine>, graph: &SmallGraph) -> Result<bool> {
-        let (owner, mut labels) = (self.owner(), Numbering::default());
+        let owner = self.owner();
+        let mut labels = Numbering::default();
         let clock = |marking: &Marking| marking.timing.as_ref().map(|timing| timing.clock);
         for &(source, binding, target) in &graph.arcs {
             self.limits.check_time()?;
-            if self.drawing.sketch.edges.len() > MOST_EDGES {
+            if self.colour_graph.labelled.edges.len() > MOST_EDGES {
                 return Ok(false);
             }
             let [source, target] =
@@ -271,7 +315,7 @@ impl<'a> Evidence<'a> {
             let Binding { transition, values, draws } = engine.binding(binding);
             let label = labels.of((transition, draws, clock(&source), clock(&target))).into();
             let sets = self.net.transition(transition).variables.iter().map(|each| &each.colours);
-            let rule = self.drawing.vertex(Role::Rule, (owner, label), sets.zip(&values));
+            let rule = self.colour_graph.vertex(Role::Rule, (owner, label), sets.zip(&values));
             self.marking(rule, 0, &source);
             self.marking(rule, 1, &target);
         }

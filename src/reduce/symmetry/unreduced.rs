@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use super::Symmetry;
-use super::firing::Firing;
+use super::firing::OrbitExpander;
 use super::group::Order;
 use crate::engine::{BindingSet, Engine, Fault, Word};
 use crate::error::{Error, Result};
@@ -19,12 +19,12 @@ const BATCH: usize = 256;
 
 /// The size of the full graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Census {
+pub(crate) struct UnreducedFigures {
     pub markings: BigUint,
     pub arcs: BigUint,
     pub dead_markings: BigUint,
     pub max_out_degree: Option<u64>,
-    /// The real arcs that leave the representatives.
+    /// The number of real arcs that leave the representatives themselves.
     pub representatives_arcs: u64,
 }
 
@@ -47,30 +47,34 @@ impl Sums {
 }
 
 /// Fires markings that were packed by one engine, with a wider one where that overflows.
-struct Prober<'a> {
+struct WideningExpander<'a> {
     symmetry: &'a Symmetry,
     stored: &'a Arc<dyn Engine>,
     widened: Option<Arc<dyn Engine>>,
-    firing: Firing,
+    inner: OrbitExpander,
 }
 
-impl<'a> Prober<'a> {
+impl<'a> WideningExpander<'a> {
     fn new(symmetry: &'a Symmetry, stored: &'a Arc<dyn Engine>) -> Self {
-        Self { symmetry, stored, widened: None, firing: Firing::new(symmetry, stored) }
+        Self { symmetry, stored, widened: None, inner: OrbitExpander::new(symmetry, stored) }
     }
 
-    fn probe<T>(
+    /// Runs `measure` on the marking, and again with a wider engine for as long as it overflows.
+    fn measure<T>(
         &mut self,
         marking: &[Word],
-        probe: impl Fn(&mut Firing, &[Word]) -> Result<T, Fault>,
+        measure: impl Fn(&mut OrbitExpander, &[Word]) -> Result<T, Fault>,
     ) -> Result<T> {
         loop {
             let outcome = match &self.widened {
-                None => probe(&mut self.firing, marking),
+                None => measure(&mut self.inner, marking),
                 Some(engine) => {
-                    let (mut cells, mut packed) = (Vec::new(), vec![0; engine.width()]);
+                    let mut cells = Vec::new();
+                    let mut packed = vec![0; engine.width()];
                     self.stored.unpack(marking, &mut cells);
-                    engine.pack(&cells, &mut packed).and_then(|()| probe(&mut self.firing, &packed))
+                    engine
+                        .pack(&cells, &mut packed)
+                        .and_then(|()| measure(&mut self.inner, &packed))
                 }
             };
             match outcome {
@@ -78,7 +82,7 @@ impl<'a> Prober<'a> {
                 Err(Fault::Model(error)) => return Err(error),
                 Err(Fault::Overflow) => {
                     let wider = self.widened.as_ref().unwrap_or(self.stored).widened()?;
-                    self.firing = Firing::new(self.symmetry, self.widened.insert(wider));
+                    self.inner = OrbitExpander::new(self.symmetry, self.widened.insert(wider));
                 }
             }
         }
@@ -90,21 +94,26 @@ impl Symmetry {
         &self.action.group().order / stabiliser.value()
     }
 
-    /// `runs` holds a representative of each orbit, as packed by `real`, an engine without
-    /// reductions.
-    pub fn census(&self, real: &Arc<dyn Engine>, runs: &[&[Word]]) -> Result<Census> {
+    /// Adds up the full graph. `runs` holds a representative of each orbit, as packed by `real`,
+    /// an engine without reductions.
+    pub fn unreduced_figures(
+        &self,
+        real: &Arc<dyn Engine>,
+        runs: &[&[Word]],
+    ) -> Result<UnreducedFigures> {
         let width = real.width();
         let batches = runs.par_iter().flat_map(|run| run.par_chunks(BATCH * width));
-        let start = || (Prober::new(self, real), HashMap::<Order, Sums>::new());
-        let parts = batches.try_fold(start, |(mut prober, mut sums), batch| {
+        let start = || (WideningExpander::new(self, real), HashMap::<Order, Sums>::new());
+        let parts = batches.try_fold(start, |(mut expander, mut sums), batch| {
             self.limits.check()?;
             for marking in batch.chunks_exact(width) {
-                let (stabiliser, arcs) = prober.probe(marking, Firing::weigh)?;
+                let (stabiliser, arcs) =
+                    expander.measure(marking, OrbitExpander::stabiliser_and_degree)?;
                 let own =
                     Sums { markings: 1, arcs, dead: (arcs == 0).into(), max_out_degree: arcs };
                 sums.entry(stabiliser).or_default().add(own);
             }
-            Ok::<_, Error>((prober, sums))
+            Ok::<_, Error>((expander, sums))
         });
         let parts = parts.map(|part| part.map(|(_, sums)| sums));
         let sums = parts.try_reduce(HashMap::new, |mut sums, mut other| {
@@ -114,17 +123,18 @@ impl Symmetry {
             other.into_iter().for_each(|(order, more)| sums.entry(order).or_default().add(more));
             Ok(sums)
         })?;
-        let (mut census, mut pacer) = (Census::default(), self.limits.pacer());
+        let mut unreduced = UnreducedFigures::default();
+        let mut pacer = self.limits.pacer();
         for (stabiliser, sums) in sums {
             pacer.spend(64)?;
             let size = self.orbit_size(&stabiliser);
-            census.markings += &size * sums.markings;
-            census.arcs += &size * sums.arcs;
-            census.dead_markings += size * sums.dead;
-            census.max_out_degree = census.max_out_degree.max(Some(sums.max_out_degree));
-            census.representatives_arcs += sums.arcs;
+            unreduced.markings += &size * sums.markings;
+            unreduced.arcs += &size * sums.arcs;
+            unreduced.dead_markings += size * sums.dead;
+            unreduced.max_out_degree = unreduced.max_out_degree.max(Some(sums.max_out_degree));
+            unreduced.representatives_arcs += sums.arcs;
         }
-        Ok(census)
+        Ok(unreduced)
     }
 
     /// For the representatives in order, the size of each orbit, and for each of their arcs how
@@ -134,17 +144,20 @@ impl Symmetry {
         real: &Arc<dyn Engine>,
         markings: &[&[Word]],
     ) -> Result<(Vec<BigUint>, Vec<u64>)> {
-        let weigh = |prober: &mut Prober<'_>, batch: &[&[Word]]| {
+        let weigh = |expander: &mut WideningExpander<'_>, batch: &[&[Word]]| {
             self.limits.check()?;
-            let (mut sizes, mut weights) = (Vec::new(), Vec::new());
+            let mut sizes = Vec::new();
+            let mut weights = Vec::new();
             for marking in batch {
-                let (stabiliser, own) = prober.probe(marking, Firing::successors_by_arc)?;
+                let (stabiliser, own) =
+                    expander.measure(marking, OrbitExpander::successors_by_arc)?;
                 sizes.push(self.orbit_size(&stabiliser));
                 weights.extend(own);
             }
             Ok((sizes, weights))
         };
-        let parts = markings.par_chunks(BATCH).map_init(|| Prober::new(self, real), weigh);
+        let parts =
+            markings.par_chunks(BATCH).map_init(|| WideningExpander::new(self, real), weigh);
         let (sizes, weights): (Vec<_>, Vec<_>) =
             parts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         Ok((sizes.into_iter().flatten().collect(), weights.concat()))
@@ -152,7 +165,9 @@ impl Symmetry {
 
     /// The number of real bindings in the orbits of these.
     pub fn binding_count(&self, bindings: &BindingSet) -> Result<BigUint> {
-        let (action, mut classes, mut count) = (&self.action, HashSet::new(), BigUint::ZERO);
+        let action = &self.action;
+        let mut classes = HashSet::new();
+        let mut count = BigUint::ZERO;
         for binding in bindings.iter() {
             if classes.insert(action.binding_class(binding)?) {
                 count += action.class_size(binding)?;
