@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
+use crate::limits::cancellation_point;
 
 /// Hides packing from its caller, and widens its own engine when a cell overflows.
 pub(crate) struct Stepper {
@@ -26,6 +27,7 @@ impl Stepper {
     /// The bindings enabled in a reachable marking, in binding order.
     pub fn enabled(&mut self, cells: &[Cell]) -> Result<&[BindingId]> {
         loop {
+            cancellation_point();
             let packed = self.engine.pack(cells, &mut self.packed);
             match packed.and_then(|()| self.expander.expand(&self.packed, &mut self.successors)) {
                 Ok(()) => return Ok(&self.successors.bindings),
@@ -38,6 +40,7 @@ impl Stepper {
     /// Replaces `cells` with where the binding at this position of the last answer of
     /// [`enabled`](Self::enabled) leads.
     pub fn target(&self, position: usize, cells: &mut Vec<Cell>) {
+        cancellation_point();
         self.engine.unpack(self.successors.target(position, self.packed.len()), cells);
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{BindingId, Word};
+use crate::limits::{cancellation_point, reserve_or_unwind};
 
 /// The arcs of a batch, marking after marking, as plain words.
 #[derive(Debug, Default)]
@@ -25,8 +26,19 @@ impl Successors {
 
     #[inline]
     pub fn push(&mut self, binding: BindingId, target: &[Word]) {
+        cancellation_point();
         self.bindings.push(binding);
         self.words.extend_from_slice(target);
+    }
+
+    /// Makes room for a target of `width` words for each of the bindings.
+    #[inline]
+    pub fn make_room(&mut self, width: usize) {
+        let length = self.bindings.len() * width;
+        // The targets may all be new, and so be copied into the store.
+        let growth = length.saturating_sub(self.words.capacity());
+        reserve_or_unwind((growth + length) * size_of::<Word>());
+        self.words.resize(length, 0);
     }
 
     /// Closes the arcs of the current marking.

@@ -14,7 +14,7 @@ use super::worker::{Pause, Round, Worker};
 use super::{Ending, Record, StateSpace};
 use crate::engine::{Engine, Fault, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, stoppable};
 use crate::meter::Gauge;
 use crate::store::{Id, Store};
 
@@ -94,6 +94,7 @@ impl<'a> Search<'a> {
 
     pub fn run(mut self) -> Result<StateSpace> {
         let meter = &self.limits.meter;
+        [&meter.found, &meter.expanded, &meter.probes].iter().for_each(|gauge| gauge.set(0));
         let search = || self.rounds().or_else(|error| self.last_look(error.into_stop()?));
         let ending = timed(&meter.search_nanos, search)?;
         meter.width.set(self.engine.width() as u64);
@@ -234,8 +235,9 @@ impl<'a> Search<'a> {
         let allowance =
             (FIRST_SCOUTING + arcs / ARCS_PER_SCOUT_STEP) * (1 + self.widenings.min(15));
         let meter = &self.limits.meter;
+        let find_pump = || stoppable(|| scout.find_pump(allowance + extra, self.limits));
         let witness =
-            timed(&meter.serial_nanos, || scout.find_pump(allowance + extra, self.limits))?;
+            timed(&meter.serial_nanos, find_pump).inspect_err(|_| self.scout = None)??;
         Ok(witness.map(Ending::Unbounded))
     }
 

@@ -9,7 +9,7 @@ use super::{Record, StateSpace, explore};
 use crate::engine::Successors;
 use crate::error::{Error, Result};
 use crate::graph::{Components, Graph, Node};
-use crate::limits::Limits;
+use crate::limits::{Limits, stoppable};
 use crate::net::TransitionId;
 use crate::reduce::Reduced;
 use crate::results::{Check, DeadMarking, Detail, Ending, StandardReport};
@@ -33,8 +33,8 @@ pub(crate) fn standard_report(
     report.verdicts = space.verdicts(checks, &reduced.reductions);
     add_symmetry_figures(&mut report.size, &space, reduced)?;
     if detail != Detail::Size && space.ending == Ending::Complete {
-        let filled = fill(&mut report, &space, reduced, detail, limits);
-        report.size.unless_stopped(filled)?;
+        let filled = stoppable(|| fill(&mut report, &space, reduced, detail, limits));
+        report.size.unless_stopped(filled.unwrap_or_else(|stop| Err(stop.into())))?;
     }
     Ok(report)
 }

@@ -10,7 +10,7 @@ use super::frontier::{Batch, Frontier};
 use super::numbering::ArcLog;
 use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::error::Error;
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, stoppable};
 use crate::store::{BLOCK, Cursor, Full, Id, Store};
 
 /// Batches are sized to take about this long: enough to hide the cost of a queue, and so little
@@ -145,7 +145,11 @@ impl Worker {
     /// to be put back.
     fn expand(&mut self, batch: &Batch, round: &Round<'_>) -> Result<(), Pause> {
         let before = (self.tally.arcs, self.tally.dead_markings);
-        let outcome = self.fire(batch, round).and_then(|()| {
+        let fired = stoppable(|| self.fire(batch, round)).unwrap_or_else(|stop| {
+            self.expander = None;
+            Err(Pause::Stopped(stop))
+        });
+        let outcome = fired.and_then(|()| {
             let inserted = round.store.insert(&mut self.cursor, &self.successors.words);
             self.queue_fresh(round.by_levels);
             inserted.map_err(|Full| Pause::Full)

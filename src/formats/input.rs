@@ -95,8 +95,19 @@ fn unreadable(file: &str, cause: &io::Error) -> Error {
 fn with_head<'a>(mut stream: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn BufRead + 'a>)> {
     let mut head = Vec::new();
     stream.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    let whole = Cursor::new(head.clone()).chain(stream);
+    let whole = Cursor::new(head.clone()).chain(Cancellable(stream));
     Ok((head, Box::new(BufReader::with_capacity(BUFFER_BYTES, whole))))
+}
+
+/// Reads in small pieces between which a limit can stop the job, however much is asked for at once.
+struct Cancellable<R>(R);
+
+impl<R: Read> Read for Cancellable<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        crate::limits::cancellation_point();
+        let piece = buffer.len().min(BUFFER_BYTES);
+        self.0.read(&mut buffer[..piece])
+    }
 }
 
 /// Decompresses within the limit on expansion. The `Take` counts the compressed bytes.

@@ -158,13 +158,35 @@ pub(crate) fn cancellation_point() {
 #[cold]
 #[inline(never)]
 fn unwind_if_due() {
+    unwind_for(Alarm::cause);
+}
+
+fn unwind_for(cause: impl FnOnce(&Alarm) -> Option<Stop>) {
     if cfg!(panic = "unwind")
         && !std::thread::panicking()
-        && let Some(stop) = ALARM.with(|alarm| alarm.get()?.cause())
+        && let Some(stop) = ALARM.with(|alarm| cause(alarm.get()?))
     {
         // Unlike `panic!`, this calls no hook and so prints nothing.
         resume_unwind(Box::new(Stopping(stop)));
     }
+}
+
+/// A [`cancellation_point`] before `bytes` are touched in one go. It unwinds if they do not fit.
+#[inline]
+pub(crate) fn reserve_or_unwind(bytes: usize) {
+    /// Less than this is within every margin, and not worth a system call.
+    const LARGE: usize = 2 << 20;
+    if bytes >= LARGE {
+        unwind_unless_fitting(bytes as u64);
+    }
+}
+
+#[cold]
+fn unwind_unless_fitting(bytes: u64) {
+    unwind_for(|alarm| match IS_STOPPABLE.get() {
+        true => alarm.limits.reserve(bytes).err(),
+        false => alarm.overrun(alarm.limits.used().saturating_add(bytes)),
+    });
 }
 
 /// Runs `work`, and ends it at its first [`cancellation_point`] after a limit is reached.

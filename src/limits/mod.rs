@@ -17,7 +17,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub(crate) use self::alarm::{Alarm, cancellation_point, sampling_interval, stoppable};
+pub(crate) use self::alarm::{
+    Alarm, cancellation_point, reserve_or_unwind, sampling_interval, stoppable,
+};
 pub(crate) use self::system::resident_bytes;
 use crate::meter::Meter;
 
@@ -196,7 +198,13 @@ impl Pacer<'_> {
             self.credit -= steps;
             return Ok(());
         }
+        self.poll()
+    }
+
+    /// Limits that a caller has relaxed still end with the job's margin.
+    #[cold]
+    fn poll(&mut self) -> Result<(), Stop> {
         self.credit = Self::PERIOD;
-        self.limits.check()
+        self.limits.check().map(|()| cancellation_point())
     }
 }

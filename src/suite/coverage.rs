@@ -72,7 +72,7 @@ impl Coverage {
             .then(|| Chart::new(&space, options.max_length.is_none(), limits))
             .transpose()?;
         let chart = chart.as_ref();
-        // A search that ran out of time or memory leaves the suite to be replayed, which is bounded.
+        // A search that ran out of time or memory leaves the suite to be replayed within the job's margin.
         let relaxed =
             matches!(space.ending, Ending::Stopped(Stop::Timeout | Stop::Memory)).then(|| Limits {
                 deadline: None,

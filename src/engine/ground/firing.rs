@@ -64,8 +64,8 @@ impl Firing {
     /// Writes the target of each of `out`'s bindings, fired in the marking that `sources` gives.
     /// False if a field overflowed.
     pub fn fire(&self, markings: &[Word], sources: &[u32], out: &mut Successors) -> bool {
+        out.make_room(self.carries.len());
         let Successors { words, bindings, .. } = out;
-        words.resize(bindings.len() * self.carries.len(), 0);
         match &self.deltas {
             Deltas::Dense(dense) => with_width!(self.carries.len(), WIDTH => fastest(
                 #[inline(always)]

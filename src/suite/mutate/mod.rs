@@ -17,7 +17,7 @@ use super::player::{Player, Sequence, Way};
 use super::walks::sample_goals;
 use crate::engine::{Engine, choose, lazy_engine};
 use crate::error::{Error, Result};
-use crate::limits::{Limits, Stop};
+use crate::limits::{Limits, Stop, stoppable};
 use crate::net::{Net, PlaceId, binding_errors};
 use lockstep::{Lockstep, survived};
 use operators::{Mutation, mutations};
@@ -98,8 +98,11 @@ fn mutate(
         }
         Ok(Mutant { kind: mutation.kind(), description: mutation.describe(net), nature, killed })
     };
-    let tried =
-        all.par_iter().zip(drawn).filter(|(_, drawn)| *drawn).map(|(mutation, _)| judge(mutation));
+    let tried = all
+        .par_iter()
+        .zip(drawn)
+        .filter(|(_, drawn)| *drawn)
+        .map(|(mutation, _)| stoppable(|| judge(mutation))?);
     let (mutants, stopped) = salvage(tried.collect())?;
     Ok((all.len(), mutants, stopped))
 }
