@@ -7,6 +7,8 @@ use std::sync::Arc;
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::{files, term};
 
+use crate::setting::{Sentence, Setting, Spelling};
+
 /// An excerpt shows at most this many bytes on each side of the span's start, since generated
 /// models put megabytes on one line.
 const EXCERPT_REACH: usize = 240;
@@ -16,6 +18,8 @@ const EXCERPT_REACH: usize = 240;
 pub(crate) struct Source {
     /// The file's name as typed, or the option that carried the text.
     pub file: Arc<str>,
+    /// The option that carried the text, if one did.
+    setting: Option<Setting>,
     /// What holds the text, when it is not the whole file: `page Top, guard of Send`.
     pub origin: Option<String>,
     /// The line of the file on which the text starts, counted from 1.
@@ -25,7 +29,14 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn whole(file: impl Into<Arc<str>>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { file: file.into(), origin: None, first_line: 1, text: text.into() })
+        let (file, text) = (file.into(), text.into());
+        Arc::new(Self { file, setting: None, origin: None, first_line: 1, text })
+    }
+
+    /// Text that was given as the value of an option.
+    pub fn of_setting(setting: Setting, text: impl Into<String>) -> Arc<Self> {
+        let (file, text) = (setting.to_string().into(), text.into());
+        Arc::new(Self { file, setting: Some(setting), origin: None, first_line: 1, text })
     }
 
     pub fn embedded(
@@ -35,7 +46,7 @@ impl Source {
         text: impl Into<String>,
     ) -> Arc<Self> {
         let (file, origin, text) = (file.into(), Some(origin.into()), text.into());
-        Arc::new(Self { file, origin, first_line, text })
+        Arc::new(Self { file, setting: None, origin, first_line, text })
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
@@ -78,86 +89,182 @@ impl fmt::Display for Span {
     }
 }
 
+/// Whether a [`Diagnostic`] ends the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Severity {
+#[non_exhaustive]
+pub enum Severity {
+    /// There is no result, or a check has failed.
     Error,
+    /// The work goes on.
     Warning,
+}
+
+/// Where in a file a [`Diagnostic`] points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The file's name as it was given, or the option that carried the text.
+    pub file: Arc<str>,
+    /// Counted from 1. `None` if the message is about the whole file.
+    pub line: Option<usize>,
+    /// In characters, counted from 1. `None` for text within XML, whose escapes shift it.
+    pub column: Option<usize>,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        self.line.iter().chain(&self.column).try_for_each(|number| write!(f, ":{number}"))
+    }
 }
 
 #[derive(Clone, Debug)]
 enum Location {
     Nowhere,
     /// For streamed files, whose text is gone by the time the message is shown.
-    Described(String),
+    Described(Box<Position>),
     Span(Span),
 }
 
-/// One error or warning.
+/// One error or warning. It displays as `file:line:column: message`, with its notes below.
+///
+/// ```
+/// let error = occurra::Model::load("missing.pnml").unwrap_err();
+/// let position = error.diagnostics()[0].position().unwrap();
+/// assert_eq!((&*position.file, position.line), ("missing.pnml", None));
+/// ```
 #[derive(Clone, Debug)]
-pub(crate) struct Diagnostic {
+pub struct Diagnostic {
+    /// Whether it is an error or a warning.
     pub severity: Severity,
+    /// What is wrong.
     pub message: String,
+    /// Causes, context and advice, a line each.
     pub notes: Vec<String>,
     location: Location,
+    /// The lines that name options, kept so that [`Self::spelled`] can write them again.
+    sentences: Box<[Sentence]>,
 }
 
 impl Diagnostic {
+    /// An error with no position.
     pub fn error(message: impl Into<String>) -> Self {
-        let (message, location) = (message.into(), Location::Nowhere);
-        Self { severity: Severity::Error, message, notes: Vec::new(), location }
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            notes: Vec::new(),
+            location: Location::Nowhere,
+            sentences: Box::default(),
+        }
     }
 
+    /// A warning with no position.
     pub fn warning(message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(message) }
     }
 
+    /// An error whose message names options.
+    pub(crate) fn error_on(sentence: Sentence) -> Self {
+        Self::error(sentence.to_string()).naming(sentence)
+    }
+
+    /// A warning whose message names options.
+    pub(crate) fn warning_on(sentence: Sentence) -> Self {
+        Self { severity: Severity::Warning, ..Self::error_on(sentence) }
+    }
+
+    /// Adds a note that names options.
+    pub(crate) fn advice(self, sentence: Sentence) -> Self {
+        self.note(sentence.to_string()).naming(sentence)
+    }
+
+    fn naming(self, sentence: Sentence) -> Self {
+        Self { sentences: self.sentences.into_iter().chain([sentence]).collect(), ..self }
+    }
+
+    /// This message with each option that it names written as a front end calls it.
+    pub fn spelled(&self, spelling: Spelling) -> Self {
+        let mut spelled = self.clone();
+        for sentence in std::mem::take(&mut spelled.sentences) {
+            let own = sentence.to_string();
+            let lines = std::iter::once(&mut spelled.message).chain(&mut spelled.notes);
+            lines.filter(|line| **line == own).for_each(|line| *line = sentence.spelled(spelling));
+        }
+        if let Location::Span(span) = &mut spelled.location
+            && let Some(setting) = &span.source.setting
+        {
+            span.source = Source::whole(spelling(setting), span.source.text.as_str());
+        }
+        spelled
+    }
+
     /// Points at text, which is shown as an excerpt.
-    pub fn at(self, span: Span) -> Self {
+    pub(crate) fn at(self, span: Span) -> Self {
         let is_split = span.text().starts_with(is_accent);
         let placed = Self { location: Location::Span(span), ..self };
         if is_split { placed.note(SPLIT_ACCENT) } else { placed }
     }
 
-    /// Names a position with no excerpt, such as `net.pnml:12:5` or just the file.
-    pub fn located(self, position: impl fmt::Display) -> Self {
-        Self { location: Location::Described(position.to_string()), ..self }
+    /// Names the file that the message is about.
+    pub fn located(self, file: impl fmt::Display) -> Self {
+        let position = Position { file: file.to_string().into(), line: None, column: None };
+        Self { location: Location::Described(position.into()), ..self }
+    }
+
+    /// Names a position with no excerpt, such as `net.pnml:12:5`.
+    pub(crate) fn at_line(self, file: &str, line: usize, column: Option<usize>) -> Self {
+        let position = Position { file: file.into(), line: Some(line), column };
+        Self { location: Location::Described(position.into()), ..self }
+    }
+
+    /// Where it points, if anywhere.
+    pub fn position(&self) -> Option<Position> {
+        match &self.location {
+            Location::Nowhere => None,
+            Location::Described(position) => Some(Position::clone(position)),
+            Location::Span(span) => {
+                let (line, column) = span.position();
+                let column = span.source.origin.is_none().then_some(column);
+                Some(Position { file: Arc::clone(&span.source.file), line: Some(line), column })
+            }
+        }
     }
 
     /// Names `file` unless the message has a position already.
-    pub fn or_in(self, file: &str) -> Self {
+    pub(crate) fn or_in(self, file: &str) -> Self {
         if matches!(self.location, Location::Nowhere) { self.located(file) } else { self }
     }
 
-    pub fn is_in(&self, file: &str) -> bool {
+    pub(crate) fn is_in(&self, file: &str) -> bool {
         match &self.location {
             Location::Nowhere => false,
-            Location::Described(position) => (position.strip_prefix(file))
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with([':', ' '])),
+            Location::Described(position) => *position.file == *file,
             Location::Span(span) => *span.source.file == *file,
         }
     }
 
+    /// Adds a note.
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
 
     /// Adds "did you mean" if one of the `known` names is close to `name`.
-    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match suggestion(name, known) {
             Some(note) => self.note(note),
             None => self,
         }
     }
 
-    pub fn span(&self) -> Option<&Span> {
+    pub(crate) fn span(&self) -> Option<&Span> {
         match &self.location {
             Location::Span(span) => Some(span),
             _ => None,
         }
     }
 
-    pub fn is_error(&self) -> bool {
+    pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 

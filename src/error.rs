@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
+use crate::setting::Sentence;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -42,7 +43,8 @@ impl Error {
         Diagnostic::error(message).into()
     }
 
-    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+    /// Each message, with its position. There is at least one.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
@@ -56,6 +58,13 @@ impl Error {
         if let Some(last) = self.diagnostics.last_mut() {
             last.notes.push(note.into());
         }
+        self
+    }
+
+    /// Adds a note that names options to the last message.
+    pub(crate) fn advice(mut self, sentence: Sentence) -> Self {
+        let last = self.diagnostics.pop().map(|last| last.advice(sentence));
+        self.diagnostics.extend(last);
         self
     }
 

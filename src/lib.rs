@@ -16,6 +16,7 @@ mod diagnostic;
 mod error;
 mod limits;
 mod meter;
+mod setting;
 mod threads;
 
 #[cfg(test)]
@@ -61,6 +62,7 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub use cli::{ProgramAllocator, command_line};
 pub use count::{Count, Criterion, PathOptions};
+pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::{Error, ErrorKind};
 pub use facade::{
     Counts, Coverage, CriterionCoverage, Derivation, DeriveOptions, DerivedTest, DerivedTester,
@@ -69,4 +71,5 @@ pub use facade::{
 pub use limits::Stop;
 pub use net::TimeMode;
 pub use reduce::{Reductions, Stubborn};
+pub use setting::{Setting, Spelling};
 pub use suite::{GenerateOptions, Misfit};

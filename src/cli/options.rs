@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
+use crate::Setting;
 use crate::formats::Overrides;
 use crate::ml::Time;
 use crate::net::{TimeMode, TimeOptions};
@@ -98,6 +99,24 @@ impl ReductionOptions {
         });
         Reductions { symmetry: self.symmetry, equivalence: self.equivalence.clone(), stubborn }
     }
+}
+
+/// The flag that stands for an option of the library, as messages and reports name it.
+pub(super) fn flag(setting: &Setting) -> String {
+    let flag = match (setting.name, &setting.value) {
+        ("values", _) => "--set".to_owned(),
+        ("markings", _) => "--marking".to_owned(),
+        ("observed", _) => "--observe".to_owned(),
+        ("condition", _) => "--reach".to_owned(),
+        ("inputs", _) => "--input-port".to_owned(),
+        ("outputs", _) => "--output-port".to_owned(),
+        ("adapters", pco) => {
+            return format!("--adapter {}=COMMAND", pco.as_deref().unwrap_or("PCO"));
+        }
+        ("stubborn", Some(keep)) => return format!("--stubborn={keep}"),
+        (name, _) => format!("--{}", name.replace('_', "-")),
+    };
+    setting.value.iter().fold(flag, |flag, value| format!("{flag} {value}"))
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {

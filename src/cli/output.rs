@@ -9,6 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tempfile::NamedTempFile;
 
+use super::options::flag;
 use super::watchdog::{self, delivering};
 use super::{progress, restart};
 use crate::diagnostic::Diagnostic;
@@ -29,7 +30,10 @@ pub(super) fn remark(line: &str) {
 }
 
 pub(super) fn complain(diagnostics: &[Diagnostic]) {
-    diagnostics.iter().take(MESSAGES_SHOWN).for_each(|each| remark(each.render().trim_end()));
+    diagnostics
+        .iter()
+        .take(MESSAGES_SHOWN)
+        .for_each(|each| remark(each.spelled(flag).render().trim_end()));
     if diagnostics.len() > MESSAGES_SHOWN {
         remark(&format!("and {} more", diagnostics.len() - MESSAGES_SHOWN));
     }

@@ -78,8 +78,8 @@ impl Interface {
             None => Vec::new(),
         };
         for (option, direction, ports) in [
-            ("--input-port", Direction::Input, &self.input_port),
-            ("--output-port", Direction::Output, &self.output_port),
+            ("inputs", Direction::Input, &self.input_port),
+            ("outputs", Direction::Output, &self.output_port),
         ] {
             openings.extend(
                 ports.iter().map(|(place, pco)| Opening::named(option, place, direction, pco)),

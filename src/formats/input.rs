@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -74,9 +74,10 @@ impl<'a> Input<'a> {
         let bad = text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER));
         if let Some(bad) = bad {
             let line = text[..bad].matches('\n').count() + 1;
-            return Err(Error::input(format!("this is not {} text", encoding.name()))
+            return Err(Diagnostic::error(format!("this is not {} text", encoding.name()))
                 .note("save the file as UTF-8, or as UTF-16 with a byte order mark")
-                .or_in(&format!("{file}:{line}")));
+                .at_line(&file, line, None)
+                .into());
         }
         Ok(Source::whole(file, text.replace("\r\n", "\n").replace('\r', "\n")))
     }

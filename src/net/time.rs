@@ -6,6 +6,7 @@ use super::{ArcKind, Label, Marking, Net, NetArc, Transition};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
+use crate::setting::Sentence;
 
 /// Which occurrence graph of a timed net to build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -144,7 +145,10 @@ impl Net {
         self.time = options;
         if self.time_mode() == Some(TimeMode::Ignore) {
             let read = self.clock_read_outside_delays().map(|effect| effect.span.clone());
-            let warning = Diagnostic::warning("the clock stays at 0 under `--time ignore`");
+            let warning = Diagnostic::warning_on(Sentence::new(
+                "the clock stays at 0 under `{}`",
+                [("time", "ignore")],
+            ));
             self.warnings.extend(read.map(|span| warning.at(span)));
         }
         let relative = self.time_mode() == Some(TimeMode::Relative);

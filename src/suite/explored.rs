@@ -13,6 +13,7 @@ use crate::graph::ShortestPaths;
 use crate::limits::{Limits, Stop};
 use crate::reduce::Reduced;
 use crate::results::GraphSize;
+use crate::setting::Sentence;
 
 /// No search that may be in vain goes beyond this many markings.
 const MOST_MARKINGS: u64 = 1_000_000;
@@ -111,7 +112,10 @@ impl Explored {
     pub fn chart(&self, limits: &Limits) -> Result<Chart<'_>> {
         Chart::new(&self.space, self.depth.is_none(), limits).map_err(|error| match error.kind() {
             ErrorKind::TooLarge | ErrorKind::Stopped(Stop::Memory | Stop::MaxMarkings) => error
-                .note("--max-length N explores only N steps deep, and `simulate` needs no graph"),
+                .advice(Sentence::new(
+                    "{} explores only so many steps deep, and `simulate` needs no graph",
+                    ["max_length"],
+                )),
             _ => error,
         })
     }

@@ -12,6 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Components;
 use crate::limits::{Limits, Stop};
+use crate::setting::Sentence;
 
 /// This many of the requirements that `max_length` leaves out are named.
 const NAMED: usize = 20;
@@ -260,13 +261,19 @@ impl<'a> Planner<'a, '_> {
             None => format!("the suite for {criterion} would have more than {max_steps} steps"),
         };
         let advice = Diagnostic::error(message)
-            .note("draw some of the requirements with --sample N, or bound each test with --max-length N")
-            .note("a weaker criterion, --symmetry, --equivalence or --stubborn sets fewer");
+            .advice(Sentence::new(
+                "draw some of the requirements with {}, or bound each test with {}",
+                ["sample", "max_length"],
+            ))
+            .advice(Sentence::new(
+                "a weaker criterion, {}, {} or {} sets fewer",
+                ["symmetry", "equivalence", "stubborn"],
+            ));
         let error = Error::new(ErrorKind::TooLarge, advice);
         if requirements == Some(Count::Infinite) {
             error
         } else {
-            error.note("--max-steps N raises the limit")
+            error.advice(Sentence::new("{} raises the limit", ["max_steps"]))
         }
     }
 }

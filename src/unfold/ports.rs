@@ -45,8 +45,9 @@ impl Opening {
     }
 
     /// A place that an option names as it is, without quotes.
-    pub fn named(option: &str, place: &str, direction: Direction, pco: &str) -> Self {
-        let place = Name { text: place.to_owned(), span: Source::whole(option, place).all() };
+    pub fn named(option: &'static str, place: &str, direction: Direction, pco: &str) -> Self {
+        let place =
+            Name { text: place.to_owned(), span: Source::of_setting(option.into(), place).all() };
         Self { place, port: Port { direction, pco: pco.into() } }
     }
 }

@@ -53,9 +53,11 @@ pub(super) fn model(
             errors.extend(page.errors);
         } else if !page.module.transitions.is_empty() {
             let message = format!("page {} has no instance, so it is left out", page.module.name);
-            warnings.push(
-                Diagnostic::warning(message).located(format!("{file}:{}", element.position.line)),
-            );
+            warnings.push(Diagnostic::warning(message).at_line(
+                file,
+                element.position.line as usize,
+                None,
+            ));
         }
         modules.push(if used { page.module } else { Module::default() });
     }

@@ -45,7 +45,7 @@ pub(crate) struct Xml<'a> {
 
 /// An error at a position in a file.
 pub(crate) fn error_at(file: &str, position: Position, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).located(format_args!("{file}:{position}"))
+    Diagnostic::error(message).at_line(file, position.line as usize, Some(position.column as usize))
 }
 
 impl<'a> Xml<'a> {

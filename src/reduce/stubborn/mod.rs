@@ -24,6 +24,7 @@ use crate::engine::{Cell, Engine, Equivalence, Expander, ReducedEngine, Reductio
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::Net;
+use crate::setting::Sentence;
 use crate::structure::Dependencies;
 
 /// What keeps a binding from being ignored for ever.
@@ -48,14 +49,17 @@ struct SetRules {
 pub(crate) fn obstacle(net: &Net, max_length: Option<u64>) -> Option<Diagnostic> {
     let timed = net.keeps_time().then(|| {
         Diagnostic::error("stubborn sets do not apply to a timed net")
-            .note("any step can change when the others occur; `--time ignore` drops the time")
+            .advice(Sentence::new(
+                "any step can change when the others occur; `{}` drops the time",
+                [("time", "ignore")],
+            ))
             .or_in(&net.file)
     });
     timed.or_else(|| max_length.map(|_| bounded_length()))
 }
 
 pub(super) fn bounded_length() -> Diagnostic {
-    Diagnostic::error("stubborn sets do not apply under --max-length")
+    Diagnostic::error_on(Sentence::new("stubborn sets do not apply under {}", ["max_length"]))
         .note("they put steps off, so what a short test covers may lie deeper in their graph")
 }
 

@@ -50,7 +50,8 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
     let (mut reader, mut bytes, mut pacer) =
         (BufReader::with_capacity(1 << 16, decoder), Vec::new(), limits.pacer());
     for line in 1.. {
-        let error = |message: String| Diagnostic::error(message).located(format!("{file}:{line}"));
+        let error =
+            |message: String| Diagnostic::error(message).at_line(&file, line as usize, None);
         bytes.clear();
         match reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes) {
             Ok(0) => break,
@@ -95,7 +96,7 @@ fn malformed(cause: &serde_json::Error, file: &str, line: u64) -> Diagnostic {
     let message = cause.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     Diagnostic::error(message)
-        .located(format!("{file}:{line}:{}", cause.column().max(1)))
+        .at_line(file, line as usize, Some(cause.column().max(1)))
         .note(r#"a suite has one whole test on each line: {"name": "...", "steps": [{"transition": "..."}]}"#)
 }
 
