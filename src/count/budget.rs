@@ -27,6 +27,7 @@ pub(super) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
+    /// The work between two checks of the limits.
     const POLL: u64 = 1 << 20;
 
     pub fn new(work: u64, limits: &'a Limits) -> Self {
@@ -42,7 +43,7 @@ impl<'a> Budget<'a> {
         self.left
     }
 
-    /// Takes `work`, or nothing if less is left.
+    /// Pays for `work` before it is done. If less is left, it fails and takes nothing.
     #[inline]
     pub fn spend(&mut self, work: u64) -> Result<(), Halt> {
         self.left = self.left.checked_sub(work).ok_or(Halt::Effort)?;
@@ -54,7 +55,7 @@ impl<'a> Budget<'a> {
         Ok(self.limits.check()?)
     }
 
-    /// Takes `work` that has been done, or all that is left.
+    /// Pays for `work` that is already done, as far as the budget goes. Only a limit makes it fail.
     pub fn charge(&mut self, work: u64) -> Result<(), Halt> {
         self.spend(work.min(self.left))
     }
@@ -80,7 +81,7 @@ impl<'a> Budget<'a> {
     }
 }
 
-/// Turns a spent budget into `None`, which leaves the limits as the only error.
+/// `Halt::Effort` becomes `Ok(None)`, so that `?` passes on only the limits of the run.
 pub(super) fn affordable<T>(result: Result<T, Halt>) -> Result<Option<T>, Stop> {
     match result {
         Ok(value) => Ok(Some(value)),

@@ -11,8 +11,9 @@ use super::weight::{Weight, geometric};
 use crate::graph::{Components, Graph, Node};
 use crate::store::vector::prefetch;
 
-/// The nodes between two stages of fetching ahead, and the most of a component that a cache holds.
+/// How many nodes apart the stages of [`Condensed::fetch_ahead`] are.
 const FETCH_STAGE: usize = 6;
+/// About how many members of a component fit the cache.
 const FETCHED_MEMBERS: usize = 1 << 12;
 
 /// The paths from the initial marking, and for k = 1 the ways to close one on it.
@@ -28,12 +29,13 @@ pub(super) struct Condensed<'a> {
     pub graph: &'a Graph,
     pub components: Components,
     members: Graph,
-    /// Each node's place among the members of its component.
-    places: Vec<Node>,
+    /// Each node's position among the members of its component.
+    positions: Vec<Node>,
 }
 
-/// One component of more than one node. Its members go by their places, in ascending order.
-pub(super) struct Part<'a> {
+/// A strongly connected component. Its methods name a member by its position in `members`, which
+/// is in ascending order.
+pub(super) struct Scc<'a> {
     whole: &'a Condensed<'a>,
     component: Node,
     pub members: &'a [Node],
@@ -44,31 +46,26 @@ pub(super) struct Part<'a> {
 
 impl<'a> Condensed<'a> {
     pub fn new(graph: &'a Graph, components: Components) -> Self {
-        let (members, mut places) = (components.members(), vec![0; graph.node_count()]);
+        let members = components.members();
+        let mut positions = vec![0; graph.node_count()];
         for component in members.nodes() {
             let row = members.successors(component).iter().zip(0..);
-            row.for_each(|(&node, place)| places[node as usize] = place);
+            row.for_each(|(&node, position)| positions[node as usize] = position);
         }
-        Self { graph, components, members, places }
+        Self { graph, components, members, positions }
     }
 
     /// The components of more than one node, in topological order.
-    pub fn parts(&self, k: u32) -> impl Iterator<Item = Part<'_>> {
-        self.members.nodes().map(move |of| self.part(of, k)).filter(|part| part.len() > 1)
+    pub fn sccs(&self, k: u32) -> impl Iterator<Item = Scc<'_>> {
+        self.members.nodes().map(move |of| self.scc(of, k)).filter(|scc| scc.len() > 1)
     }
 
-    fn part(&self, component: Node, k: u32) -> Part<'_> {
-        Part {
-            whole: self,
-            component,
-            members: self.members.successors(component),
-            k,
-            inside: None,
-        }
+    fn scc(&self, component: Node, k: u32) -> Scc<'_> {
+        Scc { whole: self, component, members: self.members.successors(component), k, inside: None }
     }
 
-    /// Asks for what [`flow`](Self::flow) will read of the nodes that follow this component.
-    /// Topological order jumps about the graph, and each stage needs what the one before asked for.
+    /// Prefetches what [`flow`](Self::flow) will read of the nodes that follow this component.
+    /// Topological order jumps about the graph, and each stage needs what the one before fetched.
     #[inline]
     fn fetch_ahead<W>(&self, component: Node, inflow: &[W]) {
         let ahead = |at: usize, stages: usize| {
@@ -82,20 +79,20 @@ impl<'a> Condensed<'a> {
                 prefetch(inflow, node as usize);
             }
             prefetch(inflow, ahead(at, 1) as usize);
-            prefetch(&self.places, ahead(at, 1) as usize);
+            prefetch(&self.positions, ahead(at, 1) as usize);
         }
     }
 
-    /// Weighs the paths that hold each node at most `k` times.
+    /// The total weight of the paths that hold each node at most `k` times.
     ///
     /// `cross` maps the paths that enter a component at each member to those that end at each. It
-    /// may move weight between members that have the same [`Part::classes`].
+    /// may move weight between members that have the same [`Scc::classes`].
     pub fn flow<W: Weight>(
         &self,
         k: u32,
         one: &W,
         budget: &mut Budget<'_>,
-        mut cross: impl FnMut(&Part<'_>, Vec<W>, &mut Budget<'_>) -> Result<Vec<W>, Halt>,
+        mut cross: impl FnMut(&Scc<'_>, Vec<W>, &mut Budget<'_>) -> Result<Vec<W>, Halt>,
     ) -> Result<Totals<W>, Halt> {
         let mut linear = Budget::unlimited(budget.limits);
         budget.limits.reserve((2 * size_of::<W>() * self.graph.node_count()) as u64)?;
@@ -104,7 +101,7 @@ impl<'a> Condensed<'a> {
         inflow[0] = one.clone();
         let mut totals = Totals::<W>::default();
         let mut leave = |node: Node, mut here: W, inflow: &mut [W], budget: &mut Budget<'_>| {
-            // One number for each node is a linear pass, but one for each length as well is not.
+            // Adding one number per arc is a linear pass, and free. The other terms of a series are not.
             let additions = 1 + self.graph.arcs(node).len() as u64;
             budget.spend(here.surplus() * additions)?;
             totals.paths.add(&here);
@@ -125,17 +122,17 @@ impl<'a> Condensed<'a> {
         };
         for component in self.members.nodes() {
             self.fetch_ahead(component, &inflow);
-            let part = self.part(component, k);
-            if let &[node] = part.members {
+            let scc = self.scc(component, k);
+            if let &[node] = scc.members {
                 let here = take(&mut inflow[node as usize]);
                 let loops = k > 1 && self.graph.successors(node).contains(&node);
                 leave(node, if loops { here.times(&stays) } else { here }, &mut inflow, budget)?;
                 continue;
             }
-            let entering = part.members.iter().map(|&node| take(&mut inflow[node as usize]));
+            let entering = scc.members.iter().map(|&node| take(&mut inflow[node as usize]));
             let entering: Vec<W> = entering.collect();
             if !entering.iter().all(W::is_zero) {
-                for (&node, here) in part.members.iter().zip(cross(&part, entering, budget)?) {
+                for (&node, here) in scc.members.iter().zip(cross(&scc, entering, budget)?) {
                     leave(node, here, &mut inflow, budget)?;
                 }
             }
@@ -144,7 +141,7 @@ impl<'a> Condensed<'a> {
     }
 }
 
-impl Part<'_> {
+impl Scc<'_> {
     pub fn len(&self) -> usize {
         self.members.len()
     }
@@ -158,7 +155,7 @@ impl Part<'_> {
         (0..self.len()).map(|member| self.degree(member)).sum()
     }
 
-    /// Visits each member that follows `member`. A self-loop is of no use for k = 1.
+    /// Visits each successor of `member` in this component. For k = 1 a self-loop is left out.
     #[inline]
     pub fn each_inside(&self, member: usize, mut visit: impl FnMut(usize)) {
         if let Some(inside) = &self.inside {
@@ -167,7 +164,7 @@ impl Part<'_> {
         let node = self.members[member];
         self.whole.graph.for_each_distinct(node, |next| {
             if self.whole.components.of(next) == self.component && (self.k > 1 || next != node) {
-                visit(self.whole.places[next as usize] as usize);
+                visit(self.whole.positions[next as usize] as usize);
             }
         });
     }
@@ -179,8 +176,8 @@ impl Part<'_> {
 
     /// The arcs between members, with each row in the order that `arrange` leaves it in.
     fn to_graph(&self, arrange: impl Fn(&mut [Node])) -> Graph {
-        let (mut offsets, mut targets) =
-            (Vec::with_capacity(self.len() + 1), Vec::with_capacity(self.arc_count() as usize));
+        let mut offsets = Vec::with_capacity(self.len() + 1);
+        let mut targets = Vec::with_capacity(self.arc_count() as usize);
         offsets.push(0);
         for member in 0..self.len() {
             self.each_inside(member, |next| targets.push(next as Node));
@@ -190,8 +187,9 @@ impl Part<'_> {
         Graph::new(offsets, targets)
     }
 
-    /// The members in depth-first postorder from `root`. `proceed` hears of each member, and again
-    /// with the target of each of its arcs backwards. The result is `None` as soon as it says no.
+    /// The members in depth-first postorder from `root`. It calls `proceed(member, None)` on
+    /// entering a member, and `proceed(member, Some(target))` for each back arc. The result is
+    /// `None` as soon as one of these calls returns false.
     pub fn postorder<E>(
         &self,
         root: usize,
@@ -199,7 +197,9 @@ impl Part<'_> {
     ) -> Result<Option<Vec<usize>>, E> {
         const OPEN: u8 = 1;
         const DONE: u8 = 2;
-        let (mut marks, mut stack, mut order) = (vec![0; self.len()], vec![root], Vec::new());
+        let mut marks = vec![0; self.len()];
+        let mut stack = vec![root];
+        let mut order = Vec::new();
         while let Some(&member) = stack.last() {
             if marks[member] != 0 {
                 if std::mem::replace(&mut marks[member], DONE) == OPEN {
@@ -227,16 +227,17 @@ impl Part<'_> {
         self.to_graph(<[Node]>::sort_unstable)
     }
 
-    /// For each member, the first one at which a path may end to the same effect: neither has an
-    /// arc to another component, and both or neither close a lap.
+    /// For each member, the first member of its class. Paths that end in one class can be added up,
+    /// since they go on alike: no member of it has an arc to another component, and all or none
+    /// close a lap. A member with an arc to another component is a class by itself.
     pub fn classes(&self) -> Vec<Node> {
         let mut firsts = [None; 2];
-        let class = |(&node, place): (&Node, Node)| {
+        let class = |(&node, position): (&Node, Node)| {
             let row = self.whole.graph.successors(node);
             if row.iter().any(|&next| self.whole.components.of(next) > self.component) {
-                return place;
+                return position;
             }
-            *firsts[usize::from(self.k == 1 && row.contains(&0))].get_or_insert(place)
+            *firsts[usize::from(self.k == 1 && row.contains(&0))].get_or_insert(position)
         };
         self.members.iter().zip(0..).map(class).collect()
     }

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::budget::{Budget, Halt};
-use super::condensed::{Part, Totals};
+use super::condensed::{Scc, Totals};
 use super::steps::Steps;
 use super::weight::{Weight, geometric};
 use crate::graph::{Components, Graph, Node};
@@ -40,7 +40,8 @@ pub(crate) fn applies(graph: &Graph, limits: &Limits) -> Result<bool, Stop> {
 
 /// The most steps of a path that holds each node at most `k` times, given the same order as [`laps`].
 pub(super) fn longest(graph: &Graph, order: &[Node], k: u32) -> u64 {
-    let (mut steps, mut last) = (vec![0u32; order.len()], 0);
+    let mut steps = vec![0u32; order.len()];
+    let mut last = 0;
     for &node in order {
         let here = if node == 0 { 0 } else { steps[node as usize] };
         last = last.max(here);
@@ -55,8 +56,8 @@ pub(super) fn longest(graph: &Graph, order: &[Node], k: u32) -> u64 {
 
 /// The loop-free paths and the laps, given an order in which only the arcs to node 0 lead back.
 ///
-/// A node's weight is dropped once it is passed on, so only those of one cut are alive. One number
-/// for each node is a linear pass, so the budget pays only for more.
+/// A node's weight is dropped once it is passed on, so only those of one cut are alive. With plain
+/// numbers this is a linear pass and costs no budget: only [`Weight::surplus`] is charged.
 pub(super) fn laps<W: Weight>(
     steps: Steps<'_>,
     order: &[Node],
@@ -66,10 +67,11 @@ pub(super) fn laps<W: Weight>(
     budget.limits.reserve((size_of::<W>() * order.len()) as u64)?;
     let mut ends: Vec<W> = order.par_iter().map(|_| W::default()).collect();
     ends[0] = one.clone();
-    let (mut paths, mut linear) = (W::default(), Budget::unlimited(budget.limits));
+    let mut paths = W::default();
+    let mut linear = Budget::unlimited(budget.limits);
     for &node in order {
-        let (mut here, additions) =
-            (take(&mut ends[node as usize]), 1 + steps.graph.arcs(node).len() as u64);
+        let mut here = take(&mut ends[node as usize]);
+        let additions = 1 + steps.graph.arcs(node).len() as u64;
         budget.spend(here.surplus() * additions)?;
         linear.spend(here.cost() * additions)?;
         paths.add(&here);
@@ -79,33 +81,34 @@ pub(super) fn laps<W: Weight>(
     Ok(Totals { paths, laps: take(&mut ends[0]) })
 }
 
-/// Crosses a component by the closed form, if each of its entries lies on all its cycles.
+/// The paths that end at each member, given the `inflow` that enters at each. `None` unless every
+/// member with inflow lies on all the cycles of the component.
 pub(super) fn cross<W: Weight>(
-    part: &Part<'_>,
+    scc: &Scc<'_>,
     inflow: &[W],
     one: &W,
     budget: &mut Budget<'_>,
 ) -> Result<Option<Vec<W>>, Halt> {
     let mut sums = Vec::new();
     for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
-        budget.spend(50 + part.len() as u64 / 8)?;
-        let order = part.postorder(entry, |member, back| match back {
-            None => budget.spend(15 * part.degree(member)).map(|()| true),
+        budget.spend(50 + scc.len() as u64 / 8)?;
+        let order = scc.postorder(entry, |member, back| match back {
+            None => budget.spend(15 * scc.degree(member)).map(|()| true),
             Some(target) => Ok(target == entry),
         })?;
         let Some(order) = order else { return Ok(None) };
-        let mut ends = vec![W::default(); part.len()];
+        let mut ends = vec![W::default(); scc.len()];
         ends[entry] = one.clone();
         let mut laps = W::default();
         for &member in order.iter().rev() {
             let here = ends[member].clone().stepped();
-            budget.spend((10 + here.cost()) * part.degree(member))?;
-            part.each_inside(member, |next| {
+            budget.spend((10 + here.cost()) * scc.degree(member))?;
+            scc.each_inside(member, |next| {
                 if next == entry { laps.add(&here) } else { ends[next].add(&here) }
             });
         }
-        let before = weight.times(&geometric(&laps, part.k, one, budget)?);
-        sums.resize(part.len(), W::default());
+        let before = weight.times(&geometric(&laps, scc.k, one, budget)?);
+        sums.resize(scc.len(), W::default());
         for (sum, last) in sums.iter_mut().zip(ends) {
             budget.spend(before.product_cost(&last))?;
             sum.add_product(&before, &last);
@@ -114,15 +117,16 @@ pub(super) fn cross<W: Weight>(
     Ok(Some(sums))
 }
 
-/// Whether two short walks show that no member lies on every cycle.
-pub(super) fn has_disjoint_cycles(part: &Part<'_>) -> bool {
+/// Whether a few short walks find two cycles that share no member. Then none lies on every cycle.
+pub(super) fn has_disjoint_cycles(scc: &Scc<'_>) -> bool {
     // Walks by the lowest successors that are not in `avoided`, until a member repeats.
     let cycle = |mut member: usize, avoided: &HashSet<usize>| {
-        let (mut walk, mut seen) = (Vec::new(), HashSet::new());
+        let mut walk = Vec::new();
+        let mut seen = HashSet::new();
         while seen.insert(member) {
             walk.push(member);
             let mut lowest = None::<usize>;
-            part.each_inside(member, |next| {
+            scc.each_inside(member, |next| {
                 if !avoided.contains(&next) && lowest.is_none_or(|lowest| next < lowest) {
                     lowest = Some(next);
                 }
@@ -131,7 +135,7 @@ pub(super) fn has_disjoint_cycles(part: &Part<'_>) -> bool {
         }
         Some(walk.into_iter().skip_while(|&each| each != member).collect::<HashSet<_>>())
     };
-    let mut starts = (1..16).map(|sixteenth| part.len() * sixteenth / 16);
+    let mut starts = (1..16).map(|sixteenth| scc.len() * sixteenth / 16);
     let first = starts.find_map(|start| cycle(start, &HashSet::new()));
     first.is_some_and(|first| starts.any(|start| cycle(start, &first).is_some()))
 }

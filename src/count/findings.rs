@@ -6,15 +6,31 @@
 
 use num_bigint::BigUint;
 
-use super::bounds::{Bounds, Enclosure, log_sum};
+use super::bounds::{Bounds, log_sum};
+use super::condensed::Totals;
+use super::method::{Method, joined_names};
+use super::weight::Exact;
 use super::{Answer, Count, Criterion, Estimate, Obstacle, Size, log10};
 
-const SUBSUMPTION: &str = "subsumption";
+/// How often a path may hold one marking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Visits {
+    /// The loop-free paths.
+    One,
+    /// The paths of `all-paths-k-markings`.
+    K,
+}
+
+#[derive(Clone)]
+struct ExactCount {
+    count: BigUint,
+    methods: Vec<Method>,
+}
 
 /// What is known of one number.
 #[derive(Clone)]
 pub(super) struct Finding {
-    exact: Option<(BigUint, String)>,
+    exact: Option<ExactCount>,
     pub bounds: Bounds,
     pub obstacle: Option<Obstacle>,
     pub estimate: Option<Estimate>,
@@ -23,9 +39,14 @@ pub(super) struct Finding {
 impl Finding {
     const NONE: Self = Self { exact: None, bounds: Bounds::NONE, obstacle: None, estimate: None };
 
-    pub fn settle(&mut self, count: BigUint, method: &str) {
+    /// Records the exact count, in place of all that was known.
+    pub fn settle(&mut self, count: BigUint, methods: &[Method]) {
         let bounds = Bounds::exactly(&count);
-        *self = Self { exact: Some((count, method.to_owned())), bounds, ..Self::NONE };
+        *self = Self {
+            exact: Some(ExactCount { count, methods: methods.to_vec() }),
+            bounds,
+            ..Self::NONE
+        };
     }
 
     pub fn is_exact(&self) -> bool {
@@ -36,99 +57,121 @@ impl Finding {
 #[derive(Clone)]
 pub(super) struct Findings {
     /// The loop-free paths.
-    pub once: Finding,
+    pub loop_free: Finding,
     /// The ways to close a loop-free path on the initial marking.
     pub laps: Finding,
     /// The paths that hold each marking at most k times.
-    pub often: Finding,
+    pub k_visits: Finding,
+    /// The paths with no limit on visits.
     pub all: Finding,
+    /// Whether `all` is proved infinite.
     pub infinite: bool,
-    /// A number of loop-free paths that there are for certain.
+    /// The number of markings: each ends a loop-free path.
     at_least: BigUint,
     k: u32,
-    /// Whether the length of paths is bounded.
-    short: bool,
+    has_max_length: bool,
 }
 
 impl Findings {
+    /// What the numbers of markings and arcs alone tell.
     pub fn of_size(size: &Size, k: u32, max_length: Option<u64>) -> Self {
-        const METHOD: &str = "size of the graph";
         let at_least = size.markings.clone();
-        let (mut once, mut often, mut all) = (Finding::NONE, Finding::NONE, Finding::NONE);
-        once.bounds.raise(log10(&at_least), METHOD);
-        // A path is told by its choice at each visit: a successor, or to stop. The product of the
-        // choices is greatest where all markings have equally many.
+        let mut loop_free = Finding::NONE;
+        let mut k_visits = Finding::NONE;
+        let mut all = Finding::NONE;
+        loop_free.bounds.raise(log10(&at_least), Method::GraphSize);
+        // A path is determined by its choice at each visit: a successor, or to stop. The product of
+        // the choices is greatest where all markings have equally many.
         let markings = 10f64.powf(log10(&size.markings));
         let choices = log10(&(&size.arcs + &size.markings)) - log10(&size.markings) + 1e-12;
         let degree = size.max_out_degree.map_or_else(|| log10(&size.arcs), |d| (d as f64).log10());
         let walks = |length: f64| (length + 1.0).log10() + length * degree.max(0.0);
-        for (finding, k) in [(&mut once, 1.0), (&mut often, f64::from(k))] {
-            finding.bounds.cap((k * markings * choices).min(walks(k * markings - 1.0)), METHOD);
+        for (finding, k) in [(&mut loop_free, 1.0), (&mut k_visits, f64::from(k))] {
+            finding
+                .bounds
+                .cap((k * markings * choices).min(walks(k * markings - 1.0)), Method::GraphSize);
         }
         if let Some(length) = max_length {
-            all.bounds.cap(walks(length as f64), METHOD);
+            all.bounds.cap(walks(length as f64), Method::GraphSize);
         }
-        let (infinite, short) = (size.cyclic && max_length.is_none(), max_length.is_some());
-        Self { once, laps: Finding::NONE, often, all, infinite, at_least, k, short }
+        let infinite = size.cyclic && max_length.is_none();
+        let has_max_length = max_length.is_some();
+        Self {
+            loop_free,
+            laps: Finding::NONE,
+            k_visits,
+            all,
+            infinite,
+            at_least,
+            k,
+            has_max_length,
+        }
     }
 
-    /// Takes in the bounds for one visit to each marking, or else for k.
-    pub fn enclose(&mut self, once: bool, enclosure: &Enclosure) {
-        if once {
-            self.once.bounds.meet(enclosure.paths);
-            self.laps.bounds.meet(enclosure.laps);
-        } else {
-            self.often.bounds.meet(enclosure.paths);
+    pub fn paths(&mut self, visits: Visits) -> &mut Finding {
+        match visits {
+            Visits::One => &mut self.loop_free,
+            Visits::K => &mut self.k_visits,
         }
     }
 
-    /// Takes in that the graph has no cycle, so that every path is loop-free.
-    pub fn share_all_paths(&mut self) {
-        self.laps.settle(BigUint::ZERO, SUBSUMPTION);
-        for finding in [&mut self.once, &mut self.often] {
+    /// Records what an exact method has counted. Its laps are complete only with one visit.
+    pub fn settle<W: Exact>(&mut self, visits: Visits, totals: &Totals<W>, methods: &[Method]) {
+        self.paths(visits).settle(totals.paths.total(), methods);
+        if visits == Visits::One {
+            self.laps.settle(totals.laps.total(), methods);
+        }
+    }
+
+    /// The graph has no cycle, so what is known of `all` holds of the other path criteria too.
+    pub fn note_acyclic(&mut self) {
+        self.laps.settle(BigUint::ZERO, &[Method::Subsumption]);
+        for finding in [&mut self.loop_free, &mut self.k_visits] {
             match &self.all.exact {
-                Some((count, method)) => finding.settle(count.clone(), method),
+                Some(all) => finding.settle(all.count.clone(), &all.methods),
                 None => finding.bounds.meet(self.all.bounds),
             }
         }
     }
 
     pub fn answers(self, wanted: &[Criterion]) -> Vec<Answer> {
-        let Self { once, laps, often, all, infinite, at_least, k, short } = self;
-        let mut simple = once.clone();
-        if let (Some((paths, method)), Some((laps, _))) = (&once.exact, &laps.exact) {
-            simple.settle(paths + laps, method);
+        let Self { loop_free, laps, k_visits, all, infinite, at_least, k, has_max_length } = self;
+        let mut simple = loop_free.clone();
+        if let (Some(paths), Some(laps)) = (&loop_free.exact, &laps.exact) {
+            simple.settle(&paths.count + &laps.count, &paths.methods);
         } else {
             // A loop-free path closes in at most one way.
-            let most = laps.bounds.upper.0.min(once.bounds.upper.0);
-            simple.bounds.lower.0 = log_sum(once.bounds.lower.0, laps.bounds.lower.0);
-            simple.bounds.upper.0 = log_sum(once.bounds.upper.0, most);
+            let most = laps.bounds.upper.log10.min(loop_free.bounds.upper.log10);
+            simple.bounds.lower.log10 =
+                log_sum(loop_free.bounds.lower.log10, laps.bounds.lower.log10);
+            simple.bounds.upper.log10 = log_sum(loop_free.bounds.upper.log10, most);
         }
-        let mut often = if k == 1 { once.clone() } else { often };
-        if !short && laps.bounds.lower.0 >= 0.0 {
+        let mut k_visits = if k == 1 { loop_free.clone() } else { k_visits };
+        if !has_max_length && laps.bounds.lower.log10 >= 0.0 {
             // Any k - 1 laps may come before any loop-free path.
-            let laps = f64::from(k - 1) * laps.bounds.lower.0;
-            often.bounds.raise(once.bounds.lower.0 + laps, "repeated laps");
+            let laps = f64::from(k - 1) * laps.bounds.lower.log10;
+            k_visits.bounds.raise(loop_free.bounds.lower.log10 + laps, Method::RepeatedLaps);
         }
-        let mut chain = [once, simple, often, all];
+        let mut chain = [loop_free, simple, k_visits, all];
+        // Each count is at most the next. With k = 1, the paths with k visits are the loop-free ones.
         let order = if k == 1 { [0, 2, 1, 3] } else { [0, 1, 2, 3] };
         for &[less, more] in order.array_windows() {
-            let lower = chain[less].bounds.lower.0;
-            chain[more].bounds.raise(lower, SUBSUMPTION);
+            let lower = chain[less].bounds.lower.log10;
+            chain[more].bounds.raise(lower, Method::Subsumption);
         }
         for &[less, more] in order.array_windows().rev() {
-            let upper = chain[more].bounds.upper.0;
-            chain[less].bounds.cap(upper, SUBSUMPTION);
+            let upper = chain[more].bounds.upper.log10;
+            chain[less].bounds.cap(upper, Method::Subsumption);
         }
         let answer = |(&criterion, finding): (&Criterion, Finding)| {
             let Finding { exact, bounds, obstacle, estimate } = finding;
             let (count, method) = match exact {
-                Some((count, method)) => (Count::Exact(count), method),
+                Some(exact) => (Count::Exact(exact.count), joined_names(&exact.methods)),
                 None if criterion == Criterion::Paths && infinite => {
-                    (Count::Infinite, "cycle".into())
+                    (Count::Infinite, Method::Cycle.name().into())
                 }
-                None if bounds.upper.0 < 1e300 => (bounds.count(), bounds.method()),
-                None => (Count::AtLeast(at_least.clone()), "size of the graph".into()),
+                None if bounds.upper.log10 < 1e300 => (bounds.count(), bounds.method()),
+                None => (Count::AtLeast(at_least.clone()), Method::GraphSize.name().into()),
             };
             Answer { criterion, count, method, obstacle, estimate }
         };

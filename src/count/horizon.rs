@@ -9,14 +9,15 @@ use smallvec::SmallVec;
 
 use super::budget::{Budget, Halt};
 use super::condensed::Totals;
-use super::weight::{Tally, Weight};
+use super::weight::{Natural, Weight};
 use crate::graph::{Graph, Node, ShortestPaths};
 
-/// Markings with their visits, in the order of the markings.
-type Visits = SmallVec<[(Node, u32); 4]>;
+/// `(marking, visits so far)`, sorted by marking.
+type VisitList = SmallVec<[(Node, u32); 4]>;
 
-/// The steps back to one marking from those that a path can be at after it.
+/// How soon a path can come back to one marking.
 struct Returns {
+    /// The distance to it from each marking that is near enough to matter.
     from: HashMap<Node, u64>,
     shortest_cycle: u64,
 }
@@ -29,24 +30,25 @@ pub(super) struct Horizon<'a> {
     returns: HashMap<Node, Returns>,
     k: u32,
     max_length: u64,
-    layer: HashMap<(Node, Visits), Tally>,
+    /// The longest paths so far, by their last marking and the visits that still matter.
+    layer: HashMap<(Node, VisitList), Natural>,
     /// The length of the paths in `layer`.
     pub length: u64,
     /// The paths and laps of at most that length.
-    pub totals: Totals<Tally>,
+    pub totals: Totals<Natural>,
 }
 
 impl<'a> Horizon<'a> {
     pub fn new(graph: &'a Graph, depths: &'a ShortestPaths, k: u32, max_length: u64) -> Self {
-        let layer = HashMap::from([((0, Visits::from_slice(&[(0, 1)])), Tally::ONE)]);
-        let totals = Totals { paths: Tally::ONE, laps: Tally::default() };
+        let layer = HashMap::from([((0, VisitList::from_slice(&[(0, 1)])), Natural::ONE)]);
+        let totals = Totals { paths: Natural::ONE, laps: Natural::default() };
         let returns = HashMap::new();
         Self { graph, reversed: None, depths, returns, k, max_length, layer, length: 0, totals }
     }
 
     /// The longest paths so far, by the marking at which they end.
-    pub fn ends(&self) -> Vec<(Node, Tally)> {
-        let mut ends = std::collections::BTreeMap::<Node, Tally>::new();
+    pub fn ends(&self) -> Vec<(Node, Natural)> {
+        let mut ends = std::collections::BTreeMap::<Node, Natural>::new();
         self.layer.iter().for_each(|((node, _), paths)| ends.entry(*node).or_default().add(paths));
         ends.into_iter().collect()
     }
@@ -58,28 +60,31 @@ impl<'a> Horizon<'a> {
         Ok(())
     }
 
-    /// Makes the paths one step longer, or leaves them as they were. The work is paid in advance
+    /// Makes the paths one step longer. On an error it changes nothing. The work is paid in advance
     /// and in the order of the markings, so that it does not depend on the order of a hash table.
     fn advance(&mut self, budget: &mut Budget<'_>) -> Result<(), Halt> {
         let graph = self.graph;
-        let work = |((node, visits), paths): (&(Node, Visits), &Tally)| {
+        let work = |((node, visits), paths): (&(Node, VisitList), &Natural)| {
             graph.arcs(*node).len() as u64 * (120 + 20 * visits.len() as u64 + paths.cost())
         };
         budget.spend(self.layer.iter().map(work).sum())?;
-        let (left, mut pacer) = (self.max_length - self.length - 1, budget.limits.pacer());
+        let left = self.max_length - self.length - 1;
+        let mut pacer = budget.limits.pacer();
         let mut needed: Vec<Node> = self.layer.keys().map(|(node, _)| *node).collect();
         needed.sort_unstable();
         needed.dedup();
-        needed.into_iter().try_for_each(|node| self.measure(node, budget))?;
-        let (mut layer, mut totals) = (HashMap::<_, Tally>::new(), self.totals.clone());
+        needed.into_iter().try_for_each(|node| self.find_returns(node, budget))?;
+        let mut layer = HashMap::<_, Natural>::new();
+        let mut totals = self.totals.clone();
         for ((node, visits), paths) in &self.layer {
             pacer.spend(graph.arcs(*node).len() as u64)?;
             graph.for_each_distinct(*node, |next| {
                 if next == 0 {
                     totals.laps.add(paths);
                 }
-                let place = visits.partition_point(|visit| visit.0 < next);
-                let before = visits.get(place).filter(|visit| visit.0 == next).map_or(0, |v| v.1);
+                let position = visits.partition_point(|visit| visit.0 < next);
+                let before =
+                    visits.get(position).filter(|visit| visit.0 == next).map_or(0, |v| v.1);
                 if before == self.k {
                     return;
                 }
@@ -91,7 +96,7 @@ impl<'a> Horizon<'a> {
                         && laps < left
                         && returns.from.get(&next).is_some_and(|back| back + laps <= left)
                 };
-                let mut kept: Visits = visits.iter().filter(matters).copied().collect();
+                let mut kept: VisitList = visits.iter().filter(matters).copied().collect();
                 kept.insert(kept.partition_point(|visit| visit.0 < next), (next, before + 1));
                 layer.entry((next, kept)).or_default().add(paths);
             });
@@ -100,8 +105,9 @@ impl<'a> Horizon<'a> {
         Ok(())
     }
 
-    /// Searches backwards from `node`, among the markings that leave enough steps to come back.
-    fn measure(&mut self, node: Node, budget: &mut Budget<'_>) -> Result<(), Halt> {
+    /// Finds the [`Returns`] of `node` by a search backwards from it. A marking is left out if a
+    /// path cannot both reach it and come back from it within the length.
+    fn find_returns(&mut self, node: Node, budget: &mut Budget<'_>) -> Result<(), Halt> {
         if self.returns.contains_key(&node) {
             return Ok(());
         }

@@ -18,6 +18,7 @@ use crate::graph::Graph;
 /// A set of the nodes of a component.
 pub(super) type Set = u64;
 
+/// The nodes of a set, in ascending order.
 pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let first = (set != 0).then(|| set.trailing_zeros() as usize)?;
@@ -26,37 +27,39 @@ pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The place of `node` among the members of `set`.
+/// The position of `node` among the members of `set`.
 fn rank(set: Set, node: usize) -> usize {
     (set & ((1 << node) - 1)).count_ones() as usize
 }
 
-/// The visits that remain, in binary: a set for each digit, from the lowest.
-type Visits = SmallVec<[Set; 2]>;
+/// The visits that remain to each node, in binary: set `i` has the nodes whose number has bit `i`.
+type VisitsLeft = SmallVec<[Set; 2]>;
 
+/// The nodes that have a visit left.
 fn support(visits: &[Set]) -> Set {
     visits.iter().fold(0, |all, digit| all | digit)
 }
 
-/// The recursion is as deep as a path is long.
+/// The most for `nodes · k`. The recursion is as deep as a path is long, so this bounds the stack.
 const MAX_VISITS: u64 = 512;
 
 pub(super) struct Memo<W> {
-    rules: Rules<W>,
+    component: Component<W>,
     table: Table<W>,
 }
 
-struct Rules<W> {
+/// What does not change while the table fills.
+struct Component<W> {
     successors: Vec<Set>,
     predecessors: Vec<Set>,
     symmetries: Option<Symmetries>,
-    all_visits: Visits,
+    all_visits: VisitsLeft,
     one: W,
 }
 
 struct Table<W> {
     /// Where in `rows` each state's row starts.
-    states: HashMap<(u8, Visits), usize, ahash::RandomState>,
+    states: HashMap<(u8, VisitsLeft), usize, ahash::RandomState>,
     rows: Vec<W>,
 }
 
@@ -71,37 +74,40 @@ impl<W: Weight> Memo<W> {
             graph.nodes().map(set).collect()
         };
         let all = Set::MAX >> (Set::BITS as usize - shape.node_count());
-        let rules = Rules {
+        let component = Component {
             successors: sets(shape),
             predecessors: sets(&shape.reversed()),
             symmetries: None,
             all_visits: (0..=k.ilog2()).map(|digit| all * Set::from(k >> digit & 1)).collect(),
             one: one.clone(),
         };
-        Self { rules, table: Table { states: HashMap::default(), rows: Vec::new() } }
+        Self { component, table: Table { states: HashMap::default(), rows: Vec::new() } }
     }
 
     /// Lets states that an automorphism maps to each other share a row.
     pub fn use_symmetries(&mut self) {
-        self.rules.symmetries = Symmetries::find(&self.rules.successors, &self.rules.predecessors);
+        self.component.symmetries =
+            Symmetries::find(&self.component.successors, &self.component.predecessors);
     }
 
     /// The paths that end at each node. What was finished is kept for a call with a new budget.
     pub fn cross(&mut self, inflow: &[W], budget: &mut Budget<'_>) -> Result<Vec<W>, Halt> {
-        let (mut ends, visits) = (vec![W::default(); inflow.len()], &self.rules.all_visits);
+        let mut ends = vec![W::default(); inflow.len()];
+        let visits = &self.component.all_visits;
         for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
-            self.rules.spread(&mut self.table, (entry, visits), weight, &mut ends, budget)?;
+            self.component.add_row(&mut self.table, entry, visits, weight, &mut ends, budget)?;
         }
         Ok(ends)
     }
 }
 
-impl<W: Weight> Rules<W> {
+impl<W: Weight> Component<W> {
     /// Adds `weight` times the row of a state to `ends`.
-    fn spread(
+    fn add_row(
         &self,
         table: &mut Table<W>,
-        (entry, visits): (usize, &Visits),
+        entry: usize,
+        visits: &VisitsLeft,
         weight: &W,
         ends: &mut [W],
         budget: &mut Budget<'_>,
@@ -126,9 +132,9 @@ impl<W: Weight> Rules<W> {
         let lookup = if table.states.len() < 1 << 14 { 40 } else { 250 };
         budget
             .spend(work + lookup + row.len() as u64 * weight.product_cost(&row[row.len() / 2]))?;
-        for (place, node) in members(support(visits)).enumerate() {
-            let place = map.map_or(place, |map| rank(nodes, map.image[node].into()));
-            ends[node].add_product(weight, &row[place]);
+        for (position, node) in members(support(visits)).enumerate() {
+            let position = map.map_or(position, |map| rank(nodes, map.image[node].into()));
+            ends[node].add_product(weight, &row[position]);
         }
         Ok(())
     }
@@ -137,14 +143,14 @@ impl<W: Weight> Rules<W> {
     fn canonical(
         &self,
         entry: usize,
-        visits: &Visits,
-    ) -> ((u8, Visits), Option<&Automorphism>, u64) {
+        visits: &VisitsLeft,
+    ) -> ((u8, VisitsLeft), Option<&Automorphism>, u64) {
         let Some(symmetries) = &self.symmetries else {
             return ((entry as u8, visits.clone()), None, 0);
         };
         let candidates = symmetries.lowering(entry);
         let work = (candidates.len() * (8 + self.successors.len() / 4)) as u64;
-        let (mut best, mut map): (Visits, _) = (smallvec![Set::MAX; visits.len()], None);
+        let (mut best, mut map): (VisitsLeft, _) = (smallvec![Set::MAX; visits.len()], None);
         for candidate in candidates {
             let image = visits.iter().map(|&digit| candidate.apply(digit));
             if map.is_none() || image.clone().lt(best.iter().copied()) {
@@ -159,9 +165,10 @@ impl<W: Weight> Rules<W> {
         &self,
         table: &mut Table<W>,
         entry: usize,
-        mut visits: Visits,
+        mut visits: VisitsLeft,
         budget: &mut Budget<'_>,
     ) -> Result<Vec<W>, Halt> {
+        // Takes one visit from `entry`, by subtraction in binary.
         let mut borrow = 1 << entry;
         for digit in &mut visits {
             *digit ^= borrow;
@@ -169,7 +176,8 @@ impl<W: Weight> Rules<W> {
         }
         let (parts, usable) = self.condense(entry, &visits, budget)?;
         let mut ends = vec![W::default(); self.successors.len()];
-        let (mut inflow, first_step) = (ends.clone(), self.one.clone().stepped());
+        let mut inflow = ends.clone();
+        let first_step = self.one.clone().stepped();
         for next in members(self.successors[entry] & support(&visits)) {
             inflow[next] = first_step.clone();
         }
@@ -180,7 +188,7 @@ impl<W: Weight> Rules<W> {
             } else {
                 let inside = visits.iter().map(|digit| digit & part).collect();
                 for node in members(part).filter(|&node| !inflow[node].is_zero()) {
-                    self.spread(table, (node, &inside), &inflow[node], &mut ends, budget)?;
+                    self.add_row(table, node, &inside, &inflow[node], &mut ends, budget)?;
                 }
             }
             for node in members(part).filter(|&node| usable[node] & !part != 0) {
@@ -201,11 +209,13 @@ impl<W: Weight> Rules<W> {
         visits: &[Set],
         budget: &mut Budget<'_>,
     ) -> Result<(Vec<Set>, Vec<Set>), Halt> {
-        let (alive, once) = (support(visits), visits[0] & !support(&visits[1..]));
+        let alive = support(visits);
+        let last_visit = visits[0] & !support(&visits[1..]);
         let starts = self.successors[entry] & alive;
         let (order, reached) = postorder(&self.successors, starts, alive);
         let mut dominators = [Set::MAX; Set::BITS as usize];
-        let (mut changed, mut work) = (true, 250 + 45 * order.len() as u64);
+        let mut changed = true;
+        let mut work = 250 + 45 * order.len() as u64;
         while take(&mut changed) {
             for node in order.iter().rev().map(|&node| usize::from(node)) {
                 let before =
@@ -218,17 +228,20 @@ impl<W: Weight> Rules<W> {
             }
         }
         budget.spend(work)?;
-        let (mut usable, mut sources) = (self.successors.clone(), [0; Set::BITS as usize]);
+        let mut usable = self.successors.clone();
+        let mut sources = [0; Set::BITS as usize];
         members(reached).for_each(|node| sources[node] = self.predecessors[node]);
         for node in members(reached) {
-            let useless = usable[node] & dominators[node] & once;
+            let useless = usable[node] & dominators[node] & last_visit;
             usable[node] &= reached & !useless;
             members(useless).for_each(|next| sources[next] &= !(1 << node));
         }
         // Kosaraju's second pass. The search above used no arc into a dominator, so its order holds.
-        let (mut parts, mut rest) = (Vec::with_capacity(order.len()), reached);
+        let mut parts = Vec::with_capacity(order.len());
+        let mut rest = reached;
         for &root in order.iter().rev() {
-            let (mut part, mut fresh) = (0, rest & 1 << root);
+            let mut part = 0;
+            let mut fresh = rest & 1 << root;
             while fresh != 0 {
                 part |= fresh;
                 rest &= !fresh;
@@ -242,7 +255,9 @@ impl<W: Weight> Rules<W> {
 
 /// The nodes of `within` that `starts` reach, in depth-first postorder and as a set.
 fn postorder(successors: &[Set], starts: Set, within: Set) -> (SmallVec<[u8; 64]>, Set) {
-    let (mut order, mut stack, mut unseen) = (SmallVec::new(), SmallVec::<[u8; 64]>::new(), within);
+    let mut order = SmallVec::new();
+    let mut stack = SmallVec::<[u8; 64]>::new();
+    let mut unseen = within;
     loop {
         let onward = stack.last().map_or(starts, |&top| successors[usize::from(top)]) & unseen;
         if onward != 0 {

@@ -1,8 +1,10 @@
 //! The coverage criteria, and the methods that count paths.
 //!
 //! A path is a sequence of markings from the initial one: parallel arcs make one path, and every
-//! prefix counts. Each count is exact, or lies between two proved bounds. The work spent is counted
-//! in a [`budget`], never timed. `docs/counting.md` says why each method is right.
+//! prefix counts. A *lap* is a path that returns to the initial marking and repeats no other.
+//!
+//! Each count is exact, or lies between two proved bounds. The work spent is counted in a
+//! [`budget`], never timed. `docs/internals.md` says why each method is right.
 
 mod automorphisms;
 mod bounds;
@@ -16,10 +18,11 @@ mod findings;
 mod frontier;
 mod horizon;
 mod memo;
+mod method;
+mod parallel_walks;
 mod race;
 mod steps;
 mod strategy;
-mod sweep;
 #[cfg(test)]
 mod tests;
 mod walks;

@@ -10,41 +10,23 @@ use hashbrown::HashMap;
 use super::Obstacle;
 use super::automorphisms::Symmetries;
 use super::budget::{Budget, Halt};
-use super::condensed::{Condensed, Part, Totals};
+use super::condensed::{Condensed, Scc, Totals};
 use super::feedback;
 use super::frontier::{Frontier, MAX_K, Planner};
 use super::memo::Memo;
+use super::method::Method;
 use super::weight::Weight;
 use crate::graph::{Graph, Node};
 use crate::limits::Stop;
 
-/// The work that the memo has to itself, which is enough for most components.
+/// The work that memoisation gets before the race starts. It is enough for most components.
 const HEAD_START: u64 = 2_000_000;
 
-/// Up to this hardness, minutes of work may be enough for the frontier method.
-const NEAR: f64 = 13.0;
+/// Up to this [`FrontierRunner::hardness`], minutes of work may be enough for the frontier method.
+const HARDNESS_IN_REACH: f64 = 13.0;
 
-/// A way to count exactly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Method {
-    Condensation,
-    Feedback,
-    Memo,
-    Frontier,
-}
-
-impl Method {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Condensation => "condensation",
-            Self::Feedback => "feedback vertex",
-            Self::Memo => "memoisation",
-            Self::Frontier => "frontier",
-        }
-    }
-}
-
-/// Crosses the components of one graph, for one k.
+/// Crosses the components of one graph, for one k. To *cross* a component is to find the paths that
+/// end at each of its members from those that enter at each.
 pub(super) struct Race<W> {
     one: W,
     /// Components of the same shape, which concurrency makes by the thousand, share a memo.
@@ -66,97 +48,106 @@ impl<W: Weight> Race<W> {
         budget: &mut Budget<'_>,
     ) -> Result<Totals<W>, Halt> {
         // A component that cannot be crossed would waste all the work before it.
-        let giant = condensed.parts(k).max_by_key(Part::len).filter(|part| part.len() > 1 << 16);
-        if let Some(part) = giant
-            && !frontier_suits(&part, budget)
-            && feedback::has_disjoint_cycles(&part)
+        let giant = condensed.sccs(k).max_by_key(Scc::len).filter(|scc| scc.len() > 1 << 16);
+        if let Some(scc) = giant
+            && !frontier_suits(&scc, budget)
+            && feedback::has_disjoint_cycles(&scc)
         {
-            self.obstacle = Some(obstacle(&part, false));
+            self.obstacle = Some(obstacle(&scc, false));
             return Err(Halt::Effort);
         }
-        condensed.flow(k, &self.one.clone(), budget, |part, inflow, budget| {
-            let (winner, ends) = self.cross(part, &inflow, budget)?;
+        condensed.flow(k, &self.one.clone(), budget, |scc, inflow, budget| {
+            let (winner, ends) = self.cross(scc, &inflow, budget)?;
             self.winners.insert(winner);
             self.obstacle = None;
             Ok(ends)
         })
     }
 
-    /// The names of the methods that won.
-    pub fn methods(&self) -> String {
-        let names: Vec<_> = self.winners.iter().map(|method| method.name()).collect();
-        if names.is_empty() { Method::Condensation.name().to_owned() } else { names.join(" and ") }
+    /// The methods that won some component. Condensation alone serves where none has a cycle.
+    pub fn winners(&self) -> Vec<Method> {
+        match self.winners.is_empty() {
+            true => vec![Method::Condensation],
+            false => self.winners.iter().copied().collect(),
+        }
     }
 
     /// Crosses a component by the memo alone.
-    pub fn recall(
+    pub fn cross_by_memo(
         &mut self,
-        part: &Part<'_>,
+        scc: &Scc<'_>,
         inflow: &[W],
         budget: &mut Budget<'_>,
     ) -> Result<Vec<W>, Halt> {
-        budget.spend(150 + 15 * part.arc_count())?;
-        let entry = self.memos.entry(part.shape());
-        entry.or_insert_with_key(|shape| Memo::new(shape, part.k, &self.one)).cross(inflow, budget)
+        budget.spend(150 + 15 * scc.arc_count())?;
+        let entry = self.memos.entry(scc.shape());
+        entry.or_insert_with_key(|shape| Memo::new(shape, scc.k, &self.one)).cross(inflow, budget)
     }
 
+    /// Returns the method that finished first, and the paths that end at each member.
     fn cross(
         &mut self,
-        part: &Part<'_>,
+        scc: &Scc<'_>,
         inflow: &[W],
         budget: &mut Budget<'_>,
     ) -> Result<(Method, Vec<W>), Halt> {
-        let small = Memo::<W>::suits(part.len(), part.k);
-        let bits = part.len() as f64 * (f64::from(part.k) + 1.0).log2();
+        let small = Memo::<W>::suits(scc.len(), scc.k);
+        // There are up to 2^bits states of the visits that remain.
+        let bits = scc.len() as f64 * (f64::from(scc.k) + 1.0).log2();
         // With no work left to measure the width, the size is all there is to go by.
         let untried = budget.left() < HEAD_START && bits <= 256.0;
-        let has_method = small || part.k <= MAX_K;
-        self.obstacle = Some(obstacle(part, has_method && (bits <= 48.0 || untried)));
-        if (!small || part.k > 3)
-            && let Some(ends) = feedback::cross(part, inflow, &self.one, budget)?
+        let has_method = small || scc.k <= MAX_K;
+        self.obstacle = Some(obstacle(scc, has_method && (bits <= 48.0 || untried)));
+        if (!small || scc.k > 3)
+            && let Some(ends) = feedback::cross(scc, inflow, &self.one, budget)?
         {
-            return Ok((Method::Feedback, ends));
+            return Ok((Method::FeedbackVertex, ends));
         }
         if small {
-            match budget.lend(HEAD_START, |budget| self.recall(part, inflow, budget)) {
+            match budget.lend(HEAD_START, |budget| self.cross_by_memo(scc, inflow, budget)) {
                 Err(Halt::Effort) => {}
-                result => return result.map(|ends| (Method::Memo, ends)),
+                result => return result.map(|ends| (Method::Memoisation, ends)),
             }
-        } else if !frontier_suits(part, budget) {
+        } else if !frontier_suits(scc, budget) {
             return Err(Halt::Effort);
         }
-        budget.spend(Planner::setup_cost(part.arc_count()))?;
-        let shape = part.shape();
+        budget.spend(Planner::setup_cost(scc.arc_count()))?;
+        let shape = scc.shape();
         let mut memo = self.memos.remove(&shape);
-        let mut sweep = Sweep::new(&shape, part, inflow, &self.one);
-        let result = rounds(&mut memo, &mut sweep, budget);
+        let mut frontier = FrontierRunner::new(&shape, scc, inflow, &self.one);
+        let result = rounds(&mut memo, &mut frontier, budget);
         if let Some(obstacle) = &mut self.obstacle {
-            obstacle.more_effort_may_help |= sweep.hardness() <= NEAR;
+            obstacle.more_effort_may_help |= frontier.hardness() <= HARDNESS_IN_REACH;
         }
         self.memos.extend(
-            memo.filter(|_| matches!(result, Ok((Method::Memo, _)))).map(|memo| (shape, memo)),
+            memo.filter(|_| matches!(result, Ok((Method::Memoisation, _))))
+                .map(|memo| (shape, memo)),
         );
         result
     }
 }
 
-fn obstacle(part: &Part<'_>, more_effort_may_help: bool) -> Obstacle {
-    let (markings, first_marking) = (part.len() as u64, part.members[0].into());
+fn obstacle(scc: &Scc<'_>, more_effort_may_help: bool) -> Obstacle {
+    let markings = scc.len() as u64;
+    let first_marking = scc.members[0].into();
     Obstacle { markings, first_marking, more_effort_may_help }
 }
 
 /// Whether the budget would allow even a few states for each arc.
-fn frontier_suits(part: &Part<'_>, budget: &Budget<'_>) -> bool {
-    part.k <= MAX_K && 2000 * part.arc_count() <= budget.left()
+fn frontier_suits(scc: &Scc<'_>, budget: &Budget<'_>) -> bool {
+    scc.k <= MAX_K && 2000 * scc.arc_count() <= budget.left()
 }
 
+/// Runs both methods side by side, with twice the work in each round, until one finishes.
 fn rounds<W: Weight>(
     memo: &mut Option<Memo<W>>,
-    sweep: &mut Sweep<'_, W>,
+    frontier: &mut FrontierRunner<'_, W>,
     budget: &mut Budget<'_>,
 ) -> Result<(Method, Vec<W>), Halt> {
-    let (mut share, mut symmetric, mut failure) = (HEAD_START, false, Halt::Effort);
-    while memo.is_some() || sweep.alive {
+    let mut share = HEAD_START;
+    let mut symmetric = false;
+    let mut failure = Halt::Effort;
+    while memo.is_some() || frontier.alive {
         share = share.saturating_mul(2);
         if let Some(memo) = memo
             && !symmetric
@@ -166,25 +157,27 @@ fn rounds<W: Weight>(
             memo.use_symmetries();
             symmetric = true;
         }
-        let (total, runners) = (budget.left(), u64::from(memo.is_some()) + u64::from(sweep.alive));
+        let total = budget.left();
+        let runners = u64::from(memo.is_some()) + u64::from(frontier.alive);
         let last = share.saturating_mul(2) >= total / runners;
         let work = if last { total / runners } else { share };
         let mut first = budget.split(if memo.is_some() { work } else { 0 });
-        let (mut second, inflow) = (budget.split(work), sweep.inflow);
-        let (recalled, swept) = rayon::join(
+        let mut second = budget.split(work);
+        let inflow = frontier.inflow;
+        let (by_memo, by_frontier) = rayon::join(
             || memo.as_mut().map_or(Err(Halt::Effort), |memo| memo.cross(inflow, &mut first)),
-            || sweep.resume(total, &mut second),
+            || frontier.resume(total, &mut second),
         );
         budget.merge(first);
         budget.merge(second);
-        // A method that runs out of memory leaves it to the other. The memo has the first turn to
-        // yield, since it never frees any.
-        match (recalled, swept) {
-            (Ok(ends), _) => return Ok((Method::Memo, ends)),
+        // A method that runs out of memory drops out, and the other goes on. Whichever of them ran
+        // out, the memo is dropped first, since its table only grows.
+        match (by_memo, by_frontier) {
+            (Ok(ends), _) => return Ok((Method::Memoisation, ends)),
             (_, Ok(ends)) => return Ok((Method::Frontier, ends)),
             (Err(halt @ Halt::Limit(Stop::Memory)), _)
             | (_, Err(halt @ Halt::Limit(Stop::Memory))) => {
-                sweep.alive &= memo.take().is_some();
+                frontier.alive &= memo.take().is_some();
                 failure = halt;
             }
             (Err(Halt::Limit(stop)), _) | (_, Err(Halt::Limit(stop))) => return Err(stop.into()),
@@ -195,25 +188,31 @@ fn rounds<W: Weight>(
     Err(failure)
 }
 
-/// The frontier method as a runner: it looks for a better order in each round.
-struct Sweep<'a, W> {
+/// The frontier method in the race. In each round it looks for a better order of the arcs, and
+/// starts again if that saves enough.
+struct FrontierRunner<'a, W> {
     planner: Planner,
     run: Option<Frontier<W>>,
     classes: Vec<Node>,
     inflow: &'a [W],
     one: &'a W,
     k: u32,
-    /// The least width of any order found, and how many searches were made.
+    /// The least width of any order found.
     width: usize,
+    /// How often an order has been searched for.
     searches: u32,
+    /// False once it has dropped out of the race.
     alive: bool,
 }
 
-impl<'a, W: Weight> Sweep<'a, W> {
-    fn new(shape: &Graph, part: &Part<'_>, inflow: &'a [W], one: &'a W) -> Self {
+impl<'a, W: Weight> FrontierRunner<'a, W> {
+    fn new(shape: &Graph, scc: &Scc<'_>, inflow: &'a [W], one: &'a W) -> Self {
         let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
-        let (planner, classes, k) = (Planner::new(shape, entries), part.classes(), part.k);
-        let (width, alive) = (usize::MAX, k <= MAX_K);
+        let planner = Planner::new(shape, entries);
+        let classes = scc.classes();
+        let k = scc.k;
+        let width = usize::MAX;
+        let alive = k <= MAX_K;
         Self { planner, run: None, classes, inflow, one, k, width, searches: 0, alive }
     }
 

@@ -12,7 +12,7 @@ use crate::graph::Node;
 /// Paths grown a step at a time. Only the markings at which some path ends hold a weight.
 pub(super) struct Walks<W> {
     ends: Vec<(Node, W)>,
-    /// The paths of every length so far, without those at the start.
+    /// The paths of every length so far. Those given to [`new`](Self::new) are not in it.
     pub total: W,
 }
 
@@ -21,7 +21,7 @@ impl<W: Weight> Walks<W> {
         Self { ends, total: W::default() }
     }
 
-    /// The paths from node 0, with the one of no steps.
+    /// Starts at node 0, and counts the path of no steps too.
     pub fn from_start(one: &W) -> Self {
         Self { ends: vec![(0, one.clone())], total: one.clone() }
     }
@@ -35,7 +35,8 @@ impl<W: Weight> Walks<W> {
         budget: &mut Budget<'_>,
     ) -> Result<(), Halt> {
         budget.limits.reserve((2 * size_of::<W>() * steps.graph.node_count()) as u64)?;
-        let (mut sums, mut reached) = (vec![W::default(); steps.graph.node_count()], Vec::new());
+        let mut sums = vec![W::default(); steps.graph.node_count()];
+        let mut reached = Vec::new();
         for _ in 0..length {
             for (node, weight) in self.ends.drain(..) {
                 budget.spend(8 + (3 + weight.cost()) * steps.graph.arcs(node).len() as u64)?;
@@ -76,7 +77,8 @@ pub(super) fn by_squaring<W: Weight>(
         }
         product
     };
-    let (mut row, mut left) = (matrix[0].clone(), length);
+    let mut row = matrix[0].clone();
+    let mut left = length;
     while left > 0 {
         let entries = matrix.iter().flatten().filter(|entry| !entry.is_zero());
         let work = entries.map(|entry| entry.product_cost(entry)).fold(0, u64::saturating_add);

@@ -3,9 +3,10 @@
 use super::permanent::by_degrees;
 use super::returns::by_returns;
 use crate::count::budget::{Budget, Halt, affordable};
-use crate::count::condensed::{Condensed, Part, Totals};
+use crate::count::condensed::{Condensed, Scc, Totals};
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::memo::Memo;
+use crate::count::method::Method;
 use crate::count::race::Race;
 use crate::count::weight::{Interval, Weight};
 use crate::limits::Stop;
@@ -14,27 +15,29 @@ use crate::limits::Stop;
 const BEAM_WORK_PER_ARC: u64 = 100_000;
 const BEAM_MAX_K: u32 = 4;
 
-/// Narrows `ends`, and gathers them at the first member of each class. False if it cannot be run.
+/// Narrows `ends` by the frontier beam, and sums those of each [class](Scc::classes) at its first
+/// member. False if the frontier is too wide to run.
 fn by_beam(
-    part: &Part<'_>,
+    scc: &Scc<'_>,
     inflow: &[Interval],
     ends: &mut [Interval],
     budget: &mut Budget<'_>,
 ) -> Result<bool, Halt> {
-    budget.spend(Planner::setup_cost(part.arc_count()))?;
-    let (shape, classes) = (part.shape(), part.classes());
+    budget.spend(Planner::setup_cost(scc.arc_count()))?;
+    let shape = scc.shape();
+    let classes = scc.classes();
     let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
-    let search = (budget.left() / 8).min(1_000_000 * part.arc_count());
+    let search = (budget.left() / 8).min(1_000_000 * scc.arc_count());
     let order = budget.lend(search, |budget| Planner::new(&shape, entries).search(budget))?;
     for (member, &class) in classes.iter().enumerate() {
         let here = std::mem::take(&mut ends[member]);
         ends[class as usize].add(&here);
     }
-    for (aim, share) in [(Aim::Upper, 4), (Aim::Lower, 1)] {
-        let run = Frontier::new(order.clone(), &classes, inflow, part.k, &Interval::ONE);
+    for (aim, divisor) in [(Aim::Upper, 4), (Aim::Lower, 1)] {
+        let run = Frontier::new(order.clone(), &classes, inflow, scc.k, &Interval::ONE);
         let Some(run) = run else { return Ok(false) };
         let found =
-            budget.lend(budget.left() / share, |budget| run.run_beam(&classes, aim, budget));
+            budget.lend(budget.left() / divisor, |budget| run.run_beam(&classes, aim, budget));
         for (ends, found) in ends.iter_mut().zip(affordable(found)?.unwrap_or_default()) {
             ends.meet(if aim == Aim::Lower {
                 Interval { upper: ends.upper, ..found }
@@ -46,38 +49,41 @@ fn by_beam(
     Ok(true)
 }
 
-/// Bounds on the paths of a graph, and the name of the method that crossed its largest component.
+/// Bounds on the paths of a graph, and the method that crossed its largest component.
 pub(super) fn by_components(
     condensed: &Condensed<'_>,
     k: u32,
     budget: &mut Budget<'_>,
-) -> Result<(Totals<Interval>, &'static str), Stop> {
-    let mut arcs_ahead: u64 = condensed.parts(k).map(|part| part.arc_count()).sum();
-    let (mut race, mut largest) = (Race::new(&Interval::ONE), (0, "condensation"));
-    let totals = condensed.flow(k, &Interval::ONE, budget, |part, inflow, budget| {
-        let arcs = part.arc_count();
+) -> Result<(Totals<Interval>, Method), Stop> {
+    let mut arcs_ahead: u64 = condensed.sccs(k).map(|scc| scc.arc_count()).sum();
+    let mut race = Race::new(&Interval::ONE);
+    // The size of the largest component that was not crossed exactly, and its method.
+    let mut largest = (0, Method::Condensation);
+    let totals = condensed.flow(k, &Interval::ONE, budget, |scc, inflow, budget| {
+        let arcs = scc.arc_count();
         let work_per_arc = budget.left() / arcs_ahead;
         arcs_ahead -= arcs;
-        if Memo::<Interval>::suits(part.len(), k) {
+        if Memo::<Interval>::suits(scc.len(), k) {
             // The memo of a shape serves its copies too, so it may take more than its share.
             let work = (budget.left() / 16).min(20_000_000);
-            let recalled = budget.lend(work, |budget| race.recall(part, &inflow, budget));
-            if let Some(ends) = affordable(recalled)? {
+            let memoised = budget.lend(work, |budget| race.cross_by_memo(scc, &inflow, budget));
+            if let Some(ends) = affordable(memoised)? {
                 return Ok(ends);
             }
         }
-        let part = &part.gathered();
-        let (mut ends, mut method) = (by_degrees(part, &inflow), "permanent");
-        if by_returns(part, &inflow, &mut ends, budget.limits)? {
-            method = "few returns";
+        let scc = &scc.gathered();
+        let mut ends = by_degrees(scc, &inflow);
+        let mut method = Method::Permanent;
+        if by_returns(scc, &inflow, &mut ends, budget.limits)? {
+            method = Method::FewReturns;
         }
         if k <= BEAM_MAX_K && work_per_arc >= BEAM_WORK_PER_ARC * u64::from(k) {
-            let beam = |budget: &mut Budget<'_>| by_beam(part, &inflow, &mut ends, budget);
+            let beam = |budget: &mut Budget<'_>| by_beam(scc, &inflow, &mut ends, budget);
             if affordable(budget.lend(work_per_arc * arcs, beam))? == Some(true) {
-                method = "frontier beam";
+                method = Method::FrontierBeam;
             }
         }
-        largest = largest.max((part.len(), method));
+        largest = largest.max((scc.len(), method));
         Ok(ends)
     });
     let totals = affordable(totals)?.expect("the degrees cross a component at no cost");

@@ -4,18 +4,19 @@
 //! than k times holds each node at most k times. A depth-first order makes such paths long.
 
 use crate::count::steps::Steps;
-use crate::count::weight::{Weight, Wide};
+use crate::count::weight::{Weight, WideFloat};
 use crate::graph::{Graph, Node, NodeSet};
 use crate::limits::{Limits, Stop};
 
 /// Beyond this many arcs a node's successors are taken as they come, which keeps the search linear.
 const CHOOSY_DEGREE: usize = 64;
 
-/// Chooses the way of a depth-first search.
+/// Chooses which successor a depth-first search enters next.
 pub(super) trait Guide {
     /// The search goes on to the successor with the highest score.
     fn score(&mut self, node: Node) -> i64;
 
+    /// Is told of each node that the search enters.
     fn enter(&mut self, _node: Node) {}
 }
 
@@ -35,9 +36,11 @@ pub(super) fn depth_first(
     most: usize,
     limits: &Limits,
 ) -> Result<Vec<Node>, Stop> {
-    let (mut seen, mut order, mut stack) =
-        (NodeSet::new(graph.node_count()), Vec::new(), Vec::new());
-    let (mut next, mut pacer) = (Some(0), limits.pacer());
+    let mut seen = NodeSet::new(graph.node_count());
+    let mut order = Vec::new();
+    let mut stack = Vec::new();
+    let mut next = Some(0);
+    let mut pacer = limits.pacer();
     while order.len() + stack.len() < most {
         if let Some(node) = next {
             pacer.tick()?;
@@ -64,35 +67,39 @@ pub(super) fn by_rounds(
     order: &[Node],
     rounds: u32,
     limits: &Limits,
-) -> Result<Vec<Wide>, Stop> {
+) -> Result<Vec<WideFloat>, Stop> {
     limits.reserve(40 * steps.graph.node_count() as u64)?;
-    // The subgraph is copied with its nodes by place, so that each round reads memory in order.
-    let mut places = vec![Node::MAX; steps.graph.node_count()];
-    order.iter().zip(0..).for_each(|(&node, place)| places[node as usize] = place);
-    let (mut arcs, mut rows, mut pacer) = (Vec::new(), vec![0..0; order.len()], limits.pacer());
-    for (&place, node) in places.iter().zip(0..).filter(|(place, _)| **place != Node::MAX) {
+    // The subgraph is copied with its nodes by position, so that each round reads memory in order.
+    let mut positions = vec![Node::MAX; steps.graph.node_count()];
+    order.iter().zip(0..).for_each(|(&node, position)| positions[node as usize] = position);
+    let mut arcs = Vec::new();
+    let mut rows = vec![0..0; order.len()];
+    let mut pacer = limits.pacer();
+    for (&position, node) in
+        positions.iter().zip(0..).filter(|(position, _)| **position != Node::MAX)
+    {
         pacer.tick()?;
         let start = arcs.len();
         steps.each(node, |next, ways| {
-            if places[next as usize] != Node::MAX {
-                arcs.push((places[next as usize], u32::try_from(ways).unwrap_or(u32::MAX)));
+            if positions[next as usize] != Node::MAX {
+                arcs.push((positions[next as usize], u32::try_from(ways).unwrap_or(u32::MAX)));
             }
         });
-        rows[place as usize] = start..arcs.len();
+        rows[position as usize] = start..arcs.len();
     }
     let lengths: Vec<_> = rows.iter().map(ExactSizeIterator::len).collect();
     let arcs: Vec<_> = rows.into_iter().flat_map(|row| &arcs[row]).copied().collect();
     // Updated in place, so that an arc backwards reads the figure of the round before.
-    let mut paths = vec![Wide::ZERO; order.len()];
+    let mut paths = vec![WideFloat::ZERO; order.len()];
     let round = |_| {
         let mut end = arcs.len();
-        for (place, &length) in lengths.iter().enumerate().rev() {
+        for (position, &length) in lengths.iter().enumerate().rev() {
             pacer.tick()?;
-            let mut sum = Wide::ONE;
+            let mut sum = WideFloat::ONE;
             for &(next, ways) in &arcs[end - length..end] {
                 sum.add_scaled(&paths[next as usize], ways.into());
             }
-            (paths[place], end) = (sum, end - length);
+            (paths[position], end) = (sum, end - length);
         }
         Ok(paths[0])
     };

@@ -14,21 +14,21 @@ use crate::count::budget::{Budget, Halt};
 use crate::count::condensed::Totals;
 use crate::count::memo::members;
 use crate::count::steps::Steps;
-use crate::count::weight::{Weight, Wide};
+use crate::count::weight::{Weight, WideFloat};
 use crate::graph::{Graph, Node};
 
 /// The work of one state or one move.
 const UNIT: u64 = 36;
-/// The work, for each arc, of an order and of the narrowest window on it.
+/// What it costs, for each arc, to find one order and slide the narrowest window along it.
 pub(super) const LEAST_WORK_PER_ARC: u64 = 300;
 
 /// Prefers the nodes with the most arcs to and from those entered last, which keeps windows dense.
 struct Cohesive<'a> {
     neighbours: &'a Graph,
-    /// For each node, its score at the time that it last changed.
+    /// For each node, its heat and the `time` when that was set. Entering a neighbour adds 1.
     heat: Vec<(f32, u32)>,
     time: u32,
-    /// How much of a node's heat is left after each number of steps, and at last for good.
+    /// The fraction of heat that is left after 0, 1, 2, … steps. The last entry holds from then on.
     cooling: Vec<f32>,
     noise: f32,
     random: Pcg64Mcg,
@@ -61,8 +61,9 @@ pub(super) fn by_window(
     steps: Steps<'_>,
     k: u32,
     budget: &mut Budget<'_>,
-) -> Result<Totals<Wide>, Halt> {
-    let (graph, limits) = (steps.graph, budget.limits);
+) -> Result<Totals<WideFloat>, Halt> {
+    let graph = steps.graph;
+    let limits = budget.limits;
     let least = LEAST_WORK_PER_ARC * (graph.arc_count() as u64 + 1);
     budget.spend(least / 8)?;
     let both_ways = graph.pairs().flat_map(|(tail, head)| [(tail, head), (head, tail)]);
@@ -83,71 +84,95 @@ pub(super) fn by_window(
         depth_first(graph, &mut guide, usize::MAX, limits)
     };
     let trials = (budget.left() / least / 4).min((budget.left() / least).isqrt()).min(64);
-    let mut best = (Wide::ZERO, 0);
+    let mut best = (WideFloat::ZERO, 0);
     for trial in (0..trials).filter(|_| trials > 1) {
         budget.spend(least / 2)?;
-        let (order, work) = (order(trial)?, budget.left() / 3 / trials);
-        let found = budget.lend(work, |budget| sweep(steps, &order, k, budget))?.paths;
+        let order = order(trial)?;
+        let work = budget.left() / 3 / trials;
+        let found = budget.lend(work, |budget| slide(steps, &order, k, budget))?.paths;
         best = if found > best.0 { (found, trial) } else { best };
     }
     budget.spend(least / 2)?;
-    let totals = sweep(steps, &order(best.1)?, k, budget)?;
+    let totals = slide(steps, &order(best.1)?, k, budget)?;
     Ok(Totals { paths: totals.paths.max(best.0), ..totals })
 }
 
-/// The visits that remain in a window, a lane for each node from the furthest backwards, then the
-/// lane of the node at which the paths end, and their number.
-type State = (u64, u8, Wide);
+/// The paths that end at the same node and have the same visits left in the window.
+///
+/// Lane 0 is the furthest node that they have reached, lane 1 the node before it in the order, and
+/// so on.
+#[derive(Clone, Copy)]
+struct WindowState {
+    /// The visits that remain to each lane, a few bits for each.
+    remaining: u64,
+    /// Where the paths end.
+    lane: u8,
+    paths: WideFloat,
+}
+
+impl WindowState {
+    /// Paths that step to a new furthest node, which uses one of its visits.
+    fn arriving(remaining: u64, paths: WideFloat) -> Self {
+        Self { remaining: remaining - 1, lane: 0, paths }
+    }
+}
 
 /// Sorts the states and adds up the equal ones.
-fn merge(states: &mut Vec<State>) {
-    states.sort_by_key(|&(visits, lane, _)| (lane, visits));
+fn merge(states: &mut Vec<WindowState>) {
+    states.sort_by_key(|state| (state.lane, state.remaining));
     states.dedup_by(|next, kept| {
-        let same = (next.0, next.1) == (kept.0, kept.1);
+        let same = (next.lane, next.remaining) == (kept.lane, kept.remaining);
         if same {
-            kept.2.add(&next.2);
+            kept.paths.add(&next.paths);
         }
         same
     });
 }
 
-fn sweep(
+/// Slides the window along `order`. Its width follows what the budget allows for each node.
+fn slide(
     steps: Steps<'_>,
     order: &[Node],
     k: u32,
     budget: &mut Budget<'_>,
-) -> Result<Totals<Wide>, Halt> {
+) -> Result<Totals<WideFloat>, Halt> {
     let visits = u64::from(k.min(15));
     let bits = visits.ilog2() as usize + 1;
-    let (lanes, lane_mask) = (63 / bits, (1u64 << bits) - 1);
+    let lanes = 63 / bits;
+    let lane_mask = (1u64 << bits) - 1;
     let unvisited: u64 = (0..lanes).map(|lane| visits << (lane * bits)).sum();
     let first_lanes = |count: usize| (1u64 << (count * bits)) - 1;
-    let mut places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, &node)| places[node as usize] = place);
-    // The arcs by place, and the last place from which a window can step to each.
-    let (mut offsets, mut arcs, mut last_source) = (vec![0], Vec::new(), vec![0; order.len()]);
-    for (place, &node) in order.iter().enumerate() {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, &node)| positions[node as usize] = position);
+    // The arcs by position, and the last position from which a window can step to each.
+    let mut offsets = vec![0];
+    let mut arcs = Vec::new();
+    let mut last_source = vec![0; order.len()];
+    for (position, &node) in order.iter().enumerate() {
         steps.each(node, |next, ways| {
-            let next = places[next as usize];
+            let next = positions[next as usize];
             arcs.push((next, ways));
-            if place < next + lanes {
-                last_source[next] = place;
+            if position < next + lanes {
+                last_source[next] = position;
             }
         });
         offsets.push(arcs.len());
     }
-    let row = |place: usize| &arcs[offsets[place]..offsets[place + 1]];
-    let mut pending: Vec<Vec<State>> = vec![Vec::new(); order.len()];
-    // The paths that come to each place from too far behind to have visited its window.
-    let mut arriving = vec![Wide::ZERO; order.len()];
-    arriving[0] = Wide::ONE;
-    let (mut totals, mut width, mut next) = (Totals::<Wide>::default(), 4, Vec::new());
+    let row = |position: usize| &arcs[offsets[position]..offsets[position + 1]];
+    let mut pending: Vec<Vec<WindowState>> = vec![Vec::new(); order.len()];
+    // The paths that come to each position from too far behind to have visited its window.
+    let mut arriving = vec![WideFloat::ZERO; order.len()];
+    arriving[0] = WideFloat::ONE;
+    let mut totals = Totals::<WideFloat>::default();
+    let mut width = 4;
+    let mut next = Vec::new();
     for top in 0..order.len() {
         let allowance = budget.left() / (order.len() - top + 2) as u64 / UNIT;
         // Lanes that no path can step to any more are cleared, so that states merge.
         let span = width.min(top + 1);
         let seeds = (0..span).filter(|&lane| lane == 0 || last_source[top - lane] >= top);
-        let (mut open, mut fresh) = (0u64, seeds.map(|lane| 1 << lane).sum::<u64>());
+        let mut open = 0u64;
+        let mut fresh = seeds.map(|lane| 1 << lane).sum::<u64>();
         while fresh != 0 {
             open |= fresh;
             let targets = members(fresh).flat_map(|lane| row(top - lane));
@@ -156,13 +181,14 @@ fn sweep(
         }
         let kept: u64 = members(open).map(|lane| lane_mask << (lane * bits)).sum();
         let mut level = take(&mut pending[top]);
-        level.push((unvisited - 1, 0, arriving[top]));
-        let (mut work, mut ends) = (span as u64 / 2, [Wide::ZERO; 64]);
+        level.push(WindowState::arriving(unvisited, arriving[top]));
+        let mut work = span as u64 / 2;
+        let mut ends = [WideFloat::ZERO; 64];
         // Where more states arrive than the allowance can take, the window narrows at once.
         for lanes in
             std::iter::successors(Some(span), |lanes| (*lanes > 1).then_some(lanes * 3 / 4))
         {
-            level.iter_mut().for_each(|state| state.0 &= kept & first_lanes(lanes));
+            level.iter_mut().for_each(|state| state.remaining &= kept & first_lanes(lanes));
             if level.len() as u64 <= 2 * allowance {
                 break;
             }
@@ -173,27 +199,29 @@ fn sweep(
         while !level.is_empty() {
             work += level.len() as u64;
             merge(&mut level);
-            for (remaining, lane, paths) in level.drain(..).filter(|state| !state.2.is_zero()) {
+            for WindowState { remaining, lane, paths } in
+                level.drain(..).filter(|state| !state.paths.is_zero())
+            {
                 ends[usize::from(lane)].add(&paths);
                 work += row(top - usize::from(lane)).len() as u64 / 16;
-                for &(place, ways) in row(top - usize::from(lane)) {
-                    if place > top + width {
+                for &(position, ways) in row(top - usize::from(lane)) {
+                    if position > top + width {
                         continue;
-                    } else if place > top {
+                    } else if position > top {
                         work += 1;
-                        let ahead = place - top;
+                        let ahead = position - top;
                         let shifted = remaining << (ahead * bits) | unvisited & first_lanes(ahead);
-                        pending[place].push((shifted - 1, 0, paths.scaled(ways)));
-                    } else if top - place < span
-                        && remaining >> ((top - place) * bits) & lane_mask != 0
+                        pending[position].push(WindowState::arriving(shifted, paths.scaled(ways)));
+                    } else if top - position < span
+                        && remaining >> ((top - position) * bits) & lane_mask != 0
                         && work + (next.len() as u64) < 4 * allowance
                     {
-                        let lane = top - place;
-                        next.push((
-                            remaining - (1 << (lane * bits)),
-                            lane as u8,
-                            paths.scaled(ways),
-                        ));
+                        let lane = top - position;
+                        next.push(WindowState {
+                            remaining: remaining - (1 << (lane * bits)),
+                            lane: lane as u8,
+                            paths: paths.scaled(ways),
+                        });
                     }
                 }
             }
@@ -201,15 +229,17 @@ fn sweep(
         }
         for lane in members(open) {
             totals.paths.add(&ends[lane]);
-            for &(place, ways) in row(top - lane) {
-                if place == 0 {
+            for &(position, ways) in row(top - lane) {
+                if position == 0 {
                     totals.laps.add_scaled(&ends[lane], ways);
-                } else if place > top + width {
-                    let state =
-                        ((unvisited & first_lanes(width + 1)) - 1, 0, ends[lane].scaled(ways));
-                    match place - top >= lanes {
-                        true => arriving[place].add(&state.2),
-                        false => pending[place].push(state),
+                } else if position > top + width {
+                    let state = WindowState::arriving(
+                        unvisited & first_lanes(width + 1),
+                        ends[lane].scaled(ways),
+                    );
+                    match position - top >= lanes {
+                        true => arriving[position].add(&state.paths),
+                        false => pending[position].push(state),
                     }
                 }
             }

@@ -13,7 +13,7 @@ use crate::count::weight::Weight;
 const STATES_PER_SHARD: usize = 4096;
 const MAX_SHARDS: usize = 128;
 
-/// Keys end to end, each after its length.
+/// Keys stored end to end: a length, then that many words, and so on.
 #[derive(Default)]
 struct Keys(Vec<u16>);
 
@@ -50,7 +50,7 @@ pub(super) struct Layer<W> {
     shards: Vec<Shard<W>>,
 }
 
-/// One way from a state to a state of the next layer.
+/// The state at position `source` of its shard leads, in so many `ways`, to a key with this `hash`.
 struct Move {
     hash: u32,
     source: u32,
@@ -110,8 +110,8 @@ impl<W: Weight> Layer<W> {
         states.filter(|(_, weight)| !weight.is_zero())
     }
 
-    /// The layer that `expand` leads to from all of `layers`. `add` adds a weight to a sum, given
-    /// the number that was sent with it.
+    /// The next layer. `expand(key, scratch, outbox)` sends each state of `layers` to its
+    /// successors, and `add(sum, weight, ways)` adds what arrives at each.
     pub fn pass<S: Default>(
         layers: &[&Self],
         expand: impl Fn(&[u16], &mut S, &mut Outbox) + Sync,
@@ -150,7 +150,8 @@ impl<W: Weight> Layer<W> {
                 for (key, step) in keys.iter().zip(moves) {
                     let same = |&(offset, _): &(u32, u32)| shard.keys.at(offset as usize) == key;
                     let hash = u64::from(step.hash).wrapping_mul(MIX);
-                    let place = match table.entry(hash, same, |_| unreachable!("room was made")) {
+                    let position = match table.entry(hash, same, |_| unreachable!("room was made"))
+                    {
                         Entry::Occupied(found) => found.get().1 as usize,
                         Entry::Vacant(vacant) => {
                             vacant.insert((shard.keys.0.len() as u32, shard.weights.len() as u32));
@@ -160,7 +161,7 @@ impl<W: Weight> Layer<W> {
                         }
                     };
                     add(
-                        &mut shard.weights[place],
+                        &mut shard.weights[position],
                         &source.weights[step.source as usize],
                         step.ways,
                     );

@@ -11,8 +11,8 @@
 mod beam;
 mod layer;
 mod order;
-mod rest;
 mod state;
+mod undecided;
 
 pub(super) use beam::Aim;
 pub(super) use order::{Order, Planner};
@@ -21,10 +21,10 @@ use super::budget::{Budget, Halt};
 use super::weight::Weight;
 use crate::graph::Node;
 use layer::{Layer, Outbox};
-use order::Arc;
+use order::NodePair;
 use state::{End, SLOTS, Slot, Step, TIP, item};
 
-/// A key holds an item for each visit to the frontier, and its length in 16 bits.
+/// A key has up to one item for each visit to each of the [`SLOTS`], and its length must fit 16 bits.
 pub(super) const MAX_K: u32 = 250;
 
 /// One run of the method, which can be resumed.
@@ -32,15 +32,16 @@ pub(super) struct Frontier<W> {
     k: u32,
     order: Order,
     steps: Vec<Step>,
-    /// The member that stands for each class, by the first word of a state less one.
+    /// The first member of each class. A path that has ended did so in `classes[key[0] - 1]`.
     classes: Vec<Node>,
     inflow: Vec<W>,
     layer: Layer<W>,
+    /// How many arcs have been decided.
     done: usize,
 }
 
 impl<W: Weight> Frontier<W> {
-    /// `None` if the frontier or the classes are more than a state can name.
+    /// `None` if the frontier needs more than [`SLOTS`], or there are over 65,535 classes.
     pub fn new(order: Order, classes: &[Node], inflow: &[W], k: u32, one: &W) -> Option<Self> {
         let mut firsts = classes.to_vec();
         firsts.sort_unstable();
@@ -61,12 +62,13 @@ impl<W: Weight> Frontier<W> {
         Ok(self.finish(vec![W::default(); self.inflow.len()]))
     }
 
-    /// What the order guesses of the cost of the arcs that are left.
+    /// The order's guess at the number of states, summed over the arcs that are left.
     pub fn cost_ahead(&self) -> f64 {
         self.order.states[self.done..].iter().sum()
     }
 
-    /// The work ahead if the layer keeps its size while the frontier is at least as wide as it is.
+    /// A low guess at the work that is left: one pass over the present layer for each later arc at
+    /// which the order expects at least as many states as now.
     pub fn least_work_ahead(&self) -> u64 {
         let now = self.order.states[self.done.saturating_sub(1)];
         let wider = self.order.states[self.done..].iter().filter(|&&states| states >= now).count();
@@ -78,9 +80,10 @@ impl<W: Weight> Frontier<W> {
         600 + layer.len() as u64 * (50 + 3 * weight) + 2 * layer.bytes() as u64
     }
 
-    /// Decides the next arc, or leaves the run as it was.
+    /// Decides the next arc. On an error it changes nothing, so the run can be resumed.
     fn advance(&mut self, budget: &mut Budget<'_>) -> Result<(), Halt> {
-        let (step, k) = (&self.steps[self.done], self.k);
+        let step = &self.steps[self.done];
+        let k = self.k;
         let (tail, head) = self.order.arcs[self.done];
         let entering = (tail as usize == self.inflow.len()).then(|| &self.inflow[head as usize]);
         let mut pay = |layer: &Layer<W>, passes: u64| {
@@ -90,13 +93,13 @@ impl<W: Weight> Frontier<W> {
             }
             Ok::<_, Halt>(())
         };
-        // No ways stand for leaving the arc out.
+        // `ways == 0` skips the arc. An arc from the source brings the inflow in, and is no step.
         let add = |sum: &mut W, weight: &W, ways: u32| match (ways, entering) {
             (0, _) => sum.add(weight),
             (_, Some(entering)) => sum.add_product(&weight.scaled(ways.into()), entering),
             (_, None) => sum.add_scaled(&weight.clone().stepped(), ways.into()),
         };
-        let leave = |key: &[u16], next: &mut Vec<u16>, outbox: &mut Outbox| {
+        let skip = |key: &[u16], next: &mut Vec<u16>, outbox: &mut Outbox| {
             key.clone_into(next);
             if step.settle(next) {
                 outbox.send(next, 0);
@@ -105,7 +108,7 @@ impl<W: Weight> Frontier<W> {
         pay(&self.layer, if k == 1 { 1 } else { 2 })?;
         self.layer = if k == 1 {
             let either = |key: &[u16], next: &mut Vec<u16>, outbox: &mut Outbox| {
-                leave(key, next, outbox);
+                skip(key, next, outbox);
                 step.take(key, k, next, |next, ways| {
                     if step.settle(next) {
                         outbox.send(next, ways);
@@ -129,7 +132,7 @@ impl<W: Weight> Frontier<W> {
                 pay(&layer, if copy == k { 1 } else { 2 })?;
                 copies.push(layer);
             }
-            Layer::pass(&copies.iter().chain([&self.layer]).collect::<Vec<_>>(), leave, add)
+            Layer::pass(&copies.iter().chain([&self.layer]).collect::<Vec<_>>(), skip, add)
         };
         self.done += 1;
         Ok(())
@@ -147,13 +150,14 @@ impl<W: Weight> Frontier<W> {
     }
 }
 
-/// The factors of the scale. The two nodes of the arc under way may add to the width.
+/// The factors of `(k!)^(width + 2)`, by which all weights are scaled. The 2 is for the nodes of
+/// the arc that is being decided.
 fn factors(k: u32, order: &Order) -> impl Iterator<Item = u64> + use<> {
     (0..order.width + 2).flat_map(move |_| 2..=u64::from(k))
 }
 
 /// Gives each node a slot from its first arc to its last. The source is the last node, in slot 0.
-fn schedule(arcs: &[Arc], classes: &[u16]) -> Option<Vec<Step>> {
+fn schedule(arcs: &[NodePair], classes: &[u16]) -> Option<Vec<Step>> {
     let (mut arcs_in, mut arcs_out) = (vec![0u32; classes.len()], vec![0u32; classes.len()]);
     for &(tail, head) in arcs {
         arcs_out[tail as usize] += 1;
@@ -162,7 +166,8 @@ fn schedule(arcs: &[Arc], classes: &[u16]) -> Option<Vec<Step>> {
     let mut slots = vec![None; classes.len()];
     slots[classes.len() - 1] = Some(0);
     let mut free: Vec<Slot> = (1..SLOTS as Slot).rev().collect();
-    let (mut sealed, mut steps) = ([0u64; 4], Vec::with_capacity(arcs.len()));
+    let mut sealed = [0u64; 4];
+    let mut steps = Vec::with_capacity(arcs.len());
     for &(tail, head) in arcs {
         arcs_out[tail as usize] -= 1;
         arcs_in[head as usize] -= 1;

@@ -13,14 +13,17 @@ use rand_pcg::Pcg64Mcg;
 use crate::count::budget::{Budget, Halt};
 use crate::graph::{Graph, Node};
 
-pub(super) type Arc = (Node, Node);
+/// An arc, as `(tail, head)`.
+pub(super) type NodePair = (Node, Node);
 
+/// [`STATES`] is tabulated below this many starts and ends.
 const TABLE: usize = 64;
 
 /// A guess at the number of states, by the number of possible starts and ends.
 static STATES: LazyLock<Vec<[f64; TABLE]>> = LazyLock::new(|| {
     let states = |starts: usize, ends: usize| {
-        let (mut term, mut sum) = (ends.max(1) as f64, 0.0);
+        let mut term = ends.max(1) as f64;
+        let mut sum = 0.0;
         for fragments in 0..=starts.min(ends) {
             sum += term;
             let choices = (starts - fragments) * (ends - fragments);
@@ -39,7 +42,7 @@ fn states(starts: usize, ends: usize) -> f64 {
 /// The arcs in order, with a guess at the number of states after each.
 #[derive(Clone)]
 pub(in crate::count) struct Order {
-    pub(super) arcs: Vec<Arc>,
+    pub(super) arcs: Vec<NodePair>,
     pub(super) states: Vec<f64>,
     pub width: usize,
 }
@@ -52,8 +55,9 @@ impl Order {
 
 /// Measures the cuts of an order.
 struct Cuts {
-    /// For each node, when its first and last arcs in and out come.
+    /// For each node, the moments `[first arc in, last arc in, first arc out, last arc out]`.
     spans: Vec<[u32; 4]>,
+    /// For each moment, how the numbers of possible starts and of possible ends change.
     changes: Vec<(i32, i32)>,
 }
 
@@ -61,7 +65,7 @@ impl Cuts {
     /// The possible starts and ends after each of `times` moments, given each arc's moment.
     fn measure(
         &mut self,
-        arcs: impl Iterator<Item = (Arc, u32)>,
+        arcs: impl Iterator<Item = (NodePair, u32)>,
         times: usize,
     ) -> impl Iterator<Item = (usize, usize)> {
         self.spans.fill([u32::MAX, 0, u32::MAX, 0]);
@@ -89,17 +93,17 @@ impl Cuts {
         })
     }
 
-    fn cost(&mut self, arcs: impl Iterator<Item = (Arc, u32)>, times: usize) -> f64 {
+    fn cost(&mut self, arcs: impl Iterator<Item = (NodePair, u32)>, times: usize) -> f64 {
         self.measure(arcs, times).map(|(starts, ends)| states(starts, ends)).sum()
     }
 }
 
 /// Searches for orders of the arcs of one component, and of those from a source to its entries.
 pub(in crate::count) struct Planner {
-    arcs: Vec<Arc>,
+    arcs: Vec<NodePair>,
     /// The best order of the nodes so far.
     nodes: Vec<Node>,
-    places: Vec<u32>,
+    positions: Vec<u32>,
     cuts: Cuts,
     random: Pcg64Mcg,
 }
@@ -107,12 +111,13 @@ pub(in crate::count) struct Planner {
 impl Planner {
     pub fn new(shape: &Graph, entries: impl Iterator<Item = Node>) -> Self {
         let source = shape.node_count() as Node;
-        let arcs: Vec<Arc> = entries.map(|entry| (source, entry)).chain(shape.pairs()).collect();
+        let arcs: Vec<NodePair> =
+            entries.map(|entry| (source, entry)).chain(shape.pairs()).collect();
         let count = shape.node_count() + 1;
         let mut planner = Self {
             arcs,
             nodes: [source].into_iter().chain(shape.nodes()).collect(),
-            places: vec![0; count],
+            positions: vec![0; count],
             cuts: Cuts { spans: vec![[0; 4]; count], changes: Vec::new() },
             random: Pcg64Mcg::seed_from_u64(0),
         };
@@ -136,10 +141,15 @@ impl Planner {
         400 * arcs
     }
 
-    /// The cost of an order in which each arc comes with the later of its nodes.
+    /// The cost of an order of the nodes, if each arc is decided with the later of its two.
     fn node_cost(&mut self, nodes: &[Node]) -> f64 {
-        nodes.iter().zip(0..).for_each(|(&node, place)| self.places[node as usize] = place);
-        let time = |(tail, head): Arc| self.places[tail as usize].max(self.places[head as usize]);
+        nodes
+            .iter()
+            .zip(0..)
+            .for_each(|(&node, position)| self.positions[node as usize] = position);
+        let time = |(tail, head): NodePair| {
+            self.positions[tail as usize].max(self.positions[head as usize])
+        };
         self.cuts.cost(self.arcs.iter().map(|&arc| (arc, time(arc))), nodes.len())
     }
 
@@ -149,17 +159,17 @@ impl Planner {
         let trials = budget.left() / work / 2;
         let mut random = Pcg64Mcg::seed_from_u64(self.random.random());
         let mut nodes = self.nodes.clone();
-        anneal(&mut nodes, (trials, 0.15), &mut random, |nodes| {
+        anneal(&mut nodes, trials, 0.15, &mut random, |nodes| {
             budget.spend(work).map(|()| self.node_cost(nodes))
         })?;
         self.node_cost(&nodes);
         self.nodes = nodes;
         let mut arcs = self.arcs.clone();
         arcs.sort_by_key(|&(tail, head)| {
-            let (tail, head) = (self.places[tail as usize], self.places[head as usize]);
+            let (tail, head) = (self.positions[tail as usize], self.positions[head as usize]);
             (tail.max(head), tail.min(head), tail)
         });
-        anneal(&mut arcs, (trials, 0.01), &mut random, |arcs| {
+        anneal(&mut arcs, trials, 0.01, &mut random, |arcs| {
             budget.spend(work).map(|()| self.cuts.cost(arcs.iter().copied().zip(0..), arcs.len()))
         })?;
         let cuts: Vec<_> = self.cuts.measure(arcs.iter().copied().zip(0..), arcs.len()).collect();
@@ -172,7 +182,9 @@ impl Planner {
 }
 
 fn breadth_first(graph: &Graph, start: Node) -> Vec<Node> {
-    let (mut order, mut seen, mut done) = (vec![start], vec![false; graph.node_count()], 0);
+    let mut order = vec![start];
+    let mut seen = vec![false; graph.node_count()];
+    let mut done = 0;
     seen[start as usize] = true;
     while let Some(&node) = order.get(done) {
         let fresh = |next: &&Node| !std::mem::replace(&mut seen[**next as usize], true);
@@ -186,14 +198,16 @@ fn breadth_first(graph: &Graph, start: Node) -> Vec<Node> {
 /// is at first accepted in about a third of the trials.
 fn anneal<T: Copy>(
     best: &mut [T],
-    (trials, heat): (u64, f64),
+    trials: u64,
+    heat: f64,
     random: &mut Pcg64Mcg,
     mut cost: impl FnMut(&[T]) -> Result<f64, Halt>,
 ) -> Result<(), Halt> {
     if trials == 0 {
         return Ok(());
     }
-    let (mut current, mut trial) = (best.to_vec(), best.to_vec());
+    let mut current = best.to_vec();
+    let mut trial = best.to_vec();
     let mut least = cost(best)?;
     let mut now = least;
     for left in (1..trials).rev() {
@@ -208,7 +222,8 @@ fn anneal<T: Copy>(
             2..5 => stretch.rotate_left(1),
             _ => stretch.rotate_right(1),
         }
-        let (found, warmth) = (cost(&trial)?, left as f64 / trials as f64);
+        let found = cost(&trial)?;
+        let warmth = left as f64 / trials as f64;
         let chance = random.random::<f64>();
         if found <= now * (1.0 + 4.0 * heat * warmth * chance * chance * chance) {
             std::mem::swap(&mut current, &mut trial);

@@ -13,6 +13,7 @@ pub(super) type Slot = u8;
 pub(super) const SLOTS: usize = 254;
 /// Stands for the start of the path in an item's first byte, and for its end in the second.
 pub(super) const TIP: Slot = 254;
+/// In an item's second byte: no fragment, but a visit that has both its arc in and its arc out.
 pub(super) const PASSED: Slot = 255;
 /// The one fragment of a finished path.
 pub(super) const WHOLE: u16 = item(TIP, TIP);
@@ -25,16 +26,18 @@ pub(super) fn parts(item: u16) -> (Slot, Slot) {
     item.to_be_bytes().into()
 }
 
-/// An end of an arc, with what is left at its node once the arc is done.
+/// The tail or the head of an arc.
 #[derive(Clone, Copy)]
 pub(super) struct End {
     pub slot: Slot,
+    /// Whether the node has undecided arcs in, and out, once this arc is decided.
     pub arcs_in: bool,
     pub arcs_out: bool,
     /// The first word of a state whose path ends here: 0 if none may.
     pub class: u16,
 }
 
+/// The decision on one arc.
 pub(super) struct Step {
     pub tail: End,
     pub head: End,
@@ -54,19 +57,19 @@ impl Step {
         mut send: impl FnMut(&mut Vec<u16>, u32),
     ) {
         let (tail, head) = (self.tail.slot, self.head.slot);
-        // The fragments that an end may join, each by its first place and its multiplicity. Place
-        // 0 stands for a new visit.
+        // The fragments that an end may join, each by its first position and its multiplicity.
+        // Position 0 stands for a new visit.
         let (mut before, mut after) = (Choices::new(), Choices::new());
         let (mut tail_visits, mut head_visits) = (0, 0);
-        for (place, &each) in key.iter().enumerate().skip(1) {
+        for (position, &each) in key.iter().enumerate().skip(1) {
             let (first, last) = parts(each);
             tail_visits += u32::from(first == tail) + u32::from(last == tail);
             head_visits += u32::from(first == head) + u32::from(last == head);
             if last == tail {
-                offer(&mut before, key, place);
+                offer(&mut before, key, position);
             }
             if first == head && last != PASSED {
-                offer(&mut after, key, place);
+                offer(&mut after, key, position);
             }
         }
         let looped = tail == head;
@@ -104,14 +107,16 @@ impl Step {
         }
     }
 
-    /// Brings a state up to date with the arcs that are left. False if it cannot become a path.
+    /// Updates a state for the nodes that have just lost their last arc in or out: a fragment that
+    /// cannot go on ends the path, and visits that no longer matter are dropped. False if the state
+    /// cannot become a path.
     #[inline]
     pub fn settle(&self, key: &mut Vec<u16>) -> bool {
         for end in [&self.tail, &self.head] {
             if !end.arcs_out
-                && let Some(place) = (1..key.len()).find(|&at| parts(key[at]).1 == end.slot)
+                && let Some(position) = (1..key.len()).find(|&at| parts(key[at]).1 == end.slot)
             {
-                let first = parts(key.remove(place)).0;
+                let first = parts(key.remove(position)).0;
                 let another = key[1..].iter().any(|&each| parts(each).1 == end.slot);
                 if another || key[0] != 0 || end.class == 0 {
                     return false;
@@ -123,13 +128,14 @@ impl Step {
         let closed = |end: &End| if end.arcs_in { PASSED } else { end.slot };
         let (tail, head) = (closed(&self.tail), closed(&self.head));
         let is_closed = |slot| slot == tail || slot == head;
-        let (ended, whole) = (key[0] != 0, key.last() == Some(&WHOLE));
+        let ended = key[0] != 0;
+        let whole = key.last() == Some(&WHOLE);
         if !whole && tail == PASSED && head == PASSED && (!ended || self.sealed == [0; 4]) {
             return true;
         }
         let mut kept = 1;
-        for place in 1..key.len() {
-            let (first, last) = parts(key[place]);
+        for position in 1..key.len() {
+            let (first, last) = parts(key[position]);
             if last == PASSED {
                 // Visits are forgotten where no new one can be opened.
                 let sealed = self.sealed[usize::from(first / 64)] >> (first % 64) & 1 == 1;
@@ -139,7 +145,7 @@ impl Step {
             } else if is_closed(first) || (whole && first != TIP) {
                 return false;
             }
-            key[kept] = key[place];
+            key[kept] = key[position];
             kept += 1;
         }
         key.truncate(kept);
@@ -147,23 +153,25 @@ impl Step {
     }
 }
 
+/// `(position in the key, number of equal items)` for each fragment that an end may join.
 type Choices = SmallVec<[(usize, u32); 4]>;
 
 #[inline]
-fn offer(choices: &mut Choices, key: &[u16], place: usize) {
+fn offer(choices: &mut Choices, key: &[u16], position: usize) {
     match choices.last_mut() {
-        Some((first, ways)) if key[*first] == key[place] => *ways += 1,
-        _ => choices.push((place, 1)),
+        Some((first, ways)) if key[*first] == key[position] => *ways += 1,
+        _ => choices.push((position, 1)),
     }
 }
 
+/// Inserts an item, keeping the items sorted.
 #[inline]
 fn insert(key: &mut Vec<u16>, item: u16) {
-    let mut place = key.len();
+    let mut position = key.len();
     key.push(item);
-    while place > 1 && key[place - 1] > item {
-        key[place] = key[place - 1];
-        place -= 1;
+    while position > 1 && key[position - 1] > item {
+        key[position] = key[position - 1];
+        position -= 1;
     }
-    key[place] = item;
+    key[position] = item;
 }

@@ -74,7 +74,7 @@ fn the_estimate_is_a_close_lower_bound() {
     let (graph, limits) = (grid(7), Limits::default());
     let budget = &mut crate::count::budget::Budget::new(20_000_000, &limits);
     let steps = crate::count::steps::Steps::of(&graph);
-    let estimate = crate::count::estimate::estimate(steps, (1, u64::MAX), 1, budget).unwrap();
+    let estimate = crate::count::estimate::estimate(steps, 1, u64::MAX, 1, budget).unwrap();
     let truth = 19_012_099_005f64.log10();
     assert!((truth - 2.2..truth - 1.0).contains(&estimate.lower_log10), "{estimate:?}");
 }

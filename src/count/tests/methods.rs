@@ -3,18 +3,18 @@
 use proptest::prelude::*;
 
 use super::enumerate;
-use crate::count::bounds::{Bounds, Enclosure};
+use crate::count::bounds::{Bounds, PathAndLapBounds};
 use crate::count::budget::{Budget, Halt};
-use crate::count::condensed::{Condensed, Part, Totals};
+use crate::count::condensed::{Condensed, Scc, Totals};
 use crate::count::feedback;
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::horizon::Horizon;
 use crate::count::log10;
 use crate::count::memo::Memo;
+use crate::count::parallel_walks::ParallelWalks;
 use crate::count::steps::Steps;
-use crate::count::sweep::Sweep;
 use crate::count::walks::{Walks, by_squaring};
-use crate::count::weight::{Exact, Interval, Series, Tally, Weight};
+use crate::count::weight::{Exact, Interval, Natural, Series, Weight};
 use crate::graph::testing::{cases, explored, occurrence_graphs};
 use crate::graph::{Components, Graph, ShortestPaths};
 use crate::limits::Limits;
@@ -27,11 +27,11 @@ enum Crossing {
     Frontier,
 }
 
-fn frontier<W: Weight>(part: &Part<'_>, inflow: &[W], one: &W, limits: &Limits) -> Frontier<W> {
-    let shape = part.shape();
+fn frontier<W: Weight>(scc: &Scc<'_>, inflow: &[W], one: &W, limits: &Limits) -> Frontier<W> {
+    let shape = scc.shape();
     let entries = shape.nodes().filter(|&node| !inflow[node as usize].is_zero());
     let order = Planner::new(&shape, entries).search(&mut Budget::new(10_000, limits)).unwrap();
-    Frontier::new(order, &part.classes(), inflow, part.k, one).unwrap()
+    Frontier::new(order, &scc.classes(), inflow, scc.k, one).unwrap()
 }
 
 fn condense(graph: &Graph, k: u32) -> Condensed<'_> {
@@ -43,19 +43,19 @@ fn condense(graph: &Graph, k: u32) -> Condensed<'_> {
 fn cross_by<W: Exact>(method: Crossing, graph: &Graph, k: u32, one: &W) -> Option<Totals<W>> {
     let limits = Limits::default();
     let totals =
-        condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |part, inflow, budget| {
+        condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |scc, inflow, budget| {
             match method {
                 Crossing::Feedback => {
-                    feedback::cross(part, &inflow, one, budget)?.ok_or(Halt::Effort)
+                    feedback::cross(scc, &inflow, one, budget)?.ok_or(Halt::Effort)
                 }
                 Crossing::Memo | Crossing::SymmetricMemo => {
-                    let mut memo = Memo::new(&part.shape(), k, one);
+                    let mut memo = Memo::new(&scc.shape(), k, one);
                     if matches!(method, Crossing::SymmetricMemo) {
                         memo.use_symmetries();
                     }
                     memo.cross(&inflow, budget)
                 }
-                Crossing::Frontier => frontier(part, &inflow, one, &limits).run(budget),
+                Crossing::Frontier => frontier(scc, &inflow, one, &limits).run(budget),
             }
         });
     totals.ok()
@@ -68,7 +68,7 @@ fn assert_totals<W: Exact>(totals: &Totals<W>, k: u32, (paths, laps): (u64, u64)
 
 fn check(method: Crossing, graph: &Graph, k: u32, length: u64) {
     if let Some(expected) = enumerate(graph, k, None)
-        && let Some(totals) = cross_by(method, graph, k, &Tally::ONE)
+        && let Some(totals) = cross_by(method, graph, k, &Natural::ONE)
     {
         assert_totals(&totals, k, expected);
     }
@@ -140,22 +140,22 @@ proptest! {
     fn walks_are_paths_with_no_limit_on_visits(graph in occurrence_graphs(6, 3), length in 0..9u64) {
         let (limits, steps) = (Limits::default(), Steps::of(&graph));
         let expected = enumerate(&graph, u32::MAX, Some(length)).unwrap().0.into();
-        let (mut walks, budget) = (Walks::from_start(&Tally::ONE), &mut Budget::unlimited(&limits));
+        let (mut walks, budget) = (Walks::from_start(&Natural::ONE), &mut Budget::unlimited(&limits));
         walks.extend(steps, length, budget).unwrap();
         prop_assert_eq!(&walks.total.total(), &expected);
-        prop_assert_eq!(&Sweep::new(steps, &limits).unwrap().count(length).unwrap(), &expected);
-        prop_assert_eq!(by_squaring(steps, length, &Tally::ONE, budget).unwrap().total(), expected);
+        prop_assert_eq!(&ParallelWalks::new(steps, &limits).unwrap().count(length).unwrap(), &expected);
+        prop_assert_eq!(by_squaring(steps, length, &Natural::ONE, budget).unwrap().total(), expected);
     }
 
     #[test]
     fn the_sweep_carries_under_any_weights(graph in occurrence_graphs(6, 3), length in 0..120u64, shift in 0..50u32) {
         let weights: Vec<_> = (0..graph.arc_count() as u64).map(|arc| (arc % 3) << shift).collect();
         let steps = Steps { graph: &graph, weights: (shift % 4 > 0).then_some(&weights) };
-        let (limits, mut walks, mut bounds) = (Limits::default(), Walks::from_start(&Tally::ONE), Bounds::NONE);
+        let (limits, mut walks, mut bounds) = (Limits::default(), Walks::from_start(&Natural::ONE), Bounds::NONE);
         walks.extend(steps, length, &mut Budget::unlimited(&limits)).unwrap();
-        let (sweep, expected) = (Sweep::new(steps, &limits).unwrap(), walks.total.total());
+        let (sweep, expected) = (ParallelWalks::new(steps, &limits).unwrap(), walks.total.total());
         sweep.enclose(length, &mut bounds).unwrap();
-        prop_assert!([bounds.lower.0, bounds.upper.0].iter().all(|log| (log - log10(&expected)).abs() < 1e-9));
+        prop_assert!([bounds.lower.log10, bounds.upper.log10].iter().all(|log| (log - log10(&expected)).abs() < 1e-9));
         prop_assert_eq!(sweep.count(length).unwrap(), expected);
     }
 
@@ -163,9 +163,9 @@ proptest! {
     fn the_beam_encloses_the_count((graph, k) in graphs_and_ks(), work in 1..30u64) {
         let (limits, one) = (Limits::default(), Interval::ONE);
         let aim = if work % 2 == 0 { Aim::Lower } else { Aim::Upper };
-        let beam = |part: &Part<'_>, inflow: Vec<Interval>, _: &mut Budget<'_>| {
-            let budget = &mut Budget::new(500 * work * part.arc_count() * u64::from(k * k), &limits);
-            frontier(part, &inflow, &one, &limits).run_beam(&part.classes(), aim, budget)
+        let beam = |scc: &Scc<'_>, inflow: Vec<Interval>, _: &mut Budget<'_>| {
+            let budget = &mut Budget::new(500 * work * scc.arc_count() * u64::from(k * k), &limits);
+            frontier(scc, &inflow, &one, &limits).run_beam(&scc.classes(), aim, budget)
         };
         let totals = condense(&graph, k).flow(k, &one, &mut Budget::unlimited(&limits), beam);
         if let (Ok(Totals { paths, .. }), Some((count, _))) = (totals, enumerate(&graph, k, None)) {
@@ -176,13 +176,13 @@ proptest! {
 
     #[test]
     fn the_window_and_the_permanent_enclose_the_count((graph, k) in graphs_and_ks(), work in 2..40u64) {
-        let (limits, mut enclosure) = (Limits::default(), Enclosure::NONE);
+        let (limits, mut found) = (Limits::default(), PathAndLapBounds::NONE);
         let budget = &mut Budget::new(200 * work * (graph.arc_count() as u64 + 1), &limits);
-        enclosure.by_window(Steps::of(&graph), k, budget).unwrap();
-        enclosure.by_components(&condense(&graph, k), k, &mut Budget::new(0, &limits)).unwrap();
+        found.by_window(Steps::of(&graph), k, budget).unwrap();
+        found.by_components(&condense(&graph, k), k, &mut Budget::new(0, &limits)).unwrap();
         if let Some((paths, laps)) = enumerate(&graph, k, None) {
-            prop_assert!(encloses(enclosure.paths.lower.0, paths, enclosure.paths.upper.0));
-            prop_assert!(k > 1 || encloses(enclosure.laps.lower.0, laps, enclosure.laps.upper.0));
+            prop_assert!(encloses(found.paths.lower.log10, paths, found.paths.upper.log10));
+            prop_assert!(k > 1 || encloses(found.laps.lower.log10, laps, found.laps.upper.log10));
         }
     }
 }

@@ -3,14 +3,14 @@
 //! Each method is written once over [`Weight`], and so serves all three.
 
 mod interval;
+mod natural;
 mod series;
-mod tally;
 
 use num_bigint::BigUint;
 
-pub(super) use interval::{Interval, Wide};
+pub(super) use interval::{Interval, WideFloat};
+pub(super) use natural::Natural;
 pub(super) use series::Series;
-pub(super) use tally::Tally;
 
 use super::budget::{Budget, Halt};
 
@@ -19,8 +19,10 @@ use super::budget::{Budget, Halt};
 pub(super) trait Weight: Clone + Default + Send + Sync {
     fn is_zero(&self) -> bool;
 
+    /// `self += factor · other`
     fn add_scaled(&mut self, other: &Self, factor: u64);
 
+    /// `self += left · right`
     fn add_product(&mut self, left: &Self, right: &Self);
 
     /// Divides by a number that divides the weight.
@@ -29,10 +31,11 @@ pub(super) trait Weight: Clone + Default + Send + Sync {
     /// Makes every path one step longer.
     fn step(&mut self) {}
 
-    /// The work of adding this weight to another.
+    /// The work of adding this weight to another, in the units of a [`Budget`].
     fn cost(&self) -> u64;
 
-    /// The part of that work which goes beyond adding one number.
+    /// The part of [`cost`](Self::cost) that is charged even in a linear pass: 0 for a single number,
+    /// and all terms but the first for a [`Series`].
     fn surplus(&self) -> u64 {
         0
     }
@@ -80,7 +83,8 @@ pub(super) fn geometric<W: Weight>(
     budget: &mut Budget<'_>,
 ) -> Result<W, Halt> {
     // `sum` has as many terms as the bits read so far say, and `power` is the next term.
-    let (mut sum, mut power) = (one.clone(), ratio.clone());
+    let mut sum = one.clone();
+    let mut power = ratio.clone();
     for bit in (0..terms.ilog2()).rev() {
         budget.spend(power.product_cost(&power).saturating_mul(2))?;
         sum.add(&sum.times(&power));

@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use super::{Exact, Tally, Weight};
+use super::{Exact, Natural, Weight};
 
 /// `terms[i]` paths have `first + i` steps. Only the range in use is stored, which is one term
 /// where all paths to a marking are equally long.
@@ -10,16 +10,16 @@ use super::{Exact, Tally, Weight};
 pub(in crate::count) struct Series {
     first: u64,
     max_length: u64,
-    terms: Vec<Tally>,
+    terms: Vec<Natural>,
 }
 
 impl Series {
     pub fn one(max_length: u64) -> Self {
-        Self { first: 0, max_length, terms: vec![Tally::ONE] }
+        Self { first: 0, max_length, terms: vec![Natural::ONE] }
     }
 
-    /// The terms for `count` lengths from `first`, as far as `max_length` allows.
-    fn range(&mut self, first: u64, count: usize, max_length: u64) -> &mut [Tally] {
+    /// The terms for the lengths `first..first + count`, made if need be and cut off at `max_length`.
+    fn range(&mut self, first: u64, count: usize, max_length: u64) -> &mut [Natural] {
         if count == 0 || first > max_length {
             return &mut [];
         }
@@ -28,13 +28,13 @@ impl Series {
             (self.first, self.max_length) = (first, max_length);
         } else if first < self.first {
             let missing = (self.first - first) as usize;
-            self.terms.splice(..0, std::iter::repeat_n(Tally::default(), missing));
+            self.terms.splice(..0, std::iter::repeat_n(Natural::default(), missing));
             self.first = first;
         }
         let start = (first - self.first) as usize;
         if self.terms.len() < start + count {
             self.terms.reserve_exact(start + count - self.terms.len());
-            self.terms.resize(start + count, Tally::default());
+            self.terms.resize(start + count, Natural::default());
         }
         &mut self.terms[start..start + count]
     }
@@ -42,7 +42,7 @@ impl Series {
 
 impl Exact for Series {
     fn total(&self) -> BigUint {
-        self.terms.iter().map(Tally::total).sum()
+        self.terms.iter().map(Natural::total).sum()
     }
 }
 
@@ -76,11 +76,11 @@ impl Weight for Series {
     }
 
     fn cost(&self) -> u64 {
-        20 + self.terms.iter().map(Tally::cost).sum::<u64>()
+        20 + self.terms.iter().map(Natural::cost).sum::<u64>()
     }
 
     fn surplus(&self) -> u64 {
-        self.terms.iter().skip(1).map(Tally::cost).sum()
+        self.terms.iter().skip(1).map(Natural::cost).sum()
     }
 
     fn product_cost(&self, other: &Self) -> u64 {

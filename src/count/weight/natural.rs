@@ -6,14 +6,14 @@ use super::{Exact, Weight};
 
 /// An exact number of paths.
 #[derive(Clone, Debug)]
-pub(in crate::count) enum Tally {
-    /// The low and the high half, since a `u128` would be aligned to a third more space.
+pub(in crate::count) enum Natural {
+    /// The low and the high half of a `u128`, whose alignment would make this 32 bytes and not 24.
     Small(u64, u64),
     /// Never zero.
     Big(Box<BigUint>),
 }
 
-impl Tally {
+impl Natural {
     pub const ONE: Self = Self::Small(1, 0);
 
     #[inline]
@@ -46,13 +46,13 @@ impl Tally {
     }
 }
 
-impl Default for Tally {
+impl Default for Natural {
     fn default() -> Self {
         Self::Small(0, 0)
     }
 }
 
-impl Exact for Tally {
+impl Exact for Natural {
     fn total(&self) -> BigUint {
         match self {
             Self::Big(big) => (**big).clone(),
@@ -61,7 +61,7 @@ impl Exact for Tally {
     }
 }
 
-impl Weight for Tally {
+impl Weight for Natural {
     #[inline]
     fn is_zero(&self) -> bool {
         matches!(self, Self::Small(0, 0))

@@ -3,23 +3,32 @@
 
 use hashbrown::HashMap;
 
-use super::order::Arc;
+use super::order::NodePair;
 use super::state::{PASSED, SLOTS, Step, TIP, parts};
 use crate::count::bounds::{node_factor, source_factor};
 use crate::count::weight::Interval;
 
-/// What a state takes from a node.
+/// The `log10` of the factor by which a visit to a node is guessed to change the ways to finish a
+/// state: where a fragment starts there, where one ends there, and where the path has passed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Guess {
+    pub start: f64,
+    pub end: f64,
+    pub passed: f64,
+}
+
+/// What a state has already used of one node.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Taken {
-    /// The fragments that end here, and all visits.
+    /// The fragments that end here.
     ends: u8,
     visits: u8,
-    /// The copies of its successors that have their arc in.
-    places: u16,
+    /// The copies of its successors that already have an arc in, and so can take none from here.
+    targets: u16,
 }
 
 /// The arcs that are still to be decided.
-pub(super) struct Rest {
+pub(super) struct UndecidedArcs {
     k: u32,
     /// For each node, the tails of its arcs in, and the number of its arcs out.
     sources: Vec<Vec<usize>>,
@@ -27,19 +36,21 @@ pub(super) struct Rest {
     looped: Vec<bool>,
     /// The node in each slot.
     nodes: [usize; SLOTS],
-    /// The logarithms of the virtual source's factor, and of those of all other nodes.
+    /// The `log10` of the virtual source's factor.
     source: f64,
+    /// The `log10` of the product of the nodes' factors, in a state that has used nothing.
     untouched: f64,
+    /// Remembers [`node_factor`], by its packed arguments.
     factors: HashMap<u64, f64>,
     /// Scratch space: what the state in hand takes, and from which nodes.
     taken: Vec<Taken>,
     touched: Vec<usize>,
 }
 
-impl Rest {
-    pub fn new(arcs: &[Arc], inflow: &[Interval], k: u32) -> Self {
+impl UndecidedArcs {
+    pub fn new(arcs: &[NodePair], inflow: &[Interval], k: u32) -> Self {
         let count = inflow.len() + 1;
-        let mut rest = Self {
+        let mut undecided = Self {
             k,
             sources: vec![Vec::new(); count],
             degrees: vec![0; count],
@@ -52,24 +63,28 @@ impl Rest {
             touched: Vec::new(),
         };
         for &(tail, head) in arcs {
-            rest.sources[head as usize].push(tail as usize);
-            rest.degrees[tail as usize] += 1;
-            rest.looped[head as usize] |= tail == head;
+            undecided.sources[head as usize].push(tail as usize);
+            undecided.degrees[tail as usize] += 1;
+            undecided.looped[head as usize] |= tail == head;
         }
-        rest.untouched = (0..count).map(|node| rest.factor(node, Taken::default())).sum();
-        rest
+        undecided.untouched = (0..count).map(|node| undecided.factor(node, Taken::default())).sum();
+        undecided
     }
 
     fn factor(&mut self, node: usize, taken: Taken) -> f64 {
-        let places = self.k * self.degrees[node] - u32::from(taken.places);
+        let targets = self.k * self.degrees[node] - u32::from(taken.targets);
         let free = if self.sources[node].is_empty() { 0 } else { self.k - u32::from(taken.visits) };
-        let (ends, looped) = (u32::from(taken.ends), self.looped[node]);
-        let key = u64::from(places) << 32 | u64::from(ends << 16 | free << 1 | u32::from(looped));
-        *self.factors.entry(key).or_insert_with(|| node_factor(places.into(), ends, free, looped))
+        let ends = u32::from(taken.ends);
+        let looped = self.looped[node];
+        let key = u64::from(targets) << 32 | u64::from(ends << 16 | free << 1 | u32::from(looped));
+        *self.factors.entry(key).or_insert_with(|| node_factor(targets.into(), ends, free, looped))
     }
 
-    pub fn remove(&mut self, (tail, head): Arc, step: &Step) {
-        let (tail, head, none) = (tail as usize, head as usize, Taken::default());
+    /// Notes that an arc has been decided.
+    pub fn remove(&mut self, (tail, head): NodePair, step: &Step) {
+        let tail = tail as usize;
+        let head = head as usize;
+        let none = Taken::default();
         self.nodes[usize::from(step.tail.slot)] = tail;
         self.nodes[usize::from(step.head.slot)] = head;
         self.untouched -= self.factor(tail, none);
@@ -79,29 +94,27 @@ impl Rest {
         self.untouched += self.factor(head, none);
     }
 
-    /// A guess at the logarithm of what each item of a state does to the ways to finish it: for each
-    /// slot as a fragment's start, as its end, and as passed. It takes each arc ahead to be as
-    /// likely as any other.
-    pub fn guesses(&self) -> [[f64; 3]; 256] {
+    /// The guess for each slot, which takes each undecided arc to be as likely as any other.
+    pub fn guesses(&self) -> [Guess; 256] {
         let odds = 0.5;
         std::array::from_fn(|slot| {
-            let Some(&node) = self.nodes.get(slot) else { return [0.0; 3] };
+            let Some(&node) = self.nodes.get(slot) else { return Guess::default() };
             let ways_in = odds * self.sources[node].len() as f64;
             let ways_out = odds * f64::from(self.degrees[node]);
-            [ways_in, ways_out, 1.0]
-                .map(|ways| (ways.max(odds) / (1.0 + ways_in * ways_out)).log10())
+            let factor = |ways: f64| (ways.max(odds) / (1.0 + ways_in * ways_out)).log10();
+            Guess { start: factor(ways_in), end: factor(ways_out), passed: factor(1.0) }
         })
     }
 
-    /// The logarithm of a bound on the ways to finish a state, for one last visit.
+    /// The `log10` of a bound on the ways to finish a state, once the path's last visit is chosen.
     pub fn ways_to_finish(&mut self, key: &[u16]) -> f64 {
         let Self { sources, nodes, taken, touched, .. } = self;
-        let mut take = |node: usize, ends: u8, visits: u8, places: u16| {
+        let mut take = |node: usize, ends: u8, visits: u8, targets: u16| {
             let taken = &mut taken[node];
             touched.extend((*taken == Taken::default()).then_some(node));
             taken.ends += ends;
             taken.visits += visits;
-            taken.places += places;
+            taken.targets += targets;
         };
         for (first, last) in key[1..].iter().map(|&item| parts(item)) {
             if first != TIP {
@@ -121,7 +134,7 @@ impl Rest {
             if node + 1 == self.taken.len() {
                 ways += if taken.ends > 0 { self.source } else { 0.0 };
             } else if key[0] != 0
-                && u32::from(taken.places) + u32::from(taken.ends) > self.k * self.degrees[node]
+                && u32::from(taken.targets) + u32::from(taken.ends) > self.k * self.degrees[node]
             {
                 ways = f64::NEG_INFINITY;
             } else {

@@ -8,15 +8,17 @@ use rayon::prelude::*;
 
 use super::bounds::{Bounds, log_sum};
 use super::budget::Halt;
+use super::method::Method;
 use super::steps::Steps;
-use super::weight::{Weight, Wide};
+use super::weight::{Weight, WideFloat};
 use crate::graph::Node;
 use crate::limits::{Limits, Stop};
 
-/// The words that one job writes.
-const PIECE: usize = 1 << 14;
-/// So many numbers can be added up digit by digit in single words.
+/// About how many words of a layer one parallel job writes.
+const WORDS_PER_JOB: usize = 1 << 14;
+/// This many numbers can be summed digit by digit before a digit overflows its word.
 const GROUP: usize = 16;
+/// In [`Layer::positions`], a marking that is not in the layer.
 const ABSENT: u32 = u32::MAX;
 
 /// The markings at which the paths of one length end.
@@ -27,6 +29,7 @@ struct Layer {
 }
 
 impl Layer {
+    /// Becomes the layer of the successors of `before`.
     fn follow(&mut self, before: &[Node], steps: Steps<'_>) {
         self.nodes.drain(..).for_each(|node| self.positions[node as usize] = ABSENT);
         for &next in before.iter().flat_map(|&node| steps.graph.successors(node)) {
@@ -39,32 +42,36 @@ impl Layer {
 }
 
 /// The steps of a graph, by the marking to which they lead.
-pub(super) struct Sweep<'a> {
+pub(super) struct ParallelWalks<'a> {
     steps: Steps<'a>,
     limits: &'a Limits,
+    /// The predecessors of node `n` are `sources[starts[n]..starts[n + 1]]`.
     starts: Vec<usize>,
     sources: Vec<Node>,
-    /// For each source. Empty where each is 1.
+    /// How many steps each entry of `sources` stands for. Empty if that is always 1.
     ways: Vec<u64>,
     /// The most steps that lead to one marking.
     fan_in: u64,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> ParallelWalks<'a> {
     pub fn new(steps: Steps<'a>, limits: &'a Limits) -> Result<Self, Stop> {
-        let (graph, weighted) = (steps.graph, steps.weights.is_some());
+        let graph = steps.graph;
+        let weighted = steps.weights.is_some();
         let arc_bytes = if weighted { 12 } else { 4 };
         limits.reserve((48 * graph.node_count() + arc_bytes * graph.arc_count()) as u64)?;
-        // A counting sort. Each row's cursor is kept one place to the right of its start.
+        // A counting sort. Each row's cursor is kept one entry to the right of its start.
         let mut starts = vec![0; graph.node_count() + 2];
         graph.nodes().for_each(|node| steps.each(node, |next, _| starts[next as usize + 2] += 1));
         (2..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
         let count = starts[graph.node_count() + 1];
-        let (mut sources, mut ways) = (vec![0; count], vec![0; if weighted { count } else { 0 }]);
+        let mut sources = vec![0; count];
+        let mut ways = vec![0; if weighted { count } else { 0 }];
         let mut fans = vec![0_u64; graph.node_count()];
         for node in graph.nodes() {
             steps.each(node, |next, weight| {
-                let (cursor, fan) = (&mut starts[next as usize + 1], &mut fans[next as usize]);
+                let cursor = &mut starts[next as usize + 1];
+                let fan = &mut fans[next as usize];
                 sources[*cursor] = node;
                 ways.get_mut(*cursor).into_iter().for_each(|ways| *ways = weight);
                 (*cursor, *fan) = (*cursor + 1, fan.saturating_add(weight));
@@ -83,7 +90,7 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    /// Gives `add` the layer before each step and the markings after it. It returns its work.
+    /// Calls `add(layer before, markings after)` for each step. `add` returns the work that it did.
     fn run(
         &self,
         length: u64,
@@ -98,28 +105,32 @@ impl<'a> Sweep<'a> {
         for _ in 0..length {
             let [before, now, next] = &mut layers;
             let mut look_ahead = || next.follow(&now.nodes, self.steps);
-            let work = match now.nodes.len() {
+            let (work, ()) = match now.nodes.len() {
                 0 => break,
-                1..PIECE => (add(before, &now.nodes), look_ahead()),
+                1..WORDS_PER_JOB => (add(before, &now.nodes), look_ahead()),
                 _ => rayon::join(|| add(before, &now.nodes), look_ahead),
             };
-            pacer.spend(1 + work.0? as u64 / 16)?;
+            pacer.spend(1 + work? as u64 / 16)?;
             layers.rotate_left(1);
         }
         Ok(())
     }
 
-    /// Counts in floating point. The bounds meet, unless a limit stops it.
+    /// Counts in floating point, which makes both bounds the count. If a limit stops it, the upper
+    /// bound lets each unfinished path go on in the most ways that any marking allows.
     pub fn enclose(&self, length: u64, bounds: &mut Bounds) -> Result<(), Stop> {
-        let (mut old, mut new) = (vec![Wide::ONE], Vec::new());
-        let (mut total, mut last, mut left) = (Wide::ONE, Wide::ONE, length);
+        let (mut old, mut new) = (vec![WideFloat::ONE], Vec::new());
+        let mut total = WideFloat::ONE;
+        let mut last = WideFloat::ONE;
+        let mut left = length;
         let outcome = self.run(length, |before, nodes| {
-            new.resize(nodes.len(), Wide::ZERO);
-            let pieces = new.par_chunks_mut(PIECE / 8).zip(nodes.par_chunks(PIECE / 8));
-            let sums = pieces.map(|(numbers, nodes)| {
-                let mut sum = Wide::ZERO;
+            new.resize(nodes.len(), WideFloat::ZERO);
+            let jobs =
+                new.par_chunks_mut(WORDS_PER_JOB / 8).zip(nodes.par_chunks(WORDS_PER_JOB / 8));
+            let sums = jobs.map(|(numbers, nodes)| {
+                let mut sum = WideFloat::ZERO;
                 for (number, &node) in numbers.iter_mut().zip(nodes) {
-                    *number = Wide::ZERO;
+                    *number = WideFloat::ZERO;
                     self.terms(node, before)
                         .for_each(|(at, ways)| number.add_scaled(&old[at], ways));
                     sum.add(number);
@@ -127,7 +138,7 @@ impl<'a> Sweep<'a> {
                 sum
             });
             // The order of the sum is fixed, so that it rounds alike on any number of threads.
-            last = Wide::ZERO;
+            last = WideFloat::ZERO;
             sums.collect::<Vec<_>>().iter().for_each(|sum| last.add(sum));
             total.add(&last);
             left -= 1;
@@ -137,8 +148,8 @@ impl<'a> Sweep<'a> {
         let left = if outcome.is_ok() { 0.0 } else { left as f64 };
         let degree = self.steps.max_degree().max(1) as f64;
         let longer = last.log10() + left.log10() + left * degree.log10();
-        bounds.raise(total.log10(), "walks");
-        bounds.cap(log_sum(total.log10(), longer), "walks");
+        bounds.raise(total.log10(), Method::Walks);
+        bounds.cap(log_sum(total.log10(), longer), Method::Walks);
         outcome
     }
 
@@ -148,9 +159,13 @@ impl<'a> Sweep<'a> {
         let spare = (u64::BITS - self.fan_in.leading_zeros()).max(12);
         let bits = (u64::BITS - GROUP.ilog2()).checked_sub(spare).filter(|&bits| bits > 0);
         let bits = bits.ok_or(Halt::Effort)?;
-        let (mut old, mut new, mut total) = (vec![1], Vec::new(), vec![1]);
+        let mut old = vec![1];
+        let mut new = Vec::new();
+        let mut total = vec![1];
         // The numbers in `old` are `stride` apart and have `used` digits, each under `growth << bits`.
-        let (mut stride, mut used, mut growth) = (1, 1, 1_u128);
+        let mut stride = 1;
+        let mut used = 1;
+        let mut growth = 1_u128;
         self.run(length, |before, nodes| {
             growth *= u128::from(self.fan_in);
             let carries = growth * u128::from(self.fan_in) > 1 << spare;
@@ -162,10 +177,11 @@ impl<'a> Sweep<'a> {
                 new.reserve_exact(words + words / 4);
             }
             new.resize(new.len().max(words), 0);
-            let rows = (PIECE / width).max(GROUP);
-            let pieces = new[..words].par_chunks_mut(rows * width).zip(nodes.par_chunks(rows));
-            let sums = pieces.map(|(numbers, nodes)| {
-                let (mut sum, mut group) = (vec![0; width], vec![0; width]);
+            let rows = (WORDS_PER_JOB / width).max(GROUP);
+            let jobs = new[..words].par_chunks_mut(rows * width).zip(nodes.par_chunks(rows));
+            let sums = jobs.map(|(numbers, nodes)| {
+                let mut sum = vec![0; width];
+                let mut group = vec![0; width];
                 for (numbers, nodes) in numbers.chunks_mut(GROUP * width).zip(nodes.chunks(GROUP)) {
                     for (number, &node) in numbers.chunks_exact_mut(width).zip(nodes) {
                         let term = |(at, ways): (usize, _)| (&old[at * stride..][..used], ways);
