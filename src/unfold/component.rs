@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::part::{Move, Part, Touch};
+use super::part::{Move, Part, PlaceArcs};
 use super::tester::Message;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -28,14 +28,22 @@ pub(crate) struct Component {
     pub(super) pcos: Vec<Box<str>>,
     /// The PCO of each place of the net that is a port.
     ports: Vec<Option<Pco>>,
-    /// The first place of each composed net, and the declarations that its places use.
-    pub(super) environments: Vec<(PlaceId, Environment)>,
+    /// The nets that it is composed of, in the order of their places.
+    pub(super) origins: Vec<Origin>,
+}
+
+/// One of the nets that a component is composed of.
+pub(super) struct Origin {
+    pub first_place: PlaceId,
+    /// The declarations that its places use.
+    pub environment: Environment,
 }
 
 impl Component {
     pub fn new(net: Arc<Net>, limits: &Limits) -> Result<Self> {
         check(&net).map_err(|error| error.or_in(&net.file))?;
-        let (mut pcos, mut numbers) = (Vec::new(), HashMap::new());
+        let mut pcos = Vec::new();
+        let mut numbers = HashMap::new();
         let ports = net.places.iter().map(|place| {
             let pco = &place.port.as_ref()?.pco;
             Some(*numbers.entry(pco).or_insert_with(|| {
@@ -44,8 +52,9 @@ impl Component {
             }))
         });
         let ports = ports.collect();
-        let environments = vec![(PlaceId(0), net.environment.clone())];
-        let component = Self { ground: net::expand(&net, limits)?, pcos, ports, environments };
+        let origins =
+            vec![Origin { first_place: PlaceId(0), environment: net.environment.clone() }];
+        let component = Self { ground: net::expand(&net, limits)?, pcos, ports, origins };
         component.check_copies()?;
         Ok(component)
     }
@@ -55,7 +64,8 @@ impl Component {
             let arcs = self.ground.arcs(transition);
             let mut arcs = arcs.inputs.iter().chain(arcs.outputs);
             if let Some(arc) = arcs.find(|arc| arc.weight > MAX_COPIES && self.is_port(arc.place)) {
-                let (step, message) = (self.show_binding(transition), self.message(arc.place));
+                let step = self.show_binding(transition);
+                let message = self.message(arc.place);
                 let text = format!("{step} moves more than {MAX_COPIES} copies of {message}");
                 return Err(Error::input(text).or_in(&self.net().file));
             }
@@ -69,7 +79,7 @@ impl Component {
 
     /// Which of the composed nets a place comes from.
     pub(super) fn origin(&self, place: PlaceId) -> usize {
-        self.environments.partition_point(|each| each.0 <= place) - 1
+        self.origins.partition_point(|each| each.first_place <= place) - 1
     }
 
     /// The place of which a ground place is one colour.
@@ -96,7 +106,7 @@ impl Component {
         places.take_while(move |(_, each)| each.place == port).map(|(id, each)| (id, &each.colour))
     }
 
-    /// A ground place in the user's words.
+    /// The name and the colour of a ground place, as text. It need not be a port.
     pub(super) fn message(&self, ground: u32) -> Message {
         Message::at(self.place(ground), &self.ground.places[ground as usize].colour)
     }
@@ -107,15 +117,21 @@ impl Component {
 
     /// The whole component as one part.
     pub(super) fn whole(&self) -> Part {
-        self.part(0..self.ground.places.len() as u32, 0..self.ground.transition_count())
+        self.part(
+            (0..self.pcos.len()).collect(),
+            0..self.ground.places.len() as u32,
+            0..self.ground.transition_count(),
+        )
     }
 
     /// Splits the component into parts that share no place and no PCO, and that none of the
-    /// `links` between PCOs joins. Each comes with its PCOs. Parts without any come too.
-    pub(super) fn parts(&self, links: &[(Pco, Pco)]) -> Vec<(Vec<Pco>, Part)> {
-        let (pcos, places) = (self.pcos.len(), self.ground.places.len());
+    /// `links` between PCOs joins. A part may have no PCO at all.
+    pub(super) fn parts(&self, links: &[(Pco, Pco)]) -> Vec<Part> {
+        let pcos = self.pcos.len();
+        let places = self.ground.places.len();
         let transitions = self.ground.transition_count();
-        let mut sets = Sets((0..pcos + places + transitions).collect());
+        // The members are numbered: the PCOs, then the places, then the transitions.
+        let mut sets = DisjointSets((0..pcos + places + transitions).collect());
         links.iter().for_each(|&(a, b)| sets.join(a, b));
         let node = |place: u32| match self.is_port(place) {
             true => self.pco(place),
@@ -135,29 +151,29 @@ impl Component {
             let (inner, moves) = rest.split_at(rest.partition_point(|&each| each < pcos + places));
             let inner = inner.iter().map(|each| (each - pcos) as u32);
             let needed = !own.is_empty() || !moves.is_empty();
-            needed
-                .then(|| (own.to_vec(), self.part(inner, moves.iter().map(|t| t - pcos - places))))
+            needed.then(|| self.part(own.to_vec(), inner, moves.iter().map(|t| t - pcos - places)))
         });
         parts.collect()
     }
 
     fn part(
         &self,
+        pcos: Vec<Pco>,
         places: impl Iterator<Item = u32>,
         transitions: impl Iterator<Item = usize>,
     ) -> Part {
         let places: Vec<_> = places.filter(|&place| !self.is_port(place)).collect();
         let moves = transitions.map(|transition| self.as_move(transition, &places)).collect();
         let initial = places.iter().map(|&place| self.ground.places[place as usize].initial);
-        Part::new(initial.collect(), places, moves)
+        Part::new(pcos, initial.collect(), places, moves)
     }
 
     fn as_move(&self, transition: usize, places: &[u32]) -> Move {
         let arcs = self.ground.arcs(transition);
-        let mut touches = std::collections::BTreeMap::<u32, Touch>::new();
-        let mut touch = |place: u32, change: &dyn Fn(&mut Touch)| {
+        let mut touches = std::collections::BTreeMap::<u32, PlaceArcs>::new();
+        let mut touch = |place: u32, change: &dyn Fn(&mut PlaceArcs)| {
             if let Ok(slot) = places.binary_search(&place).map(|slot| slot as u32) {
-                change(touches.entry(slot).or_insert(Touch { slot, ..Touch::default() }));
+                change(touches.entry(slot).or_insert(PlaceArcs { slot, ..PlaceArcs::default() }));
             }
         };
         arcs.inputs.iter().for_each(|arc| touch(arc.place, &|each| each.take = arc.weight));
@@ -214,10 +230,10 @@ fn check(net: &Net) -> Result<()> {
     if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
 }
 
-/// Disjoint sets, each named by its least member.
-struct Sets(Vec<usize>);
+/// A union-find forest: the parent of each member. The root of a set is its least member.
+struct DisjointSets(Vec<usize>);
 
-impl Sets {
+impl DisjointSets {
     fn root(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::component::{Component, Pco};
+use super::component::Component;
 use super::derive::{Assembly, Derived, Gaps};
 use super::embed::Occurrence;
 use super::part::Part;
@@ -20,14 +20,15 @@ use crate::error::Result;
 use crate::limits::{Limits, Stop};
 use crate::net::TransitionId;
 
-/// Once every transition has occurred, the prefix may grow by this factor and this many events in
-/// search of outputs that show them.
-const FURTHER: (usize, usize) = (4, 1000);
+/// If the last transition first occurred as event `n`, the search for outputs that show the
+/// transitions goes on up to event `FURTHER_FACTOR · n + FURTHER_EVENTS`.
+const FURTHER_FACTOR: usize = 4;
+const FURTHER_EVENTS: usize = 1000;
 
 /// How long a run that was interrupted may go on, to make tests of the events that it has found.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// On an error, `derived` has the tests that were made before it.
+/// Adds tests for all transitions to `derived`. On an error it keeps those that were made before.
 pub(super) fn all(
     component: &Component,
     budget: Budget,
@@ -37,14 +38,12 @@ pub(super) fn all(
     let net = component.net();
     let parts = component.parts(&[]);
     let mut unsettled = HashMap::<_, usize>::new();
-    for transition in parts.iter().flat_map(|(_, part)| transitions(component, part)) {
+    for transition in parts.iter().flat_map(|part| transitions(component, part)) {
         *unsettled.entry(transition).or_default() += 1;
     }
     let mut cover =
         Cover { component, derived, covered: HashSet::new(), occurring: HashSet::new(), unsettled };
-    let done = parts
-        .into_iter()
-        .try_for_each(|(pcos, mut part)| cover.add((&pcos, &mut part), budget, limits));
+    let done = parts.into_iter().try_for_each(|mut part| cover.add(&mut part, budget, limits));
     let mut gaps = Gaps::default();
     for (id, transition) in net.transition_ids().zip(&net.transitions) {
         let gap = match cover.unsettled.get(&id) {
@@ -65,21 +64,17 @@ struct Cover<'a> {
     derived: &'a mut Derived,
     covered: HashSet<TransitionId>,
     occurring: HashSet<TransitionId>,
-    /// For each transition, the parts with bindings of it that are not searched to the end.
+    /// For each transition, how many parts have a binding of it and are not yet searched to the end.
     unsettled: HashMap<TransitionId, usize>,
 }
 
 impl Cover<'_> {
-    fn add(
-        &mut self,
-        (pcos, part): (&[Pco], &mut Part),
-        budget: Budget,
-        limits: &Limits,
-    ) -> Result<()> {
+    fn add(&mut self, part: &mut Part, budget: Budget, limits: &Limits) -> Result<()> {
         let component = self.component;
         let wanted = transitions(component, part);
         let stop = || {
-            let (mut witnesses, wanted) = (Witnesses::default(), wanted.len());
+            let mut witnesses = Witnesses::default();
+            let wanted = wanted.len();
             move |part: &Part, prefix: &Prefix, event| {
                 witnesses.note(component, part, prefix, event);
                 witnesses.suffice(wanted, event)
@@ -94,21 +89,23 @@ impl Cover<'_> {
                 let deadline = Some(Instant::now() + GRACE);
                 let grace = Limits { deadline, interrupt: Arc::default(), ..limits.clone() };
                 // The first limit is the one to report, however far the tests get.
-                _ = self.assemble((pcos, part), chosen, &grace);
+                _ = self.assemble(part, chosen, &grace);
                 return Err(stop.into());
             }
             _ => wanted.iter().for_each(|&t| *self.unsettled.entry(t).or_insert(1) -= 1),
         }
-        self.assemble((pcos, part), chosen, limits)
+        self.assemble(part, chosen, limits)
     }
 
     /// The events of a test for each transition that needs one, in the order of the transitions.
     fn choose(&mut self, part: &Part, prefix: &Prefix) -> BTreeMap<TransitionId, Vec<Occurrence>> {
-        let (component, mut witnesses) = (self.component, Witnesses::default());
+        let component = self.component;
+        let mut witnesses = Witnesses::default();
         (0..prefix.events.len() as EventId)
             .for_each(|e| witnesses.note(component, part, prefix, e));
         self.occurring.extend(witnesses.first.keys().copied());
-        let (mut chosen, mut planned) = (BTreeMap::new(), HashSet::new());
+        let mut chosen = BTreeMap::new();
+        let mut planned = HashSet::new();
         for (transition, event) in witnesses.largest_first(prefix) {
             if self.covered.contains(&transition) || planned.contains(&transition) {
                 continue;
@@ -126,7 +123,7 @@ impl Cover<'_> {
 
     fn assemble(
         &mut self,
-        (pcos, part): (&[Pco], &mut Part),
+        part: &mut Part,
         chosen: BTreeMap<TransitionId, Vec<Occurrence>>,
         limits: &Limits,
     ) -> Result<()> {
@@ -134,8 +131,8 @@ impl Cover<'_> {
         for (transition, events) in chosen {
             limits.check_time()?;
             let name = &component.net().transition(transition).name;
-            let mut assembly = Assembly::new(component, name, &[], pcos.iter().copied());
-            assembly.add((pcos, part), &events, None, limits)?;
+            let mut assembly = Assembly::new(component, name, &[], part.pcos.iter().copied());
+            assembly.add(part, &events, None, limits)?;
             self.derived.tests.push(assembly.finish());
             self.covered.extend(events.iter().map(|event| origin(component, part, event.rule)));
         }
@@ -154,23 +151,25 @@ fn origin(component: &Component, part: &Part, rule: usize) -> TransitionId {
 /// The best event for each transition, among the events noted so far in their order.
 #[derive(Default)]
 struct Witnesses {
+    /// The first event of each transition.
     first: BTreeMap<TransitionId, EventId>,
+    /// The first event that gives an output and has the transition in its local configuration.
     shown: HashMap<TransitionId, EventId>,
     /// Whether each event precedes or is one with an output.
     followed: Vec<bool>,
     /// The last event that was the first of its transition.
-    novel: EventId,
+    last_new: EventId,
 }
 
 impl Witnesses {
     fn note(&mut self, component: &Component, part: &Part, prefix: &Prefix, event: EventId) {
         let transition = |event| origin(component, part, prefix.event(event).rule);
         if *self.first.entry(transition(event)).or_insert(event) == event {
-            self.novel = event;
+            self.last_new = event;
         }
         self.followed.push(false);
-        let speaks = !part.moves[prefix.event(event).rule].outputs.is_empty();
-        let mut pending = Vec::from_iter(speaks.then_some(event));
+        let has_output = !part.moves[prefix.event(event).rule].outputs.is_empty();
+        let mut pending = Vec::from_iter(has_output.then_some(event));
         while let Some(cause) = pending.pop() {
             if !std::mem::replace(&mut self.followed[cause as usize], true) {
                 self.shown.entry(transition(cause)).or_insert(event);
@@ -179,12 +178,14 @@ impl Witnesses {
         }
     }
 
+    /// Whether to stop at `event`, in a part that has `wanted` transitions.
     fn suffice(&self, wanted: usize, event: EventId) -> bool {
-        let patience = self.novel as usize * FURTHER.0 + FURTHER.1;
-        self.shown.len() == wanted || self.first.len() == wanted && event as usize > patience
+        let last_allowed = self.last_new as usize * FURTHER_FACTOR + FURTHER_EVENTS;
+        self.shown.len() == wanted || self.first.len() == wanted && event as usize > last_allowed
     }
 
-    /// Those with an output come first, so that none of them counts as covered by one without.
+    /// The best event of each transition, the largest local configuration first. Events with an
+    /// output precede all others, so that a test without one covers nothing that an output can show.
     fn largest_first(&self, prefix: &Prefix) -> Vec<(TransitionId, EventId)> {
         let best = |(&t, &first): (_, &EventId)| (t, self.shown.get(&t).copied().unwrap_or(first));
         let mut best: Vec<_> = self.first.iter().map(best).collect();

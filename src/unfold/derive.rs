@@ -9,7 +9,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::component::{Component, Pco};
-use super::embed::{self, Occurrence, Search};
+use super::embed::{self, EmbeddingOutcome, Occurrence};
 use super::part::Part;
 use super::plan::Plan;
 use super::prefix::Budget;
@@ -24,7 +24,8 @@ use crate::limits::{Limits, Stop};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Derived {
     pub tests: Vec<Test>,
-    /// What left the result open. Without it, having no test for a purpose is a proof.
+    /// The limit that ended the search. If there is none and no test either, it is proved that the
+    /// purpose has no test.
     pub stopped: Option<Stop>,
     /// For a purpose, whether a test with fewer events might exist.
     pub maybe_larger: bool,
@@ -54,7 +55,7 @@ impl Component {
         self.require_ports()?;
         let mut derived = Derived::default();
         let done = match purpose {
-            Some(purpose) => self.meet(purpose, budget, limits, &mut derived),
+            Some(purpose) => self.derive_for_purpose(purpose, budget, limits, &mut derived),
             None => cover::all(self, budget, limits, &mut derived),
         };
         match done.as_ref().map_err(Error::kind) {
@@ -72,7 +73,7 @@ impl Component {
         Err(error.note("declare them as in `input A, B at user;`, in the net or with --ports"))
     }
 
-    fn meet(
+    fn derive_for_purpose(
         &self,
         source: &Arc<Source>,
         budget: Budget,
@@ -81,27 +82,30 @@ impl Component {
     ) -> Result<()> {
         let purpose = &Purpose::parse(source, self, limits)?;
         let name = &Path::new(&*source.file).file_stem().unwrap_or_default().to_string_lossy();
-        let mut links = matching::links(&purpose.wishes);
-        for (pco, wishes) in purpose.wishes.iter().enumerate() {
-            links.extend(wishes.iter().flat_map(|wish| &wish.after).map(|other| (pco, other.0)));
+        let mut links = matching::links(&purpose.actions);
+        for (pco, actions) in purpose.actions.iter().enumerate() {
+            links.extend(
+                actions.iter().flat_map(|action| &action.after).map(|other| (pco, other.pco)),
+            );
         }
-        let (mut embedded, mut stopped) = (Vec::new(), None);
-        for (pcos, mut part) in self.parts(&links) {
-            match embed::search(self, (&pcos, &mut part), purpose, budget, limits)? {
-                Search::Found(events, smallest) => {
-                    derived.maybe_larger |= !smallest;
-                    embedded.extend((!events.is_empty()).then_some((pcos, part, events)));
+        let mut embedded = Vec::new();
+        let mut stopped = None;
+        for mut part in self.parts(&links) {
+            match embed::search(self, &mut part, purpose, budget, limits)? {
+                EmbeddingOutcome::Found { events, is_smallest } => {
+                    derived.maybe_larger |= !is_smallest;
+                    embedded.extend((!events.is_empty()).then_some((part, events)));
                 }
-                Search::Impossible => return Ok(()),
+                EmbeddingOutcome::Impossible => return Ok(()),
                 // A later part may still prove that there is no test.
-                Search::Stopped(Stop::MaxEvents) => stopped = Some(Stop::MaxEvents),
-                Search::Stopped(stop) => return Err(stop.into()),
+                EmbeddingOutcome::Stopped(Stop::MaxEvents) => stopped = Some(Stop::MaxEvents),
+                EmbeddingOutcome::Stopped(stop) => return Err(stop.into()),
             }
         }
         stopped.map_or(Ok(()), Err)?;
         let mut assembly = Assembly::new(self, name, &purpose.testers, 0..self.pcos.len());
-        for (pcos, mut part, events) in embedded {
-            assembly.add((&pcos, &mut part), &events, Some(purpose), limits)?;
+        for (mut part, events) in embedded {
+            assembly.add(&mut part, &events, Some(purpose), limits)?;
         }
         derived.tests.push(assembly.finish());
         Ok(())
@@ -113,7 +117,8 @@ pub(super) struct Assembly<'a> {
     component: &'a Component,
     test: Test,
     /// The position of each PCO's tester.
-    seats: hashbrown::HashMap<Pco, usize>,
+    tester_positions: hashbrown::HashMap<Pco, usize>,
+    /// The number of the last coordination message so far.
     signals: usize,
     covered: BTreeSet<crate::net::TransitionId>,
 }
@@ -126,51 +131,55 @@ impl<'a> Assembly<'a> {
         named: &[(Box<str>, Pco)],
         pcos: impl Iterator<Item = Pco>,
     ) -> Self {
-        let (mut seats, mut names, mut testers) =
-            (hashbrown::HashMap::new(), HashSet::new(), vec![]);
+        let mut tester_positions = hashbrown::HashMap::new();
+        let mut names = HashSet::new();
+        let mut testers = vec![];
         let unnamed = pcos.map(|pco| (component.pcos[pco].clone(), pco));
         for (name, pco) in named.iter().cloned().chain(unnamed) {
-            if seats.try_insert(pco, testers.len()).is_ok() {
+            if tester_positions.try_insert(pco, testers.len()).is_ok() {
                 let mut name = String::from(name);
                 while !names.insert(name.clone()) {
                     name.push('\'');
                 }
-                let (name, pco) = (name.into(), component.pcos[pco].clone());
+                let name = name.into();
+                let pco = component.pcos[pco].clone();
                 testers.push(Tester { name, pco, steps: Vec::new() });
             }
         }
         let test = Test { name: name.to_owned(), testers, ..Test::default() };
-        Self { component, test, seats, signals: 0, covered: BTreeSet::new() }
+        Self { component, test, tester_positions, signals: 0, covered: BTreeSet::new() }
     }
 
+    /// Adds the testers that make `part` perform these events.
     pub fn add(
         &mut self,
-        (pcos, part): (&[Pco], &mut Part),
+        part: &mut Part,
         events: &[Occurrence],
         purpose: Option<&Purpose>,
         limits: &Limits,
     ) -> Result<()> {
         let plan = Plan::new(self.component, part, events, purpose);
-        let (mut team, lenient) = verdicts::complete(self.component, (pcos, part), plan, limits)?;
-        let (seat, offset) = (|tester: usize| self.seats[&pcos[tester]], self.signals);
-        for (at, mut tester) in team.testers.into_iter().enumerate() {
+        let mut planned = verdicts::complete(self.component, part, plan, limits)?;
+        let position_in_test = |tester: usize| self.tester_positions[&part.pcos[tester]];
+        let offset = self.signals;
+        for (at, mut tester) in planned.testers.into_iter().enumerate() {
             for step in &mut tester.steps {
                 if let Action::Signal { number, to: other }
                 | Action::Await { number, from: other } = &mut step.action
                 {
-                    (*number, *other) = (*number + offset, seat(*other));
+                    (*number, *other) = (*number + offset, position_in_test(*other));
                     self.signals = self.signals.max(*number);
                 }
             }
-            self.test.testers[seat(at)].steps = tester.steps;
+            self.test.testers[position_in_test(at)].steps = tester.steps;
         }
-        for moment in &mut team.story {
+        for moment in &mut planned.story {
             if let Moment::Step(step) = moment {
-                step.0 = seat(step.0);
+                step.tester = position_in_test(step.tester);
             }
         }
-        self.test.story.append(&mut team.story);
-        self.test.lenient |= lenient;
+        self.test.story.append(&mut planned.story);
+        self.test.lenient |= planned.lenient;
         let moves = events.iter().map(|event| &part.moves[event.rule]);
         self.covered.extend(moves.map(|step| self.component.ground.origin(step.transition)));
         Ok(())

@@ -4,6 +4,7 @@
 //! adapters are ready, and no adapter is closed before all testers have their verdicts.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -22,7 +23,7 @@ use crate::suite::{Outcome, Process, Trouble, Verdict};
 use crate::threads::spawn_scoped;
 
 /// How often a tester that listens to its adapter looks for a coordination message.
-const GLANCE: Duration = Duration::from_millis(2);
+const INBOX_POLL: Duration = Duration::from_millis(2);
 /// An adapter has at least this long to get ready.
 const START_UP: Duration = Duration::from_secs(60);
 /// No timer is longer, which keeps deadlines from overflowing.
@@ -47,7 +48,8 @@ impl Component {
         limits: &Limits,
     ) -> Result<(Vec<Outcome>, Option<Stop>)> {
         self.check_adapters(tests, conduct)?;
-        let (mut outcomes, mut stopped) = (Vec::new(), None);
+        let mut outcomes = Vec::new();
+        let mut stopped = None;
         for test in tests {
             let started = Instant::now();
             let verdict =
@@ -125,16 +127,17 @@ impl Component {
         let mut adapters: BTreeMap<_, _> = adapters.iter_mut().map(|(&pco, a)| (pco, a)).collect();
         let (peers, inboxes): (Vec<_>, Vec<_>) =
             test.testers.iter().map(|_| channel::unbounded()).unzip();
-        let (peers, ports) = (&peers[..], &Ports::of(self));
+        let peers = &peers[..];
+        let ports = &Ports::of(self);
         thread::scope(|scope| {
             let mut running = Vec::new();
             for (tester, inbox) in test.testers.iter().zip(inboxes) {
                 let adapter = adapters.remove(&*tester.pco);
                 let run = move || match adapter {
                     Some(adapter) => {
-                        let (progress, done) =
-                            (Progress::start(tester), vec![None; tester.steps.len()]);
-                        Running {
+                        let progress = Progress::start(tester);
+                        let done = vec![None; tester.steps.len()];
+                        RunningTester {
                             test,
                             tester,
                             ports,
@@ -179,8 +182,12 @@ fn get_ready(
 /// The worst verdict, in the order of TTCN-3: pass, inconclusive, fail, error.
 fn combine(test: &Test, verdicts: &[Verdict]) -> Verdict {
     let all = |kind: fn(String) -> Verdict| {
-        let name = kind(String::new()).name();
-        let given = test.testers.iter().zip(verdicts).filter(|(_, verdict)| verdict.name() == name);
+        let wanted = discriminant(&kind(String::new()));
+        let given = test
+            .testers
+            .iter()
+            .zip(verdicts)
+            .filter(|(_, verdict)| discriminant(*verdict) == wanted);
         let texts = given.map(|(tester, verdict)| {
             format!("{}: {}", tester.name, verdict.message().unwrap_or(""))
         });
@@ -192,7 +199,8 @@ fn combine(test: &Test, verdicts: &[Verdict]) -> Verdict {
         .unwrap_or(Verdict::Pass)
 }
 
-struct Running<'a> {
+/// One tester, on its own thread.
+struct RunningTester<'a> {
     test: &'a Test,
     tester: &'a Tester,
     ports: &'a Ports<'a>,
@@ -207,7 +215,7 @@ struct Running<'a> {
     done: Vec<Option<Instant>>,
 }
 
-impl Running<'_> {
+impl RunningTester<'_> {
     fn run(mut self) -> Result<Verdict, Stop> {
         let mut signals = HashSet::new();
         loop {
@@ -234,7 +242,8 @@ impl Running<'_> {
         self.progress.finish(step);
     }
 
-    fn real(&self, time: f64) -> Duration {
+    /// A time of the model, on the clock.
+    fn duration(&self, time: f64) -> Duration {
         let seconds = time.max(0.0) * self.conduct.time_unit.as_secs_f64();
         Duration::try_from_secs_f64(seconds).unwrap_or(LONGEST).min(LONGEST)
     }
@@ -244,7 +253,7 @@ impl Running<'_> {
         let steps = &self.tester.steps;
         let awaited: Vec<_> = self.progress.awaited(self.tester).collect();
         let latest = awaited.iter().map(|&step| steps[step].window.latest).fold(0.0, f64::max);
-        let timer = self.real(latest) + self.conduct.patience.min(LONGEST);
+        let timer = self.duration(latest) + self.conduct.patience.min(LONGEST);
         let deadline = Instant::now() + timer;
         let number = |&step: &usize| match steps[step].action {
             Action::Await { number, .. } => Some((step, number)),
@@ -260,7 +269,7 @@ impl Running<'_> {
             let until = if coordinations.is_empty() {
                 deadline
             } else {
-                deadline.min(Instant::now() + GLANCE)
+                deadline.min(Instant::now() + INBOX_POLL)
             };
             return Ok(match self.adapter.receive(until, self.limits) {
                 Ok(line) => self.hear(line),
@@ -275,6 +284,7 @@ impl Running<'_> {
         }
     }
 
+    /// Takes in a line from the adapter, and returns a verdict if that ends the tester.
     fn hear(&mut self, line: Map<String, Value>) -> Option<Verdict> {
         let Some(name) = line.get("message").and_then(Value::as_str) else {
             let text =
@@ -291,8 +301,8 @@ impl Running<'_> {
             Err(departure) => return Some(self.depart(departure, &format!("{message} came"))),
         };
         let window = self.tester.steps[step].window;
-        let (sent, earliest) =
-            (window.since.and_then(|send| self.done[send]), self.real(window.earliest));
+        let sent = window.since.and_then(|send| self.done[send]);
+        let earliest = self.duration(window.earliest);
         if sent.is_some_and(|sent| sent.elapsed() < earliest) {
             let text = format!("{message} came sooner than {} s", earliest.as_secs_f64());
             return Some(Verdict::Fail(text));

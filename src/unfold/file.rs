@@ -25,7 +25,8 @@ impl<'a> Ports<'a> {
         Self(ports.map(|place| (&*place.name, place)).collect())
     }
 
-    /// The message as the model writes it, if it can go this way at this PCO.
+    /// The message with its value spelled as the model prints it: `(1, green)` becomes `(1,green)`.
+    /// `None` unless it is a message of the component with this direction and PCO.
     pub fn normal(&self, message: &Message, direction: Direction, pco: &str) -> Option<Message> {
         let place = self.0.get(&*message.name)?;
         place.port.as_ref().filter(|port| port.direction == direction && *port.pco == *pco)?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::component::{Component, MessageId, Pco};
-use super::purpose::Wish;
+use super::purpose::PurposeAction;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::limits::{Limits, Stop};
 use crate::ml::{
@@ -20,27 +20,35 @@ use crate::net::PlaceId;
 /// The most combinations of a message and values of variables that one action may have to try.
 const MAX_TRIALS: u128 = 1 << 20;
 
-/// What `_` is compiled as: an expression of any type that is no pattern, and so matches all.
+/// An inscription has no `_`, so this stands in for it. It has any type, and is read backwards as
+/// [`Pattern::Any`].
 const WILDCARD: &str = "(raise Match)";
 
 /// The messages that fit an action, each with values for the action's variables.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Candidates {
     variables: Vec<Arc<str>>,
-    rows: Vec<(MessageId, Vec<Value>)>,
+    rows: Vec<Candidate>,
+}
+
+#[derive(Clone, Debug)]
+struct Candidate {
+    message: MessageId,
+    /// One for each of [`Candidates::variables`].
+    values: Vec<Value>,
 }
 
 /// Compiles patterns, with the model's declarations and the purpose's own.
-pub(super) struct Data<'a> {
+pub(super) struct PatternCompiler<'a> {
     component: &'a Component,
     /// One for each composed net.
     environments: Vec<Environment>,
     limits: &'a Limits,
 }
 
-impl<'a> Data<'a> {
+impl<'a> PatternCompiler<'a> {
     pub fn new(component: &'a Component, limits: &'a Limits) -> Self {
-        let environments = component.environments.iter().map(|each| each.1.clone()).collect();
+        let environments = component.origins.iter().map(|each| each.environment.clone()).collect();
         Self { component, environments, limits }
     }
 
@@ -50,6 +58,7 @@ impl<'a> Data<'a> {
         errors.min_by_key(Vec::len).unwrap_or_default()
     }
 
+    /// The messages of `port` that fit a pattern and a guard.
     pub fn candidates(
         &self,
         port: PlaceId,
@@ -59,7 +68,10 @@ impl<'a> Data<'a> {
         let messages: Vec<_> = self.component.messages(port).collect();
         let pattern = pattern.filter(|pattern| pattern.text() != "_");
         let Some(span) = pattern.as_ref().or(guard.as_ref()) else {
-            let rows = messages.iter().map(|&(id, _)| (id, Vec::new())).collect();
+            let rows = messages
+                .iter()
+                .map(|&(message, _)| Candidate { message, values: Vec::new() })
+                .collect();
             return Ok(Candidates { variables: Vec::new(), rows });
         };
         let refuse = |text: &str| vec![Diagnostic::error(text).at(span.clone())];
@@ -71,7 +83,9 @@ impl<'a> Data<'a> {
         let guard = guard.as_ref().map(|text| scope.guard(text)).transpose()?;
         let summands = term.iter().flat_map(Inscription::summands);
         let patterns: Vec<_> = summands.filter_map(|each| each.pattern()).collect();
-        if let Some(text) = patterns.iter().find_map(|(_, pattern)| stray(pattern, colours)) {
+        if let Some(text) =
+            patterns.iter().find_map(|(_, pattern)| constant_outside(pattern, colours))
+        {
             return Err(refuse(&text));
         }
         let not_one = || {
@@ -82,7 +96,8 @@ impl<'a> Data<'a> {
             return Err(not_one());
         }
         let shape = term.as_ref().and_then(shape);
-        let exact = shape.is_some_and(|shape| Some(holes(shape)) == wildcards);
+        // If nothing but `_` was read as `Any`, matching decides alone, with no evaluation.
+        let exact = shape.is_some_and(|shape| Some(wildcard_count(shape)) == wildcards);
         if !exact && wildcards.is_some_and(|count| count > 0) {
             return Err(refuse("beside `_`, a pattern may hold only constants and variables"));
         }
@@ -93,9 +108,10 @@ impl<'a> Data<'a> {
             .filter(|trials| trials.saturating_mul(messages.len() as u128) <= MAX_TRIALS)
             .ok_or_else(|| refuse("the variables of this action have too many values to try"))?;
 
-        let (mut rows, mut context) = (Vec::new(), Context::new());
-        let (mut slots, unbound) =
-            (vec![Value::Unit; variables.len()], vec![false; variables.len()]);
+        let mut rows = Vec::new();
+        let mut context = Context::new();
+        let mut slots = vec![Value::Unit; variables.len()];
+        let unbound = vec![false; variables.len()];
         for (id, value) in messages {
             if shape.is_some_and(|shape| !shape.matches(value, &mut slots, &unbound)) {
                 continue;
@@ -103,7 +119,8 @@ impl<'a> Data<'a> {
             for mut trial in 0..trials {
                 self.limits.check_time().map_err(|stop| refuse(&format!("stopped by {stop}")))?;
                 for &slot in &free {
-                    let (colours, size) = (&variables[slot].colours, size(&variables[slot]));
+                    let colours = &variables[slot].colours;
+                    let size = size(&variables[slot]);
                     slots[slot] = colours.value(trial % size).unwrap_or_default();
                     trial /= size;
                 }
@@ -116,7 +133,7 @@ impl<'a> Data<'a> {
                 match given.map_err(|failure| vec![failure])? {
                     Some(tokens) if tokens.size() != 1 => return Err(not_one()),
                     Some(tokens) if tokens.count(value) == 0 => {}
-                    _ => rows.push((id, slots.clone())),
+                    _ => rows.push(Candidate { message: id, values: slots.clone() }),
                 }
             }
         }
@@ -140,40 +157,43 @@ fn shape(term: &Inscription) -> Option<&Pattern> {
     }
 }
 
-/// The complaint about a constant of a pattern that is outside its colour set. Such an action is a
-/// slip, and to prove that no test meets it would hide that.
-fn stray(pattern: &Pattern, colours: &ColourSet) -> Option<String> {
+/// An error message, if a pattern has a constant that is outside its colour set. That is surely a
+/// typing mistake, which the answer "no test exists" would hide.
+fn constant_outside(pattern: &Pattern, colours: &ColourSet) -> Option<String> {
     match (pattern, colours.kind()) {
         (Pattern::Constant(value), _) => (!colours.contains(value)).then(|| {
             format!("`{:.200}` is not in the colour set {}", colours.show(value), colours.name())
         }),
-        (_, Kind::Subset(base)) => stray(pattern, base),
+        (_, Kind::Subset(base)) => constant_outside(pattern, base),
         (Pattern::Tuple(parts), Kind::Product(sets)) => {
-            parts.iter().zip(sets).find_map(|(part, colours)| stray(part, colours))
+            parts.iter().zip(sets).find_map(|(part, colours)| constant_outside(part, colours))
         }
-        (Pattern::Tuple(parts), Kind::Record(fields)) => {
-            parts.iter().zip(fields).find_map(|(part, field)| stray(part, &field.colours))
-        }
+        (Pattern::Tuple(parts), Kind::Record(fields)) => parts
+            .iter()
+            .zip(fields)
+            .find_map(|(part, field)| constant_outside(part, &field.colours)),
         (Pattern::Union(tag, part), Kind::Union(constructors)) => {
-            stray(part, constructors.get(*tag as usize)?.1.as_ref()?)
+            constant_outside(part, constructors.get(*tag as usize)?.1.as_ref()?)
         }
         // The rest of a list need not have the length of a whole one.
-        (Pattern::List(first, rest), Kind::List { element, .. }) => {
-            first.iter().find_map(|part| stray(part, element)).or_else(|| match &**rest {
-                Pattern::Constant(Value::List(items)) => items
-                    .runs()
-                    .find_map(|(item, _)| stray(&Pattern::Constant(item.clone()), element)),
-                rest => stray(rest, colours),
-            })
-        }
+        (Pattern::List(first, rest), Kind::List { element, .. }) => first
+            .iter()
+            .find_map(|part| constant_outside(part, element))
+            .or_else(|| match &**rest {
+                Pattern::Constant(Value::List(items)) => items.runs().find_map(|(item, _)| {
+                    constant_outside(&Pattern::Constant(item.clone()), element)
+                }),
+                rest => constant_outside(rest, colours),
+            }),
         _ => None,
     }
 }
 
-/// The complaint about a form of pattern that ML has and an inscription has not.
+/// An error, if the pattern uses `...` or `as`, which ML has and an inscription has not.
 fn unsupported(pattern: &Span) -> Option<Diagnostic> {
     Lexer::new(pattern).find_map(|(_, range)| {
-        let (word, span) = (&pattern.source.text[range.clone()], pattern.source.span(range));
+        let word = &pattern.source.text[range.clone()];
+        let span = pattern.source.span(range);
         let advice = match word {
             "..." => "name every field, with `_` for any value",
             "as" => "name the whole message, and test its parts in a guard",
@@ -187,7 +207,9 @@ fn unsupported(pattern: &Span) -> Option<Diagnostic> {
 /// The text with each `_` replaced, and their number.
 fn without_wildcards(pattern: &Span) -> (Span, usize) {
     let whole = &pattern.source.text;
-    let (mut text, mut from, mut count) = (String::new(), pattern.range.start, 0);
+    let mut text = String::new();
+    let mut from = pattern.range.start;
+    let mut count = 0;
     for (_, range) in Lexer::new(pattern).filter(|(_, range)| &whole[range.clone()] == "_") {
         text.extend([&whole[from..range.start], WILDCARD]);
         (from, count) = (range.end, count + 1);
@@ -196,17 +218,20 @@ fn without_wildcards(pattern: &Span) -> (Span, usize) {
         return (pattern.clone(), 0);
     }
     text.push_str(&whole[from..pattern.range.end]);
-    let (file, origin) = (pattern.source.file.clone(), format!("the pattern {}", pattern.text()));
+    let file = pattern.source.file.clone();
+    let origin = format!("the pattern {}", pattern.text());
     (Source::embedded(file, origin, pattern.position().0, text).all(), count)
 }
 
-/// The number of parts that match anything.
-fn holes(pattern: &Pattern) -> usize {
+/// How many [`Pattern::Any`] a pattern holds.
+fn wildcard_count(pattern: &Pattern) -> usize {
     match pattern {
         Pattern::Any => 1,
-        Pattern::Tuple(parts) => parts.iter().map(holes).sum(),
-        Pattern::List(first, rest) => first.iter().map(holes).sum::<usize>() + holes(rest),
-        Pattern::Index(part) | Pattern::Union(_, part) => holes(part),
+        Pattern::Tuple(parts) => parts.iter().map(wildcard_count).sum(),
+        Pattern::List(first, rest) => {
+            first.iter().map(wildcard_count).sum::<usize>() + wildcard_count(rest)
+        }
+        Pattern::Index(part) | Pattern::Union(_, part) => wildcard_count(part),
         Pattern::Constant(_) | Pattern::Variable(..) | Pattern::Again(_) => 0,
     }
 }
@@ -215,11 +240,8 @@ fn holes(pattern: &Pattern) -> usize {
 pub(super) type Assignment = BTreeMap<Arc<str>, Value>;
 
 impl Candidates {
-    fn fitting<'a>(
-        &'a self,
-        assignment: &'a Assignment,
-    ) -> impl Iterator<Item = &'a (MessageId, Vec<Value>)> {
-        self.rows.iter().filter(|(_, values)| {
+    fn fitting<'a>(&'a self, assignment: &'a Assignment) -> impl Iterator<Item = &'a Candidate> {
+        self.rows.iter().filter(|Candidate { values, .. }| {
             let mut pairs = self.variables.iter().zip(values);
             pairs.all(|(name, value)| assignment.get(name).is_none_or(|fixed| fixed == value))
         })
@@ -227,17 +249,18 @@ impl Candidates {
 
     /// The messages that fit under an assignment, in ascending order.
     pub fn messages(&self, assignment: &Assignment) -> Vec<MessageId> {
-        let mut messages: Vec<_> = self.fitting(assignment).map(|row| row.0).collect();
+        let mut messages: Vec<_> = self.fitting(assignment).map(|row| row.message).collect();
         messages.dedup();
         messages
     }
 }
 
 /// Pairs of PCOs whose actions share a variable.
-pub(super) fn links(wishes: &[Vec<Wish>]) -> Vec<(Pco, Pco)> {
-    let (mut first, mut links) = (HashMap::new(), Vec::new());
-    for (pco, wishes) in wishes.iter().enumerate() {
-        for name in wishes.iter().flat_map(|wish| &wish.candidates.variables) {
+pub(super) fn links(actions: &[Vec<PurposeAction>]) -> Vec<(Pco, Pco)> {
+    let mut first = HashMap::new();
+    let mut links = Vec::new();
+    for (pco, actions) in actions.iter().enumerate() {
+        for name in actions.iter().flat_map(|action| &action.candidates.variables) {
             links.push((*first.entry(name).or_insert(pco), pco));
         }
     }
@@ -246,18 +269,19 @@ pub(super) fn links(wishes: &[Vec<Wish>]) -> Vec<(Pco, Pco)> {
 
 /// Every assignment to the variables that actions share under which each action has a message.
 pub(super) fn assignments<'a>(
-    wishes: impl Iterator<Item = &'a Wish> + Clone,
+    actions: impl Iterator<Item = &'a PurposeAction> + Clone,
     limits: &Limits,
 ) -> Result<Vec<Assignment>, Stop> {
     let mut seen = HashSet::new();
-    let names = wishes.clone().flat_map(|wish| &wish.candidates.variables);
+    let names = actions.clone().flat_map(|action| &action.candidates.variables);
     let shared: HashSet<_> = names.filter(|&name| !seen.insert(name)).collect();
-    let (mut assignments, mut pacer) = (vec![Assignment::new()], limits.pacer());
-    for Wish { candidates, .. } in wishes {
+    let mut assignments = vec![Assignment::new()];
+    let mut pacer = limits.pacer();
+    for PurposeAction { candidates, .. } in actions {
         let mut longer = std::collections::BTreeSet::new();
         for assignment in &assignments {
             pacer.spend(candidates.rows.len() as u64)?;
-            for (_, values) in candidates.fitting(assignment) {
+            for Candidate { values, .. } in candidates.fitting(assignment) {
                 let pairs = candidates.variables.iter().cloned().zip(values.iter().cloned());
                 let mut extended = assignment.clone();
                 extended.extend(pairs.filter(|(name, _)| shared.contains(name)));

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use crate::net::Rows;
 
-/// The nodes, each after its causes and otherwise by key. Those on or after a cycle are left out.
+/// Sorts the nodes: each after its causes, else by key. Any on or after a cycle is left out.
 pub(super) fn topological<K: Ord>(causes: &[Vec<usize>], key: impl Fn(usize) -> K) -> Vec<usize> {
     let effects = Rows::grouped(causes.len(), || {
         let nodes = causes.iter().enumerate();
@@ -28,7 +28,8 @@ pub(super) fn topological<K: Ord>(causes: &[Vec<usize>], key: impl Fn(usize) -> 
 
 /// Which nodes are among `nodes` or precede one of them.
 pub(super) fn past(causes: &[Vec<usize>], nodes: &[usize]) -> Vec<bool> {
-    let (mut seen, mut pending) = (vec![false; causes.len()], nodes.to_vec());
+    let mut seen = vec![false; causes.len()];
+    let mut pending = nodes.to_vec();
     while let Some(node) = pending.pop() {
         if !std::mem::replace(&mut seen[node], true) {
             pending.extend(&causes[node]);

@@ -7,28 +7,28 @@
 //!
 //! The systems built on a part keep its slots and its rules first, under their own numbers.
 
-use super::component::MessageId;
+use super::component::{MessageId, Pco};
 use super::prefix::{self, Budget, Ending, Prefix, Slot, System, Token};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::net::{MAX_TOKENS, Rows, Tokens};
 
-/// What a move needs of one place, and does to it.
+/// All the arcs between one move and one place.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Touch {
+pub(super) struct PlaceArcs {
     pub slot: Slot,
     pub take: Tokens,
     pub give: Tokens,
-    /// The weight of an inhibitor arc.
+    /// The place must hold fewer tokens than this: the weight of an inhibitor arc.
     pub below: Option<Tokens>,
     pub reset: bool,
 }
 
-/// A ground transition.
+/// A ground transition, with its arcs to inner places apart from its messages.
 #[derive(Clone, Debug)]
 pub(super) struct Move {
     pub transition: usize,
-    pub touches: Vec<Touch>,
+    pub touches: Vec<PlaceArcs>,
     /// Sorted, with an entry for each copy.
     pub inputs: Vec<MessageId>,
     pub outputs: Vec<MessageId>,
@@ -36,33 +36,44 @@ pub(super) struct Move {
 
 #[derive(Clone, Debug)]
 pub(super) struct Part {
-    /// The ground place of each slot. The slots after these belong to no place: each makes the
-    /// occurrences of a move that takes from no inner place follow one another.
+    /// The PCOs of its messages, in ascending order. Its testers are in this order too.
+    pub pcos: Vec<Pco>,
+    /// The ground place of each slot. There is one more slot for each move that takes from no inner
+    /// place: the move takes its token and puts it back, so that its occurrences are ordered.
     pub places: Vec<u32>,
+    /// By slot.
     pub initial: Vec<Tokens>,
+    /// By slot, whether it is counted.
     pub counted: Vec<bool>,
     pub moves: Vec<Move>,
-    /// What each move takes, as positions in its `touches`.
+    /// The preset of each move, as positions in its `touches`.
     takes: Vec<Vec<usize>>,
 }
 
 impl Part {
-    pub fn new(mut initial: Vec<Tokens>, places: Vec<u32>, mut moves: Vec<Move>) -> Self {
+    pub fn new(
+        pcos: Vec<Pco>,
+        mut initial: Vec<Tokens>,
+        places: Vec<u32>,
+        mut moves: Vec<Move>,
+    ) -> Self {
         for step in moves.iter_mut().filter(|step| step.touches.iter().all(|each| each.take == 0)) {
             let slot = initial.len() as Slot;
-            step.touches.push(Touch { slot, take: 1, give: 1, ..Touch::default() });
+            step.touches.push(PlaceArcs { slot, take: 1, give: 1, ..PlaceArcs::default() });
             initial.push(1);
         }
         let counted = initial.iter().map(|&tokens| tokens > 1).collect();
         let touches = moves.iter().flat_map(|step| &step.touches);
-        let odd = touches.filter(|t| t.take.max(t.give) > 1 || t.below.is_some() || t.reset);
-        let odd: Vec<_> = odd.map(|touch| touch.slot).collect();
-        let mut part = Self { places, initial, counted, moves, takes: Vec::new() };
-        part.count(&odd);
+        let needs_count =
+            touches.filter(|t| t.take.max(t.give) > 1 || t.below.is_some() || t.reset);
+        let needs_count: Vec<_> = needs_count.map(|touch| touch.slot).collect();
+        let mut part = Self { pcos, places, initial, counted, moves, takes: Vec::new() };
+        part.make_counted(&needs_count);
         part
     }
 
-    fn count(&mut self, slots: &[Slot]) {
+    /// Makes these slots counted ones.
+    fn make_counted(&mut self, slots: &[Slot]) {
         slots.iter().for_each(|&slot| self.counted[slot as usize] = true);
         let takes = self.moves.iter().map(|Move { touches, .. }| {
             let taken =
@@ -79,8 +90,9 @@ impl Part {
 
     /// The tokens that a move gives, from the values of those that it takes.
     pub fn gives(&self, rule: usize, values: &[u64]) -> Result<Vec<Token>> {
-        let (mut values, mut gives) = (values.iter(), Vec::new());
-        for &Touch { slot, take, give, reset, .. } in &self.moves[rule].touches {
+        let mut values = values.iter();
+        let mut gives = Vec::new();
+        for &PlaceArcs { slot, take, give, reset, .. } in &self.moves[rule].touches {
             let counted = self.counted[slot as usize];
             let held = if counted || take > 0 { values.next().copied() } else { None };
             let value = give + held.filter(|_| !reset).map_or(0, |held| held - take);
@@ -94,28 +106,29 @@ impl Part {
         Ok(gives)
     }
 
-    /// Runs `attempt`, which unfolds a system built on this part, until that system is safe.
-    pub fn settle<T>(
+    /// Runs `attempt`, which unfolds a system built on this part. Whenever that finds two tokens in
+    /// a slot, the slot becomes counted and `attempt` runs again.
+    pub fn until_safe<T>(
         &mut self,
         mut attempt: impl FnMut(&Self) -> Result<(T, Ending)>,
     ) -> Result<(T, Ending)> {
         loop {
             match attempt(self)? {
-                (_, Ending::Crowded(slots)) => self.count(&slots),
+                (_, Ending::Unsafe(slots)) => self.make_counted(&slots),
                 done => return Ok(done),
             }
         }
     }
 
-    /// Unfolds the part by itself, up to the first event for which `stop`, made anew for each
-    /// attempt, holds.
+    /// Unfolds the part by itself, up to the first event that passes a test. `stop()` makes that
+    /// test, anew for each attempt, since it may keep state.
     pub fn unfold<F: FnMut(&Self, &Prefix, prefix::EventId) -> bool>(
         &mut self,
         budget: Budget,
         limits: &Limits,
         stop: impl Fn() -> F,
     ) -> Result<(Prefix, Ending)> {
-        self.settle(|part| prefix::build(&mut Open { part, stop: stop() }, budget, limits))
+        self.until_safe(|part| prefix::build(&mut PartAlone { part, stop: stop() }, budget, limits))
     }
 
     pub fn slots(&self) -> usize {
@@ -149,7 +162,8 @@ impl Part {
         ordered
     }
 
-    /// Which moves might occur for ever on finitely many inputs, when only those that `occur` do.
+    /// For each move, whether it might occur infinitely often although only finitely many inputs
+    /// come. Moves for which `occur` is false are known never to occur.
     pub fn endless(&self, occur: impl Fn(usize) -> bool) -> Vec<bool> {
         let moves = || self.moves.iter().enumerate();
         let mut endless: Vec<_> = moves().map(|(at, m)| occur(at) && m.inputs.is_empty()).collect();
@@ -158,7 +172,7 @@ impl Part {
         let drains = Rows::grouped(self.slots(), || {
             touches().filter(|(_, t)| t.take > t.give).map(|(at, t)| (t.slot as usize, at))
         });
-        let fills = |touch: &Touch| touch.give > touch.take;
+        let fills = |touch: &PlaceArcs| touch.give > touch.take;
         let mut fillers = vec![0_usize; self.slots()];
         for (_, touch) in touches().filter(|&(at, touch)| endless[at] && fills(touch)) {
             fillers[touch.slot as usize] += 1;
@@ -179,12 +193,13 @@ impl Part {
     }
 }
 
-struct Open<'a, F> {
+/// A part with nothing added, as a [`System`].
+struct PartAlone<'a, F> {
     part: &'a Part,
     stop: F,
 }
 
-impl<F: FnMut(&Part, &Prefix, prefix::EventId) -> bool> System for Open<'_, F> {
+impl<F: FnMut(&Part, &Prefix, prefix::EventId) -> bool> System for PartAlone<'_, F> {
     fn slots(&self) -> usize {
         self.part.slots()
     }

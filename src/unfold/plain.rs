@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use crate::ml::{Bag, ColourSet, Value};
 use crate::net::{ArcKind, Label, Net, NetArc, Place, PlaceId, Tokens, Transition};
 
-/// Keeps the names of nodes apart by adding primes.
+/// A net in the making. A node whose name is taken gets primes: `A`, `A'`, `A''`.
 pub(super) struct PlainNet {
     net: Net,
     names: HashSet<String>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::component::Component;
+use super::component::{Component, Origin};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
 use crate::formats::cpnl::{Cursor, Name, Parsed};
@@ -23,7 +23,8 @@ pub(crate) struct Opening {
 impl Opening {
     /// Reads lines such as `input A, B at user;`.
     pub fn parse(source: &Arc<Source>) -> Result<Vec<Self>> {
-        let (mut cursor, mut openings) = (Cursor::new(source), Vec::new());
+        let mut cursor = Cursor::new(source);
+        let mut openings = Vec::new();
         while !cursor.at_end() {
             Self::line(&mut cursor, &mut openings)?;
         }
@@ -60,16 +61,20 @@ impl Component {
     pub fn compose(nets: Vec<Net>, openings: &[Opening], limits: &Limits) -> Result<Self> {
         let mut nets = nets.into_iter();
         let mut whole = nets.next().unwrap_or_default();
-        let mut environments = vec![(PlaceId(0), whole.environment.clone())];
+        let origin = |first: usize, net: &Net| Origin {
+            first_place: PlaceId(first as u32),
+            environment: net.environment.clone(),
+        };
+        let mut origins = vec![origin(0, &whole)];
         let mut joined = HashSet::new();
         for net in nets {
-            environments.push((PlaceId(whole.places.len() as u32), net.environment.clone()));
+            origins.push(origin(whole.places.len(), &net));
             join(&mut whole, net, &mut joined)?;
         }
         joined.into_iter().for_each(|place: PlaceId| whole.places[place.index()].port = None);
         open(&mut whole, openings)?;
         let mut component = Self::new(Arc::new(whole), limits)?;
-        component.environments = environments;
+        component.origins = origins;
         Ok(component)
     }
 }
@@ -83,7 +88,8 @@ fn open(net: &mut Net, openings: &[Opening]) -> Result<()> {
         places().flat_map(|(at, place)| place.aliases.iter().map(move |name| (&**name, at)));
     let known: HashMap<_, _> =
         aliases.chain(places().map(|(at, place)| (&*place.name, at))).collect();
-    let (mut ports, mut errors) = (HashMap::new(), Vec::new());
+    let mut ports = HashMap::new();
+    let mut errors = Vec::new();
     for Opening { place: Name { text, span }, port } in openings {
         let error = match known.get(&**text) {
             None => Diagnostic::error(format!("the net has no place `{text}`"))

@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
 use crate::net::{Direction, Net};
 
-/// How far back an event looks for a marking that its own exceeds.
+/// [`pumped`] looks at no more than this many of the last events.
 const PUMP_WINDOW: usize = 256;
 
 pub(crate) struct Unfolding<'a> {
@@ -46,13 +46,14 @@ impl Component {
                     .note("it has no complete finite prefix; --max-events N gives its start");
                 return Err(Error::new(ErrorKind::TooLarge, error));
             }
-            Ending::Complete | Ending::Crowded(_) => None,
+            Ending::Complete | Ending::Unsafe(_) => None,
         };
         Ok(Unfolding { component: self, part, prefix, stopped })
     }
 }
 
-/// A place that the last events of a local configuration add to, while they take from none.
+/// A place that is proved unbounded: the last few events of this local configuration together add
+/// tokens to it and lower no place, so they can be repeated for ever.
 fn pumped(part: &Part, prefix: &Prefix, event: EventId) -> Option<u32> {
     let newest = prefix.event(event);
     // Growth shows in a count, and looking only when one doubles costs next to nothing.

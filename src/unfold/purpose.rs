@@ -11,7 +11,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::component::{Component, Pco};
-use super::matching::{Candidates, Data};
+use super::matching::{Candidates, PatternCompiler};
 use super::order::topological;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::error::Result;
@@ -22,24 +22,37 @@ use crate::net::{Direction, PlaceId};
 const ITEMS: &[&str] = &["tester", "order"];
 const DECLARATIONS: &[&str] = &["val", "var", "fun", "colset"];
 
-/// An action of a purpose, by its PCO and its position there.
-pub(super) type ActionId = (Pco, usize);
+/// Names an action of a purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ActionId {
+    pub pco: Pco,
+    /// Among the actions of that PCO's tester.
+    pub position: usize,
+}
 
+impl ActionId {
+    /// The action of the same tester just before this one.
+    pub fn previous(self) -> Option<Self> {
+        Some(Self { position: self.position.checked_sub(1)?, ..self })
+    }
+}
+
+/// A `send` or a `receive` that a purpose asks for.
 #[derive(Clone, Debug)]
-pub(super) struct Wish {
+pub(super) struct PurposeAction {
     pub direction: Direction,
     pub candidates: Candidates,
     /// The actions of other testers that come before it.
     pub after: Vec<ActionId>,
 }
 
-/// Its order has no cycle.
+/// A purpose that has been read. The order of its actions has no cycle.
 #[derive(Clone, Debug)]
 pub(crate) struct Purpose {
     /// The testers that it names, in its order.
     pub testers: Vec<(Box<str>, Pco)>,
-    /// By PCO.
-    pub(super) wishes: Vec<Vec<Wish>>,
+    /// By PCO, the actions of its tester in their order.
+    pub(super) actions: Vec<Vec<PurposeAction>>,
 }
 
 impl Purpose {
@@ -52,12 +65,12 @@ impl Purpose {
             component,
             pcos: component.pcos.iter().map(|pco| &**pco).zip(0..).collect(),
             ports: ports.map(|place| (&*net.place(place).name, place)).collect(),
-            purpose: Self { testers: Vec::new(), wishes: vec![Vec::new(); component.pcos.len()] },
+            purpose: Self { testers: Vec::new(), actions: vec![Vec::new(); component.pcos.len()] },
             named: HashMap::new(),
             taken: vec![false; component.pcos.len()],
             labels: HashMap::new(),
             orders: Vec::new(),
-            data: Data::new(component, limits),
+            patterns: PatternCompiler::new(component, limits),
             errors: Vec::new(),
         };
         while !parser.cursor.at_end() {
@@ -87,7 +100,7 @@ struct Parser<'a> {
     taken: Vec<bool>,
     labels: HashMap<String, ActionId>,
     orders: Vec<(Name, Name)>,
-    data: Data<'a>,
+    patterns: PatternCompiler<'a>,
     errors: Vec<Diagnostic>,
 }
 
@@ -111,7 +124,7 @@ impl Parser<'_> {
             }
         } else if DECLARATIONS.contains(&self.cursor.peek()) {
             let text = self.cursor.declaration(ITEMS)?;
-            self.errors.extend(self.data.declare(&text));
+            self.errors.extend(self.patterns.declare(&text));
             Ok(())
         } else {
             Err(self.cursor.expected("`tester`, `order` or a declaration"))
@@ -151,7 +164,7 @@ impl Parser<'_> {
         if self.cursor.peek_at(1) == ":" {
             let label = self.cursor.name("a label")?;
             self.cursor.bump();
-            let id = (pco, self.purpose.wishes[pco].len());
+            let id = ActionId { pco, position: self.purpose.actions[pco].len() };
             if self.labels.insert(label.text.clone(), id).is_some() {
                 return Err(error(
                     &label.span,
@@ -170,7 +183,7 @@ impl Parser<'_> {
         let colon = self.cursor.eat(":");
         let bare = !colon && matches!(self.cursor.peek(), ";" | "}" | "[" | "send" | "receive");
         let start = self.cursor.span().range;
-        // A list is a pattern where one must start, and a guard after a whole one.
+        // `[` opens a list at the start of the pattern or after an operator, and else the guard.
         let guard_starts = |cursor: &Cursor<'_>| {
             let before = cursor.gap();
             let operator = before.source.text[..before.range.end].ends_with([':', '^', '@']);
@@ -181,16 +194,17 @@ impl Parser<'_> {
         if self.cursor.peek() != "}" {
             self.cursor.expect(";")?;
         }
-        let candidates = self.data.candidates(port, pattern, guard).unwrap_or_else(|errors| {
+        let candidates = self.patterns.candidates(port, pattern, guard).unwrap_or_else(|errors| {
             self.errors.extend(errors);
             Candidates::default()
         });
-        self.purpose.wishes[pco].push(Wish { direction, candidates, after: Vec::new() });
+        self.purpose.actions[pco].push(PurposeAction { direction, candidates, after: Vec::new() });
         Ok(())
     }
 
     fn port(&self, name: &Name, pco: Pco, direction: Direction) -> Parsed<PlaceId> {
-        let (net, text) = (self.component.net(), &*name.text);
+        let net = self.component.net();
+        let text = &*name.text;
         let &place = self.ports.get(text).ok_or_else(|| {
             let ports = net.places.iter().filter(|place| place.port.is_some());
             error(&name.span, format!("the component has no message `{text}`"))
@@ -225,23 +239,24 @@ impl Parser<'_> {
         if !self.errors.is_empty() {
             return Err(self.errors.into());
         }
-        let wishes = &mut self.purpose.wishes;
-        if wishes.iter().all(Vec::is_empty) {
+        let actions = &mut self.purpose.actions;
+        if actions.iter().all(Vec::is_empty) {
             let error = Diagnostic::error("the purpose has no action");
             return Err(error.note("write one as in `tester A at user { receive DT; }`").into());
         }
-        let (mut firsts, mut causes) = (Vec::new(), Vec::new());
-        for sequence in wishes.iter() {
+        let mut firsts = Vec::new();
+        let mut causes = Vec::new();
+        for sequence in actions.iter() {
             let first = causes.len();
             firsts.push(first);
             let previous = |at: usize| at.checked_sub(1).map(|before| first + before);
             causes.extend((0..sequence.len()).map(|at| Vec::from_iter(previous(at))));
         }
-        let node = |(pco, at): ActionId| firsts[pco] + at;
+        let node = |id: ActionId| firsts[id.pco] + id.position;
         for &(from, to, _) in &orders {
             causes[node(to)].push(node(from));
-            if from.0 != to.0 && !wishes[to.0][to.1].after.contains(&from) {
-                wishes[to.0][to.1].after.push(from);
+            if from.pco != to.pco && !actions[to.pco][to.position].after.contains(&from) {
+                actions[to.pco][to.position].after.push(from);
             }
         }
         let mut stuck = vec![true; causes.len()];

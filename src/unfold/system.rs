@@ -26,7 +26,8 @@ const MAX_STATES: u64 = 1 << 16;
 impl Component {
     /// The first places of the net are the component's ground places.
     pub fn test_system(&self, test: &Test, limits: &Limits) -> Result<Net> {
-        let (ground, mut net) = (&self.ground, PlainNet::new(self.net(), &test.name));
+        let ground = &self.ground;
+        let mut net = PlainNet::new(self.net(), &test.name);
         let (mut ports, mut outputs) = (HashMap::new(), BTreeMap::<&str, Vec<_>>::new());
         for (id, place) in (0..).zip(&ground.places) {
             let message = self.message(id);
@@ -39,7 +40,8 @@ impl Component {
             }
         }
         for transition in 0..ground.transition_count() {
-            let (arcs, made) = (ground.arcs(transition), self.show_binding(transition));
+            let arcs = ground.arcs(transition);
+            let made = self.show_binding(transition);
             let made = &mut net.transition(&made, &[], &[]).arcs;
             for (kind, arcs) in [
                 (ArcKind::Input, arcs.inputs),
@@ -56,16 +58,24 @@ impl Component {
         let endless = self.whole().endless(|_| true).contains(&true);
         for tester in &test.testers {
             let outputs = &outputs.remove(&*tester.pco).unwrap_or_default();
-            let ends = ["pass", "inconclusive", "fail"].map(|verdict| {
-                let marked = verdict == "pass" && tester.steps.is_empty();
+            let mut end = |verdict: &str, marked: bool| {
                 net.place(&format!("{}.{verdict}", tester.name), u64::from(marked))
-            });
-            let (states, places) = Default::default();
-            let mut machine = Machine { net: &mut net, tester, ends, states, places };
+            };
+            let pass = end("pass", tester.steps.is_empty());
+            let inconclusive = end("inconclusive", false);
+            let fail = end("fail", false);
+            let ends = VerdictPlaces { pass, inconclusive, fail };
+            let mut machine = TesterMachine {
+                net: &mut net,
+                tester,
+                ends,
+                states: Interner::default(),
+                places: Vec::new(),
+            };
             machine.build(test, &ports, outputs, &signals, limits)?;
             // Otherwise a component that never falls silent would fill the port without bound.
             for (message, port) in outputs.iter().filter(|_| endless) {
-                for end in ends {
+                for end in [pass, inconclusive, fail] {
                     machine.edge(
                         &format!("discard {message}"),
                         &[end, *port],
@@ -82,19 +92,25 @@ impl Component {
     }
 }
 
-struct Machine<'a> {
+struct VerdictPlaces {
+    pass: PlaceId,
+    inconclusive: PlaceId,
+    fail: PlaceId,
+}
+
+/// Adds one tester to the net, with a place for each [`Progress`] that it can have.
+struct TesterMachine<'a> {
     net: &'a mut PlainNet,
     tester: &'a Tester,
-    /// Pass, inconclusive and fail.
-    ends: [PlaceId; 3],
+    ends: VerdictPlaces,
     states: Interner<Progress>,
     places: Vec<PlaceId>,
 }
 
-impl Machine<'_> {
+impl TesterMachine<'_> {
     fn place(&mut self, progress: Progress) -> PlaceId {
         if progress.passed() {
-            return self.ends[0];
+            return self.ends.pass;
         }
         let state = self.states.id(progress) as usize;
         if state == self.places.len() {
@@ -105,7 +121,10 @@ impl Machine<'_> {
     }
 
     fn end(&self, departure: Departure) -> PlaceId {
-        self.ends[if departure == Departure::Fail { 2 } else { 1 }]
+        match departure {
+            Departure::Inconclusive => self.ends.inconclusive,
+            Departure::Fail => self.ends.fail,
+        }
     }
 
     /// A transition is named after the state that it leaves, which is the first of `takes`.
@@ -131,12 +150,14 @@ impl Machine<'_> {
                 let text = format!("as a net, tester {} has over {MAX_STATES} states", tester.name);
                 return Err(Error::new(ErrorKind::TooLarge, Diagnostic::error(text)));
             }
-            let (progress, from) = (self.states.get(state).clone(), self.places[state as usize]);
+            let progress = self.states.get(state).clone();
+            let from = self.places[state as usize];
             state += 1;
             let next = progress.ready(tester).next();
             let awaits = progress.awaited(tester).filter(|_| next.is_none());
             for at in next.into_iter().chain(awaits) {
-                let (mut takes, mut gives) = (vec![from], Vec::new());
+                let mut takes = vec![from];
+                let mut gives = Vec::new();
                 match &tester.steps[at].action {
                     Action::Send(message) => gives.extend(ports.get(message)),
                     Action::Signal { number, .. } => gives.push(signals[number - 1]),

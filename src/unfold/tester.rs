@@ -83,7 +83,7 @@ pub(crate) struct Tester {
     pub steps: Vec<Step>,
 }
 
-/// How a tester ends that leaves the way to pass.
+/// The verdict of a tester that meets an output or a silence that it does not expect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Departure {
     Inconclusive,
@@ -103,7 +103,7 @@ enum Status {
     Done,
 }
 
-/// How far a tester is.
+/// The status of each of a tester's steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Progress(Box<[Status]>);
 
@@ -151,7 +151,7 @@ impl Progress {
         })
     }
 
-    /// The step that an output arrives for, or what it means that there is none.
+    /// The awaited step that receives this output. If there is none, the verdict.
     pub fn expects(&self, tester: &Tester, output: &Message) -> Result<usize, Departure> {
         let mut tolerated = true;
         for at in self.awaited(tester) {
@@ -165,7 +165,7 @@ impl Progress {
         Err(Departure::unless(tolerated))
     }
 
-    /// What it means that nothing comes.
+    /// The verdict if the timer runs out now.
     pub fn on_silence(&self, tester: &Tester) -> Departure {
         Departure::unless(self.awaited(tester).all(|step| tester.steps[step].tolerates_silence))
     }
@@ -223,10 +223,14 @@ impl Tester {
     }
 }
 
-/// A step, by the positions of its tester and of itself.
-pub(crate) type StepId = (usize, usize);
+/// Names `test.testers[tester].steps[position]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct StepId {
+    pub tester: usize,
+    pub position: usize,
+}
 
-/// A line of the way to pass.
+/// One row of the sequence chart of a run to pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Moment {
     Step(StepId),
@@ -241,7 +245,8 @@ pub(crate) struct Test {
     pub testers: Vec<Tester>,
     /// The transitions that occur on the way to pass.
     pub covers: Vec<Box<str>>,
-    /// Set if a limit kept the analysis from proving all the failures that it might have.
+    /// Set if the analysis met its budget, so that some departures are inconclusive although they
+    /// may be failures.
     pub lenient: bool,
     /// One run to pass.
     #[serde(skip)]
@@ -249,6 +254,10 @@ pub(crate) struct Test {
 }
 
 impl Test {
+    pub fn step(&self, id: StepId) -> &Step {
+        &self.testers[id.tester].steps[id.position]
+    }
+
     /// A step in words, such as `signal 1 to B`.
     pub fn describe(&self, step: &Step) -> String {
         match &step.action {

@@ -36,7 +36,7 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
     };
     let words = test.story.iter().map(|moment| match moment {
         Moment::Event(binding) => binding.clone(),
-        Moment::Step((tester, step)) => test.describe(&test.testers[*tester].steps[*step]),
+        Moment::Step(id) => test.describe(test.step(*id)),
     });
     let widths =
         words.chain(busy.iter().map(|&at| heading(at))).map(|text| text_width(&printable(&text)));
@@ -71,7 +71,7 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
                 label(canvas, (middle, y - 4.0), binding, r##"fill="#fff""##);
                 continue;
             }
-            Moment::Step((tester, step)) => (*tester, &test.testers[*tester].steps[*step]),
+            Moment::Step(id) => (id.tester, test.step(*id)),
         };
         let own = x(tester);
         let beside = |other: f64| (own + (other - own).signum() * gap / 2.0, y - 9.0);

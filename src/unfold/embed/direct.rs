@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Finish, Goal, Occurrence, Search, Want};
+use super::{EmbeddingOutcome, Goal, LaneAction, Matched, Occurrence, StopRule};
 use crate::error::Result;
 use crate::net::Direction;
 use crate::unfold::component::MessageId;
@@ -14,33 +14,43 @@ use crate::unfold::part::Part;
 use crate::unfold::prefix::{self, EventId, Prefix, Slot, System, Token};
 use crate::unfold::purpose::ActionId;
 
-pub(super) fn search(part: &mut Part, goal: Goal<'_>, bound: Option<usize>) -> Result<Search> {
-    let (found, ending) = part.settle(|part| {
-        let mut product = Product::new(part, goal, bound);
+pub(super) fn search(
+    part: &mut Part,
+    goal: Goal<'_>,
+    bound: Option<usize>,
+) -> Result<EmbeddingOutcome> {
+    let (found, ending) = part.until_safe(|part| {
+        let mut product = DirectProduct::new(part, goal, bound);
         let (prefix, ending) = prefix::build(&mut product, goal.budget, goal.limits)?;
-        let last = product.finish.reached(&prefix, &ending);
+        let last = product.stop_rule.reached(&prefix, &ending);
         Ok((last.map(|last| product.embedding(&prefix, last)), ending))
     })?;
-    Ok(Search::of(found, &ending))
+    Ok(EmbeddingOutcome::of(found, &ending))
 }
 
-/// Its rules are the moves, the watched moves, and the joins.
-struct Product<'a> {
+/// A move whose messages may be actions.
+struct WatchedMove {
+    rule: usize,
+    /// The lanes of those actions and of the actions that they come after, in ascending order.
+    lanes: Vec<usize>,
+}
+
+/// Its rules are numbered: the moves, then the watched moves, then the joins.
+struct DirectProduct<'a> {
     part: &'a Part,
     goal: Goal<'a>,
-    /// A move, and the lanes that it reads in ascending order.
-    watched: Vec<(usize, Vec<usize>)>,
-    finish: Finish,
+    watched: Vec<WatchedMove>,
+    stop_rule: StopRule,
 }
 
-impl<'a> Product<'a> {
+impl<'a> DirectProduct<'a> {
     fn new(part: &'a Part, goal: Goal<'a>, bound: Option<usize>) -> Self {
         let mut readers: HashMap<MessageId, Vec<usize>> = HashMap::new();
         for (at, lane) in goal.lanes.iter().enumerate() {
-            for want in &lane.wants {
-                for &message in &want.messages {
+            for wanted in &lane.actions {
+                for &message in &wanted.messages {
                     let lanes = readers.entry(message).or_insert_with(|| vec![at]);
-                    lanes.extend(want.after.iter().map(|&(lane, _)| lane));
+                    lanes.extend(wanted.after.iter().map(|earlier| earlier.lane));
                 }
             }
         }
@@ -50,69 +60,74 @@ impl<'a> Product<'a> {
                 messages.flat_map(|m| readers.get(m)).flatten().copied().collect();
             lanes.sort_unstable();
             lanes.dedup();
-            (!lanes.is_empty()).then_some((rule, lanes))
+            (!lanes.is_empty()).then_some(WatchedMove { rule, lanes })
         });
         let watched: Vec<_> = watched.collect();
-        let finish = goal.finish(part.moves.len() + watched.len(), bound);
-        Self { part, goal, watched, finish }
+        let stop_rule = goal.stop_rule(part.moves.len() + watched.len(), bound);
+        Self { part, goal, watched, stop_rule }
     }
 
     fn first_join(&self) -> usize {
         self.part.moves.len() + self.watched.len()
     }
 
-    fn watched(&self, rule: usize) -> Option<&(usize, Vec<usize>)> {
+    fn watched(&self, rule: usize) -> Option<&WatchedMove> {
         self.watched.get(rule.checked_sub(self.part.moves.len())?)
     }
 
-    /// Advances the positions of `lanes` by the messages of a move, and returns the actions done.
-    fn advance(
-        &self,
-        rule: usize,
-        lanes: &[usize],
-        done: &mut [u64],
-    ) -> Vec<(ActionId, MessageId)> {
-        let (step, mut image) = (&self.part.moves[rule], Vec::new());
+    /// Does as many actions as the messages of a move allow, and returns them. `done[i]` is the
+    /// number of actions that `lanes[i]` has done, before and after.
+    fn advance(&self, rule: usize, lanes: &[usize], done: &mut [u64]) -> Vec<Matched> {
+        let step = &self.part.moves[rule];
+        let mut matched = Vec::new();
         for (direction, copies) in
             [(Direction::Input, &step.inputs), (Direction::Output, &step.outputs)]
         {
-            let mut pool = Pool { copies, owners: vec![None; copies.len()] };
+            let mut matching = MessageMatching { copies, owners: vec![None; copies.len()] };
             let mut progress = true;
             while std::mem::take(&mut progress) {
                 for (at, lane) in lanes.iter().map(|&lane| &self.goal.lanes[lane]).enumerate() {
-                    while let Some(want) = lane.wants.get(done[at] as usize)
-                        && want.direction == direction
-                        && want.after.iter().all(|(other, position)| {
-                            lanes.binary_search(other).is_ok_and(|at| done[at] > *position as u64)
+                    while let Some(wanted) = lane.actions.get(done[at] as usize)
+                        && wanted.direction == direction
+                        && wanted.after.iter().all(|earlier| {
+                            lanes
+                                .binary_search(&earlier.lane)
+                                .is_ok_and(|at| done[at] > earlier.position as u64)
                         })
-                        && pool.claim(((lane.pco, done[at] as usize), want))
+                        && matching.claim(Claim {
+                            id: ActionId { pco: lane.pco, position: done[at] as usize },
+                            action: wanted,
+                        })
                     {
                         (done[at], progress) = (done[at] + 1, true);
                     }
                 }
             }
-            let claimed = pool.owners.into_iter().zip(copies);
-            image.extend(claimed.filter_map(|(owner, &message)| Some((owner?.0, message))));
+            let claimed = matching.owners.into_iter().zip(copies);
+            matched.extend(
+                claimed
+                    .filter_map(|(owner, &message)| Some(Matched { action: owner?.id, message })),
+            );
         }
-        image
+        matched
     }
 
     fn embedding(&self, prefix: &Prefix, last: EventId) -> Vec<Occurrence> {
         let events = prefix.configuration(last).into_iter().map(|event| prefix.event(event));
         let occurrences = events.filter(|event| event.rule < self.first_join()).map(|event| {
-            let Some((rule, lanes)) = self.watched(event.rule) else {
+            let Some(WatchedMove { rule, lanes }) = self.watched(event.rule) else {
                 return Occurrence::plain(self.part, event.rule);
             };
             let read = event.preset[self.part.arity(*rule)..].iter();
             let mut done: Vec<_> = read.map(|&each| prefix.condition(each).token.value).collect();
-            let image = self.advance(*rule, lanes, &mut done);
-            Occurrence { image, ..Occurrence::plain(self.part, *rule) }
+            let matched = self.advance(*rule, lanes, &mut done);
+            Occurrence { matched, ..Occurrence::plain(self.part, *rule) }
         });
         occurrences.collect()
     }
 }
 
-impl System for Product<'_> {
+impl System for DirectProduct<'_> {
     fn slots(&self) -> usize {
         self.part.slots() + 2 * self.goal.lanes.len()
     }
@@ -123,8 +138,9 @@ impl System for Product<'_> {
     }
 
     fn presets(&self) -> Vec<Vec<Slot>> {
-        let (mut presets, first) = (self.part.presets(), self.part.slots());
-        for (rule, lanes) in &self.watched {
+        let mut presets = self.part.presets();
+        let first = self.part.slots();
+        for WatchedMove { rule, lanes } in &self.watched {
             let lanes = lanes.iter().map(|lane| (first + lane) as Slot);
             presets.push(presets[*rule].iter().copied().chain(lanes).collect());
         }
@@ -134,9 +150,9 @@ impl System for Product<'_> {
 
     fn admits(&self, rule: usize, position: usize, value: u64) -> bool {
         match rule.checked_sub(self.first_join()) {
-            Some(lane) => position > 0 || value == self.goal.lanes[lane].wants.len() as u64,
+            Some(lane) => position > 0 || value == self.goal.lanes[lane].actions.len() as u64,
             None => {
-                self.part.admits(self.watched(rule).map_or(rule, |each| each.0), position, value)
+                self.part.admits(self.watched(rule).map_or(rule, |each| each.rule), position, value)
             }
         }
     }
@@ -147,7 +163,7 @@ impl System for Product<'_> {
             let slot = (first + self.goal.lanes.len() + lane) as Slot;
             return Ok(vec![vec![Token { slot, value: 0 }]]);
         }
-        let Some((rule, lanes)) = self.watched(rule) else {
+        let Some(WatchedMove { rule, lanes }) = self.watched(rule) else {
             return Ok(vec![self.part.gives(rule, values)?]);
         };
         let mut done = values[self.part.arity(*rule)..].to_vec();
@@ -161,19 +177,24 @@ impl System for Product<'_> {
     }
 
     fn stops_at(&mut self, prefix: &Prefix, event: EventId) -> bool {
-        self.finish.stops_at(prefix.event(event))
+        self.stop_rule.stops_at(prefix.event(event))
     }
 }
 
-type Claim<'a> = (ActionId, &'a Want);
+/// An action that needs a message.
+#[derive(Clone, Copy)]
+struct Claim<'a> {
+    id: ActionId,
+    action: &'a LaneAction,
+}
 
-/// A matching of actions to the messages of one event.
-struct Pool<'a> {
+/// A bipartite matching of actions to the messages of one event, grown by augmenting paths.
+struct MessageMatching<'a> {
     copies: &'a [MessageId],
     owners: Vec<Option<Claim<'a>>>,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> MessageMatching<'a> {
     fn claim(&mut self, claim: Claim<'a>) -> bool {
         self.augment(claim, &mut vec![false; self.copies.len()])
     }
@@ -182,7 +203,7 @@ impl<'a> Pool<'a> {
     fn augment(&mut self, claim: Claim<'a>, tried: &mut [bool]) -> bool {
         let copies = self.copies;
         let mut fitting: Vec<_> =
-            (0..copies.len()).filter(|&at| claim.1.accepts(copies[at])).collect();
+            (0..copies.len()).filter(|&at| claim.action.accepts(copies[at])).collect();
         fitting.sort_by_key(|&at| self.owners[at].is_some());
         for at in fitting {
             if !std::mem::replace(&mut tried[at], true)

@@ -22,40 +22,65 @@ use crate::net::{Direction, Tokens};
 /// How many events go into looking for an embedding that is smaller than one in hand.
 const IMPROVEMENT_EVENTS: usize = 10_000;
 
-/// Tells apart the tokens of one place that an embedding cannot exchange.
+/// Sorts the tokens of a place by what the testers must have done before they can be used: see
+/// [`buffered`]. Tokens of one grade are interchangeable. The [`direct`] product has only grade 0.
 pub(super) type Grade = u32;
+
+/// So many tokens of one grade, taken from one slot.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TakenTokens {
+    pub slot: Slot,
+    pub grade: Grade,
+    pub count: Tokens,
+}
+
+/// A message of an event that does an action of the purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Matched {
+    pub action: ActionId,
+    pub message: MessageId,
+}
 
 /// An event of an embedding.
 #[derive(Clone, Debug)]
 pub(super) struct Occurrence {
     /// The number of a move of the part.
     pub rule: usize,
-    pub takes: Vec<(Slot, Grade, Tokens)>,
+    pub takes: Vec<TakenTokens>,
+    /// The grade of the tokens that it gives.
     pub gives: Grade,
-    /// The actions of the purpose that its messages are.
-    pub image: Vec<(ActionId, MessageId)>,
+    pub matched: Vec<Matched>,
 }
 
 impl Occurrence {
-    /// One for which all tokens of a place are alike.
+    /// An occurrence that does no action, and in which all tokens have grade 0.
     pub fn plain(part: &Part, rule: usize) -> Self {
-        let takes = part.moves[rule].touches.iter().map(|touch| (touch.slot, 0, touch.take));
-        Self { rule, takes: takes.collect(), gives: 0, image: Vec::new() }
+        let takes = part.moves[rule].touches.iter().map(|touch| TakenTokens {
+            slot: touch.slot,
+            grade: 0,
+            count: touch.take,
+        });
+        Self { rule, takes: takes.collect(), gives: 0, matched: Vec::new() }
     }
 }
 
+/// What the search for an embedding came to.
 #[derive(Clone, Debug)]
-pub(super) enum Search {
-    /// Events in an order in which they can occur, and whether no embedding has fewer.
-    Found(Vec<Occurrence>, bool),
+pub(super) enum EmbeddingOutcome {
+    Found {
+        /// In an order in which they can occur.
+        events: Vec<Occurrence>,
+        /// It is proved that no embedding has fewer events.
+        is_smallest: bool,
+    },
     Impossible,
     Stopped(Stop),
 }
 
-impl Search {
+impl EmbeddingOutcome {
     fn of(found: Option<Vec<Occurrence>>, ending: &Ending) -> Self {
         match (found, ending) {
-            (Some(events), _) => Self::Found(events, true),
+            (Some(events), _) => Self::Found { events, is_smallest: true },
             (None, Ending::Stopped(stop)) => Self::Stopped(*stop),
             (None, _) => Self::Impossible,
         }
@@ -64,56 +89,66 @@ impl Search {
     /// The better of the results of two searches, each for some of the embeddings.
     fn or(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Found(a, x), Self::Found(b, y)) => {
-                Self::Found(if b.len() < a.len() { b } else { a }, x && y)
-            }
+            (
+                Self::Found { events: a, is_smallest: x },
+                Self::Found { events: b, is_smallest: y },
+            ) => Self::Found { events: if b.len() < a.len() { b } else { a }, is_smallest: x && y },
             (Self::Impossible, either) | (either, Self::Impossible) => either,
-            (Self::Found(events, _), _) | (_, Self::Found(events, _)) => Self::Found(events, false),
+            (Self::Found { events, .. }, _) | (_, Self::Found { events, .. }) => {
+                Self::Found { events, is_smallest: false }
+            }
             (_, stopped) => stopped,
         }
     }
 
     fn size(&self) -> Option<usize> {
-        if let Self::Found(events, _) = self { Some(events.len()) } else { None }
+        if let Self::Found { events, .. } = self { Some(events.len()) } else { None }
     }
 
+    /// Whether a limit of the whole run ended it, and not just its own budget.
     fn is_interrupted(&self) -> bool {
         matches!(self, Self::Stopped(stop) if *stop != Stop::MaxEvents)
     }
 }
 
-/// An action, with a value for each variable that it shares.
+/// An action of the purpose, once the variables that it shares with others have values.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Want {
+struct LaneAction {
     direction: Direction,
-    /// In ascending order.
+    /// The messages that fit it, in ascending order.
     messages: Vec<MessageId>,
-    /// By lane and position.
-    after: Vec<(usize, usize)>,
+    /// The actions of other lanes that come before it.
+    after: Vec<LanePosition>,
 }
 
-impl Want {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct LanePosition {
+    lane: usize,
+    position: usize,
+}
+
+impl LaneAction {
     fn accepts(&self, message: MessageId) -> bool {
         self.messages.binary_search(&message).is_ok()
     }
 }
 
-/// The actions of one tester, of which there is at least one.
+/// The actions of one tester, as in a lane of a sequence chart. A tester without any has no lane.
 #[derive(Clone, Debug)]
 struct Lane {
     pco: Pco,
-    wants: Vec<Want>,
+    actions: Vec<LaneAction>,
 }
 
-/// Where the unfolding of a product ends.
-struct Finish {
-    /// The last join.
+/// When the unfolding of a product stops: at success, or at the first event that is too large.
+struct StopRule {
+    /// The rule whose event completes the purpose: the last of the [joins](Goal::joins).
     rule: usize,
-    /// The size of the local configurations that are too large.
+    /// A local configuration of this size is no better than the embedding in hand.
     bound: usize,
 }
 
-impl Finish {
+impl StopRule {
     fn stops_at(&self, event: &Event) -> bool {
         event.rule == self.rule || event.size as usize >= self.bound
     }
@@ -139,8 +174,8 @@ impl Goal<'_> {
         self.lanes.binary_search_by_key(&self.component.pco(message), |lane| lane.pco).ok()
     }
 
-    /// The presets of the rules that gather the finished lanes one by one. The slots of the lanes
-    /// start at `first`, and each of these rules has a slot of its own after them.
+    /// The presets of the *joins*. Join `i` occurs when lane `i` is finished and join `i - 1` has
+    /// occurred. The slots of the lanes start at `first`, and the slots that the joins mark follow.
     fn joins(&self, first: usize) -> impl Iterator<Item = Vec<Slot>> {
         let count = self.lanes.len();
         (0..count).map(move |lane| {
@@ -149,25 +184,29 @@ impl Goal<'_> {
         })
     }
 
-    /// For a product with so many `rules` before its joins, and a bound on their events.
-    fn finish(&self, rules: usize, bound: Option<usize>) -> Finish {
+    /// For a product whose joins come after so many `rules`. It looks only for configurations with
+    /// fewer than `bound` events of those rules.
+    fn stop_rule(&self, rules: usize, bound: Option<usize>) -> StopRule {
         let joins = self.lanes.len();
-        Finish { rule: rules + joins - 1, bound: bound.map_or(usize::MAX, |events| events + joins) }
+        StopRule {
+            rule: rules + joins - 1,
+            bound: bound.map_or(usize::MAX, |events| events + joins),
+        }
     }
 
-    fn actions(&self) -> usize {
-        self.lanes.iter().map(|lane| lane.wants.len()).sum()
+    fn action_count(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.actions.len()).sum()
     }
 
     /// Looks for an embedding with fewer events than `bound`.
-    fn search(&self, part: &mut Part, bound: Option<usize>) -> Result<Search> {
+    fn search(&self, part: &mut Part, bound: Option<usize>) -> Result<EmbeddingOutcome> {
         let first = direct::search(part, *self, bound)?;
-        if self.actions() == 1 || first.is_interrupted() {
+        if self.action_count() == 1 || first.is_interrupted() {
             return Ok(first);
         }
         let bound = first.size().or(bound);
         if bound.is_none() && self.lacks_messages(part)? {
-            return Ok(Search::Impossible);
+            return Ok(EmbeddingOutcome::Impossible);
         }
         let events = self.budget.events.min(bound.map_or(usize::MAX, |_| IMPROVEMENT_EVENTS));
         let budget = Budget { events, ..self.budget };
@@ -179,20 +218,21 @@ impl Goal<'_> {
         })
     }
 
-    /// Whether the equal actions of some tester cannot all be met, in whatever order.
+    /// A quick proof that there is no embedding: some tester has `n` equal actions, and the part
+    /// cannot do `n` such messages even when all else is left out.
     fn lacks_messages(&self, part: &mut Part) -> Result<bool> {
         for lane in self.lanes {
-            let mut classes = std::collections::BTreeMap::<_, Vec<Want>>::new();
-            for want in &lane.wants {
-                let unordered = Want { after: Vec::new(), ..want.clone() };
-                classes.entry(&want.messages).or_default().push(unordered);
+            let mut classes = std::collections::BTreeMap::<_, Vec<LaneAction>>::new();
+            for wanted in &lane.actions {
+                let unordered = LaneAction { after: Vec::new(), ..wanted.clone() };
+                classes.entry(&wanted.messages).or_default().push(unordered);
             }
-            for wants in classes.into_values() {
-                let lanes = &[Lane { pco: lane.pco, wants }];
+            for actions in classes.into_values() {
+                let lanes = &[Lane { pco: lane.pco, actions }];
                 match direct::search(part, Goal { lanes, ..*self }, None)? {
-                    Search::Impossible => return Ok(true),
-                    Search::Stopped(_) => return Ok(false),
-                    Search::Found(..) => {}
+                    EmbeddingOutcome::Impossible => return Ok(true),
+                    EmbeddingOutcome::Stopped(_) => return Ok(false),
+                    EmbeddingOutcome::Found { .. } => {}
                 }
             }
         }
@@ -200,32 +240,33 @@ impl Goal<'_> {
     }
 }
 
-/// Embeds the actions of a purpose at `pcos`, which are in ascending order and are the part's.
+/// Embeds the actions that a purpose has at the part's PCOs.
 pub(super) fn search(
     component: &Component,
-    (pcos, part): (&[Pco], &mut Part),
+    part: &mut Part,
     purpose: &Purpose,
     budget: Budget,
     limits: &Limits,
-) -> Result<Search> {
+) -> Result<EmbeddingOutcome> {
     let busy: Vec<_> =
-        pcos.iter().copied().filter(|&pco| !purpose.wishes[pco].is_empty()).collect();
+        part.pcos.iter().copied().filter(|&pco| !purpose.actions[pco].is_empty()).collect();
     if busy.is_empty() {
-        return Ok(Search::Found(Vec::new(), true));
+        return Ok(EmbeddingOutcome::Found { events: Vec::new(), is_smallest: true });
     }
     let lane = |pco: Pco, assignment: &Assignment| {
-        let wants = purpose.wishes[pco].iter().map(|wish| Want {
-            direction: wish.direction,
-            messages: wish.candidates.messages(assignment),
-            after: Vec::from_iter(
-                wish.after.iter().map(|&(pco, at)| (busy.partition_point(|&p| p < pco), at)),
-            ),
+        let actions = purpose.actions[pco].iter().map(|action| LaneAction {
+            direction: action.direction,
+            messages: action.candidates.messages(assignment),
+            after: Vec::from_iter(action.after.iter().map(|id| LanePosition {
+                lane: busy.partition_point(|&pco| pco < id.pco),
+                position: id.position,
+            })),
         });
-        Lane { pco, wants: wants.collect() }
+        Lane { pco, actions: actions.collect() }
     };
-    let mut best = Search::Impossible;
-    let wishes = busy.iter().flat_map(|&pco| &purpose.wishes[pco]);
-    for assignment in matching::assignments(wishes, limits)? {
+    let mut best = EmbeddingOutcome::Impossible;
+    let actions = busy.iter().flat_map(|&pco| &purpose.actions[pco]);
+    for assignment in matching::assignments(actions, limits)? {
         let lanes: Vec<_> = busy.iter().map(|&pco| lane(pco, &assignment)).collect();
         let goal = Goal { component, lanes: &lanes, budget, limits };
         let found = goal.search(part, best.size())?;

@@ -5,8 +5,8 @@ use crate::limits::{Limits, Pacer, Stop};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub events: usize,
-    /// An event costs steps for the conditions that are concurrent with it and, in a tie, for its
-    /// whole past. Both can grow with the prefix, so a limit on events alone would allow minutes.
+    /// An event costs a step for each condition that is concurrent with it and, if it must be ranked,
+    /// for each event in its past. Both grow with the prefix, so `events` alone would allow minutes.
     pub steps: u64,
 }
 

@@ -10,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::budget::{Budget, Effort};
 use super::concurrency::{Concurrency, ConditionSet};
-use super::cut::{Board, Cut};
+use super::cut::{Cut, WorkingCut};
 use super::{Condition, ConditionId, Ending, Event, EventId, Prefix, Slot, System, Token};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
@@ -20,7 +20,7 @@ use crate::net::Rows;
 const WAITING_FACTOR: usize = 16;
 const MIN_WAITING: usize = 1 << 14;
 
-/// What each event of a configuration costs to rank, with its rival's: hashing and two sorts.
+/// The steps charged for each event of a configuration that must be ranked against another.
 const RANK_STEPS: u64 = 16;
 
 /// Unfolds a system until the prefix is complete, or would exceed its budget.
@@ -37,6 +37,7 @@ pub(in crate::unfold) fn build(
     Ok((builder.prefix, ending))
 }
 
+/// An event that could be added to the prefix.
 struct Extension {
     rule: usize,
     outcome: u32,
@@ -45,10 +46,16 @@ struct Extension {
 }
 
 /// Where a marking differs from the initial one, sorted by slot.
-type Marking = Box<[(Slot, Option<u64>)]>;
+type MarkingChanges = Box<[(Slot, Option<u64>)]>;
 
-/// Orders configurations of one size: the Parikh vector, then the Foata normal form.
-type Rank = (Vec<(usize, u32)>, Vec<(u32, usize, u32)>);
+/// Orders the configurations of one size.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// `(rule, outcome)` of each event, sorted.
+    parikh: Vec<(usize, u32)>,
+    /// `(depth, rule, outcome)` of each event, sorted.
+    foata: Vec<(u32, usize, u32)>,
+}
 
 struct Builder<'a, S> {
     system: &'a mut S,
@@ -57,28 +64,33 @@ struct Builder<'a, S> {
     takers: Rows<usize>,
     prefix: Prefix,
     concurrency: Concurrency,
-    /// Of each event, and empty for a cut-off.
+    /// By event, the cut of its local configuration. Empty for a cut-off.
     cuts: Vec<Cut>,
-    board: Board,
-    markings: HashSet<Marking>,
+    working_cut: WorkingCut,
+    /// The markings of the local configurations so far. A later event with one is a cut-off.
+    markings: HashSet<MarkingChanges>,
     /// By the size of their local configurations.
     waiting: BTreeMap<u32, Vec<Extension>>,
+    /// How many have been queued in all.
     extensions: usize,
     /// By slot, the conditions that may join the newest in a preset. Empty between events.
     offers: Vec<Vec<ConditionId>>,
-    crowded: Vec<Slot>,
+    /// The slots that have been seen to hold two tokens at once.
+    unsafe_slots: Vec<Slot>,
     max_events: usize,
     effort: Effort<'a>,
 }
 
 impl<'a, S: System> Builder<'a, S> {
     fn new(system: &'a mut S, budget: Budget, limits: &'a Limits) -> Self {
-        let (slots, presets) = (system.slots(), system.presets());
+        let slots = system.slots();
+        let presets = system.presets();
         let takers = Rows::grouped(slots, || {
             let rules = presets.iter().enumerate();
             rules.flat_map(|(rule, preset)| preset.iter().map(move |&slot| (slot as usize, rule)))
         });
-        let (mut prefix, mut initial) = (Prefix::default(), vec![None; slots]);
+        let mut prefix = Prefix::default();
+        let mut initial = vec![None; slots];
         for (id, token) in (0..).zip(system.initial()) {
             initial[token.slot as usize] = Some(id);
             prefix.conditions.push(Condition { token, producer: None });
@@ -90,12 +102,12 @@ impl<'a, S: System> Builder<'a, S> {
             prefix,
             concurrency: Concurrency::default(),
             cuts: Vec::new(),
-            board: Board::new(initial),
-            markings: [Marking::default()].into(),
+            working_cut: WorkingCut::new(initial),
+            markings: [MarkingChanges::default()].into(),
             waiting: BTreeMap::new(),
             extensions: 0,
             offers: vec![Vec::new(); slots],
-            crowded: Vec::new(),
+            unsafe_slots: Vec::new(),
             max_events: budget.events,
             effort: Effort::new(budget, limits),
         }
@@ -107,13 +119,13 @@ impl<'a, S: System> Builder<'a, S> {
             let cutoffs = self.cutoffs(&level)?;
             for (extension, cutoff) in level.into_iter().zip(cutoffs) {
                 let event = self.add(extension, size, cutoff)?;
-                if self.crowded.is_empty() && self.system.stops_at(&self.prefix, event) {
+                if self.unsafe_slots.is_empty() && self.system.stops_at(&self.prefix, event) {
                     return Ok(Ending::Reached(event));
                 }
             }
-            // A whole level is finished first, so that one restart mends many slots.
-            if !self.crowded.is_empty() {
-                return Ok(Ending::Crowded(std::mem::take(&mut self.crowded)));
+            // A whole level is finished first, so that one restart can make many slots counted.
+            if !self.unsafe_slots.is_empty() {
+                return Ok(Ending::Unsafe(std::mem::take(&mut self.unsafe_slots)));
             }
         }
         Ok(Ending::Complete)
@@ -121,7 +133,7 @@ impl<'a, S: System> Builder<'a, S> {
 
     /// Which of these extensions, all of one size, are cut-offs.
     fn cutoffs(&mut self, level: &[Extension]) -> Result<Vec<bool>> {
-        let mut least: HashMap<Marking, (usize, Option<Rank>)> = HashMap::new();
+        let mut least: HashMap<MarkingChanges, (usize, Option<Rank>)> = HashMap::new();
         for (at, extension) in level.iter().enumerate() {
             let cut = self.cut(extension)?;
             let marking = self.marking(&cut, extension);
@@ -131,7 +143,7 @@ impl<'a, S: System> Builder<'a, S> {
             let (best, best_rank) = least.entry(marking).or_insert((at, None));
             if *best != at {
                 let rank = self.rank(extension);
-                self.effort.spend(RANK_STEPS * rank.0.len() as u64)?;
+                self.effort.spend(RANK_STEPS * rank.parikh.len() as u64)?;
                 if rank < *best_rank.get_or_insert_with(|| self.rank(&level[*best])) {
                     (*best, *best_rank) = (at, Some(rank));
                 }
@@ -161,7 +173,7 @@ impl<'a, S: System> Builder<'a, S> {
         foata.sort_unstable();
         let mut parikh: Vec<_> = foata.iter().map(|&(_, rule, outcome)| (rule, outcome)).collect();
         parikh.sort_unstable();
-        (parikh, foata)
+        Rank { parikh, foata }
     }
 
     /// The largest cause of a preset, and the events of its past that are not in that cause's.
@@ -188,15 +200,15 @@ impl<'a, S: System> Builder<'a, S> {
     /// The cut after an extension, whose postset is numbered as if it were added next.
     fn cut(&mut self, extension: &Extension) -> Result<Cut, Stop> {
         let (base, rest) = self.split_past(&extension.preset);
-        let Self { prefix, board, crowded, .. } = self;
+        let Self { prefix, working_cut, unsafe_slots, .. } = self;
         for &(slot, held) in base.map_or(&[][..], |base| self.cuts[base as usize].changes()) {
-            board.set(slot, held);
+            working_cut.set(slot, held);
         }
         let slot = |condition| prefix.condition(condition).token.slot;
         let mut fire = |preset: &[_], gives: &mut dyn Iterator<Item = (ConditionId, Slot)>| {
-            preset.iter().for_each(|&condition| _ = board.set(slot(condition), None));
+            preset.iter().for_each(|&condition| _ = working_cut.set(slot(condition), None));
             for (condition, slot) in gives {
-                crowded.extend(board.set(slot, Some(condition)).map(|_| slot));
+                unsafe_slots.extend(working_cut.set(slot, Some(condition)).map(|_| slot));
             }
         };
         for event in rest.iter().map(|&event| prefix.event(event)) {
@@ -204,19 +216,19 @@ impl<'a, S: System> Builder<'a, S> {
         }
         let ids = prefix.conditions.len() as ConditionId..;
         fire(&extension.preset, &mut ids.zip(extension.gives.iter().map(|token| token.slot)));
-        let cut = board.lift();
+        let cut = working_cut.take();
         self.effort.spend((1 + rest.len() + cut.changes().len()) as u64)?;
         Ok(cut)
     }
 
-    fn marking(&self, cut: &Cut, extension: &Extension) -> Marking {
+    fn marking(&self, cut: &Cut, extension: &Extension) -> MarkingChanges {
         let conditions = &self.prefix.conditions;
         let value = |condition: ConditionId| match conditions.get(condition as usize) {
             Some(condition) => condition.token.value,
             None => extension.gives[condition as usize - conditions.len()].value,
         };
         let changes = cut.changes().iter().map(|&(slot, held)| (slot, held.map(value)));
-        changes.filter(|&(slot, held)| held != self.board.initial(slot).map(value)).collect()
+        changes.filter(|&(slot, held)| held != self.working_cut.initial(slot).map(value)).collect()
     }
 
     fn add(&mut self, extension: Extension, size: u32, cutoff: bool) -> Result<EventId> {
@@ -242,10 +254,12 @@ impl<'a, S: System> Builder<'a, S> {
         Ok(id)
     }
 
-    /// Queues every extension that takes some of the newest conditions.
+    /// Queues every extension that takes some of `postset`, the newest conditions. `beside` has the
+    /// older conditions that are concurrent with them.
     fn extend(&mut self, postset: Range<ConditionId>, beside: &ConditionSet) -> Result<()> {
         self.concurrency.add(postset.clone(), beside);
-        let (mut offered, mut rules) = (Vec::new(), Vec::new());
+        let mut offered = Vec::new();
+        let mut rules = Vec::new();
         for condition in beside.iter().chain(postset.clone()) {
             self.effort.spend(1)?;
             let slot = self.prefix.condition(condition).token.slot;
@@ -253,7 +267,7 @@ impl<'a, S: System> Builder<'a, S> {
             if offers.is_empty() {
                 offered.push(slot);
             } else if condition >= postset.start {
-                self.crowded.push(slot);
+                self.unsafe_slots.push(slot);
             }
             offers.push(condition);
             if condition >= postset.start {
@@ -262,7 +276,7 @@ impl<'a, S: System> Builder<'a, S> {
         }
         rules.sort_unstable();
         rules.dedup();
-        if self.crowded.is_empty() {
+        if self.unsafe_slots.is_empty() {
             rules.into_iter().try_for_each(|rule| self.extend_by(rule))?;
         }
         offered.into_iter().for_each(|slot| self.offers[slot as usize].clear());

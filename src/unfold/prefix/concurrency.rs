@@ -15,7 +15,8 @@ impl ConditionSet {
     /// Adds conditions that are above all that it holds.
     fn extend(&mut self, Range { mut start, end }: Range<ConditionId>) {
         while start < end {
-            let (index, bit) = (start / 64, start % 64);
+            let index = start / 64;
+            let bit = start % 64;
             let count = (end - start).min(64 - bit);
             let bits = u64::MAX >> (64 - count) << bit;
             match self.0.last_mut() {
@@ -55,7 +56,8 @@ impl ConditionSet {
     }
 }
 
-/// Leaves out the conditions after cut-offs, which no event takes.
+/// For each condition, those that are concurrent with it. The conditions after cut-offs are left
+/// out, since no event takes them.
 #[derive(Debug, Default)]
 pub(super) struct Concurrency(Vec<ConditionSet>);
 

@@ -18,13 +18,13 @@ impl Cut {
 }
 
 /// A cut on which events are fired, at a cost that does not depend on the number of slots.
-pub(super) struct Board {
+pub(super) struct WorkingCut {
     initial: Vec<Option<ConditionId>>,
     current: Vec<Option<ConditionId>>,
     touched: Vec<Slot>,
 }
 
-impl Board {
+impl WorkingCut {
     pub fn new(initial: Vec<Option<ConditionId>>) -> Self {
         Self { current: initial.clone(), initial, touched: Vec::new() }
     }
@@ -33,14 +33,14 @@ impl Board {
         self.initial[slot as usize]
     }
 
-    /// Returns what was there.
+    /// Puts a condition in a slot, or empties it. Returns the condition that was there.
     pub fn set(&mut self, slot: Slot, condition: Option<ConditionId>) -> Option<ConditionId> {
         self.touched.push(slot);
         std::mem::replace(&mut self.current[slot as usize], condition)
     }
 
-    /// Returns the cut, and leaves the board with the initial one.
-    pub fn lift(&mut self) -> Cut {
+    /// Returns the cut, and resets this to the initial one.
+    pub fn take(&mut self) -> Cut {
         // Mostly one sorted run, which the stable sort is quick on.
         self.touched.sort();
         let changes = self.touched.drain(..).filter_map(|slot| {

@@ -79,8 +79,8 @@ pub(super) enum Ending {
     /// The system asked to stop at this event.
     Reached(EventId),
     Stopped(Stop),
-    /// The system is not safe in these slots, and the prefix is void.
-    Crowded(Vec<Slot>),
+    /// These slots can hold two tokens at once, so the prefix is void.
+    Unsafe(Vec<Slot>),
 }
 
 #[derive(Debug, Default)]
@@ -117,7 +117,7 @@ impl Prefix {
         past
     }
 
-    /// The local configuration of an event, which is its last.
+    /// The local configuration of an event: its past, and then the event itself.
     pub fn configuration(&self, event: EventId) -> Vec<EventId> {
         let mut events = self.past(&self.event(event).preset);
         events.push(event);

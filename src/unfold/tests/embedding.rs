@@ -72,12 +72,12 @@ impl Run {
             }
             causes.push(own);
         }
-        let wishes = purpose.wishes.iter().enumerate();
+        let wishes = purpose.actions.iter().enumerate();
         let wishes: Vec<_> =
             wishes.flat_map(|(pco, all)| (0..all.len()).map(move |at| (pco, at))).collect();
         let mut maps = vec![Vec::new()];
         for &(pco, at) in &wishes {
-            let messages = purpose.wishes[pco][at].candidates.messages(&Default::default());
+            let messages = purpose.actions[pco][at].candidates.messages(&Default::default());
             let nodes = (events..).zip(&actions).filter(|(_, action)| messages.contains(&action.1));
             let longer = nodes.flat_map(|(node, _)| {
                 maps.iter()
@@ -90,7 +90,7 @@ impl Run {
             let node = |id| map[wishes.iter().position(|&wish| wish == id).unwrap()];
             let mut causes = causes.clone();
             for &(pco, at) in &wishes {
-                let earlier = purpose.wishes[pco][at].after.iter().copied();
+                let earlier = purpose.actions[pco][at].after.iter().map(|id| (id.pco, id.position));
                 let earlier = earlier.chain(at.checked_sub(1).map(|before| (pco, before)));
                 causes[node((pco, at))].extend(earlier.map(node));
             }

@@ -19,7 +19,7 @@ struct Monitor<'a> {
 impl<'a> Monitor<'a> {
     fn new(component: &Component, purpose: Option<&'a Purpose>, test: &Test) -> Self {
         let mut wishes = vec![Vec::new(); component.pcos.len()];
-        for (pco, own) in purpose.iter().flat_map(|purpose| purpose.wishes.iter().enumerate()) {
+        for (pco, own) in purpose.iter().flat_map(|purpose| purpose.actions.iter().enumerate()) {
             wishes[pco].extend(own.iter().map(|wish| {
                 let verb =
                     if wish.direction == crate::net::Direction::Input { "send" } else { "receive" };
@@ -38,7 +38,7 @@ impl<'a> Monitor<'a> {
         let pco = self.testers[tester];
         if let Some((fitting, after)) = self.wishes[pco].get(done[pco])
             && fitting.iter().any(|each| each == words)
-            && after.iter().all(|&(other, at)| done[other] > at)
+            && after.iter().all(|id| done[id.pco] > id.position)
         {
             done[pco] += 1;
         }
@@ -294,4 +294,4 @@ fn tests_without_a_purpose_are_sound_and_cover_what_can_occur() {
 }
 
 /// The words for an action, and the actions before it.
-type Wanted<'a> = (Vec<String>, &'a [(usize, usize)]);
+type Wanted<'a> = (Vec<String>, &'a [crate::unfold::purpose::ActionId]);

@@ -9,31 +9,44 @@ use std::collections::{BTreeSet, VecDeque};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Mailboxes, Proof, Setting, copies, silence};
+use super::{AnalysisContext, Mailboxes, Proof, copies, silence};
 use crate::error::Result;
 use crate::limits::Stop;
 use crate::unfold::component::MessageId;
 use crate::unfold::intern::Interner;
 use crate::unfold::part::Part;
-use crate::unfold::plan::{Node, Plan, Team};
+use crate::unfold::plan::{Plan, PlanNode, PlannedTesters, Precedence};
 use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
 use crate::unfold::tester::{Action, Progress, StepId, Tester};
 
-/// A mailbox, and how many of its messages are meant.
-type Copies = (Slot, u64);
+/// The messages of one move.
+#[derive(Clone)]
+struct MoveMessages {
+    /// `(mailbox, copies)` for each of its inputs.
+    takes: Vec<(Slot, u64)>,
+    /// The testers that get its outputs, in ascending order.
+    fed: Vec<usize>,
+}
+
+/// The steps at which a tester can be left waiting for ever.
+struct Silences {
+    steps: HashSet<StepId>,
+    /// False if the search met its budget, so that some of them may be impossible.
+    exact: bool,
+}
 
 /// Whether the later action of an order might be done while the earlier one is not.
 pub(super) fn may_overtake(
-    setting: Setting<'_>,
+    context: AnalysisContext<'_>,
     part: &mut Part,
     plan: &Plan<'_>,
-    (earlier, later): (usize, usize),
+    Precedence { earlier, later }: Precedence,
 ) -> Result<bool> {
-    let team = plan.team(setting.pcos);
-    let (_, ending) = part.settle(|part| {
-        let mut system = Closed::new(setting, part, plan, &team, team.steps[earlier]);
-        system.watched = team.steps[later];
-        prefix::build(&mut system, setting.budget, setting.limits)
+    let planned = plan.testers(context.pcos);
+    let (_, ending) = part.until_safe(|part| {
+        let mut system = ClosedSystem::new(context, part, plan, &planned, planned.steps[earlier]);
+        system.watched = planned.steps[later];
+        prefix::build(&mut system, context.budget, context.limits)
     })?;
     finished(&ending).map(|complete| !complete)
 }
@@ -41,29 +54,34 @@ pub(super) fn may_overtake(
 /// Makes each step tolerate the departures that can happen while it is awaited. `None`, with no
 /// step changed, if the unfolding is too large.
 pub(super) fn tolerate(
-    setting: Setting<'_>,
+    context: AnalysisContext<'_>,
     part: &mut Part,
     plan: &Plan<'_>,
-    team: &mut Team,
+    planned: &mut PlannedTesters,
 ) -> Result<Option<Proof>> {
-    let (found, _) = part.settle(|part| {
-        let mut system = Closed::new(setting, part, plan, team, None);
-        let (prefix, ending) = prefix::build(&mut system, setting.budget, setting.limits)?;
+    let (found, _) = part.until_safe(|part| {
+        let mut system = ClosedSystem::new(context, part, plan, planned, None);
+        let (prefix, ending) = prefix::build(&mut system, context.budget, context.limits)?;
         if !finished(&ending)? {
             return Ok((None, ending));
         }
-        let (silent, exact) = system.silences(&prefix)?;
+        let Silences { steps: silent, exact } = system.silences(&prefix)?;
         let proof = Proof { exact, contested: system.contested(&prefix) };
-        Ok((Some((system.surprises, silent, proof)), ending))
+        Ok((Some((system.unexpected, silent, proof)), ending))
     })?;
-    let Some((surprises, silent, proof)) = found else { return Ok(None) };
-    for ((tester, step), message) in surprises {
-        team.testers[tester].steps[step].tolerates.insert(setting.component.message(message));
+    let Some((unexpected, silent, proof)) = found else { return Ok(None) };
+    for (id, message) in unexpected {
+        planned.testers[id.tester].steps[id.position]
+            .tolerates
+            .insert(context.component.message(message));
     }
-    silent.into_iter().for_each(|(at, step)| team.testers[at].steps[step].tolerates_silence = true);
+    silent
+        .into_iter()
+        .for_each(|id| planned.testers[id.tester].steps[id.position].tolerates_silence = true);
     Ok(Some(proof))
 }
 
+/// Whether the prefix is complete. A limit of the whole run is an error.
 fn finished(ending: &Ending) -> Result<bool> {
     match ending {
         Ending::Stopped(stop) if *stop != Stop::MaxEvents => Err((*stop).into()),
@@ -71,91 +89,96 @@ fn finished(ending: &Ending) -> Result<bool> {
     }
 }
 
+/// A tester that has no verdict yet.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Running {
+struct TesterState {
     progress: Progress,
     /// The outputs of each event that are not yet read.
     queue: VecDeque<Vec<MessageId>>,
     /// The step that it does before anything else.
     next: Option<usize>,
-    /// Whether it has yet to await a coordination message.
-    lags: bool,
+    /// It still awaits a coordination message, so outputs may queue up at its PCO.
+    may_queue: bool,
 }
 
-impl Running {
+impl TesterState {
     fn is_idle(&self) -> bool {
         self.next.is_none() && self.queue.is_empty()
     }
 }
 
-/// The value of a tester that has its verdict.
+/// The value in a tester's slot once it has its verdict: the id of `None` among the states.
 const ENDED: u64 = 0;
 
-/// A rule that is no move.
+/// What a tester does. These rules are numbered after the moves.
 #[derive(Clone, Copy)]
-enum Act {
+enum TesterRule {
     Step(StepId),
     /// A tester reads an output.
     Read(usize),
 }
 
-struct Closed<'a> {
-    setting: Setting<'a>,
+struct ClosedSystem<'a> {
+    context: AnalysisContext<'a>,
     part: &'a Part,
     testers: &'a [Tester],
     mailboxes: Mailboxes,
     sends: HashMap<StepId, MessageId>,
-    /// For each move, its mailboxes with the copies that it takes, and the testers that it feeds.
-    ports: Vec<(Vec<Copies>, Vec<usize>)>,
-    acts: Vec<Act>,
-    states: Interner<Option<Running>>,
+    /// By move.
+    ports: Vec<MoveMessages>,
+    tester_rules: Vec<TesterRule>,
+    states: Interner<Option<TesterState>>,
     initial: Vec<Token>,
-    /// A step that is never done, and one at which unfolding stops.
+    /// A step that is never done.
     frozen: Option<StepId>,
+    /// A step at whose first event unfolding stops.
     watched: Option<StepId>,
-    surprises: BTreeSet<(StepId, MessageId)>,
+    /// The outputs that have come while a step awaited something else.
+    unexpected: BTreeSet<(StepId, MessageId)>,
 }
 
-impl<'a> Closed<'a> {
+impl<'a> ClosedSystem<'a> {
     fn new(
-        setting: Setting<'a>,
+        context: AnalysisContext<'a>,
         part: &'a Part,
         plan: &Plan<'_>,
-        team: &'a Team,
+        planned: &'a PlannedTesters,
         frozen: Option<StepId>,
     ) -> Self {
         let mailboxes = Mailboxes::new(part.slots(), plan);
         let ports = part.moves.iter().map(|step| {
-            let fed: BTreeSet<_> = step.outputs.iter().map(|&each| setting.tester(each)).collect();
+            let fed: BTreeSet<_> = step.outputs.iter().map(|&each| context.tester(each)).collect();
             let takes =
                 copies(&step.inputs).map(|(message, count)| (mailboxes.slot(message), count));
-            (takes.collect(), Vec::from_iter(fed))
+            MoveMessages { takes: takes.collect(), fed: Vec::from_iter(fed) }
         });
-        let sends = plan.nodes.iter().zip(&team.steps).filter_map(|(node, step)| match node {
-            Node::Send(message) => Some(((*step)?, *message)),
+        let sends = plan.nodes.iter().zip(&planned.steps).filter_map(|(node, step)| match node {
+            PlanNode::Send(message) => Some(((*step)?, *message)),
             _ => None,
         });
-        let acts = team.testers.iter().enumerate().flat_map(|(at, tester)| {
-            (0..tester.steps.len()).map(move |step| Act::Step((at, step))).chain([Act::Read(at)])
+        let tester_rules = planned.testers.iter().enumerate().flat_map(|(at, tester)| {
+            (0..tester.steps.len())
+                .map(move |position| TesterRule::Step(StepId { tester: at, position }))
+                .chain([TesterRule::Read(at)])
         });
         let mut system = Self {
-            setting,
+            context,
             part,
-            testers: &team.testers,
+            testers: &planned.testers,
             sends: sends.collect(),
             ports: ports.collect(),
             mailboxes,
-            acts: acts.collect(),
+            tester_rules: tester_rules.collect(),
             states: Interner::default(),
             initial: part.tokens(),
             frozen,
             watched: None,
-            surprises: BTreeSet::new(),
+            unexpected: BTreeSet::new(),
         };
         system.states.id(None);
         let empty = (part.slots()..system.mailboxes.never()).map(|slot| slot as Slot);
         system.initial.extend(empty.map(|slot| Token { slot, value: 0 }));
-        for (at, tester) in team.testers.iter().enumerate() {
+        for (at, tester) in planned.testers.iter().enumerate() {
             let token = system.token(at, Progress::start(tester), VecDeque::new());
             system.initial.push(token);
         }
@@ -173,11 +196,14 @@ impl<'a> Closed<'a> {
 
     fn token(&mut self, at: usize, progress: Progress, queue: VecDeque<Vec<MessageId>>) -> Token {
         let tester = &self.testers[at];
-        let next = progress.ready(tester).find(|&step| Some((at, step)) != self.frozen);
+        let next = progress
+            .ready(tester)
+            .find(|&position| Some(StepId { tester: at, position }) != self.frozen);
         let mut steps = tester.steps.iter().enumerate();
-        let lags = steps
+        let may_queue = steps
             .any(|(at, step)| matches!(step.action, Action::Await { .. }) && !progress.is_done(at));
-        let state = (!progress.passed()).then_some(Running { progress, queue, next, lags });
+        let state =
+            (!progress.passed()).then_some(TesterState { progress, queue, next, may_queue });
         Token { slot: self.tester_slot(at), value: self.states.id(state) }
     }
 
@@ -185,37 +211,46 @@ impl<'a> Closed<'a> {
         Token { slot: self.tester_slot(tester), value: ENDED }
     }
 
-    fn act(&self, rule: usize) -> Option<Act> {
-        rule.checked_sub(self.part.moves.len()).map(|act| self.acts[act])
+    fn tester_rule(&self, rule: usize) -> Option<TesterRule> {
+        rule.checked_sub(self.part.moves.len()).map(|tester_rule| self.tester_rules[tester_rule])
     }
 
+    /// Fires a move: it takes its inputs from the mailboxes and queues its outputs at the testers.
     fn deliver(&mut self, rule: usize, values: &[u64]) -> Result<Vec<Token>> {
         let mut gives = self.part.gives(rule, values)?;
-        let ((takes, fed), values) = (self.ports[rule].clone(), &values[self.part.arity(rule)..]);
+        let MoveMessages { takes, fed } = self.ports[rule].clone();
+        let values = &values[self.part.arity(rule)..];
         let left = takes.iter().zip(values);
         gives.extend(left.map(|(&(slot, count), held)| Token { slot, value: held - count }));
         for (&at, &state) in fed.iter().zip(&values[takes.len()..]) {
-            let Some(Running { progress, mut queue, .. }) = self.states.get(state).clone() else {
+            let Some(TesterState { progress, mut queue, .. }) = self.states.get(state).clone()
+            else {
                 gives.push(self.ended(at));
                 continue;
             };
-            // It has its verdict before it gets to the outputs of any further event.
+            // Each output read does a step or ends the tester, so a longer queue is never read.
             if queue.len() <= self.testers[at].steps.len() {
                 let outputs = self.part.moves[rule].outputs.iter().copied();
-                queue.push_back(outputs.filter(|&each| self.setting.tester(each) == at).collect());
+                queue.push_back(outputs.filter(|&each| self.context.tester(each) == at).collect());
             }
             gives.push(self.token(at, progress, queue));
         }
         Ok(gives)
     }
 
-    fn read(&mut self, at: usize, state: &Running) -> Vec<Vec<Token>> {
-        let (tester, first) = (&self.testers[at], &state.queue[0]);
+    /// Lets a tester read an output of the oldest event in its queue: an outcome for each.
+    fn read(&mut self, at: usize, state: &TesterState) -> Vec<Vec<Token>> {
+        let tester = &self.testers[at];
+        let first = &state.queue[0];
         let outcomes = copies(first).map(|(message, _)| {
-            let Running { mut progress, mut queue, .. } = state.clone();
-            let Ok(step) = progress.expects(tester, &self.setting.component.message(message))
+            let TesterState { mut progress, mut queue, .. } = state.clone();
+            let Ok(step) = progress.expects(tester, &self.context.component.message(message))
             else {
-                self.surprises.extend(progress.awaited(tester).map(|step| ((at, step), message)));
+                self.unexpected.extend(
+                    progress
+                        .awaited(tester)
+                        .map(|position| (StepId { tester: at, position }, message)),
+                );
                 return vec![self.ended(at)];
             };
             progress.arrive(step);
@@ -226,14 +261,14 @@ impl<'a> Closed<'a> {
         outcomes.collect()
     }
 
-    /// The steps at which a tester can be left waiting for ever, and whether that is exact.
-    fn silences(&self, prefix: &Prefix) -> Result<(HashSet<StepId>, bool)> {
-        let mut occur = vec![false; self.part.moves.len() + self.acts.len()];
+    fn silences(&self, prefix: &Prefix) -> Result<Silences> {
+        let mut occur = vec![false; self.part.moves.len() + self.tester_rules.len()];
         prefix.events.iter().for_each(|event| occur[event.rule] = true);
         let endless = self.part.endless(|rule| occur[rule]);
         let ends = |rule: usize| !endless.get(rule).is_some_and(|endless| *endless);
-        let mut search = silence::Search::new(prefix, ends, self.setting.limits);
-        let (mut silent, mut exact) = (HashSet::new(), true);
+        let mut search = silence::SilenceSearch::new(prefix, ends, self.context.limits);
+        let mut silent = HashSet::new();
+        let mut exact = true;
         for (id, condition) in (0..).zip(&prefix.conditions) {
             let at = condition.token.slot.checked_sub(self.tester_slot(0)).map(|at| at as usize);
             if let Some(at) = at.filter(|&at| at < self.testers.len())
@@ -241,8 +276,11 @@ impl<'a> Closed<'a> {
                 && let Some(state) = self.states.get(condition.token.value)
                 && state.is_idle()
             {
-                let steps: Vec<_> =
-                    state.progress.awaited(&self.testers[at]).map(|s| (at, s)).collect();
+                let steps: Vec<_> = state
+                    .progress
+                    .awaited(&self.testers[at])
+                    .map(|position| StepId { tester: at, position })
+                    .collect();
                 if !steps.iter().all(|step| silent.contains(step)) {
                     let stays = search.may_stay(id)?;
                     exact &= stays.is_some();
@@ -250,11 +288,13 @@ impl<'a> Closed<'a> {
                 }
             }
         }
-        Ok((silent, exact))
+        Ok(Silences { steps: silent, exact })
     }
 
+    /// See [`Proof::contested`].
     fn contested(&self, prefix: &Prefix) -> Vec<bool> {
-        let (consumers, moves) = (prefix.consumers(), &self.part.moves);
+        let consumers = prefix.consumers();
+        let moves = &self.part.moves;
         let mut contested = vec![false; moves.len()];
         for (id, condition) in prefix.conditions.iter().enumerate() {
             let rules = consumers.row(id).iter().map(|&event| prefix.event(event).rule);
@@ -273,10 +313,10 @@ impl<'a> Closed<'a> {
     }
 }
 
-impl System for Closed<'_> {
+impl System for ClosedSystem<'_> {
     fn slots(&self) -> usize {
-        // Each coordination message is two of the acts.
-        self.tester_slot(self.testers.len()) as usize + self.acts.len() / 2
+        // Enough for the coordination messages, each of which has a rule to signal and one to await.
+        self.tester_slot(self.testers.len()) as usize + self.tester_rules.len() / 2
     }
 
     fn initial(&self) -> Vec<Token> {
@@ -285,13 +325,13 @@ impl System for Closed<'_> {
 
     fn presets(&self) -> Vec<Vec<Slot>> {
         let mut presets = self.part.presets();
-        for (preset, (takes, fed)) in presets.iter_mut().zip(&self.ports) {
+        for (preset, MoveMessages { takes, fed }) in presets.iter_mut().zip(&self.ports) {
             preset.extend(takes.iter().map(|each| each.0));
             preset.extend(fed.iter().map(|&tester| self.tester_slot(tester)));
         }
-        presets.extend(self.acts.iter().map(|&act| match act {
-            Act::Read(at) => vec![self.tester_slot(at)],
-            Act::Step(id @ (at, step)) => {
+        presets.extend(self.tester_rules.iter().map(|&tester_rule| match tester_rule {
+            TesterRule::Read(at) => vec![self.tester_slot(at)],
+            TesterRule::Step(id @ StepId { tester: at, position: step }) => {
                 let other = match self.testers[at].steps[step].action {
                     Action::Send(_) => Some(self.mailboxes.slot(self.sends[&id])),
                     Action::Await { number, .. } => Some(self.signal_slot(number)),
@@ -305,32 +345,40 @@ impl System for Closed<'_> {
 
     fn admits(&self, rule: usize, position: usize, value: u64) -> bool {
         let state = || self.states.get(value).as_ref();
-        match self.act(rule) {
+        match self.tester_rule(rule) {
             Some(_) if position > 0 => true,
-            Some(Act::Read(_)) => state().is_some_and(|s| s.next.is_none() && !s.queue.is_empty()),
-            Some(Act::Step((at, step))) => state().is_some_and(|state| match state.next {
-                Some(next) => next == step,
-                None => {
-                    matches!(self.testers[at].steps[step].action, Action::Await { .. })
-                        && state.progress.awaited(&self.testers[at]).any(|each| each == step)
-                }
-            }),
+            Some(TesterRule::Read(_)) => {
+                state().is_some_and(|s| s.next.is_none() && !s.queue.is_empty())
+            }
+            Some(TesterRule::Step(StepId { tester: at, position: step })) => {
+                state().is_some_and(|state| match state.next {
+                    Some(next) => next == step,
+                    None => {
+                        matches!(self.testers[at].steps[step].action, Action::Await { .. })
+                            && state.progress.awaited(&self.testers[at]).any(|each| each == step)
+                    }
+                })
+            }
             None => match position.checked_sub(self.part.arity(rule)) {
                 None => self.part.admits(rule, position, value),
-                Some(at) => match self.ports[rule].0.get(at) {
+                Some(at) => match self.ports[rule].takes.get(at) {
                     Some(&(_, count)) => value >= count,
-                    None => state().is_none_or(|s| s.next.is_none() && (s.lags || s.is_idle())),
+                    None => {
+                        state().is_none_or(|s| s.next.is_none() && (s.may_queue || s.is_idle()))
+                    }
                 },
             },
         }
     }
 
     fn fire(&mut self, rule: usize, values: &[u64]) -> Result<Vec<Vec<Token>>> {
-        let Some(act) = self.act(rule) else { return Ok(vec![self.deliver(rule, values)?]) };
+        let Some(tester_rule) = self.tester_rule(rule) else {
+            return Ok(vec![self.deliver(rule, values)?]);
+        };
         let Some(mut state) = self.states.get(values[0]).clone() else { return Ok(Vec::new()) };
-        let id @ (at, step) = match act {
-            Act::Read(at) => return Ok(self.read(at, &state)),
-            Act::Step(id) => id,
+        let id @ StepId { tester: at, position: step } = match tester_rule {
+            TesterRule::Read(at) => return Ok(self.read(at, &state)),
+            TesterRule::Step(id) => id,
         };
         let other = match self.testers[at].steps[step].action {
             Action::Send(_) => {
@@ -348,6 +396,6 @@ impl System for Closed<'_> {
     }
 
     fn stops_at(&mut self, prefix: &Prefix, event: EventId) -> bool {
-        matches!(self.act(prefix.event(event).rule), Some(Act::Step(id)) if Some(id) == self.watched)
+        matches!(self.tester_rule(prefix.event(event).rule), Some(TesterRule::Step(id)) if Some(id) == self.watched)
     }
 }

@@ -5,18 +5,22 @@
 
 use hashbrown::HashMap;
 
-use super::{Mailboxes, Setting, copies};
+use super::{AnalysisContext, Mailboxes, copies};
 use crate::error::Result;
 use crate::limits::Stop;
 use crate::unfold::part::Part;
-use crate::unfold::plan::{Node, Plan};
+use crate::unfold::plan::{Plan, PlanNode};
 use crate::unfold::prefix::{self, Ending, EventId, Prefix, Slot, System, Token};
 
-pub(super) fn holds(setting: Setting<'_>, part: &mut Part, plan: &Plan<'_>) -> Result<bool> {
-    let events = plan.nodes.iter().filter(|node| matches!(node, Node::Event(_))).count();
-    let (prefix, ending) = part.settle(|part| {
-        let mut system = Supplied::new(part, plan, events);
-        prefix::build(&mut system, setting.budget, setting.limits)
+pub(super) fn holds(
+    context: AnalysisContext<'_>,
+    part: &mut Part,
+    plan: &Plan<'_>,
+) -> Result<bool> {
+    let events = plan.nodes.iter().filter(|node| matches!(node, PlanNode::Event(_))).count();
+    let (prefix, ending) = part.until_safe(|part| {
+        let mut system = SuppliedPart::new(part, plan, events);
+        prefix::build(&mut system, context.budget, context.limits)
     })?;
     match ending {
         // The plan's events are among those of the prefix, unless a cut-off hides some.
@@ -28,22 +32,24 @@ pub(super) fn holds(setting: Setting<'_>, part: &mut Part, plan: &Plan<'_>) -> R
 
 /// The part with all inputs sent at the start. Each output has a slot that counts it, so that equal
 /// outputs that are concurrent, which a tester cannot tell apart, show as a conflict.
-struct Supplied<'a> {
+struct SuppliedPart<'a> {
     part: &'a Part,
     initial: Vec<Token>,
     /// For each move, the further slots that it takes, and what it adds to each.
     changes: Vec<Vec<(Slot, i64)>>,
     slots: usize,
+    /// The number of events in the plan. One more in the prefix shows that another run exists.
     events: usize,
 }
 
-impl<'a> Supplied<'a> {
+impl<'a> SuppliedPart<'a> {
     fn new(part: &'a Part, plan: &Plan<'_>, events: usize) -> Self {
         let mailboxes = Mailboxes::new(part.slots(), plan);
         let mut initial = part.tokens();
         let supply = |&(message, value)| Token { slot: mailboxes.slot(message), value };
         initial.extend(mailboxes.messages.iter().map(supply));
-        let (mut counters, mut slots) = (HashMap::new(), mailboxes.never() + 1);
+        let mut counters = HashMap::new();
+        let mut slots = mailboxes.never() + 1;
         let changes = part.moves.iter().map(|step| {
             let inputs =
                 copies(&step.inputs).map(|(m, count)| (mailboxes.slot(m), -(count as i64)));
@@ -62,7 +68,7 @@ impl<'a> Supplied<'a> {
     }
 }
 
-impl System for Supplied<'_> {
+impl System for SuppliedPart<'_> {
     fn slots(&self) -> usize {
         self.slots
     }

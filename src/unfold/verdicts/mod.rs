@@ -12,7 +12,7 @@ mod timers;
 
 use super::component::{Component, MessageId, Pco};
 use super::part::Part;
-use super::plan::{Node, Plan, Team};
+use super::plan::{Plan, PlanNode, PlannedTesters};
 use super::prefix::Budget;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -23,15 +23,16 @@ const EVENTS_PER_NODE: usize = 20;
 
 /// What every analysis of one plan needs.
 #[derive(Clone, Copy)]
-struct Setting<'a> {
+struct AnalysisContext<'a> {
     component: &'a Component,
-    /// The part's, in ascending order, which is that of the testers.
+    /// A copy of [`Part::pcos`], since unfolding borrows the part to change it.
     pcos: &'a [Pco],
     budget: Budget,
     limits: &'a Limits,
 }
 
-impl Setting<'_> {
+impl AnalysisContext<'_> {
+    /// The position of the tester that sends or receives a message.
     fn tester(&self, message: MessageId) -> usize {
         let pco = self.component.pco(message);
         self.pcos.partition_point(|&other| other < pco)
@@ -46,17 +47,18 @@ struct Proof {
     contested: Vec<bool>,
 }
 
-/// Returns the testers, and whether they are more lenient than they need be.
+/// Makes the testers of a plan, with their coordination messages, tolerances and timers.
 pub(super) fn complete(
     component: &Component,
-    (pcos, part): (&[Pco], &mut Part),
+    part: &mut Part,
     mut plan: Plan<'_>,
     limits: &Limits,
-) -> Result<(Team, bool)> {
+) -> Result<PlannedTesters> {
     let budget =
         Budget { events: BASE_EVENTS + EVENTS_PER_NODE * plan.nodes.len(), ..Budget::DEFAULT };
-    let setting = Setting { component, pcos, budget, limits };
-    let determined = determined::holds(setting, part, &plan)?;
+    let pcos = &part.pcos.clone();
+    let context = AnalysisContext { component, pcos, budget, limits };
+    let determined = determined::holds(context, part, &plan)?;
     let mut kept = Vec::new();
     for order in plan.orders.clone() {
         limits.check_time()?;
@@ -66,29 +68,30 @@ pub(super) fn complete(
     for order in kept.into_iter().filter(|_| !determined) {
         limits.check_time()?;
         if !structure::forces(part, &plan, order)
-            && closed::may_overtake(setting, part, &plan, order)?
+            && closed::may_overtake(context, part, &plan, order)?
         {
             plan.coordinate(order);
         }
     }
-    let mut team = plan.team(pcos);
+    let mut planned = plan.testers(pcos);
     let proof = match determined {
         true => Some(Proof { exact: true, contested: vec![false; part.moves.len()] }),
-        false => closed::tolerate(setting, part, &plan, &mut team)?,
+        false => closed::tolerate(context, part, &plan, &mut planned)?,
     };
     let proof = proof.unwrap_or_else(|| {
-        structure::tolerate(setting, part, &plan, &mut team);
+        structure::tolerate(context, part, &plan, &mut planned);
         Proof { exact: false, contested: vec![true; part.moves.len()] }
     });
-    timers::set(setting, part, &plan, &mut team, &proof.contested)?;
-    Ok((team, !proof.exact))
+    timers::set(context, part, &plan, &mut planned, &proof.contested)?;
+    planned.lenient = !proof.exact;
+    Ok(planned)
 }
 
 impl Plan<'_> {
     /// Each copy of a message that the testers send.
     fn sent(&self) -> impl Iterator<Item = MessageId> + '_ {
         self.nodes.iter().filter_map(|node| match node {
-            Node::Send(message) => Some(*message),
+            PlanNode::Send(message) => Some(*message),
             _ => None,
         })
     }
@@ -97,7 +100,7 @@ impl Plan<'_> {
 /// The slots, from `first` on, that count the copies of each input that are sent and not yet taken.
 struct Mailboxes {
     first: usize,
-    /// In ascending order, with the number of copies that are sent in all.
+    /// `(message, copies sent in all)`, in ascending order.
     messages: Vec<(MessageId, u64)>,
 }
 

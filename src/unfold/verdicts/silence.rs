@@ -3,7 +3,7 @@
 //! This is McMillan's search for a deadlock, with one condition held. If the condition stays, some
 //! marking follows after which it is never taken and only endless moves occur. That marking has a
 //! configuration without cut-offs. It is in conflict with each event that takes the condition, and
-//! with each cut-off that is not an endless move. The search adds *spoilers* until it has one.
+//! with each cut-off that is not an endless move. The search adds events until it has such a one.
 
 use hashbrown::HashSet;
 
@@ -14,7 +14,9 @@ use crate::unfold::prefix::{ConditionId, EventId, Prefix};
 /// The steps that all the searches in one prefix may take.
 const BUDGET: u64 = 5_000_000;
 
-pub(super) struct Search<'a> {
+/// Builds a configuration by backtracking. A *target* is an event that it must be in conflict with,
+/// and a *spoiler* an event that, once added, makes it so.
+pub(super) struct SilenceSearch<'a> {
     prefix: &'a Prefix,
     consumers: Rows<EventId>,
     cutoffs: Vec<EventId>,
@@ -31,14 +33,15 @@ pub(super) struct Search<'a> {
 /// A target that needs a spoiler.
 struct Choice {
     target: usize,
+    /// The length of the trail before any of its spoilers was added.
     trail: usize,
     spoilers: Vec<EventId>,
     /// How many of them have been tried.
     tried: usize,
 }
 
-impl<'a> Search<'a> {
-    /// `ends` tells the rules that occur only finitely often.
+impl<'a> SilenceSearch<'a> {
+    /// `ends(rule)` is true if the rule occurs only finitely often in any run.
     pub fn new(prefix: &'a Prefix, ends: impl Fn(usize) -> bool, limits: &'a Limits) -> Self {
         let cutoffs = (0..).zip(&prefix.events).filter(|(_, each)| each.cutoff && ends(each.rule));
         Self {
@@ -53,7 +56,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `None` if the budget is spent.
+    /// Whether some run marks `held` and never takes it. `None` if the budget is spent.
     pub fn may_stay(&mut self, held: ConditionId) -> Result<Option<bool>, Stop> {
         self.undo(0);
         self.barred.clear();
@@ -62,7 +65,8 @@ impl<'a> Search<'a> {
         }
         let mut targets = self.consumers.row(held as usize).to_vec();
         targets.extend(&self.cutoffs);
-        let (mut choices, mut next) = (Vec::<Choice>::new(), 0);
+        let mut choices = Vec::<Choice>::new();
+        let mut next = 0;
         while self.budget > 0 {
             let Some(&target) = targets.get(next) else { return Ok(Some(true)) };
             let Some(open) = self.outside(target)? else {
@@ -96,7 +100,9 @@ impl<'a> Search<'a> {
 
     /// The events of a local configuration that are not in ours, or `None` if they conflict with it.
     fn outside(&mut self, event: EventId) -> Result<Option<Vec<EventId>>, Stop> {
-        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![event]);
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![event];
         while let Some(event) = pending.pop() {
             let preset = &self.prefix.event(event).preset;
             self.spend(preset.len())?;

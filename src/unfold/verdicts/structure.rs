@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Setting;
+use super::AnalysisContext;
 use crate::unfold::component::MessageId;
 use crate::unfold::part::Part;
-use crate::unfold::plan::{Node, Plan, Team};
+use crate::unfold::plan::{Plan, PlanNode, PlannedTesters, Precedence};
 use crate::unfold::tester::Action;
 
 fn possible_outputs(part: &Part, sent: &HashSet<MessageId>) -> HashSet<MessageId> {
-    let (mut missing, mut ready) = (vec![0; part.moves.len()], Vec::new());
+    let mut missing = vec![0; part.moves.len()];
+    let mut ready = Vec::new();
     let mut takers = HashMap::<_, Vec<usize>>::new();
     for (rule, step) in part.moves.iter().enumerate() {
         if step.inputs.iter().all(|input| sent.contains(input)) {
@@ -38,32 +39,42 @@ fn possible_outputs(part: &Part, sent: &HashSet<MessageId>) -> HashSet<MessageId
 }
 
 /// Whether the later action needs an output that is impossible until the earlier one is done.
-pub(super) fn forces(part: &Part, plan: &Plan<'_>, (earlier, later): (usize, usize)) -> bool {
+pub(super) fn forces(
+    part: &Part,
+    plan: &Plan<'_>,
+    Precedence { earlier, later }: Precedence,
+) -> bool {
     // A tester keeps the order of its own actions in every run.
     let own_causes =
         |node: usize| plan.causes[node].iter().filter(move |&&c| plan.pco(c) == plan.pco(node));
-    let (mut blocked, mut sent) = (vec![false; plan.nodes.len()], HashSet::new());
+    let mut blocked = vec![false; plan.nodes.len()];
+    let mut sent = HashSet::new();
     for &node in plan.sequence.iter().filter(|&&node| plan.pco(node).is_some()) {
         blocked[node] = node == earlier || own_causes(node).any(|&cause| blocked[cause]);
-        if let (Node::Send(message), false) = (plan.nodes[node], blocked[node]) {
+        if let (PlanNode::Send(message), false) = (plan.nodes[node], blocked[node]) {
             sent.insert(message);
         }
     }
     let outputs = possible_outputs(part, &sent);
     for &node in plan.sequence.iter().filter(|&&node| plan.pco(node) == plan.pco(later)) {
         blocked[node] = own_causes(node).any(|&cause| blocked[cause])
-            || matches!(plan.nodes[node], Node::Receive(message) if !outputs.contains(&message));
+            || matches!(plan.nodes[node], PlanNode::Receive(message) if !outputs.contains(&message));
     }
     blocked[later]
 }
 
 /// Makes the testers tolerate silence, and each output that is not impossible.
-pub(super) fn tolerate(setting: Setting<'_>, part: &Part, plan: &Plan<'_>, team: &mut Team) {
-    let mut outputs = vec![BTreeSet::new(); team.testers.len()];
+pub(super) fn tolerate(
+    context: AnalysisContext<'_>,
+    part: &Part,
+    plan: &Plan<'_>,
+    planned: &mut PlannedTesters,
+) {
+    let mut outputs = vec![BTreeSet::new(); planned.testers.len()];
     for message in possible_outputs(part, &plan.sent().collect()) {
-        outputs[setting.tester(message)].insert(setting.component.message(message));
+        outputs[context.tester(message)].insert(context.component.message(message));
     }
-    for (tester, outputs) in team.testers.iter_mut().zip(outputs) {
+    for (tester, outputs) in planned.testers.iter_mut().zip(outputs) {
         for step in tester.steps.iter_mut().filter(|step| step.waits()) {
             (step.tolerates, step.tolerates_silence) = (outputs.clone(), true);
             if let Action::Receive(own) = &step.action {
