@@ -34,6 +34,8 @@ mod store;
 
 mod engine;
 
+mod condition;
+
 mod reduce;
 
 mod graph;

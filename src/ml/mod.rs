@@ -27,6 +27,7 @@ mod object;
 mod parser;
 mod pattern;
 mod scope;
+mod subterm;
 mod syntax;
 mod term;
 #[cfg(test)]
@@ -47,7 +48,8 @@ pub(crate) use lexer::{Lexer, Token, quote, unquote};
 pub(crate) use list::List;
 pub(crate) use named_constants::NamedConstants;
 pub(crate) use pattern::Pattern;
-pub(crate) use scope::{Scope, Variable};
+pub(crate) use scope::{Enabling, Scope, SlotMeaning, Variable};
+pub(crate) use subterm::{Construct, Subterm};
 pub(crate) use time::Time;
 pub(crate) use types::Type;
 pub(crate) use value::{Real, Value};

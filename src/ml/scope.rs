@@ -31,11 +31,36 @@ pub(crate) struct Variable {
 /// Gives the number and the colour set of the place with a name.
 pub(crate) type Places<'a> = &'a dyn Fn(&str) -> Option<(usize, ColourSet)>;
 
+/// Gives the number and the variables of each transition that a name may mean, or says why none.
+type Transitions<'a> = &'a dyn Fn(&str) -> Result<Vec<(usize, &'a [Variable])>, String>;
+
+/// A slot that tells a condition what is enabled in a marking.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Enabling {
+    /// A `bool`: whether nothing is.
+    Dead,
+    /// A list with an item for each enabled binding of these transitions. The item is the list of
+    /// the values of these variables.
+    Bindings { transitions: Vec<usize>, variables: Vec<Arc<str>> },
+}
+
+/// What a slot stands for in a condition on a marking.
+pub(crate) enum SlotMeaning {
+    /// The multiset of the place with this number.
+    Place(usize),
+    Enabling(Enabling),
+    /// A `var`, which has no value there.
+    Variable(Arc<str>),
+}
+
 #[derive(Default)]
 pub(super) struct Slots<'a> {
     variables: Vec<Variable>,
     by_name: HashMap<Arc<str>, usize>,
     places: Option<Places<'a>>,
+    pub transitions: Option<Transitions<'a>>,
+    /// By slot, those that are no variable or place.
+    enablings: HashMap<usize, Enabling>,
 }
 
 impl Slots<'_> {
@@ -59,6 +84,28 @@ impl Slots<'_> {
         let ty = colours.ty().clone().list();
         Some((self.slot(name, colours, Some(place)), ty))
     }
+
+    /// Whether `dead` and `enabled` may be used here, and `word` is the name of no place.
+    pub fn allows_enabling_word(&self, word: &str) -> bool {
+        self.transitions.is_some() && self.places.and_then(|find| find(word)).is_none()
+    }
+
+    /// A new slot, which has no name.
+    pub fn enabling(&mut self, enabling: Enabling) -> usize {
+        let slot = self.variables.len();
+        self.variables.push(Variable { name: "".into(), colours: ColourSet::unit(), place: None });
+        self.enablings.insert(slot, enabling);
+        slot
+    }
+
+    pub fn meaning(&self, slot: usize) -> SlotMeaning {
+        let variable = &self.variables[slot];
+        match (self.enablings.get(&slot), variable.place) {
+            (Some(enabling), _) => SlotMeaning::Enabling(enabling.clone()),
+            (None, Some(place)) => SlotMeaning::Place(place),
+            (None, None) => SlotMeaning::Variable(variable.name.clone()),
+        }
+    }
 }
 
 /// Gives each `var` a slot when a piece first uses it. Cheap to make.
@@ -79,6 +126,12 @@ impl<'s> Scope<'s> {
     /// Lets the names of places stand for their multisets, ahead of declared names.
     pub fn with_places(mut self, places: Places<'s>) -> Self {
         self.slots.places = Some(places);
+        self
+    }
+
+    /// Allows `dead`, `enabled T` and `enabled T {x = e}`, unless the model has taken those names.
+    pub fn with_transitions(mut self, transitions: Transitions<'s>) -> Self {
+        self.slots.transitions = Some(transitions);
         self
     }
 
@@ -221,7 +274,7 @@ impl Checker<'_, '_> {
         Program::new(term, &self.unifier, Some(&self.span.source))
     }
 
-    fn expr(&self, term: &Term, span: &Span, ty: Type) -> Expr {
+    pub(super) fn expr(&self, term: &Term, span: &Span, ty: Type) -> Expr {
         Expr::new(self.program(term), span.clone(), ty, self.named_constants())
     }
 

@@ -4,7 +4,6 @@
 //! requirements come from. It covers what it visits, and each path that is a prefix of its own.
 
 mod chart;
-mod condition;
 mod conform;
 mod coverage;
 mod covered;
@@ -26,8 +25,8 @@ mod tests;
 mod verdict;
 mod walks;
 
+pub(crate) use crate::condition::Condition;
 pub(crate) use chart::Chart;
-pub(crate) use condition::Condition;
 pub(crate) use conform::{RunOptions, run};
 pub(crate) use coverage::{Coverage, Missing, Share};
 pub(crate) use covered::{Covered, percent};

@@ -7,16 +7,14 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rayon::prelude::*;
 
 use super::chart::real;
-use super::condition::Condition;
 use super::player::{Sequence, Trail};
+use crate::condition::{Condition, Matcher};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Cell, Engine, Fault, Successors, Word};
+use crate::engine::{Engine, Fault, Successors, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
-use crate::ml::Context;
 
 /// How many markings are tested and expanded at once.
 const BATCH: usize = 1024;
@@ -30,7 +28,7 @@ pub(crate) fn reach(
 ) -> Result<Sequence> {
     let mut engine = real(engine);
     loop {
-        match search(&*engine, condition, max_length, limits) {
+        match search(&engine, condition, max_length, limits) {
             Ok(sequence) => return Ok(sequence),
             // Widths double, so starting again is rare.
             Err(Fault::Overflow) => engine = engine.widened()?,
@@ -44,7 +42,7 @@ fn failed(error: impl Into<Error>) -> Fault {
 }
 
 fn search(
-    engine: &dyn Engine,
+    engine: &Arc<dyn Engine>,
     condition: &Condition,
     max_length: Option<u64>,
     limits: &Limits,
@@ -56,11 +54,17 @@ fn search(
     seen.insert_unique(hasher.hash_one(&words[..]), 0, |_| 0);
     let (mut expander, mut successors) = (engine.expander(), Successors::default());
     let (mut next, mut level_end, mut depth) = (0, 1, 0);
+    let mut matcher = Matcher::new(condition, engine);
     while next < level_end {
         limits.reserve(16 * seen.len() as u64).map_err(failed)?;
         let batch = next..level_end.min(next + BATCH);
         let markings = &words[batch.start * width..batch.end * width];
-        if let Some(found) = first_match(engine, condition, markings).map_err(failed)? {
+        let mut matches = Vec::new();
+        matcher.find(markings, &mut matches).map_err(failed)?;
+        if let Some(&found) = matches.first() {
+            let mut cells = Vec::new();
+            engine.unpack(&markings[found * width..][..width], &mut cells);
+            condition.holds(engine, &cells).map_err(failed)?;
             return Ok(trail.sequence(batch.start + found));
         }
         if limits.max_markings.is_some_and(|most| batch.end as u64 > most) {
@@ -101,23 +105,4 @@ fn search(
         error = error.note("`=` on multisets depends on their order: compare them with `==`");
     }
     Err(failed(error))
-}
-
-/// The position of the first of these packed markings in which the condition holds.
-fn first_match(
-    engine: &dyn Engine,
-    condition: &Condition,
-    markings: &[Word],
-) -> Result<Option<usize>, Diagnostic> {
-    let test = |(cells, context): &mut (Vec<Cell>, Context), (index, packed)| {
-        engine.unpack(packed, cells);
-        let marking = engine.marking(cells);
-        let holds = condition.holds(&marking, context);
-        let holds = holds.map_err(|error| {
-            error.note(format!("in the marking {}", engine.net().show_marking(&marking)))
-        });
-        holds.map(|holds| holds.then_some(index)).transpose()
-    };
-    let markings = markings.par_chunks(engine.width()).with_min_len(64).enumerate();
-    markings.map_init(Default::default, test).find_map_first(|found| found).transpose()
 }

@@ -151,6 +151,9 @@ impl<'a> Checker<'a, '_> {
         {
             return (Term::Slot(slot), ty);
         }
+        if let Some(typed) = self.condition_word(name) {
+            return typed;
+        }
         let Some(binding) = self.binding(name.text) else {
             self.report(self.environment.unknown("name", name.text, self.span_of(name.at)));
             return self.failed();
@@ -195,6 +198,9 @@ impl<'a> Checker<'a, '_> {
     fn application(&mut self, function: &ExprNode<'a>, argument: &ExprNode<'a>, at: At) -> Typed {
         if let Form::Selector(label) = function.form {
             return self.selection(label, argument, at);
+        }
+        if let Some(term) = self.enabled(function, argument, at) {
+            return (term, Type::bool());
         }
         let timing =
             function.name().filter(|n| n.text.starts_with('@') && self.is_built_in(n.text));

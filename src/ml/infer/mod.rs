@@ -4,6 +4,7 @@
 //! The terms of a run with errors are never compiled.
 
 mod declaration;
+mod enabling;
 mod expression;
 mod pattern;
 mod unify;

@@ -1,0 +1,131 @@
+//! From the text of a condition to a [`Condition`].
+//!
+//! A place stands for its multiset. Where the text does not type-check that way, a place without
+//! colours may stand for its number of tokens, so that `p3 >= 2` means what it seems to.
+
+use super::Condition;
+use super::recognise::recognise;
+use crate::diagnostic::{Diagnostic, Source, Span, suggestion};
+use crate::error::Result;
+use crate::ml::{Kind, Lexer, Token, Variable, unquote};
+use crate::net::{ByName, Net, PlaceId};
+
+/// How many places [`Reading::best`] reconsiders. Each trial compiles the whole condition.
+const MOST_TRIALS: usize = 256;
+
+impl Condition {
+    pub fn new(net: &Net, text: &str) -> Result<Self> {
+        let names = NodeNames::new(net);
+        let compile = |text: &str| names.compile(&Source::whole("--reach", text).all());
+        compile(text).or_else(|written| {
+            Reading::new(&names, text).best(compile).map_err(|left| {
+                // Only the errors of the text as written have positions in it.
+                let is_left = |error: &&Diagnostic| {
+                    left.diagnostics().iter().any(|left| left.message == error.message)
+                };
+                let real: Vec<_> = written.diagnostics().iter().filter(is_left).cloned().collect();
+                if real.is_empty() { written } else { real.into() }
+            })
+        })
+    }
+}
+
+/// The places and transitions that a condition can name.
+struct NodeNames<'a> {
+    net: &'a Net,
+    places: ByName<'a>,
+    transitions: ByName<'a>,
+}
+
+impl<'a> NodeNames<'a> {
+    fn new(net: &'a Net) -> Self {
+        Self { net, places: net.places_by_name(), transitions: net.transitions_by_name() }
+    }
+
+    /// `None` also for an alias that several places share.
+    fn place(&self, name: &str) -> Option<PlaceId> {
+        match self.places.get(name)?[..] {
+            [place] => Some(PlaceId(place)),
+            _ => None,
+        }
+    }
+
+    /// The number and the variables of each transition with this name or alias.
+    fn transitions(&self, name: &str) -> Result<Vec<(usize, &'a [Variable])>, String> {
+        let all = &self.net.transitions;
+        let Some(numbers) = self.transitions.get(name) else {
+            let hint = suggestion(name, all.iter().map(|each| &*each.name));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            return Err(format!("the model has no transition `{name}`{hint}"));
+        };
+        Ok(numbers.iter().map(|&at| (at as usize, &all[at as usize].variables[..])).collect())
+    }
+
+    fn compile(&self, text: &Span) -> Result<Condition> {
+        let places = |name: &str| {
+            self.place(name).map(|place| (place.index(), self.net.place(place).colours.clone()))
+        };
+        let transitions = |name: &str| self.transitions(name);
+        let scope = self.net.environment.scope();
+        Ok(scope
+            .with_places(&places)
+            .with_transitions(&transitions)
+            .condition(text, recognise)??)
+    }
+}
+
+/// The words of a condition, with the places among them that are read as counts.
+struct Reading<'a> {
+    words: Vec<&'a str>,
+    counted: Vec<bool>,
+}
+
+impl<'a> Reading<'a> {
+    /// Counts every place that has no colours, unless a transition of that name is meant.
+    fn new(names: &NodeNames<'_>, text: &'a str) -> Self {
+        let mut words = Vec::new();
+        let mut counted = Vec::new();
+        for (token, range) in Lexer::of_text(text) {
+            let word = &text[range];
+            let name = unquote(word);
+            let is_plain = |place| matches!(names.net.place(place).colours.kind(), Kind::Unit(_));
+            let is_transition =
+                words.last() == Some(&"enabled") && names.transitions.contains_key(&*name);
+            counted.push(
+                token == Token::Name && !is_transition && names.place(&name).is_some_and(is_plain),
+            );
+            words.push(word);
+        }
+        Self { words, counted }
+    }
+
+    /// The condition with each counted place `P` replaced by `(List.length P)`.
+    fn text(&self) -> String {
+        // A place may be called `size`, which hides the function.
+        let word = |(&word, &counted): (&&str, &bool)| match counted {
+            true => format!("(List.length {word})"),
+            false => word.to_owned(),
+        };
+        self.words.iter().zip(&self.counted).map(word).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Reads one counted place after another as its multiset again, and keeps each change that
+    /// adds no error, until the text compiles.
+    fn best(mut self, compile: impl Fn(&str) -> Result<Condition>) -> Result<Condition> {
+        let errors =
+            |result: &Result<_>| result.as_ref().map_or_else(|e| e.diagnostics().len(), |_| 0);
+        let places: Vec<_> = (0..self.words.len()).filter(|&at| self.counted[at]).collect();
+        let mut best = compile(&self.text());
+        for at in places.into_iter().take(MOST_TRIALS) {
+            if best.is_ok() {
+                break;
+            }
+            self.counted[at] = false;
+            match compile(&self.text()) {
+                trial if errors(&trial) <= errors(&best) => best = trial,
+                _ => self.counted[at] = true,
+            }
+        }
+        best
+    }
+}
