@@ -1,6 +1,7 @@
 //! Inserting a batch, in three passes that keep many cache misses in flight.
 //!
-//! The passes are written over a [`SharedStore`], so that loom checks the code that the search runs.
+//! The passes are written over a [`SharedStore`], so that loom checks the code that the search
+//! runs.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;

@@ -114,7 +114,8 @@ impl RegularGraph {
     }
 }
 
-/// Whether an automorphism takes the first vertices of `order` to `images`, and the next to `image`.
+/// Whether an automorphism takes the first vertices of `order` to `images`, and the next to
+/// `image`.
 fn extends(
     neighbours: &[BTreeSet<usize>],
     order: &[usize],

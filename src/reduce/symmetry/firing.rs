@@ -178,7 +178,8 @@ impl OrbitExpander {
         let fresh = |&arc: &usize| distinct.insert(self.listed.target(arc, width));
         let real_arcs: Vec<usize> = (0..self.listed.bindings.len()).filter(fresh).collect();
         drop(distinct);
-        let (mut orbits, mut orbit) = (HashMap::<Vec<u32>, usize>::new(), Vec::new());
+        let mut orbits = HashMap::<Vec<u32>, usize>::new();
+        let mut orbit = Vec::new();
         for real_arc in real_arcs {
             let binding = self.listed.bindings[real_arc];
             let BindingName { family, tuple } = self.worker.name(binding);

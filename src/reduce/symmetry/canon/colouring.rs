@@ -164,7 +164,8 @@ impl Colouring {
         self.place_tree(group, level, choice.expect("the root is in the orbit of the base"));
     }
 
-    /// Orders the classes with every tree left where it is, so that as many ties as can be are free.
+    /// Orders the classes with every tree left where it is, so that as many ties as can be are
+    /// free.
     pub fn find_ties(&mut self, group: &Group, subject: &impl Subject) {
         let mut known = 0;
         while !self.order(group, subject) && self.refine_further(group, subject, &mut known) {}

@@ -1,9 +1,10 @@
-//! What a permutation of colours must keep, to be a symmetry of a net whose bindings are not listed.
+//! What a permutation of colours must keep to be a symmetry, if the bindings are not listed.
 //!
 //! Code that never names a colour or a function of its set can only move the colours about and
-//! compare them, so it commutes with every permutation. Any other expression is evaluated for all values
-//! of its variables, and its table must be kept. Where there are too many of those, the colours
-//! that the expression may single out stay fixed, unless the whole graph is small enough to be its table.
+//! compare them, so it commutes with every permutation. Any other expression is evaluated for all
+//! values of its variables, and its table must be kept. Where there are too many of those, the
+//! colours that the expression may single out stay fixed, unless the whole graph is small enough to
+//! be its table.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

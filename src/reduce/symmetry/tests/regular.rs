@@ -88,15 +88,15 @@ fn a_library_that_gives_wrong_generators_only_shrinks_the_group() {
             if !std::mem::take(&mut is_first) {
                 return on_generator(images);
             }
-            // In place of the first: every near miss, and maps that are no permutations.
-            for other in 0..images.len() {
+            // In place of the first: near misses, and maps that are no permutations. The vertices
+            // that stand for trees are the last ones.
+            let last = images.len() - 1;
+            for other in (0..last).rev().take(8) {
                 let mut wrong = images.to_vec();
-                wrong.swap(other, other.saturating_sub(1 + other % 3));
-                if wrong.iter().rev().take(3).ne(images.iter().rev().take(3)) {
-                    on_generator(&wrong)?;
-                }
+                wrong.swap(last, other);
+                on_generator(&wrong)?;
             }
-            on_generator(&vec![images[images.len() - 1]; images.len()])?;
+            on_generator(&vec![images[last]; images.len()])?;
             on_generator(&vec![u32::MAX; images.len()])?;
             on_generator(&[])
         })
@@ -137,6 +137,15 @@ fn torus(sides: &[usize]) -> String {
 #[test]
 fn rings_tori_and_cubes_have_their_known_groups() {
     for (sides, order) in [(&[200][..], 2 * 200), (&[12, 12], 8 * 144), (&[2; 6], 64 * 720)] {
+        assert_eq!(check(&engine_of(&torus(sides))), (order.to_string(), 1, 1));
+    }
+}
+
+#[test]
+#[ignore = "takes a minute in a debug build"]
+fn large_rings_tori_and_cubes_have_their_known_groups() {
+    let cube = 1024 * (1..=10).product::<u64>();
+    for (sides, order) in [(&[3000][..], 2 * 3000), (&[40, 40], 8 * 1600), (&[2; 10], cube)] {
         assert_eq!(check(&engine_of(&torus(sides))), (order.to_string(), 1, 1));
     }
 }
