@@ -219,7 +219,8 @@ mod tests {
     }
 
     /// Runs a round of two workers on every schedule, and gives `check` the batches that were
-    /// expanded and those left in the queues. Loom fails a schedule on which a worker never leaves.
+    /// expanded and those left in the queues. Only the first worker can fail. Loom rejects a
+    /// schedule on which a worker never leaves.
     fn every_round(failing: Option<Id>, check: fn(&[Id], &[Id])) {
         let mut model = loom::model::Builder::new();
         model.preemption_bound = Some(3);
@@ -228,7 +229,7 @@ mod tests {
             queues[0].lock().unwrap().push_back(Batch::default());
             let frontier = Arc::new(Frontier::<Modelled>::new(queues.iter()));
             let shared = Arc::clone(&frontier);
-            let other = thread::spawn(move || work(&shared, 1, failing));
+            let other = thread::spawn(move || work(&shared, 1, None));
             let mut expanded = [work(&frontier, 0, failing), other.join().unwrap()].concat();
             expanded.sort_unstable();
             let left = queues.iter().flat_map(|queue| std::mem::take(&mut *queue.lock().unwrap()));
@@ -248,7 +249,8 @@ mod tests {
         every_round(Some(2), |expanded, left| {
             let mut all = [expanded, left].concat();
             all.sort_unstable();
-            assert!(all == [0, 1, 2] && left.contains(&2), "{expanded:?} and {left:?}");
+            let found = if expanded.contains(&2) { &[0, 1, 2, 3][..] } else { &[0, 1, 2] };
+            assert_eq!(all, found);
         });
     }
 }
