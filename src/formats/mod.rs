@@ -21,7 +21,7 @@ use xml::Xml;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::net::{Net, Place};
+use crate::net::{Net, Place, TimeMode};
 
 /// What the user changes in a model as it is read.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +61,8 @@ fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Re
     match root.name() {
         "pnml" => {
             let environment = overrides.environment(xml.file());
-            pnml::read(xml, &root, environment, limits)
+            let ignores_time = overrides.time.mode == Some(TimeMode::Ignore);
+            pnml::read(xml, &root, environment, ignores_time, limits)
         }
         "workspaceElements" => cpn::read(xml, root, overrides, limits),
         other => {

@@ -29,11 +29,13 @@ pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
         write_place(place, out)?;
     }
     // A label that transitions share says that they look alike. Ids say nothing outside their file.
+    // A name like `pay+start` is how a log finds the transition.
     let mut uses: HashMap<&str, usize> = HashMap::new();
     let labels = net.transitions.iter().flat_map(|each| each.aliases.iter().chain([&each.name]));
     labels.for_each(|label| *uses.entry(label).or_default() += 1);
     for transition in &net.transitions {
-        let shared = transition.aliases.iter().filter(|alias| uses[&***alias] > 1);
+        let shared =
+            transition.aliases.iter().filter(|alias| uses[&***alias] > 1 || alias.contains('+'));
         write_transition(
             net,
             transition,

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Fault;
-use super::document::{Document, DraftPlace, DraftTransition};
-use super::labels::Amount;
+use super::draft::{Document, DraftPlace, DraftTransition, InscribedArc};
+use super::labels::{Amount, LogEvent};
 use super::names::{Naming, by_label};
 use super::symmetric::{SortId, Translator};
+use super::{Fault, xor};
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::error::{Error, Result};
 use crate::formats::xml::{Position, error_at};
@@ -22,7 +22,7 @@ struct Builder<'a> {
     /// The sort of PIPE's token classes, if the net uses more than one.
     classes: Option<SortId>,
     places: Vec<Place>,
-    /// For each place, unless it holds plain tokens.
+    /// The sort of each place, or `None` where it holds plain tokens.
     sorts: Vec<Option<SortId>>,
 }
 
@@ -33,36 +33,32 @@ pub(super) fn net(
     limits: &Limits,
 ) -> Result<Net> {
     let classes = token_classes(&document);
-    let Document { name, places, transitions, declarations } = document;
+    let Document { name, places, transitions: drafts, declarations, warnings } = document;
     let mut translator = Translator::new(&declarations).map_err(|fault| fault.in_file(file))?;
     let classes = (classes.len() > 1).then(|| translator.token_classes(&classes));
     let mut builder =
         Builder { file, environment, translator, classes, places: Vec::new(), sorts: Vec::new() };
     builder.declare()?;
-    let unsettled = builder.environment.setting_errors();
-    if !unsettled.is_empty() {
-        return Err(Error::from(unsettled).or_in(file));
+    let bad_settings = builder.environment.setting_errors();
+    if !bad_settings.is_empty() {
+        return Err(Error::from(bad_settings).or_in(file));
     }
 
     let mut pacer = limits.pacer();
-    let labelled = by_label(places.iter().map(|place| pair(&place.labels.naming)));
+    let labelled = by_label(places.iter().map(|place| id_and_label(&place.labels.naming)));
     for (place, labelled) in places.into_iter().zip(labelled) {
         pacer.spend(16)?;
         builder.place(place, labelled)?;
     }
 
-    let mut warnings = Vec::new();
-    if transitions.iter().any(|transition| transition.labels.stochastic) {
-        let message = "the delays and priorities in the tool-specific data of a stochastic net \
-                       are left out: this is the plain net under it";
-        warnings.push(Diagnostic::warning(message).located(file));
-    }
-    let labelled = by_label(transitions.iter().map(|transition| pair(&transition.labels.naming)));
-    let transitions = transitions.into_iter().zip(labelled).map(|(transition, labelled)| {
-        pacer.spend(16 + 64 * transition.inscribed.len() as u64)?;
-        builder.transition(transition, labelled)
+    let labelled = by_label(drafts.iter().map(|draft| id_and_label(&draft.labels.naming)));
+    let is_xor: Vec<_> = drafts.iter().map(|draft| draft.labels.is_xor).collect();
+    let transitions = drafts.into_iter().zip(labelled).map(|(draft, labelled)| {
+        pacer.spend(16 + 64 * draft.inscribed.len() as u64)?;
+        builder.transition(draft, labelled)
     });
     let transitions = transitions.collect::<Result<_>>()?;
+    let transitions = xor::expand_all(transitions, &is_xor, &builder.places, &mut pacer)?;
 
     let Builder { environment, places, .. } = builder;
     let mut net = Net {
@@ -81,7 +77,7 @@ pub(super) fn net(
     Ok(net)
 }
 
-fn pair(naming: &Naming) -> (&str, &str) {
+fn id_and_label(naming: &Naming) -> (&str, &str) {
     (&naming.id, &naming.label)
 }
 
@@ -89,11 +85,12 @@ fn pair(naming: &Naming) -> (&str, &str) {
 fn token_classes(document: &Document) -> Vec<Box<str>> {
     let markings = document.places.iter().map(|place| &place.labels.marking);
     let arcs = document.transitions.iter().flat_map(|transition| &transition.inscribed);
-    let counts = markings.chain(arcs.map(|arc| &arc.2.0)).flat_map(|amount| match amount {
+    let counts = markings.chain(arcs.map(|arc| &*arc.amount)).flat_map(|amount| match amount {
         Amount::Classes(counts) => &counts[..],
         _ => &[],
     });
-    let used: BTreeSet<_> = counts.filter(|count| count.1 > 0).map(|count| &count.0).collect();
+    let used: BTreeSet<_> =
+        counts.filter(|(_, count)| *count > 0).map(|(class, _)| class).collect();
     used.into_iter().cloned().collect()
 }
 
@@ -132,10 +129,8 @@ impl Builder<'_> {
         origin: impl FnOnce(&Self) -> String,
     ) -> Result<Translated> {
         let text = match (amount, self.classes) {
-            (Amount::Plain(count), _) => return Ok(Translated::Plain(*count)),
-            (Amount::Classes(counts), None) => {
-                let total = counts.iter().fold(0, |sum: Tokens, count| sum.saturating_add(count.1));
-                return Ok(Translated::Plain(total));
+            (Amount::Plain(_) | Amount::Black(_), _) | (Amount::Classes(_), None) => {
+                return Ok(Translated::Plain(amount.count().unwrap_or_default()));
             }
             (Amount::Classes(counts), Some(_)) => Translator::class_counts(counts),
             (Amount::Term(term), _) => {
@@ -188,8 +183,11 @@ impl Builder<'_> {
     }
 
     fn transition(&mut self, draft: DraftTransition, labelled: bool) -> Result<Transition> {
-        let DraftTransition { labels, weighted: mut arcs, inscribed } = draft;
-        let (name, aliases) = labels.naming.into_names(labelled);
+        let DraftTransition { labels, weighted: mut arcs, inscribed, .. } = draft;
+        let (name, mut aliases) = labels.naming.into_names(labelled);
+        if let LogEvent::Named(event) = labels.log_event {
+            aliases.push(event);
+        }
         let mut guard = None;
         if let Some(condition) = &labels.condition {
             let text = self.translator.condition(condition).map_err(|fault| self.fault(fault))?;
@@ -198,12 +196,12 @@ impl Builder<'_> {
             guard = Some(self.span(origin, condition.position, text));
         }
         let mut texts = Vec::new();
-        for (place, kind, tokens) in inscribed {
+        for InscribedArc { place, kind, amount, position } in inscribed {
             let origin = |builder: &Self| {
                 let place = &builder.places[place.index()].name;
                 format!("the arc between {place} and {name}, as CPN ML")
             };
-            match self.translate(&tokens.0, self.sorts[place.index()], tokens.1, origin)? {
+            match self.translate(&amount, self.sorts[place.index()], position, origin)? {
                 Translated::Plain(0) => {}
                 Translated::Plain(weight) => {
                     arcs.push(NetArc { place, kind, label: Label::Weight(weight) });
@@ -233,7 +231,8 @@ impl Builder<'_> {
         })
     }
 
-    /// Gives a plain weight its meaning on a place with colours, where it has one.
+    /// Checks an arc that has only a weight against a place with colours. A reset arc needs no
+    /// colours, and an inhibitor arc of weight 1 asks for an empty place. Any other is an error.
     fn fit_weight(&self, arc: &mut NetArc, transition: &str) -> Result<()> {
         let index = arc.place.index();
         if self.sorts[index].is_none() || is_plain(&self.places[index].colours) {

@@ -12,7 +12,7 @@ pub(super) struct Naming {
 }
 
 impl Naming {
-    /// The name and its aliases.
+    /// The thing's name, which is its label if `by_label` and else its id, and the other as an alias.
     pub fn into_names(self, by_label: bool) -> (Box<str>, Vec<Box<str>>) {
         let (name, other) = if by_label { (self.label, self.id) } else { (self.id, self.label) };
         let aliases = if other.is_empty() || other == name { Vec::new() } else { vec![other] };
@@ -20,8 +20,8 @@ impl Naming {
     }
 }
 
-/// Tells for each `(id, label)` whether it goes by its label: where no other has that label, and no
-/// other goes by that id.
+/// Tells for each `(id, label)` whether it is named by its label. It is named by its id instead if
+/// the label is empty, is another's label too, or is the id by which another is named.
 pub(super) fn by_label<'a>(things: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<bool> {
     let things: Vec<_> = things.collect();
     let mut owners = HashMap::with_capacity(things.len());

@@ -21,7 +21,7 @@ use quick_xml::{Reader, XmlVersion, escape};
 use tracked::Tracked;
 
 use super::Input;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Pacer};
 
@@ -46,6 +46,13 @@ pub(crate) struct Xml<'a> {
 /// An error at a position in a file.
 pub(crate) fn error_at(file: &str, position: Position, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(message).at_line(file, position.line as usize, Some(position.column as usize))
+}
+
+/// A warning at a position in a file.
+pub(crate) fn warning_at(file: &str, position: Position, message: impl Into<String>) -> Diagnostic {
+    let mut warning = error_at(file, position, message);
+    warning.severity = Severity::Warning;
+    warning
 }
 
 impl<'a> Xml<'a> {

@@ -4,8 +4,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::term::{Form, Term};
 use super::{
-    MULTISET, Meaning, Namespace, Translation, Translator, constants, integer, literal, only_child,
-    unique_names, unknown,
+    Key, MULTISET, Meaning, Namespace, Translation, Translator, constants, integer, literal,
+    only_child, unique_names, unknown,
 };
 use crate::formats::pnml::Fault;
 use crate::formats::pnml::labels::required;
@@ -202,6 +202,8 @@ impl Translator<'_> {
     pub(super) fn sort(&mut self, element: &Element, name: Option<String>) -> Translation<Type> {
         self.nested(element, |this| {
             let shape = match (element.name(), &element.children[..]) {
+                // Files in pt-hlpng name the built-in sort without declaring it.
+                ("usersort", _) if this.is_undeclared_dot(element) => Shape::Dot,
                 ("usersort", _) => {
                     let ty = this.declared_sort(element, "declaration")?;
                     return Ok(this.alias(ty, name));
@@ -234,6 +236,12 @@ impl Translator<'_> {
                 _ => return Err(unknown(element, "sort")),
             };
             Ok(Type::one(this.of_shape(shape, name)))
+        })
+    }
+
+    fn is_undeclared_dot(&self, usersort: &Element) -> bool {
+        usersort.attribute("declaration").is_some_and(|id| {
+            id.eq_ignore_ascii_case("dot") && !self.declared.contains_key(&Key(Namespace::Sort, id))
         })
     }
 

@@ -1,3 +1,5 @@
+mod editors;
+
 use crate::formats::{errors_of, net_from};
 use crate::net::{Label, Net};
 
