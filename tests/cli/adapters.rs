@@ -68,6 +68,34 @@ fn trouble_with_the_adapter_is_a_verdict_on_each_test() {
     occurra([&RUN[..], &["--", "./no-such-adapter"]].concat()).exits(2);
 }
 
+/// Runs an adapter that gives these `places` in every answer.
+fn observing(places: &str) -> Run {
+    run_script(&[], &format!(r#"while read l; do echo '{{"ok":true,"places":{places}}}'; done"#))
+}
+
+#[test]
+fn a_value_outside_its_colour_set_fails_and_shows_what_was_expected() {
+    for tokens in [r#"["d(9)"]"#, r#"[7]"#, r#""1`d(9)""#] {
+        for message in messages(&observing(&format!(r#"{{"Inactive":{tokens}}}"#)).exits(1)) {
+            assert!(
+                message.starts_with(&format!("fail reset: `Inactive` holds {tokens}")),
+                "{message}"
+            );
+            assert!(message.contains("but 1`d(1) ++ 1`d(2) ++ 1`d(3) in the model"), "{message}");
+        }
+    }
+    for places in [r#"{"Inactive":{}}"#, r#"{"Inactive":[[]]}"#, r#"{"Nowhere":[]}"#] {
+        assert!(messages(&observing(places).exits(1))[0].starts_with("error reset"), "{places}");
+    }
+}
+
+#[test]
+fn a_run_that_compares_no_place_gets_a_warning() {
+    assert!(observing("{}").exits(0).stderr.contains("nothing was compared"));
+    let adapter = ["--", "python3", "-B", "scripts/database/adapter.py"];
+    assert_eq!(occurra([&RUN[..], &adapter].concat()).exits(0).stderr, "");
+}
+
 #[test]
 fn a_line_too_many_voids_every_verdict_of_its_adapter() {
     for script in [

@@ -1,7 +1,10 @@
+use std::collections::HashSet;
+
 use super::*;
 use crate::formats::net_from;
 use crate::limits::Limits;
 use crate::net::expand;
+use crate::testing::{RandomNets, check_nets};
 
 const NET: &str = r#"
     place A = 300; place B capacity 5; place @"*/ <b>&\n\001";
@@ -35,6 +38,51 @@ fn a_net_survives_a_round_trip_through_pnml() {
     };
     assert_eq!(outline(&before), outline(&after));
     assert_eq!(place_name(&after, 2), "*/ <b>&\n\u{fffd}");
+}
+
+/// The markings and the arcs of a net's graph, by listing them.
+fn graph_size(ground: &GroundNet) -> (usize, usize) {
+    let mut seen = HashSet::from([ground.initial()]);
+    let mut pending = vec![ground.initial()];
+    let mut arc_count = 0;
+    while let Some(marking) = pending.pop() {
+        let transitions = (0..ground.transition_count()).map(|transition| ground.arcs(transition));
+        for arcs in transitions.filter(|arcs| arcs.enabled(&marking)) {
+            let mut next = marking.clone();
+            arcs.inputs.iter().for_each(|arc| next[arc.place as usize] -= arc.weight);
+            arcs.resets.iter().for_each(|&place| next[place as usize] = 0);
+            arcs.outputs.iter().for_each(|arc| next[arc.place as usize] += arc.weight);
+            arc_count += 1;
+            pending.extend(seen.insert(next.clone()).then_some(next));
+            assert!(seen.len() < 10_000, "the graph has no end");
+        }
+    }
+    (seen.len(), arc_count)
+}
+
+#[test]
+fn complement_places_keep_the_graph_and_need_no_extension() {
+    let nets = RandomNets { priorities: false, ..RandomNets::ALL_FEATURES };
+    check_nets(nets.take(150), 30, |text| {
+        let before = ground(text);
+        let pnml = Pnml::new(&before);
+        let file = written(|out| pnml.write(out));
+        assert_eq!(graph_size(&ground(&file)), graph_size(&before));
+        assert_eq!(pnml.warnings().is_empty(), !file.contains("<arctype>"));
+        file.contains("room in")
+    });
+}
+
+#[test]
+fn an_inhibitor_arc_from_a_place_with_a_capacity_is_a_loop_on_its_complement() {
+    let before = ground(
+        "place A = 1 capacity 4; transition up { out A: 2; } transition down { in A; }
+         transition low { inhibitor A: 2; } transition swap { in A; out A: 2; inhibitor A: 3; }
+         transition never { in A: 4; out A: 5; }",
+    );
+    let file = written(|out| Pnml::new(&before).write(out));
+    assert!(!file.contains("inhibitor"), "{file}");
+    assert_eq!([graph_size(&before), graph_size(&ground(&file))], [(5, 11); 2]);
 }
 
 #[test]
