@@ -6,7 +6,7 @@ use crate::support::program;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
 
-/// Objects may have gained keys at any depth. All else must be equal.
+/// Objects may have gained keys at any depth. All else but timings must be equal.
 #[track_caller]
 fn assert_kept(old: &Value, new: &Value, path: &str) {
     match (old, new) {
@@ -20,6 +20,7 @@ fn assert_kept(old: &Value, new: &Value, path: &str) {
                 assert_kept(old, new, &format!("{path}[{index}]"));
             }
         }
+        (Value::String(_), Value::String(_)) if path.ends_with(".seconds") => {}
         _ => assert_eq!(old, new, "{path}"),
     }
 }

@@ -1,4 +1,5 @@
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::*;
 use crate::formats::net_from;
@@ -63,13 +64,18 @@ fn graph_size(ground: &GroundNet) -> (usize, usize) {
 #[test]
 fn complement_places_keep_the_graph_and_need_no_extension() {
     let nets = RandomNets { priorities: false, ..RandomNets::ALL_FEATURES };
-    check_nets(nets.take(150), 30, |text| {
-        let before = ground(text);
+    check_nets(nets.take(60), 30, |text| {
+        let mut net = Arc::unwrap_or_clone(net_from(text));
+        for (index, place) in net.places.iter_mut().enumerate().step_by(2) {
+            place.capacity = Some(place.initial.size().max(1) as u64 + u64::from(index % 3 == 0));
+        }
+        let before = expand(&Arc::new(net), &Limits::default()).unwrap();
         let pnml = Pnml::new(&before);
         let file = written(|out| pnml.write(out));
-        assert_eq!(graph_size(&ground(&file)), graph_size(&before));
+        let (markings, arcs) = graph_size(&before);
+        assert_eq!(graph_size(&ground(&file)), (markings, arcs));
         assert_eq!(pnml.warnings().is_empty(), !file.contains("<arctype>"));
-        file.contains("room in")
+        file.contains("room in") && markings >= 10
     });
 }
 
