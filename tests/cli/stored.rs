@@ -6,9 +6,10 @@ use crate::support::program;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
 
-/// Objects may have gained keys at any depth. All else but timings must be equal.
+/// Objects may have gained keys at any depth. All but measured time and memory must be equal.
 #[track_caller]
 fn assert_kept(old: &Value, new: &Value, path: &str) {
+    let is_measured = path.ends_with(".seconds") || path.ends_with(".peak_bytes");
     match (old, new) {
         (Value::Object(old), Value::Object(_)) => {
             for (key, value) in old {
@@ -20,7 +21,7 @@ fn assert_kept(old: &Value, new: &Value, path: &str) {
                 assert_kept(old, new, &format!("{path}[{index}]"));
             }
         }
-        (Value::String(_), Value::String(_)) if path.ends_with(".seconds") => {}
+        (Value::String(_), Value::String(_)) if is_measured => {}
         _ => assert_eq!(old, new, "{path}"),
     }
 }

@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::ml::Environment;
 use crate::net::Net;
+use crate::setting::Sentence;
 
 /// Reads the file whose root, `<pnml>`, has just been entered.
 pub(super) fn read(
@@ -53,7 +54,10 @@ impl Fault {
     fn in_file(self, file: &str) -> Error {
         let error = error_at(file, self.position, self.message);
         match self.is_about_time {
-            true => error.note("`--time ignore` reads the net without its delays").into(),
+            true => {
+                let template = "`{}` reads the net without its delays";
+                error.advice(Sentence::new(template, [("time", "ignore")])).into()
+            }
             false => error.into(),
         }
     }
