@@ -1,6 +1,6 @@
 //! Why a job gave no result.
 
-use std::fmt;
+use std::{fmt, io};
 
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
@@ -75,7 +75,7 @@ impl Error {
     }
 
     /// Names `model` in every message, even in one about an option or another file.
-    pub(crate) fn about(self, model: &str) -> Self {
+    pub fn about(self, model: &str) -> Self {
         let mut error = self.or_in(model);
         for each in error.diagnostics.iter_mut().filter(|each| !each.is_in(model)) {
             each.notes.push(format!("for the model {model}"));
@@ -93,6 +93,19 @@ impl From<Diagnostic> for Error {
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
         Self { kind: ErrorKind::Input, diagnostics }
+    }
+}
+
+/// For a failure to write. An [`Error`] that travels in the `io::Error` comes out again, and a full
+/// disk is [`Stop::Disk`].
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        error.downcast().unwrap_or_else(|error: io::Error| {
+            let is_full = matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
+            let kind = if is_full { ErrorKind::Stopped(Stop::Disk) } else { ErrorKind::Input };
+            Self::new(kind, Diagnostic::error(format!("cannot write: {error}")))
+        })
     }
 }
 

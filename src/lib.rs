@@ -1,7 +1,9 @@
 //! A parallel state-space engine for Petri nets.
 //!
 //! It reads PNML, CPN Tools and `.cpnl` models, builds their occurrence graphs on all cores, and
-//! tells a tester what there is to test. Start from a [`Model`].
+//! tells a tester what there is to test. Start from a [`Model`]: each command of the program is a
+//! method of it, takes [`Options`], and gives a [`Report`]. A [`TokenGame`] fires a model by hand, and
+//! an [`OccurrenceGraph`] can be walked. Without the default feature `cli` there is only the library.
 //!
 //! ```
 //! use occurra::{Criterion, Model, Options, PathOptions};
@@ -54,24 +56,51 @@ mod unfold;
 
 mod report;
 
+mod facade;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod program;
+
+#[cfg(feature = "cli")]
 mod cli;
 
-mod facade;
+// The command line names the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as occurra;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+mod manual {}
 
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::{ProgramAllocator, command_line};
-pub use count::{Count, Criterion, PathOptions};
+pub use count::{Count, Criterion, Estimate, Obstacle, PathOptions};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::{Error, ErrorKind};
 pub use facade::{
-    Counts, Coverage, CriterionCoverage, Derivation, DeriveOptions, DerivedTest, DerivedTester,
-    Exploration, Generated, LoadOptions, Model, Options,
+    Cancel, CoverOptions, DeriveOptions, Event, ExploreOptions, GraphArc, GraphFormat, Interface,
+    ListOptions, LoadOptions, Model, Monitor, MutateOptions, NetArc, NetFormat, OccurrenceGraph,
+    OpenComponent, Options, Place, Port, Progress, ReachOptions, RunOptions, SimulateOptions,
+    TokenGame, Transition, UnfoldOptions,
 };
+pub use formats::Document;
 pub use limits::Stop;
-pub use net::TimeMode;
+pub use net::{ArcKind, Disabled, TimeMode};
+/// The type of every count, which has any size.
+pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
+pub use report::{
+    Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
+    DerivedTest, DerivedTester, Digits, Exploration, FullGraph, Generated, GraphSummary, LeftOut,
+    Marking, ModelTime, MutantClass, MutantOutcome, MutationScores, Page, PlaceBounds, Prefix,
+    Pump, Reached, ReachedMarking, Report, Requirement, Row, RunReport, Sample, Simulation, Step,
+    SuiteScore, Table, Tokens, Trial, TrialOutcome, Uncovered, Unseen,
+};
+pub use results::{Check, Detail};
 pub use setting::{Setting, Spelling};
-pub use suite::{GenerateOptions, Misfit};
+pub use suite::{GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, Verdict};

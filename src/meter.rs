@@ -32,6 +32,8 @@ pub(crate) struct Meter {
     pub peak_bytes: Gauge,
     /// The monitor's last sample of the process's resident size, or 0 while no monitor runs.
     pub resident_bytes: Gauge,
+    /// The size of the job's pool.
+    pub threads: Gauge,
     pub found: Gauge,
     pub expanded: Gauge,
     /// Successors looked up in the table.

@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use crate::count::{Criterion, PathOptions};
 use crate::error::Result;
-use crate::explore::{self, Record, StateSpace};
+use crate::explore::{self};
 use crate::limits::Limits;
 use crate::net::Net;
 use crate::reduce::{self, Reduced, Reductions};
-use crate::results::{Check, Detail, GraphSize, RequirementCounts, StandardReport};
+use crate::results::{Check, Detail, RequirementCounts, StandardReport};
 
 /// A net with its reductions and limits, ready for any number of questions.
 pub(crate) struct Strategy {
@@ -80,26 +80,5 @@ impl Question for CountQuestion<'_> {
 
     fn by_listing(&self, reduced: &Reduced, limits: &Limits) -> Result<RequirementCounts> {
         explore::count_requirements(reduced, self.criteria, self.options, limits)
-    }
-}
-
-/// The graph itself: all of it, or what lies within `depth` steps. Only listing can answer.
-pub(crate) struct GraphQuestion {
-    pub depth: Option<u64>,
-}
-
-pub(crate) struct ListedGraph {
-    pub space: StateSpace,
-    pub size: GraphSize,
-}
-
-impl Question for GraphQuestion {
-    type Answer = ListedGraph;
-
-    fn by_listing(&self, reduced: &Reduced, limits: &Limits) -> Result<ListedGraph> {
-        reduced.reductions.check_length(self.depth)?;
-        let engine = Arc::clone(&reduced.engine);
-        let space = explore::explore_within(engine, Record::Graph, self.depth, limits)?;
-        Ok(ListedGraph { size: space.size(&reduced.reductions), space })
     }
 }

@@ -83,6 +83,7 @@ fn monitored(
 }
 
 /// Runs `work` on `threads` threads or one per core, with no monitor.
+#[cfg(test)]
 pub(crate) fn on_threads<T: Send>(
     threads: Option<NonZeroUsize>,
     work: impl FnOnce() -> T + Send,

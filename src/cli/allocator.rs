@@ -10,8 +10,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
+use occurra::Stop;
+use occurra::program::address_space;
+
 use super::watchdog;
-use crate::limits::{Stop, system};
 
 const LARGE: usize = 4 << 20;
 
@@ -24,7 +26,7 @@ pub struct ProgramAllocator;
 
 /// Fits the allocator to a limited address space. Call it while there is one thread.
 pub(super) fn prepare() {
-    let Some(address_space) = system::address_space() else { return };
+    let Some(address_space) = address_space() else { return };
     let reserve = Vec::with_capacity(RESERVE_BYTES);
     _ = RESERVE.lock().map(|mut held| *held = reserve);
     // glibc maps 64 MiB for each arena, and would make eight arenas per core.

@@ -3,26 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Serialize;
+use occurra::{Digits, Options, Page, Report, Row, Table};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+use super::options::flag;
 use super::session::{Job, Session};
-use super::{Status, output};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Spill, Stop};
-use crate::report::{Report, Table, json, orbits, size};
+use super::{Result, Status, output};
 
 #[derive(Args)]
 pub(super) struct Batch {
     /// PNML, .cpn or .cpnl files, plain or gzip; `-` is standard input
     #[arg(required = true, value_name = "MODEL")]
-    pub models: Vec<PathBuf>,
+    models: Vec<PathBuf>,
     /// Print a JSON object per model, each on one line
     #[arg(long)]
-    pub json: bool,
-    /// Print a CSV row per model
+    json: bool,
+    /// Print the results as CSV
     #[arg(long, conflicts_with = "json")]
-    pub csv: bool,
+    csv: bool,
+}
+
+#[derive(Args)]
+pub(super) struct SpillOptions {
     /// Go on in this folder if the markings do not fit in memory
     #[arg(long, value_name = "DIR", conflicts_with_all = ["symmetry", "equivalence", "stubborn"])]
     spill: Option<PathBuf>,
@@ -31,57 +34,95 @@ pub(super) struct Batch {
     resume: bool,
 }
 
-/// Cells, each with its heading.
-type Row = Vec<(String, String)>;
+impl SpillOptions {
+    pub fn added_to(&self, mut options: Options) -> Options {
+        options.spill = self.spill.clone();
+        options.resume = self.resume;
+        options
+    }
+}
+
+/// What differs between the commands that take a batch.
+pub(super) struct Layout<'a> {
+    /// The columns that the table has even if every model fails.
+    pub headings: &'a [&'a str],
+    /// Whether several models are shown as a table, and not each by its text.
+    pub has_table: bool,
+    /// Where the page of all models goes.
+    pub html: Option<&'a Path>,
+    /// How many times a model may take the timeout.
+    pub timeouts: u32,
+}
+
+impl Default for Layout<'_> {
+    fn default() -> Self {
+        Self { headings: &[], has_table: true, html: None, timeouts: 1 }
+    }
+}
+
+/// What is kept of a model until the batch ends.
+#[derive(Default, Serialize, Deserialize)]
+struct Kept {
+    rows: Vec<Row>,
+    page: Page,
+    has_result: bool,
+}
 
 impl Batch {
-    /// For a command that explores nothing, and so has options of its own.
-    pub fn of(models: Vec<PathBuf>) -> Self {
-        Self { models, json: false, csv: false, spill: None, resume: false }
-    }
-
     /// Prints what `work` gives for each model, and passes on the worst status.
     pub fn run<R: Report>(
         &self,
         session: &Session,
-        mut work: impl FnMut(&Job<'_>, &Path) -> Result<(R, Status)>,
+        layout: Layout<'_>,
+        mut work: impl FnMut(&Job, &Path) -> Result<(R, Status)>,
     ) -> Result<Status> {
-        let tabulate = self.csv || (self.models.len() > 1 && !self.json);
-        let (status, rows) = self.each(session, |job, path, model, row| {
+        let tabulate = self.csv || (layout.has_table && self.models.len() > 1 && !self.json);
+        let digits = if self.csv { Digits::All } else { Digits::Few };
+        let (status, kept) = self.each(session, layout.timeouts, |job, path, kept: &mut Kept| {
+            let model = path.to_string_lossy();
             let outcome = work(job, path);
             match &outcome {
-                Ok((report, _)) if tabulate => *row = self.row(model, report),
-                Ok((report, _)) if self.json => output::print_json(object(model, report))?,
-                Ok((report, _)) => output::print(report.text(model))?,
-                Err(error) if tabulate => *row = failed_row(model, error),
-                Err(error) if self.json => output::print_json(json::failure(model, error))?,
+                Ok((report, _)) if tabulate => kept.rows = report.rows(digits),
+                Ok((report, _)) if self.json => output::print_json(&report.json())?,
+                Ok((report, _)) => output::print(report.text(flag))?,
+                Err(error) if tabulate => kept.rows.push(error.row(&model)),
+                Err(error) if self.json => output::print_json(&error.json(&model))?,
                 Err(_) => {}
+            }
+            if layout.html.is_some() {
+                kept.has_result = outcome.is_ok();
+                kept.page = outcome.as_ref().map_or_else(|it| it.page(&model), |it| it.0.page());
             }
             outcome.map(|(_, status)| status)
         });
         if tabulate {
-            let table = table(&rows);
+            let rows: Vec<_> = kept.iter().flat_map(|model| model.rows.clone()).collect();
+            let table = Table::of_rows(layout.headings, &rows);
             output::print(if self.csv { table.csv() } else { table.to_string() })?;
+        }
+        if let Some(path) = layout.html.filter(|_| kept.iter().any(|model| model.has_result)) {
+            // A batch goes on past the model that was refused for this.
+            session.keep_used_files()?;
+            output::save(path, &Page::from_iter(kept.into_iter().map(|it| it.page)).to_string())?;
         }
         Ok(status)
     }
 
-    /// Calls `work` with each model's job, path and name, and prints its errors. Gives the worst
-    /// status, and what `work` has put into its last argument for each model.
+    /// Calls `work` with each model's job and path, and prints its errors. Gives the worst status,
+    /// and what `work` has put into its last argument for each model.
     pub fn each<T: Default + Serialize + DeserializeOwned>(
         &self,
         session: &Session,
-        mut work: impl FnMut(&Job<'_>, &Path, &str, &mut T) -> Result<Status>,
+        timeouts: u32,
+        mut work: impl FnMut(&Job, &Path, &mut T) -> Result<Status>,
     ) -> (Status, Vec<T>) {
         let mut run = |at, path: &Path| {
-            let (mut job, model) = (session.job_among(self.models.len()), path.to_string_lossy());
-            job.limits.spill =
-                self.spill.clone().map(|folder| Spill { folder, resume: self.resume });
+            let job = session.job_among(self.models.len(), timeouts);
             // After a signal each model fails at once, and its row says so.
             let is_skipped = at > 0 && session.is_interrupted();
             let mut kept = T::default();
-            let status = work(&job, path, &model, &mut kept).unwrap_or_else(|error| {
-                let error = error.about(&model);
+            let status = work(&job, path, &mut kept).unwrap_or_else(|error| {
+                let error = error.about(&path.to_string_lossy());
                 if !is_skipped {
                     output::complain(error.diagnostics());
                 }
@@ -94,55 +135,4 @@ impl Batch {
             models.map(|(at, path)| session.remembered(|| run(at, path))).unzip();
         (statuses.into_iter().max().unwrap_or(Status::Done), kept)
     }
-
-    fn row(&self, model: &str, report: &impl Report) -> Row {
-        let size = report.size();
-        let figure = |found| size::figure(size, found);
-        let mut row = vec![("model", model.to_owned()), ("status", status_cell(size.stopped_by()))];
-        row.extend([("markings", figure(&size.markings)), ("arcs", figure(&size.arcs))]);
-        row.extend(orbits::row(size, self.csv));
-        row.extend(report.row(self.csv));
-        row.into_iter().map(|(heading, cell)| (heading.to_owned(), cell)).collect()
-    }
-}
-
-pub(super) fn completeness(report: &impl Report) -> Status {
-    if report.size().stopped_by().is_some() { Status::Incomplete } else { Status::Done }
-}
-
-fn object(model: &str, report: &impl Report) -> json::Object {
-    let mut object = size::json(model, report.size());
-    report.json(&mut object);
-    object
-}
-
-fn status_cell(stopped_by: Option<Stop>) -> String {
-    stopped_by.map_or("complete".to_owned(), |stop| format!("incomplete: {}", stop.name()))
-}
-
-pub(super) fn failure_cell(error: &Error) -> String {
-    match error.kind() {
-        ErrorKind::Stopped(stop) => status_cell(Some(stop)),
-        _ => "error".to_owned(),
-    }
-}
-
-fn failed_row(model: &str, error: &Error) -> Row {
-    vec![("model".into(), model.to_owned()), ("status".into(), failure_cell(error))]
-}
-
-/// A column for each heading that some row has, in the order of the fullest row.
-fn table(rows: &[Row]) -> Table {
-    let mut headings = Vec::new();
-    for (heading, _) in rows.iter().max_by_key(|row| row.len()).into_iter().chain(rows).flatten() {
-        if !headings.contains(&heading.as_str()) {
-            headings.push(heading.as_str());
-        }
-    }
-    let mut table = Table::new(&headings);
-    for row in rows {
-        let cell = |heading| row.iter().find(|cell| cell.0 == heading).map_or("", |cell| &cell.1);
-        table.row(headings.iter().copied().map(cell));
-    }
-    table
 }

@@ -4,15 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use occurra::{Criterion, PathOptions};
 
-use super::batch::{self, Batch};
+use super::batch::{Batch, Layout, SpillOptions};
 use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
-use super::{Status, output};
-use crate::count::{Criterion, PathOptions};
-use crate::error::Result;
-use crate::report::Page;
-use crate::strategy::CountQuestion;
+use super::{Result, Status};
 
 /// Count the requirements that each coverage criterion sets
 #[derive(Args)]
@@ -24,6 +21,8 @@ use crate::strategy::CountQuestion;
 pub(super) struct Count {
     #[command(flatten)]
     batch: Batch,
+    #[command(flatten)]
+    spill: SpillOptions,
     /// Also write the result, with pictures, as one HTML page
     #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
@@ -75,43 +74,45 @@ pub(super) fn criterion() -> impl TypedValueParser<Value = Criterion> {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Criterion>())
 }
 
+/// The criteria that were named, or all if none was.
+pub(super) fn or_all(criteria: &[Criterion]) -> &[Criterion] {
+    if criteria.is_empty() { Criterion::ALL } else { criteria }
+}
+
 impl PathArgs {
     pub fn options(&self) -> PathOptions {
-        let Self { k, max_length, effort } = *self;
-        PathOptions { k, max_length, effort, ..PathOptions::default() }
+        let mut options = PathOptions::default();
+        options.k = self.k;
+        options.max_length = self.max_length;
+        options.effort = self.effort;
+        options
     }
 }
 
 impl CountOptions {
     pub fn criteria(&self) -> &[Criterion] {
-        if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion }
+        or_all(&self.criterion)
     }
 
     pub fn options(&self) -> PathOptions {
-        let estimate = self.estimate.then_some(self.seed);
-        PathOptions { bounds_only: self.bounds_only, estimate, ..self.paths.options() }
+        let mut options = self.paths.options();
+        options.bounds_only = self.bounds_only;
+        options.estimate = self.estimate.then_some(self.seed);
+        options
     }
 }
 
 impl Count {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let (criteria, options) = (self.counting.criteria(), self.counting.options());
-        let mut page = None;
-        let status = self.batch.run(session, |job, model| {
-            let strategy = job.prepare(model, &self.model, &self.reductions)?;
-            let requirements = strategy.answer(&CountQuestion { criteria, options: &options })?;
-            if self.html.is_some() {
-                let page = page.get_or_insert_with(Page::default);
-                requirements.page(&model.to_string_lossy(), strategy.reduced()?, &job.limits, page);
-            }
-            let status = batch::completeness(&requirements);
-            Ok((requirements, status))
-        })?;
-        if let Some((path, page)) = self.html.as_ref().zip(page) {
-            // A batch goes on past the model that was refused for this.
-            session.keep_used_files()?;
-            output::save(path, &page.finish())?;
-        }
-        Ok(status)
+        let layout = Layout { html: self.html.as_deref(), ..Layout::default() };
+        self.batch.run(session, layout, |job, path| {
+            let mut options = self.spill.added_to(job.under(&self.reductions));
+            options.pictures = self.html.is_some();
+            let model = job.load(path, &self.model)?;
+            let counts =
+                model.count(self.counting.criteria(), &self.counting.options(), &options)?;
+            let status = Status::of_report(&counts);
+            Ok((counts, status))
+        })
     }
 }

@@ -3,17 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use occurra::{CoverOptions, Criterion, Diagnostic, Report};
 
-use super::count::{PathArgs, criterion};
+use super::count::{PathArgs, criterion, or_all};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::suites::{complain_of, percent};
-use super::{Status, output};
-use crate::count::Criterion;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::formats::Input;
-use crate::suite::{Coverage, Missing};
+use super::{Result, Status, output};
 
 const MISSING_ON_A_PAGE: u64 = 50;
 
@@ -57,49 +53,40 @@ pub(super) struct Cover {
 impl Cover {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let reduced = job.open(&self.model, &self.options, &self.reductions)?;
-        let suite = job.read_suite(Input::open(&self.suite)?, reduced.engine.net())?;
-        job.stat("suite", || format!("{} tests", suite.tests.len()));
-        let wanted = if self.criterion.is_empty() { Criterion::ALL } else { &self.criterion };
-        let missing = match self.html {
-            _ if self.missing => Missing::List(self.limit),
-            Some(_) => Missing::List(Some(MISSING_ON_A_PAGE)),
-            None => Missing::Omit,
-        };
-        let mut coverage =
-            Coverage::new(&reduced, &suite, wanted, (&self.paths.options(), missing), &job.limits)?;
+        let mut options = job.under(&self.reductions);
+        options.pictures = self.html.is_some();
+        let mut what = CoverOptions::default();
+        what.criteria = or_all(&self.criterion).to_vec();
+        what.paths = self.paths.options();
+        what.missing = self.missing || self.html.is_some();
+        what.limit = if self.missing { self.limit } else { Some(MISSING_ON_A_PAGE) };
+        let model = job.load(&self.model, &self.options)?;
+        let mut coverage = model.cover_with(&self.suite, &what, &options)?;
 
-        let mut status = complain_of(&coverage.misfits, &suite.file);
-        let model = self.model.to_string_lossy();
-        let page = (self.html.as_ref())
-            .map(|path| (path, coverage.page(&model, &suite.file, &reduced, &job.limits)));
+        let mut status = complain_of(&coverage.misfits, &self.suite);
+        let page = self.html.as_ref().map(|path| (path, coverage.page()));
         if !self.missing {
-            coverage.shares.iter_mut().for_each(|share| share.missing = None);
+            coverage.criteria.iter_mut().for_each(|each| each.missing = None);
         }
-        match self.json {
-            true => output::print_json(coverage.json(&model, &suite.file))?,
-            false => output::print(coverage.text(&model, &suite.file))?,
-        }
-        if self.missing && coverage.shares.iter().any(|share| share.missing.is_none()) {
+        output::show(&coverage, self.json)?;
+        if self.missing && coverage.criteria.iter().any(|each| each.missing.is_none()) {
             let message = "what is missing cannot be listed without the whole graph";
-            output::complain(&[
-                Diagnostic::warning(message).note("--max-length N lists what is within N steps")
-            ]);
+            let advice = "--max-length N lists what is within N steps";
+            output::complain(&[Diagnostic::warning(message).note(advice)]);
         }
         if let Some((path, page)) = page {
-            output::save(path, &page.finish())?;
+            output::save(path, &page.to_string())?;
         }
         // The share of an unknown whole proves nothing, so no threshold is judged by it.
-        if coverage.requirements.size.stopped_by().is_some() {
+        if !coverage.is_complete() {
             return Ok(Status::Incomplete);
         }
-        for (answer, share) in coverage.criteria() {
-            if let Some(least) = self.fail_under.filter(|&least| share.percent < least) {
-                let message = format!(
+        for each in &coverage.criteria {
+            if let Some(least) = self.fail_under.filter(|&least| each.percent < least) {
+                output::complain(&[Diagnostic::error(format!(
                     "{}: {:.2}% is covered, which is under {least}%",
-                    answer.criterion, share.percent
-                );
-                output::complain(&[Diagnostic::error(message)]);
+                    each.criterion, each.percent
+                ))]);
                 status = Status::CheckFailed;
             }
         }

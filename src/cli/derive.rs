@@ -1,18 +1,14 @@
 //! `occurra derive`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
+use occurra::{DeriveOptions, Diagnostic, NetFormat, Report};
 
-use super::options::ModelOptions;
-use super::session::{Job, Session};
-use super::unfold::{Interface, NetFormat};
-use super::{Status, output};
-use crate::error::{Error, Result};
-use crate::formats::read_text;
-use crate::limits::Limits;
-use crate::report::distributed::{chart, derived_json, executable, listing, ttcn3};
-use crate::unfold::{Budget, Component, Derived};
+use super::options::{ModelOptions, flag};
+use super::session::Session;
+use super::unfold::InterfaceOptions;
+use super::{Result, Status, output};
 
 /// Derive concurrent testers for an open component
 #[derive(Args)]
@@ -44,7 +40,7 @@ pub(super) struct Derive {
     #[command(flatten)]
     options: ModelOptions,
     #[command(flatten)]
-    interface: Interface,
+    interface: InterfaceOptions,
 }
 
 #[derive(Clone, Copy)]
@@ -72,54 +68,35 @@ impl Derive {
         let formats = self.output.iter().map(|path| output::format_of(path, FORMATS));
         let formats = formats.collect::<Result<Vec<_>>>()?;
         if self.purpose.is_none() && formats.iter().any(|format| matches!(format, Format::Net(_))) {
-            return Err(Error::input("a net holds one test, so writing one needs a purpose"));
+            let message = "a net holds one test, so writing one needs a purpose";
+            return Err(Diagnostic::error(message).into());
         }
-        let (job, model) = (session.job(), self.model.to_string_lossy());
-        let (component, derived) = output::or_failure(self.derive(&job), self.json, &model)?;
-        match self.json {
-            true => output::print_json(derived_json(&model, &derived))?,
-            false => output::print(listing(&model, &derived))?,
+        let job = session.job();
+        let mut wanted = DeriveOptions::default();
+        wanted.purpose = self.purpose.clone();
+        wanted.max_events = self.max_events;
+        let component = self.interface.open(&job, &self.model, &self.options)?;
+        let derived = component.derive(&wanted, &job.options)?;
+        output::show(&derived, self.json)?;
+        if derived.tests.is_empty() {
+            return Ok(Status::of_report(&derived).max(Status::CheckFailed));
         }
-        if !derived.tests.is_empty() {
-            for (path, format) in self.output.iter().zip(formats) {
-                self.write(format, path, (&component, &derived), &job.limits)?;
-            }
+        for (path, format) in self.output.iter().zip(formats) {
+            let text = match format {
+                Format::Listing => derived.text(flag),
+                Format::Json => derived.to_json(),
+                Format::Chart => derived.to_svg(),
+                Format::Ttcn3 => {
+                    derived.to_ttcn3(&path.file_stem().unwrap_or_default().to_string_lossy())
+                }
+                Format::Net(format) => {
+                    let system = component.test_system(&derived, 0, &job.options)?;
+                    output::write_to(Some(path), |out| system.convert(format, &job.options, out))?;
+                    continue;
+                }
+            };
+            output::save(path, &text)?;
         }
-        Ok(match derived.stopped {
-            Some(_) => Status::Incomplete,
-            None if derived.tests.is_empty() => Status::CheckFailed,
-            None => Status::Done,
-        })
-    }
-
-    fn derive(&self, job: &Job<'_>) -> Result<(Component, Derived)> {
-        let component = self.interface.open(job, &self.model, &self.options)?;
-        let purpose = self.purpose.as_deref().map(read_text).transpose()?;
-        let derived =
-            component.derive(purpose.as_ref(), Budget::of(self.max_events), &job.limits)?;
-        Ok((component, derived))
-    }
-
-    fn write(
-        &self,
-        format: Format,
-        path: &Path,
-        (component, derived): (&Component, &Derived),
-        limits: &Limits,
-    ) -> Result<()> {
-        let model = self.model.to_string_lossy();
-        let text = match format {
-            Format::Listing => listing(&model, derived),
-            Format::Json => executable(&model, derived),
-            Format::Chart => chart(&derived.tests),
-            Format::Ttcn3 => {
-                ttcn3(&path.file_stem().unwrap_or_default().to_string_lossy(), &derived.tests)
-            }
-            Format::Net(format) => {
-                let net = component.test_system(&derived.tests[0], limits)?;
-                return format.write(net, std::iter::empty(), path, limits);
-            }
-        };
-        output::save(path, &text)
+        Ok(Status::of_report(&derived))
     }
 }

@@ -3,16 +3,12 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
+use occurra::{Check, Detail, ErrorKind, Exploration, ExploreOptions};
 
-use super::batch::{self, Batch};
+use super::batch::{Batch, Layout, SpillOptions};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::{Job, Session};
-use super::{Status, output};
-use crate::diagnostic::Diagnostic;
-use crate::error::{ErrorKind, Result};
-use crate::report::size;
-use crate::results::{Check, Detail, StandardReport};
-use crate::strategy::ReportQuestion;
+use super::{Result, Status, output};
 
 /// Give the size of the occurrence graph and the standard report
 #[derive(Args)]
@@ -23,6 +19,8 @@ use crate::strategy::ReportQuestion;
 pub(super) struct Explore {
     #[command(flatten)]
     batch: Batch,
+    #[command(flatten)]
+    spill: SpillOptions,
     /// Count only markings and arcs, which is fastest and needs the least memory
     #[arg(long)]
     size_only: bool,
@@ -49,70 +47,46 @@ enum Flaw {
 impl Explore {
     pub fn run(&self, session: &Session) -> Result<Status> {
         if !self.mcc {
-            return self.batch.run(session, |job, model| self.report(job, model));
+            return self.batch.run(session, Layout::default(), |job, path| self.report(job, path));
         }
-        let (status, _) = self.batch.each(session, |job, model, _, (): &mut ()| {
-            let outcome = self.report(job, model);
+        let (status, _) = self.batch.each(session, 1, |job, path, (): &mut ()| {
+            let outcome = self.report(job, path);
             match &outcome {
                 Ok((report, _)) => output::print(report.contest_lines())?,
-                Err(error) if error.kind() != ErrorKind::Input => {
-                    output::print("CANNOT_COMPUTE\n")?
-                }
-                Err(_) => {}
+                Err(error) if error.kind() == ErrorKind::Input => {}
+                Err(_) => output::print("CANNOT_COMPUTE\n")?,
             }
             outcome.map(|(_, status)| status)
         });
         Ok(status)
     }
 
-    fn report(&self, job: &Job<'_>, model: &Path) -> Result<(StandardReport, Status)> {
-        let detail = match (self.size_only, self.mcc) {
+    fn report(&self, job: &Job, path: &Path) -> Result<(Exploration, Status)> {
+        let mut wanted = ExploreOptions::default();
+        wanted.detail = match (self.size_only, self.mcc) {
             (true, _) => Detail::Size,
             (_, true) => Detail::Markings,
             _ => Detail::Full,
         };
-        let checks: Vec<_> = self.fail_on.iter().map(|flaw| flaw.check()).collect();
-        let strategy = job.prepare(model, &self.model, &self.reductions)?;
-        let report = strategy.answer(&ReportQuestion { detail, checks: &checks })?;
-        checks.iter().for_each(|&check| complain(&report, check));
+        wanted.checks.extend(self.fail_on.iter().map(|flaw| match flaw {
+            Flaw::Deadlock => Check::Deadlock,
+            Flaw::DeadTransition => Check::DeadTransition,
+        }));
+        let options = self.spill.added_to(job.under(&self.reductions));
+        let report = job.load(path, &self.model)?.explore_with(&wanted, &options)?;
+        let checks = || wanted.checks.iter().copied();
+        output::complain(&Vec::from_iter(checks().filter_map(|check| report.failure(check))));
         // A check that is decided stays so, whatever limit comes later. One that is not must not pass.
-        let has = |verdict| checks.iter().any(|&check| report.verdict(check) == verdict);
-        let status = if checks.is_empty() {
-            batch::completeness(&report)
-        } else if has(Some(true)) {
+        let some_is = |verdict| checks().any(|check| report.has(check) == verdict);
+        let status = if wanted.checks.is_empty() {
+            Status::of_report(&report)
+        } else if some_is(Some(true)) {
             Status::CheckFailed
-        } else if has(None) {
+        } else if some_is(None) {
             Status::Incomplete
         } else {
             Status::Done
         };
         Ok((report, status))
     }
-}
-
-impl Flaw {
-    fn check(self) -> Check {
-        match self {
-            Self::Deadlock => Check::Deadlock,
-            Self::DeadTransition => Check::DeadTransition,
-        }
-    }
-}
-
-/// Says why a check does not pass, if it does not.
-fn complain(report: &StandardReport, check: Check) {
-    let net = &report.size.net;
-    let message = match (check, report.verdict(check)) {
-        (_, Some(false)) => return,
-        (Check::Deadlock, Some(true)) => "the net can deadlock".to_owned(),
-        (Check::Deadlock, None) => "cannot tell whether the net can deadlock".to_owned(),
-        (Check::DeadTransition, Some(true)) => {
-            let dead = report.verdicts.dead_transitions.as_deref().unwrap_or_default();
-            format!("dead transitions: {}", size::names(net, dead))
-        }
-        (Check::DeadTransition, None) => {
-            "cannot tell whether every transition can occur".to_owned()
-        }
-    };
-    output::complain(&[Diagnostic::error(message).located(&net.file)]);
 }

@@ -7,10 +7,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
+use occurra::Diagnostic;
 use same_file::Handle;
 
-use super::output;
-use crate::error::{Error, Result};
+use super::{Result, output};
 
 const OUTPUTS: [&str; 3] = ["output", "html", "junit"];
 /// The input that an output may replace, since all of it is written again.
@@ -24,7 +24,10 @@ pub(super) fn check(arguments: &ArgMatches) -> Result<()> {
         .flat_map(paths)
         .partition(|(id, _)| OUTPUTS.contains(id));
     if inputs.iter().filter(|(_, path)| *path == "-").count() > 1 {
-        return Err(Error::input("`-` is given twice, but standard input holds only one file"));
+        return Err(Diagnostic::error(
+            "`-` is given twice, but standard input holds only one file",
+        )
+        .into());
     }
     // An adapter's words name its program, and often its script.
     let words = values::<(String, Vec<String>)>(arguments, "adapter").flat_map(|(_, words)| words);
@@ -48,7 +51,7 @@ pub(super) fn keep(input: &Path, output: &Path) -> Result<()> {
         return Ok(());
     }
     let message = format!("this is the input `{}`, which would be overwritten", input.display());
-    Err(Error::input(message).or_in(&output.to_string_lossy()))
+    Err(Diagnostic::error(message).located(output.display()).into())
 }
 
 /// Nothing, for an argument that is absent or of another type.

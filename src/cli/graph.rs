@@ -3,14 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use occurra::GraphFormat;
 
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
-use super::{Status, output};
-use crate::error::Result;
-use crate::report::graph::Labelled;
-use crate::report::picture::Figure;
-use crate::strategy::{GraphQuestion, ListedGraph};
+use super::{Result, Status, output};
 
 /// Write the occurrence graph
 #[derive(Args)]
@@ -34,35 +31,35 @@ pub(super) struct Graph {
 
 #[derive(Clone, Copy)]
 enum Format {
-    Svg,
-    Dot,
-    Aut,
-    Json,
+    Picture,
+    Whole(GraphFormat),
 }
 
-const FORMATS: &[(&str, Format)] =
-    &[("svg", Format::Svg), ("dot", Format::Dot), ("aut", Format::Aut), ("json", Format::Json)];
+const FORMATS: &[(&str, Format)] = &[
+    ("svg", Format::Picture),
+    ("dot", Format::Whole(GraphFormat::Dot)),
+    ("aut", Format::Whole(GraphFormat::Aut)),
+    ("json", Format::Whole(GraphFormat::Json)),
+];
 
 impl Graph {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let format = match self.output.as_ref().filter(|&path| path != "-") {
-            Some(path) => output::format_of(path, FORMATS)?,
-            None if self.json => Format::Json,
-            None => Format::Dot,
+        let path = self.output.as_deref().unwrap_or("-".as_ref());
+        let format = match (path == "-", self.json) {
+            (false, _) => output::format_of(path, FORMATS)?,
+            (true, true) => Format::Whole(GraphFormat::Json),
+            (true, false) => Format::Whole(GraphFormat::Dot),
         };
         let job = session.job();
-        let strategy = job.prepare(&self.model, &self.options, &self.reductions)?;
-        if let (Format::Svg, Some(path)) = (format, &self.output) {
-            output::save(path, &Figure::sketch(strategy.reduced()?, None, &job.limits)?.svg()?)?;
-            return Ok(Status::Done);
+        let model = job.load(&self.model, &self.options)?;
+        let options = job.under(&self.reductions);
+        match format {
+            Format::Picture => output::save(path, &model.draw_graph(&options)?)?,
+            Format::Whole(format) => {
+                let graph = model.graph(&options)?;
+                output::write_to(Some(path), |out| graph.write(format, &options, out))?;
+            }
         }
-        let ListedGraph { space, size } = strategy.answer(&GraphQuestion { depth: None })?;
-        let graph = Labelled::new(&space, &job.limits)?;
-        output::write_to(self.output.as_deref(), &job.limits, |out| match format {
-            Format::Dot | Format::Svg => graph.write_dot(&size.reductions, out),
-            Format::Aut => graph.write_aut(out),
-            Format::Json => graph.write_json(&self.model.to_string_lossy(), &size, out),
-        })?;
         Ok(Status::Done)
     }
 }

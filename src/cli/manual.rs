@@ -4,9 +4,7 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use super::{Cli, Status, output};
-use crate::error::Result;
-use crate::limits::Limits;
+use super::{Cli, Result, Status, output};
 
 /// Print completions for a shell
 #[derive(Args)]
@@ -36,7 +34,7 @@ pub(super) struct Man {}
 impl Man {
     /// One page for all commands, so that there is one file to install.
     pub fn run(&self) -> Result<Status> {
-        output::write_to(None, &Limits::default(), |out| {
+        output::write_to(None, |out| {
             let page = clap_mangen::Man::new(Cli::command());
             page.render_title(out)?;
             page.render_name_section(out)?;
@@ -54,7 +52,8 @@ impl Man {
             }
             roff.to_writer(out)?;
             page.render_extra_section(out)?;
-            page.render_version_section(out)
+            page.render_version_section(out)?;
+            Ok(out.flush()?)
         })?;
         Ok(Status::Done)
     }

@@ -1,4 +1,7 @@
 //! Arguments, progress, signals and exit codes. Nothing else prints or exits.
+//!
+//! A command parses, calls the library and prints. It names the library `occurra`, never `crate`:
+//! `tests/layers.rs` compiles this module outside the crate, where only the public API can be seen.
 
 mod allocator;
 mod batch;
@@ -31,12 +34,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use occurra::{Error, ErrorKind, Report};
 use serde::{Deserialize, Serialize};
 
 pub use self::allocator::ProgramAllocator;
 use self::options::RunOptions;
 use self::session::Session;
-use crate::error::{Error, ErrorKind, Result};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -130,10 +135,14 @@ enum Status {
 impl Status {
     fn of(error: &Error) -> Self {
         match error.kind() {
-            ErrorKind::Input => Self::BadInput,
             ErrorKind::Check => Self::CheckFailed,
             ErrorKind::TooLarge | ErrorKind::Stopped(_) => Self::Incomplete,
+            _ => Self::BadInput,
         }
+    }
+
+    fn of_report(report: &impl Report) -> Self {
+        if report.is_complete() { Self::Done } else { Self::Incomplete }
     }
 
     fn code(self) -> u8 {
@@ -151,12 +160,9 @@ pub fn command_line() -> ExitCode {
     let matches = Cli::command().get_matches();
     let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
-    let threads = run.threads;
     let has_adapters = matches!(command, Command::Run(_));
-    let outcome =
-        Session::start(run, files::outputs(arguments), has_adapters).and_then(|session| {
-            crate::threads::on_threads(threads, || command.run(arguments, &session))?
-        });
+    let outcome = Session::start(run, files::outputs(arguments), has_adapters)
+        .and_then(|session| command.run(arguments, &session));
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
         Status::of(&error)

@@ -3,18 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use occurra::{Criterion, Diagnostic, Document, MutateOptions, Report};
 
-use super::count::{PathArgs, criterion};
+use super::count::{PathArgs, criterion, or_all};
 use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
 use super::suites::{complain_of, percent};
-use super::{Status, output};
-use crate::count::Criterion;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::formats::Input;
-use crate::report::json::put_skipped;
-use crate::suite::{GenerateOptions, MutateOptions, Player, Replayed, Study};
+use super::{Result, Status, output};
 
 /// Score a suite by the faults that it reveals, or compare the criteria that way
 #[derive(Args)]
@@ -33,7 +28,7 @@ pub(super) struct Mutate {
     #[arg(long, conflicts_with = "observe")]
     blind: bool,
     /// Of more mutants than this, draw so many at random
-    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = positive::<u64>)]
+    #[arg(long, value_name = "N", default_value_t = MutateOptions::default().mutants, value_parser = positive::<u64>)]
     mutants: u64,
     /// The same seed draws the same mutants
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -52,7 +47,7 @@ pub(super) struct Mutate {
     #[command(flatten)]
     paths: PathArgs,
     /// Leave out a criterion whose suite has more steps than this
-    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    #[arg(long, value_name = "N", default_value_t = MutateOptions::default().max_steps)]
     max_steps: u64,
     /// Print the result as a JSON object
     #[arg(long)]
@@ -69,50 +64,28 @@ pub(super) struct Mutate {
 impl Mutate {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let (reduced, limits) =
-            (job.open(&self.model, &self.options, &self.reductions)?, &job.limits);
-        let observed = (self.blind || !self.observe.is_empty()).then(|| self.observe.clone());
-        let options = MutateOptions { observed, most: self.mutants, seed: self.seed };
-        let mut status = Status::Done;
-        let mut skipped_events = None;
-        let study = if let Some(path) = &self.suite {
-            let suite = job.read_suite(Input::open(path)?, reduced.engine.net())?;
-            skipped_events = suite.skipped_events;
-            let replayed = Replayed::new(&suite, &Player::new(&reduced.engine)?, limits)?;
-            status = complain_of(&replayed.misfits, &suite.file);
-            Study::of_suite(&reduced.engine, replayed.sequences, &options, limits)?
-        } else {
-            let criteria = Criterion::ALL
-                .iter()
-                .filter(|each| self.criterion.is_empty() || self.criterion.contains(each));
-            let paths = self.paths.options();
-            let generate =
-                GenerateOptions { paths, max_steps: self.max_steps, ..GenerateOptions::default() };
-            Study::of_criteria(
-                &reduced,
-                &criteria.copied().collect::<Vec<_>>(),
-                &generate,
-                &options,
-                limits,
-            )?
-        };
-        let model = self.model.to_string_lossy();
-        match self.json {
-            true => {
-                let mut object = study.json(&model);
-                put_skipped(&mut object, skipped_events);
-                output::print_json(object)?
-            }
-            false => output::print(study.text(&model))?,
-        }
-        if study.stopped_by.is_some() {
+        let mut options = job.under(&self.reductions);
+        options.pictures = self.html.is_some();
+        let mut how = MutateOptions::default();
+        how.suite = self.suite.as_ref().map(Document::file);
+        how.observed = (self.blind || !self.observe.is_empty()).then(|| self.observe.clone());
+        how.mutants = self.mutants;
+        how.seed = self.seed;
+        how.criteria = or_all(&self.criterion).to_vec();
+        how.paths = self.paths.options();
+        how.max_steps = self.max_steps;
+        let scores = job.load(&self.model, &self.options)?.mutate(&how, &options)?;
+
+        let mut status = complain_of(&scores.misfits, &self.suite.clone().unwrap_or_default());
+        output::show(&scores, self.json)?;
+        if !scores.is_complete() {
             status = Status::Incomplete;
-        } else if let Some(least) = self.fail_under.filter(|&least| study.percent(0) < least) {
+        } else if let Some(least) = self.fail_under.filter(|&it| scores.suites[0].percent < it) {
             output::complain(&[Diagnostic::error(format!("the mutation score is under {least}%"))]);
             status = Status::CheckFailed;
         }
         if let Some(path) = &self.html {
-            output::save(path, &study.page(&model).finish())?;
+            output::save(path, &scores.page().to_string())?;
         }
         Ok(status)
     }

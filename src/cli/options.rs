@@ -6,12 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-
-use crate::Setting;
-use crate::formats::Overrides;
-use crate::ml::Time;
-use crate::net::{TimeMode, TimeOptions};
-use crate::reduce::{Reductions, Stubborn};
+use occurra::{LoadOptions, Reductions, Setting, Stubborn, TimeMode};
 
 /// More threads than any machine has cores would only use up the address space for their stacks.
 const MAX_THREADS: usize = 4096;
@@ -54,18 +49,21 @@ pub(super) struct ModelOptions {
     time: Option<TimeMode>,
     /// Take no step after this model time
     #[arg(long, value_name = "T", value_parser = model_time)]
-    horizon: Option<Time>,
+    horizon: Option<f64>,
     /// Run a model that writes a log, and drop what it writes; no file is created
     #[arg(long)]
     discard_writes: bool,
 }
 
 impl ModelOptions {
-    pub fn overrides(&self) -> Overrides {
-        let time = TimeOptions { mode: self.time, horizon: self.horizon };
-        let (values, markings) = (self.set.clone(), self.marking.clone());
-        let discard_writes = self.discard_writes;
-        Overrides { values, markings, time, discard_writes, ..Overrides::default() }
+    pub fn load_options(&self) -> LoadOptions {
+        let mut options = LoadOptions::default();
+        options.values = self.set.clone();
+        options.markings = self.marking.clone();
+        options.time = self.time;
+        options.horizon = self.horizon;
+        options.discard_writes = self.discard_writes;
+        options
     }
 }
 
@@ -93,11 +91,14 @@ enum Keep {
 
 impl ReductionOptions {
     pub fn reductions(&self) -> Reductions {
-        let stubborn = self.stubborn.map(|keep| match keep {
+        let mut reductions = Reductions::default();
+        reductions.symmetry = self.symmetry;
+        reductions.equivalence = self.equivalence.clone();
+        reductions.stubborn = self.stubborn.map(|keep| match keep {
             Keep::Occurrences => Stubborn::Occurrences,
             Keep::Deadlocks => Stubborn::Deadlocks,
         });
-        Reductions { symmetry: self.symmetry, equivalence: self.equivalence.clone(), stubborn }
+        reductions
     }
 }
 
@@ -151,8 +152,8 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
 }
 
-fn model_time(text: &str) -> Result<Time, &'static str> {
-    let time = text.trim().parse().ok().filter(|&time| time >= 0.0).and_then(Time::new);
+fn model_time(text: &str) -> Result<f64, &'static str> {
+    let time = text.trim().parse().ok().filter(|time| (0.0..2_f64.powi(53)).contains(time));
     time.ok_or("expected a time from 0 to 2^53, such as 500 or 2.5")
 }
 

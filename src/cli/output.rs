@@ -1,20 +1,18 @@
 //! Writing to the standard streams, and to files that are replaced whole or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use occurra::{Diagnostic, Error, Report};
 use tempfile::NamedTempFile;
 
 use super::options::flag;
 use super::watchdog::{self, delivering};
-use super::{progress, restart};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{Limits, Stop};
+use super::{Result, progress, restart};
 
 /// A model can have an error in every arc, and the first ones tell what is wrong.
 const MESSAGES_SHOWN: usize = 100;
@@ -23,6 +21,9 @@ const BUFFER_BYTES: usize = 1 << 16;
 
 static HAS_PRINTED_JSON: AtomicBool = AtomicBool::new(false);
 
+/// What a call of the library writes to.
+pub(super) type Stream<'a> = &'a mut (dyn Write + Send);
+
 /// Prints a line to standard error.
 pub(super) fn remark(line: &str) {
     // There is nowhere left to report that standard error has failed.
@@ -30,27 +31,28 @@ pub(super) fn remark(line: &str) {
 }
 
 pub(super) fn complain(diagnostics: &[Diagnostic]) {
-    diagnostics
-        .iter()
-        .take(MESSAGES_SHOWN)
-        .for_each(|each| remark(each.spelled(flag).render().trim_end()));
+    for diagnostic in diagnostics.iter().take(MESSAGES_SHOWN) {
+        remark(diagnostic.spelled(flag).render().trim_end());
+    }
     if diagnostics.len() > MESSAGES_SHOWN {
         remark(&format!("and {} more", diagnostics.len() - MESSAGES_SHOWN));
     }
 }
 
 /// Prints text to standard output.
-pub(super) fn print(text: impl std::fmt::Display) -> Result<()> {
-    if !restart::may_print() {
-        return Ok(());
-    }
-    delivering(|| to_stdout(|out| write!(out, "{text}")))
+pub(super) fn print(text: impl AsRef<str>) -> Result<()> {
+    if restart::may_print() { save("-".as_ref(), text.as_ref()) } else { Ok(()) }
 }
 
 /// Prints an object on one line.
-pub(super) fn print_json(object: impl Into<serde_json::Value>) -> Result<()> {
+pub(super) fn print_json(object: &str) -> Result<()> {
     HAS_PRINTED_JSON.store(true, Ordering::Relaxed);
-    print(format_args!("{}\n", object.into()))
+    print(format!("{object}\n"))
+}
+
+/// Prints a result for a script or for a person.
+pub(super) fn show(report: &impl Report, json: bool) -> Result<()> {
+    if json { print_json(&report.json()) } else { print(report.text(flag)) }
 }
 
 /// Passes a result on. If it is an error and `json` is wanted, prints the object that stands for it,
@@ -58,46 +60,42 @@ pub(super) fn print_json(object: impl Into<serde_json::Value>) -> Result<()> {
 pub(super) fn or_failure<T>(result: Result<T>, json: bool, model: &str) -> Result<T> {
     match &result {
         Err(error) if json && !HAS_PRINTED_JSON.load(Ordering::Relaxed) => {
-            print_json(crate::report::json::failure(model, error)).and(result)
+            print_json(&error.json(model)).and(result)
         }
         _ => result,
     }
 }
 
-/// A reader that closes the pipe has had enough, which is no error.
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    match progress::suspended(|| buffered(io::stdout().lock(), write)) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(failure(error, "standard output"))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// Streams to a file, or to standard output if there is no path or it is `-`. A name that ends in
-/// `.gz` is compressed.
+/// `.gz` is compressed. `write` must flush at its end, as the library's calls do.
 ///
-/// The limits are polled as it goes. To fail with an [`Error`], `write` can wrap it in
-/// [`io::Error::other`].
-pub(super) fn write_to(
+/// Gives `None` if the reader has closed standard output: it has had enough, which is no error.
+pub(super) fn write_to<T>(
     path: Option<&Path>,
-    limits: &Limits,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let polled = |out: &mut dyn Write| buffered(Polled { out, limits }, write);
-    match path.filter(|&path| path != "-") {
-        Some(path) => match is_gzip(path) {
-            true => replace(path, |out| compressed(out, polled)),
-            false => replace(path, polled),
-        }
-        .map_err(|error| failure(error, &path.to_string_lossy())),
-        None => to_stdout(polled),
+    write: impl FnOnce(Stream<'_>) -> Result<T>,
+) -> Result<Option<T>> {
+    let path = path.filter(|&path| path != "-");
+    let mut target = Target { path, file: None, failure: None };
+    let written = if path.is_some_and(is_gzip) {
+        let mut encoder = GzEncoder::new(&mut target, Compression::default());
+        let written = write(&mut Buffered::new(&mut encoder));
+        written.and_then(|done| Ok(delivering(|| encoder.try_finish()).map(|()| done)?))
+    } else {
+        write(&mut Buffered::new(&mut target))
+    };
+    let name = path.map_or("standard output".into(), Path::to_string_lossy);
+    match (written, target.failure.take()) {
+        (Ok(done), _) => target.finish().map(|()| Some(done)).map_err(|it| failure(it, &name)),
+        (_, Some(cause)) if path.is_none() && cause.kind() == io::ErrorKind::BrokenPipe => Ok(None),
+        (_, Some(cause)) => Err(failure(cause, &name)),
+        (Err(error), None) => Err(error),
     }
 }
 
 /// Writes a finished text, even when a limit has been met.
 pub(super) fn save(path: &Path, text: &str) -> Result<()> {
-    delivering(|| write_to(Some(path), &Limits::default(), |out| out.write_all(text.as_bytes())))
+    let write = |out: Stream<'_>| Ok(out.write_all(text.as_bytes()).and_then(|()| out.flush())?);
+    delivering(|| write_to(Some(path), write)).map(drop)
 }
 
 /// Fails as writing the file would for want of a folder or of a right to it, and changes nothing.
@@ -126,22 +124,8 @@ pub(super) fn format_of<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T
     })
 }
 
-fn buffered(
-    out: impl Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
-    write(&mut out)?;
-    delivering(|| out.flush())
-}
-
-fn compressed(
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut encoder = GzEncoder::new(out, Compression::default());
-    write(&mut encoder)?;
-    delivering(|| encoder.try_finish())
+fn failure(error: io::Error, name: &str) -> Error {
+    Error::from(error).about(name)
 }
 
 /// A temporary file beside the one that it will replace, and the path of that.
@@ -155,44 +139,89 @@ fn draft_of(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     Ok((tempfile::Builder::new().make_in(folder, watchdog::draft)?, path))
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe cannot be replaced, and has nothing to lose.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return write(&mut fs::OpenOptions::new().write(true).open(path)?);
+/// A buffer whose flush may wait for its reader, since all is finished by then.
+struct Buffered<W: Write>(BufWriter<W>);
+
+impl<W: Write> Buffered<W> {
+    fn new(out: W) -> Self {
+        Self(BufWriter::with_capacity(BUFFER_BYTES, out))
     }
-    let (mut draft, path) = draft_of(path)?;
-    if let Some(metadata) = existing {
-        draft.as_file().set_permissions(metadata.permissions())?;
-    }
-    write(draft.as_file_mut())?;
-    delivering(|| draft.as_file().sync_data())?;
-    draft.persist(path)?;
-    Ok(())
 }
 
-fn failure(error: io::Error, name: &str) -> Error {
-    error.downcast().unwrap_or_else(|error: io::Error| {
-        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        let full = matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
-        let kind = if full { ErrorKind::Stopped(Stop::Disk) } else { ErrorKind::Input };
-        Error::new(kind, Diagnostic::error(format!("cannot write: {error}")).located(name))
-    })
-}
-
-struct Polled<'a> {
-    out: &'a mut dyn Write,
-    limits: &'a Limits,
-}
-
-impl Write for Polled<'_> {
+impl<W: Write> Write for Buffered<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.limits.check_time().map_err(|stop| io::Error::other(Error::from(stop)))?;
-        // All at once, so that the last piece is not timed again after a wait for its reader.
-        self.out.write_all(bytes).map(|()| bytes.len())
+        self.0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        delivering(|| self.0.flush())
+    }
+}
+
+/// Standard output, or a file that is opened only when the first bytes come, so that a long search
+/// leaves no temporary file if it is killed.
+struct Target<'a> {
+    path: Option<&'a Path>,
+    file: Option<Opened>,
+    /// The first error of a write. The library hands on only a copy.
+    failure: Option<io::Error>,
+}
+
+enum Opened {
+    /// A device or a pipe, which cannot be replaced and has nothing to lose.
+    Special(File),
+    /// A temporary file, and the path that it will take.
+    Draft(NamedTempFile, PathBuf),
+}
+
+impl Opened {
+    fn new(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fs::OpenOptions::new().write(true).open(path).map(Self::Special);
+        }
+        let (draft, path) = draft_of(path)?;
+        existing.iter().try_for_each(|old| draft.as_file().set_permissions(old.permissions()))?;
+        Ok(Self::Draft(draft, path))
+    }
+}
+
+impl Target<'_> {
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let Some(path) = self.path else {
+            let mut out = io::stdout();
+            return progress::suspended(|| out.write_all(bytes).and_then(|()| out.flush()));
+        };
+        let opened = self.file.take().map_or_else(|| Opened::new(path), Ok)?;
+        match self.file.insert(opened) {
+            Opened::Special(file) => file.write_all(bytes),
+            Opened::Draft(draft, _) => draft.as_file_mut().write_all(bytes),
+        }
+    }
+
+    /// Puts the file in its place, even if it is empty.
+    fn finish(mut self) -> io::Result<()> {
+        if self.path.is_some() {
+            self.send(&[])?;
+        }
+        if let Some(Opened::Draft(draft, path)) = self.file {
+            delivering(|| draft.as_file().sync_data())?;
+            draft.persist(path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Target<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.send(bytes).map(|()| bytes.len()).map_err(|cause| {
+            let copy = cause.kind().into();
+            self.failure.get_or_insert(cause);
+            copy
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

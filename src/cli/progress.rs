@@ -1,15 +1,13 @@
 //! The progress line on a terminal, and the figures of `--stats`.
 
 use std::io::IsTerminal;
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{LazyLock, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanCount, MultiProgress, ProgressBar};
-
-use crate::limits::resident_bytes;
-use crate::meter::{Gauge, Meter};
-use crate::store::vector;
+use occurra::program::resident_bytes;
+use occurra::{Monitor, Progress};
 
 /// A run that ends sooner shows nothing.
 const TICK: Duration = Duration::from_millis(400);
@@ -22,20 +20,22 @@ pub(super) fn suspended<T>(print: impl FnOnce() -> T) -> T {
 }
 
 /// Shows the line until it is dropped.
-pub(super) struct Progress {
+pub(super) struct ProgressLine {
     stop: mpsc::Sender<()>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Progress {
+impl ProgressLine {
     /// `None` unless standard error is a terminal.
-    pub fn start(meter: &Arc<Meter>) -> Option<Self> {
-        let (meter, (stop, stopped)) = (Arc::clone(meter), mpsc::channel());
+    pub fn start(monitor: &Monitor) -> Option<Self> {
+        let monitor = monitor.clone();
+        let (stop, stopped) = mpsc::channel();
         std::io::stderr().is_terminal().then(|| {
             let thread = std::thread::spawn(move || {
-                let (line, started) = (TERMINAL.add(ProgressBar::new_spinner()), Instant::now());
+                let line = TERMINAL.add(ProgressBar::new_spinner());
+                let started = Instant::now();
                 while stopped.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    line.set_message(message(&meter, started.elapsed()));
+                    line.set_message(message(&monitor.progress(), started.elapsed()));
                     line.tick();
                 }
                 line.finish_and_clear();
@@ -45,57 +45,41 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         let _ = self.stop.send(());
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
-fn message(meter: &Meter, elapsed: Duration) -> String {
-    let found = meter.found.get();
+fn message(progress: &Progress, elapsed: Duration) -> String {
     format!(
         "{} markings, {}/s, frontier {}, {}",
-        HumanCount(found),
-        HumanCount((found as f64 / elapsed.as_secs_f64()) as u64),
-        HumanCount(found.saturating_sub(meter.expanded.get())),
+        HumanCount(progress.markings),
+        HumanCount((progress.markings as f64 / elapsed.as_secs_f64()) as u64),
+        HumanCount(progress.markings.saturating_sub(progress.expanded)),
         HumanBytes(resident_bytes()),
     )
 }
 
-pub(super) fn statistics(meter: &Meter) -> String {
-    let (search, threads) = (meter.search_nanos.get() as f64, rayon::current_num_threads());
-    let memory =
-        format!("peak memory {}", HumanBytes(meter.peak_bytes.get().max(resident_bytes())));
+pub(super) fn statistics(progress: &Progress) -> String {
+    let Progress { markings, probes, threads, kernels, marking_bytes, .. } = progress;
+    let Progress { growths, widenings, lost_races, steals, .. } = progress;
+    let memory = format!("peak memory {}", HumanBytes(progress.peak_bytes.max(resident_bytes())));
+    let search = progress.search_time.as_secs_f64();
     if search == 0.0 {
         return memory;
     }
-    let share = |gauge: &Gauge| 100.0 * gauge.get() as f64 / search;
+    let share = |time: Duration| 100.0 * time.as_secs_f64() / search;
+    let rebuilding = share(progress.rebuild_time);
+    let idle = share(progress.idle_time) / *threads as f64;
     [
         memory,
-        format!("search {:.3} s on {threads} threads, {} kernels", search / 1e9, vector::kernels()),
-        format!(
-            "{} markings of {} bytes, {} probes",
-            meter.found.get(),
-            meter.width.get() * 8,
-            meter.probes.get()
-        ),
-        format!(
-            "{} growths and {} widenings, {:.1}% of the search",
-            meter.growths.get(),
-            meter.widenings.get(),
-            share(&meter.rebuild_nanos)
-        ),
-        format!(
-            "{} failed compare-and-swaps, {} steals",
-            meter.lost_races.get(),
-            meter.steals.get()
-        ),
-        format!(
-            "idle {:.1}%, serial {:.1}%",
-            share(&meter.idle_nanos) / threads as f64,
-            share(&meter.serial_nanos)
-        ),
+        format!("search {search:.3} s on {threads} threads, {kernels} kernels"),
+        format!("{markings} markings of {marking_bytes} bytes, {probes} probes"),
+        format!("{growths} growths and {widenings} widenings, {rebuilding:.1}% of the search"),
+        format!("{lost_races} failed compare-and-swaps, {steals} steals"),
+        format!("idle {idle:.1}%, serial {:.1}%", share(progress.serial_time)),
     ]
     .join("\n            ")
 }

@@ -1,21 +1,16 @@
 //! `occurra requirements`.
 
-use std::io::{self, Write};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::Value;
+use occurra::{Criterion, ListOptions};
 
 use super::count::{PathArgs, criterion};
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
-use super::{Status, output};
-use crate::count::Criterion;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::report::{requirement, size};
-use crate::suite::{Covered, Explored, Listing, list};
+use super::{Result, Status, output};
 
 /// List the requirements of a criterion, as a stream
 #[derive(Args)]
@@ -46,39 +41,21 @@ pub(super) struct Requirements {
 impl Requirements {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let reduced = job.open(&self.model, &self.options, &self.reductions)?;
-        let options = self.paths.options();
-        let explored =
-            Explored::for_criterion(&reduced, self.criterion, options.max_length, &job.limits)?;
-        let (chart, criterion) = (explored.chart(&job.limits)?, self.criterion);
-        let infeasible = chart.infeasible(&reduced.reductions).unwrap_or_default();
-        if criterion == Criterion::Transitions && !infeasible.is_empty() && !session.is_quiet() {
-            let names = size::names(chart.net(), &infeasible);
-            output::complain(&[Diagnostic::warning(format!(
-                "infeasible, and not listed: {names}"
-            ))]);
-        }
-        let listing = Listing {
-            criterion,
-            options: &options,
-            covered: &Covered::default(),
-            ways: self.json,
-            limit: self.limit,
-        };
-        output::write_to(None, &job.limits, |out: &mut dyn Write| {
-            let mut written = Ok(());
-            let listed = list(&chart, &listing, &job.limits, |each| {
+        let model = job.load(&self.model, &self.options)?;
+        let mut which = ListOptions::default();
+        which.paths = self.paths.options();
+        which.limit = self.limit;
+        which.ways = self.json;
+        output::write_to(None, |out| {
+            let mut written: io::Result<()> = Ok(());
+            model.requirements(self.criterion, &which, &job.under(&self.reductions), |each| {
                 written = match self.json {
-                    true => writeln!(
-                        out,
-                        "{}",
-                        Value::from(requirement::json(chart.net(), criterion, &each))
-                    ),
-                    false => writeln!(out, "{}", requirement::line(chart.net(), criterion, &each)),
+                    true => writeln!(out, "{}", serde_json::json!(each)),
+                    false => writeln!(out, "{each}"),
                 };
                 if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
-            written.and(listed.map_err(io::Error::other))
+            })?;
+            Ok(written.and_then(|()| out.flush())?)
         })?;
         Ok(Status::Done)
     }

@@ -8,11 +8,12 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
+use occurra::Stop;
+use occurra::program::resident_bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::allocator;
-use crate::limits::{Stop, resident_bytes};
 
 /// What a search had found when it was cut short. Both figures are lower bounds.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

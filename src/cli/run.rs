@@ -1,22 +1,17 @@
 //! `occurra run`.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use occurra::RunOptions;
 
 use super::options::{self, ModelOptions, ReductionOptions};
-use super::session::{Job, Session};
-use super::unfold::Interface;
-use super::{Status, output};
-use crate::error::{Error, Result};
-use crate::formats::{Input, read_text};
-use crate::report::json::put_skipped;
-use crate::report::verdicts;
-use crate::suite::{self, Verdicts};
-use crate::unfold::Conduct;
+use super::session::Session;
+use super::unfold::InterfaceOptions;
+use super::{Result, Status, output};
 
 /// Run a suite against an implementation, through its adapter
 #[derive(Args)]
@@ -59,7 +54,7 @@ pub(super) struct Run {
     #[command(flatten)]
     reductions: ReductionOptions,
     #[command(flatten)]
-    interface: Interface,
+    interface: InterfaceOptions,
 }
 
 fn adapter(text: &str) -> Result<(String, Vec<String>), &'static str> {
@@ -68,60 +63,25 @@ fn adapter(text: &str) -> Result<(String, Vec<String>), &'static str> {
     if words.is_empty() { Err("the command is empty") } else { Ok((pco.trim().to_owned(), words)) }
 }
 
-/// No deadline is further off, so that the clock can hold it.
-const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
-
 impl Run {
     pub fn run(&self, session: &Session) -> Result<Status> {
         let job = session.job();
-        let run = match self.adapter.is_empty() {
-            true => self.conform(&job, Input::open(&self.suite)?)?,
-            false => self.distribute(&job)?,
+        let mut how = RunOptions::default();
+        how.step_timeout = self.step_timeout;
+        how.jobs = NonZeroUsize::new(self.jobs.into()).unwrap_or(how.jobs);
+        how.time_unit = self.time_unit;
+        let report = if self.adapter.is_empty() {
+            let model = job.load(&self.model, &self.options)?;
+            model.run(&self.suite, &self.command, &how, &job.under(&self.reductions))?
+        } else {
+            let component = self.interface.open(&job, &self.model, &self.options)?;
+            component.run(&self.suite, &self.adapter, &how, &job.options)?
         };
-        let Verdicts { outcomes, stopped_by, skipped_events, warnings } = run;
-        job.warn(&warnings);
-        let model = self.model.to_string_lossy();
-        match self.json {
-            true => {
-                let mut object = verdicts::json(&model, &outcomes, stopped_by);
-                put_skipped(&mut object, skipped_events);
-                output::print_json(object)?
-            }
-            false => output::print(verdicts::text(&outcomes, stopped_by))?,
-        }
+        output::show(&report, self.json)?;
         if let Some(path) = &self.junit {
-            output::save(path, &verdicts::junit(&self.suite.to_string_lossy(), &outcomes))?;
+            output::save(path, &report.junit())?;
         }
-        Ok(match stopped_by {
-            Some(_) => Status::Incomplete,
-            None if outcomes.iter().any(|outcome| outcome.verdict.is_bad()) => Status::CheckFailed,
-            None => Status::Done,
-        })
-    }
-
-    fn distribute(&self, job: &Job<'_>) -> Result<Verdicts> {
-        let component = self.interface.open(job, &self.model, &self.options)?;
-        let tests = component.read_tests(&read_text(&self.suite)?)?;
-        let mut adapters = BTreeMap::new();
-        for (pco, command) in &self.adapter {
-            if adapters.insert(pco.clone(), command.clone()).is_some() {
-                return Err(Error::input(format!("--adapter is given twice for {pco}")));
-            }
-        }
-        let conduct = Conduct { adapters, patience: self.step_timeout, time_unit: self.time_unit };
-        let (outcomes, stopped_by) = component.run(&tests, &conduct, &job.limits)?;
-        Ok(Verdicts { outcomes, stopped_by, ..Verdicts::default() })
-    }
-
-    fn conform(&self, job: &Job<'_>, input: Input<'_>) -> Result<Verdicts> {
-        let engine = job.open(&self.model, &self.options, &self.reductions)?.engine;
-        let suite = job.read_suite(input, engine.net())?;
-        let (adapter, patience) = (self.command.clone(), self.step_timeout.min(LONGEST_WAIT));
-        suite::run(
-            &suite,
-            &engine,
-            &suite::RunOptions { adapter, jobs: self.jobs.into(), patience },
-            &job.limits,
-        )
+        let verdict = if report.has_failures() { Status::CheckFailed } else { Status::Done };
+        Ok(Status::of_report(&report).max(verdict))
     }
 }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use occurra::Diagnostic;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::error::{Error, Result};
+use super::Result;
 
 /// A flag that any of them sets.
 pub(super) fn listen(has_adapters: bool) -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::default();
     let handle = |signal, flag| {
         signal_hook::flag::register(signal, flag)
-            .map_err(|error| Error::input(format!("cannot handle signals: {error}")))
+            .map_err(|error| Diagnostic::error(format!("cannot handle signals: {error}")))
     };
     for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up(has_adapters)) {
         handle(signal, Arc::clone(&interrupt))?;

@@ -1,77 +1,68 @@
 //! What the commands on suites share: where tests are written, and how misfits are reported.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
+use occurra::{Misfit, Oracles, Report, SuiteFormat, SuiteOutput};
 
+use super::options::flag;
+use super::output::Stream;
 use super::session::Session;
-use super::{Status, files, output};
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::limits::Limits;
-use crate::net::Net;
-use crate::report::json::Object;
-use crate::report::printable;
-use crate::report::suite::{Oracles, SuiteFormat, SuiteWriter};
-use crate::suite::Misfit;
+use super::{Result, Status, files, output};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Output")]
-pub(super) struct SuiteOutput {
+pub(super) struct OutputOptions {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE", value_parser = super::options::not_a_model)]
     output: Option<PathBuf>,
     /// The format of the suite [default: xes for a name that ends in .xes, else jsonl]
     #[arg(long)]
-    format: Option<SuiteFormat>,
+    format: Option<Format>,
     /// Write the expected marking after each step
     #[arg(long, value_name = "PLACES", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
-    oracles: Option<Oracles>,
+    oracles: Option<Places>,
     /// With -o, print the size of the suite as a JSON object
     #[arg(long)]
     json: bool,
 }
 
-impl ValueEnum for SuiteFormat {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Jsonl, Self::Xes, Self::Graphwalker, Self::Altwalker]
-    }
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// JSON Lines, a test on each line
+    Jsonl,
+    /// An XES event log
+    Xes,
+    /// The lines that `graphwalker offline --verbose` prints
+    Graphwalker,
+    /// The steps that `altwalker walk` reads
+    Altwalker,
+}
 
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        let (name, help) = match self {
-            Self::Jsonl => ("jsonl", "JSON Lines, a test on each line"),
-            Self::Xes => ("xes", "An XES event log"),
-            Self::Graphwalker => {
-                ("graphwalker", "The lines that `graphwalker offline --verbose` prints")
-            }
-            Self::Altwalker => ("altwalker", "The steps that `altwalker walk` reads"),
+#[derive(Clone, Copy, ValueEnum)]
+enum Places {
+    /// Every place
+    All,
+    /// The places that the step changes
+    Changes,
+}
+
+impl OutputOptions {
+    pub fn suite_output(&self) -> SuiteOutput {
+        let by_name =
+            self.file().and_then(|path| output::format_of(path, &[("xes", Format::Xes)]).ok());
+        let mut output = SuiteOutput::default();
+        output.format = match self.format.or(by_name) {
+            None | Some(Format::Jsonl) => SuiteFormat::Jsonl,
+            Some(Format::Xes) => SuiteFormat::Xes,
+            Some(Format::Graphwalker) => SuiteFormat::Graphwalker,
+            Some(Format::Altwalker) => SuiteFormat::Altwalker,
         };
-        Some(PossibleValue::new(name).help(help))
-    }
-}
-
-impl ValueEnum for Oracles {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::All, Self::Changes]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::All => PossibleValue::new("all").help("Every place"),
-            Self::Changes => PossibleValue::new("changes").help("The places that the step changes"),
-        })
-    }
-}
-
-impl SuiteOutput {
-    pub fn format(&self) -> SuiteFormat {
-        let named = self
-            .output
-            .as_deref()
-            .and_then(|path| output::format_of(path, &[("xes", SuiteFormat::Xes)]).ok());
-        self.format.or(named).unwrap_or_default()
+        output.oracles = self.oracles.map(|places| match places {
+            Places::All => Oracles::All,
+            Places::Changes => Oracles::Changes,
+        });
+        output
     }
 
     fn file(&self) -> Option<&Path> {
@@ -88,52 +79,45 @@ impl SuiteOutput {
     }
 
     /// Tells a person what is written, on the stream that the suite leaves free.
-    pub fn announce(&self, session: &Session, text: &str) -> Result<()> {
+    pub fn announce(&self, report: &impl Report, is_quiet: bool) -> Result<()> {
         match self.file() {
-            _ if self.is_json() || session.is_quiet() => Ok(()),
-            Some(_) => output::print(text),
-            None => {
-                output::remark(text.trim_end());
-                Ok(())
-            }
+            _ if self.is_json() || is_quiet => {}
+            Some(_) => output::print(report.text(flag))?,
+            None => output::remark(report.text(flag).trim_end()),
         }
+        Ok(())
     }
 
-    /// Tells a script what has been written.
-    pub fn confirm(&self, object: Object) -> Result<()> {
-        if self.is_json() { output::print_json(object) } else { Ok(()) }
-    }
-
-    /// Writes `lines`, which are JSON Lines already, and then what `tests` gives.
-    pub fn write(
+    /// Writes the suite by a call of the library, and tells a script what has been written. Gives
+    /// the call's result, unless the reader has closed the pipe.
+    pub fn write<R: Report>(
         &self,
-        net: &Net,
-        lines: &str,
-        limits: &Limits,
-        tests: impl FnOnce(&mut SuiteWriter<'_>) -> io::Result<()>,
-    ) -> Result<()> {
-        output::write_to(self.output.as_deref(), limits, |out: &mut dyn Write| {
-            lines
-                .lines()
-                .filter(|line| !line.trim().is_empty())
-                .try_for_each(|line| writeln!(out, "{line}"))?;
-            let mut writer = SuiteWriter::new(out, net, self.format(), self.oracles)?;
-            tests(&mut writer)?;
-            writer.finish()
-        })
+        call: impl FnOnce(Stream<'_>) -> Result<R>,
+    ) -> Result<Option<R>> {
+        let report = output::write_to(self.file(), call)?;
+        if let Some(report) = report.as_ref().filter(|_| self.is_json()) {
+            output::print_json(&report.json())?;
+        }
+        Ok(report)
+    }
+
+    /// [`write`](Self::write), and then [`announce`](Self::announce).
+    pub fn deliver<R: Report>(
+        &self,
+        session: &Session,
+        call: impl FnOnce(Stream<'_>) -> Result<R>,
+    ) -> Result<Status> {
+        self.write(call)?
+            .iter()
+            .try_for_each(|report| self.announce(report, session.is_quiet()))?;
+        Ok(Status::Done)
     }
 }
 
-/// Prints the tests of a file that the model cannot follow. Any of them fails the check.
-pub(super) fn complain_of(misfits: &[Misfit], file: &str) -> Status {
-    let diagnostic = |misfit: &Misfit| {
-        let [headline, notes @ ..] = misfit.lines().map(|line| printable(&line).into_owned());
-        notes
-            .into_iter()
-            .fold(Diagnostic::error(headline), Diagnostic::note)
-            .located(format!("{file}:{}", misfit.line))
-    };
-    output::complain(&misfits.iter().map(diagnostic).collect::<Vec<_>>());
+/// Prints the tests of a suite that the model cannot follow. Any of them fails the check.
+pub(super) fn complain_of(misfits: &[Misfit], suite: &Path) -> Status {
+    let suite = suite.to_string_lossy();
+    output::complain(&Vec::from_iter(misfits.iter().map(|misfit| misfit.diagnostic(&suite))));
     if misfits.is_empty() { Status::Done } else { Status::CheckFailed }
 }
 

@@ -1,20 +1,13 @@
 //! `occurra unfold`, and what it shares with the other commands on open components.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
+use occurra::{Document, Interface, NetFormat, OpenComponent, UnfoldOptions};
 
 use super::options::ModelOptions;
 use super::session::{Job, Session};
-use super::{Status, output};
-use crate::error::Result;
-use crate::formats::{Pnml, cpnl, read_text};
-use crate::limits::Limits;
-use crate::net::{Direction, Net, expand};
-use crate::report::distributed::{prefix_json, prefix_text};
-use crate::report::picture::Picture;
-use crate::unfold::{Component, Opening};
+use super::{Result, Status, output};
 
 /// Build a complete finite prefix of the net's unfolding
 #[derive(Args)]
@@ -38,12 +31,12 @@ pub(super) struct Unfold {
     #[command(flatten)]
     options: ModelOptions,
     #[command(flatten)]
-    interface: Interface,
+    interface: InterfaceOptions,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Open component")]
-pub(super) struct Interface {
+pub(super) struct InterfaceOptions {
     /// Compose the model with this net, on the ports that they share
     #[arg(long, value_name = "MODEL")]
     with: Vec<PathBuf>,
@@ -66,80 +59,42 @@ fn port(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-impl Interface {
+impl InterfaceOptions {
     /// The model's options apply to the model alone, and not to the nets composed with it.
-    pub fn open(&self, job: &Job<'_>, model: &Path, options: &ModelOptions) -> Result<Component> {
-        let mut nets = vec![job.load(model, options)?];
+    pub fn open(&self, job: &Job, model: &Path, options: &ModelOptions) -> Result<OpenComponent> {
+        let model = job.load(model, options)?;
+        let mut interface = Interface::default();
         for other in &self.with {
-            nets.push(job.load(other, &ModelOptions::default())?);
+            interface.with.push(job.load(other, &ModelOptions::default())?);
         }
-        let mut openings = match &self.ports {
-            Some(path) => Opening::parse(&read_text(path)?)?,
-            None => Vec::new(),
-        };
-        for (option, direction, ports) in [
-            ("inputs", Direction::Input, &self.input_port),
-            ("outputs", Direction::Output, &self.output_port),
-        ] {
-            openings.extend(
-                ports.iter().map(|(place, pco)| Opening::named(option, place, direction, pco)),
-            );
-        }
-        Component::compose(nets, &openings, &job.limits)
+        interface.ports = self.ports.as_ref().map(Document::file);
+        interface.inputs = self.input_port.clone();
+        interface.outputs = self.output_port.clone();
+        model.component(&interface, &job.options)
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum NetFormat {
-    Pnml,
-    Cpnl,
-    Dot,
-    Svg,
-}
-
-impl NetFormat {
-    const ALL: &[(&str, Self)] =
-        &[("pnml", Self::Pnml), ("cpnl", Self::Cpnl), ("dot", Self::Dot), ("svg", Self::Svg)];
-
-    /// In a picture, the transitions with the numbers in `shaded` are grey.
-    pub fn write(
-        self,
-        net: Net,
-        shaded: impl Iterator<Item = usize>,
-        path: &Path,
-        limits: &Limits,
-    ) -> Result<()> {
-        match self {
-            Self::Pnml => {
-                let ground = expand(&Arc::new(net), limits)?;
-                output::write_to(Some(path), limits, |out| Pnml::new(&ground).write(out))
-            }
-            Self::Cpnl => output::write_to(Some(path), limits, |out| cpnl::write(&net, out)),
-            Self::Dot => output::save(path, &Picture::of(&net).shaded(shaded).dot()),
-            Self::Svg => output::save(path, &Picture::of(&net).shaded(shaded).svg()?),
-        }
-    }
-}
+const FORMATS: &[(&str, NetFormat)] = &[
+    ("pnml", NetFormat::Pnml),
+    ("cpnl", NetFormat::Cpnl),
+    ("dot", NetFormat::Dot),
+    ("svg", NetFormat::Svg),
+];
 
 impl Unfold {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let format = self
-            .output
-            .as_deref()
-            .map(|path| output::format_of(path, NetFormat::ALL))
-            .transpose()?;
-        let (job, model) = (session.job(), self.model.to_string_lossy());
+        let path = self.output.as_deref();
+        let format = path.map(|path| output::format_of(path, FORMATS)).transpose()?;
+        let job = session.job();
+        let mut how = UnfoldOptions::default();
+        how.max_events = self.max_events;
+        how.keep_net = format.is_some();
         let component = self.interface.open(&job, &self.model, &self.options)?;
-        let prefix = component.unfold(self.max_events, &job.limits)?;
-        match self.json {
-            true => output::print_json(prefix_json(&model, &prefix))?,
-            false => output::print(prefix_text(&model, &prefix))?,
+        let prefix = component.unfold(&how, &job.options)?;
+        output::show(&prefix, self.json)?;
+        if let Some((net, format)) = prefix.occurrence_net().zip(format) {
+            output::write_to(path, |out| net.convert(format, &job.options, out))?;
         }
-        // The start of an unfolding is worth having if the user asked for just so much.
-        let wanted = matches!(prefix.stopped, None | Some(crate::Stop::MaxEvents));
-        if let Some((format, path)) = format.zip(self.output.as_deref()).filter(|_| wanted) {
-            format.write(prefix.to_net(), prefix.cutoffs(), path, &job.limits)?;
-        }
-        Ok(if prefix.stopped.is_some() { Status::Incomplete } else { Status::Done })
+        Ok(Status::of_report(&prefix))
     }
 }

@@ -13,13 +13,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use occurra::program::{Margin, kill_adapters, resident_bytes, sampling_interval};
+use occurra::{Diagnostic, Stop};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 
 use super::restart::{self, CutShort, Found};
-use super::{Status, allocator};
-use crate::error::{Error, Result};
-use crate::limits::{Margin, Stop, resident_bytes, sampling_interval};
-use crate::suite::Process;
+use super::{Result, Status, allocator};
 
 /// The time that a job has after a signal, and then the fresh process: under a second in all.
 const AFTER_SIGNAL: Duration = Duration::from_millis(700);
@@ -163,7 +162,7 @@ pub(super) fn start(interrupt: Arc<AtomicBool>) -> Result<()> {
     INTERRUPT.get_or_init(|| interrupt);
     let started = thread::Builder::new().spawn(|| cut_short(watch()));
     let started =
-        started.map_err(|cause| Error::input(format!("cannot start a thread: {cause}")))?;
+        started.map_err(|cause| Diagnostic::error(format!("cannot start a thread: {cause}")))?;
     WATCHDOG.get_or_init(|| started.thread().clone());
     Ok(())
 }
@@ -216,7 +215,7 @@ pub(super) fn cut_short(stop: Stop) -> ! {
         exit();
     }
     allocator::release_reserve();
-    Process::kill_all();
+    kill_adapters();
     // The locks are held to the end, so that no other draft is made and no other job starts.
     let draft = lock(&DRAFT);
     _ = draft.as_ref().map(std::fs::remove_file);

@@ -75,16 +75,21 @@ pub(crate) struct Answer {
 
 /// The strongly connected component that kept a count from being exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Obstacle {
+#[non_exhaustive]
+pub struct Obstacle {
+    /// The number of its markings.
     pub markings: u64,
     /// The breadth-first number of its first marking.
     pub first_marking: u64,
+    /// Whether a higher effort may give the exact count.
     pub more_effort_may_help: bool,
 }
 
 /// A sampled lower bound, which is not proved.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Estimate {
+#[non_exhaustive]
+pub struct Estimate {
+    /// The count is at least 10 to this power.
     pub lower_log10: f64,
     /// The least probability, over the seeds, that the bound holds.
     pub confidence: f64,

@@ -22,9 +22,9 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
-pub(crate) use self::requirements::count_requirements;
+pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
-pub(crate) use self::standard::standard_report;
+pub(crate) use self::standard::{report_on, standard_report};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::limits::Limits;

@@ -31,10 +31,22 @@ pub(crate) fn count_requirements(
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
     let record = if needs_arcs { Record::Graph } else { Record::Size };
     let space = explore_within(reduced.engine.clone(), record, options.max_length, limits)?;
-    let mut requirements = RequirementCounts::of(reduced, &space, wanted, options, limits)?;
-    let sums = add_symmetry_figures(&mut requirements.size, &space, reduced)?;
+    count_on(&space, reduced, wanted, options, limits)
+}
+
+/// Counts on a state space that was explored to the depth `options.max_length`, and under symmetry
+/// for the full graph too.
+pub(crate) fn count_on(
+    space: &StateSpace,
+    reduced: &Reduced,
+    wanted: &[Criterion],
+    options: &PathOptions,
+    limits: &Limits,
+) -> Result<RequirementCounts> {
+    let mut requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
+    let sums = add_symmetry_figures(&mut requirements.size, space, reduced)?;
     if let Some(symmetry) = &reduced.symmetry {
-        let lifted = requirements.lift(symmetry, sums, &space, wanted, limits);
+        let lifted = requirements.lift(symmetry, sums, space, wanted, limits);
         requirements.size.unless_stopped(lifted)?;
     }
     Ok(requirements)

@@ -29,11 +29,22 @@ pub(crate) fn standard_report(
 ) -> Result<StandardReport> {
     let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
     let space = explore(reduced.engine.clone(), record, limits)?;
+    report_on(&space, reduced, detail, checks, limits)
+}
+
+/// The report on a state space that has been explored.
+pub(crate) fn report_on(
+    space: &StateSpace,
+    reduced: &Reduced,
+    detail: Detail,
+    checks: &[Check],
+    limits: &Limits,
+) -> Result<StandardReport> {
     let mut report = StandardReport::new(space.size(&reduced.reductions));
     report.verdicts = space.verdicts(checks, &reduced.reductions);
-    add_symmetry_figures(&mut report.size, &space, reduced)?;
+    add_symmetry_figures(&mut report.size, space, reduced)?;
     if detail != Detail::Size && space.ending == Ending::Complete {
-        let filled = stoppable(|| fill(&mut report, &space, reduced, detail, limits));
+        let filled = stoppable(|| fill(&mut report, space, reduced, detail, limits));
         report.size.unless_stopped(filled.unwrap_or_else(|stop| Err(stop.into())))?;
     }
     Ok(report)
@@ -59,7 +70,7 @@ fn fill(
     report.notes.extend(lost.map(|lost| format!("{lost}, so what is not proved is left out")));
     let bounds = || preserved.token_bounds.then(|| space.bounds(limits)).transpose();
     report.live_transitions = (dead > 0 && lost.is_none()).then(Vec::new);
-    let Some(graph) = &space.graph else {
+    let Some(graph) = space.graph.as_ref().filter(|_| detail == Detail::Full) else {
         if detail == Detail::Full {
             let note = "the arcs did not fit in memory, so what needs them is left out";
             report.notes.push(note.into());

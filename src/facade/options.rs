@@ -1,11 +1,13 @@
-//! What a caller can choose. Start from `default()` and set fields.
+//! What a caller can choose for any call. Start from `default()` and set fields.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use super::{Cancel, Monitor};
 use crate::error::{Error, Result};
 use crate::formats::Overrides;
-use crate::limits::Limits;
+use crate::limits::{Limits, Spill, resident_bytes};
 use crate::ml::Time;
 use crate::net::{TimeMode, TimeOptions};
 use crate::reduce::Reductions;
@@ -30,14 +32,30 @@ impl LoadOptions {
     pub(super) fn overrides(&self) -> Result<Overrides> {
         let horizon =
             |at| Time::new(at).ok_or_else(|| Error::input("the horizon is no model time"));
-        let time = TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? };
-        let (values, markings) = (self.values.clone(), self.markings.clone());
-        let discard_writes = self.discard_writes;
-        Ok(Overrides { values, markings, time, discard_writes, ..Overrides::default() })
+        Ok(Overrides {
+            values: self.values.clone(),
+            markings: self.markings.clone(),
+            time: TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? },
+            discard_writes: self.discard_writes,
+            ..Overrides::default()
+        })
     }
 }
 
-/// How a job runs. The default is every core, no reduction, and the memory that is available.
+/// How a call runs. The default is every core, no reduction, and the memory that is available.
+///
+/// A call that meets a limit gives what it has found, with `stopped_by` set. If it has found
+/// nothing yet, it gives an error of the kind [`Stopped`](crate::ErrorKind::Stopped).
+///
+/// ```
+/// use occurra::{Model, Options, Stop};
+///
+/// let mut options = Options::default();
+/// options.max_markings = Some(10);
+/// let report = Model::load("datasets/database.cpnl")?.explore(&options)?;
+/// assert_eq!(report.stopped_by, Some(Stop::MaxMarkings));
+/// # Ok::<(), occurra::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -47,20 +65,43 @@ pub struct Options {
     pub reductions: Reductions,
     /// Stops when there are more markings than this.
     pub max_markings: Option<u64>,
-    /// Stops when the whole process has this many bytes resident.
+    /// Stops when the process has this many bytes more resident than when the call began.
     pub memory: Option<u64>,
+    /// Counts all that the process has resident against `memory`, for one that does nothing else.
+    pub whole_process: bool,
     /// Stops after this long.
     pub timeout: Option<Duration>,
+    /// Stops at this moment, so that several calls can share one limit.
+    pub deadline: Option<Instant>,
+    /// Stops when this is cancelled.
+    pub cancel: Option<Cancel>,
+    /// Gets the call's progress, warnings and stages.
+    pub monitor: Option<Monitor>,
+    /// A folder in which `explore` and `count` go on if the markings do not fit in memory.
+    pub spill: Option<PathBuf>,
+    /// Goes on from the checkpoint in the `spill` folder.
+    pub resume: bool,
+    /// Draws the net and its graph for the result's [`page`](crate::Report::page).
+    pub pictures: bool,
 }
 
 impl Options {
+    /// The limits of a call that begins now.
     pub(super) fn limits(&self) -> Limits {
         let defaults = Limits::default();
+        let after_timeout = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         Limits {
             max_markings: self.max_markings,
             memory: self.memory.unwrap_or(defaults.memory),
-            deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            baseline: if self.whole_process { 0 } else { resident_bytes() },
+            deadline: after_timeout.into_iter().chain(self.deadline).min(),
+            interrupt: self.cancel.clone().unwrap_or_default().0,
+            meter: self.monitor.as_ref().map(Monitor::meter).unwrap_or_default(),
             ..defaults
         }
+    }
+
+    pub(super) fn spill(&self) -> Option<Spill> {
+        self.spill.clone().map(|folder| Spill { folder, resume: self.resume })
     }
 }

@@ -4,6 +4,7 @@
 
 mod cpn;
 pub(crate) mod cpnl;
+mod document;
 mod flat;
 mod input;
 mod modular;
@@ -11,8 +12,7 @@ mod overrides;
 mod pnml;
 pub(crate) mod xml;
 
-use std::path::Path;
-
+pub use document::Document;
 pub(crate) use flat::{Pnml, Promela};
 pub(crate) use input::{Input, read_text};
 pub(crate) use xml::Escaped;
@@ -35,11 +35,6 @@ pub(crate) struct Overrides {
     pub discard_writes: bool,
     /// Gathers the files that `use` reads, for the model or for what is compiled against it later.
     pub used_files: std::sync::Arc<boxcar::Vec<std::path::PathBuf>>,
-}
-
-/// Reads a model in any format, plain or gzip. The path `-` is standard input.
-pub(crate) fn load(path: &Path, overrides: &Overrides, limits: &Limits) -> Result<Net> {
-    read(Input::open(path)?, overrides, limits)
 }
 
 /// Reads a model in any format.

@@ -133,7 +133,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_millis(20);
 
 /// How often to sample memory when `spare` bytes are left: before `threads` threads can fill them.
 /// A job that is far from its limit is thus hardly disturbed.
-pub(crate) fn sampling_interval(spare: u64, threads: usize) -> Duration {
+pub fn sampling_interval(spare: u64, threads: usize) -> Duration {
     /// What one thread can touch on huge pages.
     const BYTES_PER_MILLISECOND: u64 = 10 << 20;
     let to_fill = Duration::from_millis(spare / BYTES_PER_MILLISECOND / threads.max(1) as u64);

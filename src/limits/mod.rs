@@ -17,9 +17,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub(crate) use self::alarm::{
-    Alarm, cancellation_point, reserve_or_unwind, sampling_interval, stoppable,
-};
+#[cfg(feature = "cli")]
+pub use self::alarm::sampling_interval;
+pub(crate) use self::alarm::{Alarm, cancellation_point, reserve_or_unwind, stoppable};
 pub(crate) use self::system::resident_bytes;
 use crate::meter::Meter;
 
@@ -109,8 +109,10 @@ impl Default for Limits {
 
 /// How far past its limits a job may go while it puts together what it has found.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Margin {
+pub struct Margin {
+    /// Past the deadline.
     pub time: Duration,
+    /// Over the memory limit.
     pub bytes: u64,
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 /// The resident size of this process in bytes, or 0 where the system does not tell.
-pub(crate) fn resident_bytes() -> u64 {
+pub fn resident_bytes() -> u64 {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
 }
 
@@ -13,7 +13,7 @@ pub(crate) fn resident_bytes() -> u64 {
 /// It is nine tenths of what the machine and the cgroup have at the start, which leaves the system
 /// room to live. Of a limited address space it is two thirds, since stacks and the unused ends of
 /// vectors take their part without being resident.
-pub(crate) fn default_memory() -> u64 {
+pub fn default_memory() -> u64 {
     static BYTES: LazyLock<u64> = LazyLock::new(|| {
         let membership = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         let cgroup = cgroup_limit(&membership, Path::new("/sys/fs/cgroup"));
@@ -57,7 +57,7 @@ fn cgroup_limit(membership: &str, root: &Path) -> Option<u64> {
 }
 
 /// The bytes that the process may map, if `ulimit -v` or `ulimit -d` limits that.
-pub(crate) fn address_space() -> Option<u64> {
+pub fn address_space() -> Option<u64> {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Resource, getrlimit};

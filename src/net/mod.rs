@@ -5,6 +5,7 @@
 
 mod binder;
 mod code;
+mod disabled;
 mod expand;
 mod ground;
 mod marking;
@@ -17,6 +18,8 @@ mod warnings;
 use std::sync::Arc;
 
 pub(crate) use binder::{Meter, binding_errors};
+pub use disabled::Disabled;
+pub(crate) use disabled::PartialBinding;
 pub(crate) use expand::{expand, expand_for_export, expand_if_cheap};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
@@ -138,9 +141,13 @@ pub(crate) struct NetArc {
     pub label: Label,
 }
 
+/// What an arc does. Its label is the tokens that its inscription gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum ArcKind {
+#[non_exhaustive]
+pub enum ArcKind {
+    /// Takes the tokens of its label.
     Input,
+    /// Adds the tokens of its label.
     Output,
     /// Needs fewer tokens than its label gives, in each colour of the label.
     Inhibitor,

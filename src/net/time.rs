@@ -9,7 +9,8 @@ use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Val
 use crate::setting::Sentence;
 
 /// Which occurrence graph of a timed net to build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum TimeMode {
     /// Markings hold the clock and absolute time stamps.

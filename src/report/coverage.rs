@@ -1,27 +1,139 @@
 //! The result of `cover`.
 
-use std::fmt::Write;
+use std::sync::Arc;
 
 use num_bigint::BigUint;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::generation::{put_size, size};
-use super::json::{Object, put, put_skipped};
-use super::size::{self, plural};
-use super::{Table, printable, requirement};
-use crate::count::{Answer, Count};
-use crate::suite::{Coverage, Misfit, Requirement, Share};
+use super::json::{self, Keys};
+use super::words::{self, counted, printable};
+use super::{Counts, Digits, Page, Report, Requirement, Row, Table};
+use crate::count::{Count, Criterion};
+use crate::diagnostic::Diagnostic;
+use crate::limits::Stop;
+use crate::setting::Spelling;
+use crate::suite::{self, Misfit};
+
+/// What a suite covers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The limit that left this result incomplete.
+    pub stopped_by: Option<Stop>,
+    /// What there is to cover, and on which graph.
+    pub required: Counts,
+    /// One for each criterion that was asked for, in the order of [`Criterion::ALL`].
+    pub criteria: Vec<CriterionCoverage>,
+    /// The number of tests that the model can follow.
+    pub tests: u64,
+    /// The number of steps in those.
+    pub steps: u64,
+    /// If the suite is a log, how many of its events are no step of any test.
+    pub skipped_events: Option<u64>,
+    /// The tests that the model cannot follow. They cover nothing.
+    pub misfits: Vec<Misfit>,
+    model: Arc<str>,
+    suite: Arc<str>,
+    pub(crate) pictures: Page,
+}
+
+/// What a suite covers of one criterion.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CriterionCoverage {
+    /// The criterion.
+    pub criterion: Criterion,
+    /// How many requirements it sets.
+    pub required: Count,
+    /// How many of them the suite covers.
+    pub covered: u64,
+    /// Rounded down to two decimals, and of the most that the requirements can be.
+    pub percent: f64,
+    /// The first that are not covered, if they were asked for and the whole graph was built.
+    pub missing: Option<Vec<Requirement>>,
+}
+
+impl CriterionCoverage {
+    /// Whether `missing` lists all that is not covered.
+    pub fn lists_all_missing(&self) -> bool {
+        let listed = self.missing.as_ref().map(|list| BigUint::from(self.covered) + list.len());
+        listed.is_some() && listed.as_ref() == self.required.exact()
+    }
+
+    /// The heading of the list of what is missing, and that list, unless it is empty.
+    fn listing(&self) -> Option<(String, &[Requirement])> {
+        let missing = self.missing.as_deref().filter(|missing| !missing.is_empty())?;
+        let cut = if self.lists_all_missing() { "" } else { ", the first of more" };
+        Some((format!("Missing from {}: {}{cut}", self.criterion, missing.len()), missing))
+    }
+
+    fn keys(&self) -> Keys {
+        let missing = self.missing.as_deref();
+        Keys::default()
+            .figure("covered", self.covered)
+            .value("percent", self.percent)
+            .value("missing", missing.map(|missing| json::list(missing, Requirement::keys)))
+            .value("missing_complete", missing.map(|_| self.lists_all_missing()))
+    }
+}
+
+impl Misfit {
+    /// This as an error at its line in the file `suite`.
+    pub fn diagnostic(&self, suite: &str) -> Diagnostic {
+        let [headline, notes @ ..] = self.lines().map(|line| printable(&line).into_owned());
+        let error = Diagnostic::error(headline).at_line(suite, self.line as usize, None);
+        notes.into_iter().fold(error, Diagnostic::note)
+    }
+
+    fn keys(&self) -> Keys {
+        Keys::default()
+            .value("test", &*self.test)
+            .figure("line", self.line)
+            .figure("step", self.step)
+            .value("message", &*self.message)
+            .value("marking", &*self.marking)
+            .value("enabled", &self.enabled[..])
+    }
+}
+
+super::result!(Coverage);
+super::equal_by!(Coverage: stopped_by, criteria, misfits);
 
 impl Coverage {
-    pub fn table(&self) -> Table {
+    pub(crate) fn of(found: suite::Coverage, suite: &Arc<str>) -> Self {
+        let net = &found.requirements.size.net;
+        let criteria = found.criteria().map(|(answer, share)| CriterionCoverage {
+            criterion: answer.criterion,
+            required: answer.count.clone(),
+            covered: share.covered,
+            percent: share.percent,
+            missing: share.missing.as_ref().map(|missing| {
+                missing.iter().map(|each| Requirement::of(net, answer.criterion, each)).collect()
+            }),
+        });
+        Self {
+            stopped_by: found.requirements.size.stopped_by(),
+            required: Counts::of(&found.requirements),
+            criteria: criteria.collect(),
+            tests: found.tests,
+            steps: found.steps,
+            skipped_events: found.skipped_events,
+            model: Arc::clone(&net.file),
+            suite: Arc::clone(suite),
+            pictures: Page::default(),
+            misfits: found.misfits,
+        }
+    }
+
+    fn table(&self) -> Table {
         let mut table = Table::new(["criterion", "required", "covered", "percent"]);
-        for (Answer { criterion, count, .. }, share) in self.criteria() {
-            let is_least = matches!(count, Count::Bounded { .. } | Count::AtLeast(_));
+        for (count, share) in self.required.details.iter().zip(&self.criteria) {
+            let is_least = matches!(share.required, Count::Bounded { .. } | Count::AtLeast(_));
             let percent =
                 format!("{}{:.2}%", if is_least { "at least " } else { "" }, share.percent);
             table.row([
-                self.requirements.label(*criterion),
-                count.to_string(),
+                count.label(),
+                share.required.to_string(),
                 share.covered.to_string(),
                 percent,
             ]);
@@ -29,78 +141,75 @@ impl Coverage {
         table
     }
 
-    pub fn text(&self, model: &str, suite: &str) -> String {
-        let (requirements, net) = (&self.requirements, &self.requirements.size.net);
-        let mut text = size::text(model, &requirements.size);
-        let _ = write!(text, "{}: {}", printable(suite), size(self.tests, self.steps));
-        let misfits = self.misfits.len() as u64;
-        text.extend((misfits > 0).then(|| {
-            format!(", not counting {misfits} test{} that the model cannot follow", plural(misfits))
-        }));
-        if let Some(events) = self.skipped_events.filter(|&events| events > 0) {
-            let _ = write!(text, "; {events} event{} skipped", plural(events));
+    fn keys(&self) -> Keys {
+        let criteria = (self.required.details.iter().zip(&self.criteria))
+            .map(|(count, share)| (count.criterion.name(), count.keys().and(share.keys())));
+        Keys::head(self.stopped_by)
+            .and(self.required.graph.keys())
+            .value("suite", &*self.suite)
+            .figure("tests", self.tests)
+            .figure("steps", self.steps)
+            .some_figure("skipped_events", self.skipped_events)
+            .some_figure("max_length", self.required.paths.max_length)
+            .value("criteria", Value::from_iter(criteria))
+            .value("misfits", json::list(&self.misfits, Misfit::keys))
+    }
+}
+
+impl Report for Coverage {
+    fn text(&self, spelling: Spelling) -> String {
+        let mut size = format!("{}: {}", self.suite, words::suite_size(self.tests, self.steps));
+        if !self.misfits.is_empty() {
+            let tests = counted(self.misfits.len(), "test");
+            size += &format!(", not counting {tests} that the model cannot follow");
         }
-        if let Some(length) = requirements.options.max_length {
-            let _ = write!(
-                text,
-                "\nThe figures are of what a test of at most {length} step{} can cover.",
-                plural(length)
-            );
+        if let Some(events @ 1..) = self.skipped_events {
+            size += &format!("; {} skipped", counted(events, "event"));
         }
-        let _ = write!(text, "\n\n{}", self.table());
-        text.extend(requirements.uncounted().map(|line| format!("\n{}\n", printable(&line))));
-        for (answer, share) in self.criteria() {
-            let Some(missing) = share.missing.as_ref().filter(|missing| !missing.is_empty()) else {
-                continue;
+        let mut text = self.required.head(spelling);
+        text += &words::lines([size].into_iter().chain(self.required.length_line()));
+        text += &format!("\n{}", self.table());
+        text.extend(self.required.uncounted_line().map(|line| format!("\n{}\n", printable(&line))));
+        for share in &self.criteria {
+            let Some((heading, missing)) = share.listing() else { continue };
+            text += &match share.lists_all_missing() {
+                true => format!("\n{heading}\n"),
+                false => format!("\n{heading} (see {})\n", spelling(&"limit".into())),
             };
-            let cut = if is_whole(answer, share, missing) {
-                ""
-            } else {
-                ", the first of more (see --limit)"
-            };
-            let _ = writeln!(text, "\nMissing from {}: {}{cut}", answer.criterion, missing.len());
             for each in missing {
-                let _ = writeln!(text, "  {}", requirement::line(net, answer.criterion, each));
-                if !answer.criterion.is_about_paths() {
-                    let _ = writeln!(text, "    way: {}", requirement::way_text(net, &each.way));
-                }
+                text += &format!("  {each}\n");
+                text.extend(each.way_line().map(|way| format!("    {way}\n")));
             }
         }
         text
     }
 
-    pub fn json(&self, model: &str, suite: &str) -> Object {
-        let (requirements, net) = (&self.requirements, &self.requirements.size.net);
-        let mut object = size::json(model, &requirements.size);
-        put(&mut object, "suite", suite);
-        put_size(&mut object, self.tests, self.steps);
-        put_skipped(&mut object, self.skipped_events);
-        if let Some(length) = requirements.options.max_length {
-            put(&mut object, "max_length", length.to_string());
-        }
-        let criterion = |(answer, share): (&Answer, &Share)| {
-            let mut object = requirements.answer_json(answer);
-            put(&mut object, "covered", share.covered.to_string());
-            put(&mut object, "percent", share.percent);
-            if let Some(missing) = &share.missing {
-                let listed =
-                    missing.iter().map(|each| requirement::json(net, answer.criterion, each));
-                put(&mut object, "missing", Value::from_iter(listed));
-                put(&mut object, "missing_complete", is_whole(answer, share, missing));
-            }
-            (answer.criterion.name(), object)
+    fn rows(&self, digits: Digits) -> Vec<Row> {
+        let mut row = self.required.graph.row(&self.model, self.stopped_by, digits);
+        let cell = |share: &CriterionCoverage| {
+            (share.criterion.name().into(), format!("{:.2}%", share.percent))
         };
-        put(&mut object, "criteria", Value::from_iter(self.criteria().map(criterion)));
-        put(&mut object, "misfits", Value::from_iter(self.misfits.iter().map(misfit_json)));
-        object
+        row.extend(self.criteria.iter().map(cell));
+        vec![row]
     }
-}
 
-pub(super) fn is_whole(answer: &Answer, share: &Share, missing: &[Requirement]) -> bool {
-    answer.count.exact() == Some(&(BigUint::from(share.covered) + missing.len()))
-}
-
-fn misfit_json(Misfit { test, line, step, message, marking, enabled }: &Misfit) -> Value {
-    let (line, step) = (line.to_string(), step.to_string());
-    json!({"test": test, "line": line, "step": step, "message": message, "marking": marking, "enabled": enabled})
+    fn page(&self) -> Page {
+        let mut page = Page::titled(&format!("What {} covers of {}", self.suite, self.model));
+        page.text(&self.required.head(ToString::to_string));
+        page.text(&words::suite_size(self.tests, self.steps));
+        let shares: Vec<_> = self.criteria.iter().map(|share| share.percent / 100.0).collect();
+        page.bars(&self.table(), &shares);
+        if !self.misfits.is_empty() {
+            page.heading("Tests that the model cannot follow");
+            page.list(self.misfits.iter().map(|misfit| {
+                (format!("{}, step {}: {}", misfit.test, misfit.step, misfit.message), None)
+            }));
+        }
+        page.append(&self.pictures);
+        for (heading, missing) in self.criteria.iter().filter_map(CriterionCoverage::listing) {
+            page.heading(&heading);
+            page.list(missing.iter().map(|each| (each.to_string(), each.way_line())));
+        }
+        page
+    }
 }

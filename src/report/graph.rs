@@ -3,23 +3,21 @@
 use std::io::{self, Write};
 
 use hashbrown::HashMap;
-use serde_json::json;
+use serde_json::Value;
 
-use super::{json, printable, size};
+use super::json::Keys;
+use super::{GraphSummary, Step, printable};
 use crate::engine::BindingId;
-use crate::error::Result;
 use crate::explore::StateSpace;
 use crate::graph::{Graph, Node};
-use crate::limits::Limits;
 use crate::net::{Binding, Marking, Net};
 use crate::reduce::Reductions;
-use crate::results::GraphSize;
 
 /// A graph with the binding of each arc.
 pub(crate) struct Labelled<'a> {
     pub space: &'a StateSpace,
     pub graph: &'a Graph,
-    pub labels: Vec<BindingId>,
+    pub labels: &'a [BindingId],
 }
 
 /// Text as a dot string, with its quotes.
@@ -46,11 +44,7 @@ fn aut_label(net: &Net, binding: &Binding) -> String {
     if matches!(label.trim(), "i" | "tau") { label + " {}" } else { label }
 }
 
-impl<'a> Labelled<'a> {
-    pub fn new(space: &'a StateSpace, limits: &Limits) -> Result<Self> {
-        Ok(Self { space, graph: space.require_graph()?, labels: space.labels(limits)? })
-    }
-
+impl Labelled<'_> {
     pub fn net(&self) -> &Net {
         self.space.engine.net()
     }
@@ -66,7 +60,7 @@ impl<'a> Labelled<'a> {
         mut write: impl FnMut(Node, &str, Node) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut shown = HashMap::new();
-        self.graph.pairs().zip(&self.labels).try_for_each(|((source, target), &id)| {
+        self.graph.pairs().zip(self.labels).try_for_each(|((source, target), &id)| {
             write(
                 source,
                 shown.entry(id).or_insert_with(|| show(&self.space.engine.binding(id))),
@@ -108,18 +102,39 @@ impl<'a> Labelled<'a> {
         )
     }
 
-    pub fn write_json(&self, model: &str, size: &GraphSize, out: &mut dyn Write) -> io::Result<()> {
-        let head = json!(size::json(model, size)).to_string();
+    /// The keys before `nodes` and `edges`.
+    pub fn head(summary: &GraphSummary) -> Keys {
+        Keys::head(None).and(summary.keys())
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = Value> {
+        self.graph.nodes().map(|node| {
+            let marking = self.marking(node);
+            let keys = Keys::default().figure("id", node);
+            let keys = keys.value("marking", Value::from_iter(self.net().marked(&marking)));
+            keys.some_figure("clock", marking.clock()).into()
+        })
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = Value> {
+        self.graph.pairs().zip(self.labels).map(|((source, target), &id)| {
+            let step = Step::of(self.net(), &self.space.engine.binding(id), None);
+            Keys::default().figure("from", source).figure("to", target).and(step.keys()).into()
+        })
+    }
+
+    /// Writes what [`head`](Self::head), [`nodes`](Self::nodes) and [`edges`](Self::edges) give, with
+    /// `model`. For speed, the text of each binding is made only once.
+    pub fn write_json(&self, summary: &GraphSummary, out: &mut dyn Write) -> io::Result<()> {
+        let head = Value::from(Self::head(summary).with_model(&self.net().file)).to_string();
         write!(out, "{},\"nodes\":[", &head[..head.len() - 1])?;
-        for node in self.graph.nodes() {
-            let mut entry = json!({"id": node.to_string()});
-            json::put_marking(&mut entry, self.net(), &self.marking(node));
-            write!(out, "{}{entry}", if node == 0 { "" } else { "," })?;
+        for (at, node) in self.nodes().enumerate() {
+            write!(out, "{}{node}", if at == 0 { "" } else { "," })?;
         }
         write!(out, "],\"edges\":[")?;
         let mut separator = "";
         self.each_arc(
-            |binding| json::step(self.net(), binding).to_string(),
+            |binding| Value::from(Step::of(self.net(), binding, None).keys()).to_string(),
             |source, step, target| {
                 let separator = std::mem::replace(&mut separator, ",");
                 write!(out, "{separator}{{\"from\":\"{source}\",\"to\":\"{target}\",{}", &step[1..])

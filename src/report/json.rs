@@ -1,10 +1,11 @@
-//! The pieces that JSON results share. Figures are decimal strings, since counts outgrow numbers.
+//! Builds JSON objects key by key. Figures are decimal strings, since counts outgrow numbers.
 
+use std::fmt::Display;
+
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::error::{Error, ErrorKind};
 use crate::limits::Stop;
-use crate::net::{Binding, Marking, Net, TransitionId};
 
 pub(crate) type Object = serde_json::Map<String, Value>;
 
@@ -14,51 +15,78 @@ pub(crate) fn put(object: &mut Object, key: &str, value: impl Into<Value>) {
     object.insert(key.to_owned(), value.into());
 }
 
-/// The keys with which every result starts.
-pub(crate) fn head(model: &str, stopped_by: Option<Stop>) -> Object {
-    let mut object = Object::new();
-    put(&mut object, "format", FORMAT);
-    put(&mut object, "model", model);
-    put(&mut object, "complete", stopped_by.is_none());
-    if let Some(stop) = stopped_by {
-        put(&mut object, "stopped_by", stop.name());
+/// An object under construction. Its keys keep their order, and `None` adds no key.
+#[derive(Default)]
+pub(crate) struct Keys(pub Object);
+
+impl Keys {
+    pub fn format() -> Self {
+        Self::default().value("format", FORMAT)
     }
-    object
-}
 
-/// What stands for the result of a model that gave none.
-pub(crate) fn failure(model: &str, error: &Error) -> Object {
-    if let ErrorKind::Stopped(stop) = error.kind() {
-        return head(model, Some(stop));
+    /// The keys with which every result starts.
+    pub fn head(stopped_by: Option<Stop>) -> Self {
+        Self::format()
+            .value("complete", stopped_by.is_none())
+            .value("stopped_by", stopped_by.map(Stop::name))
     }
-    let mut object = head(model, None);
-    object.shift_remove("complete");
-    put(&mut object, "error", error.to_string());
-    object
-}
 
-/// Adds `skipped_events`, if the suite was a log.
-pub(crate) fn put_skipped(object: &mut Object, skipped_events: Option<u64>) {
-    skipped_events.iter().for_each(|events| put(object, "skipped_events", events.to_string()));
-}
+    pub fn value(mut self, key: &str, value: impl Into<Value>) -> Self {
+        match value.into() {
+            Value::Null => {}
+            value => put(&mut self.0, key, value),
+        }
+        self
+    }
 
-/// A step as a suite has it.
-pub(crate) fn step(net: &Net, binding: &Binding) -> Value {
-    crate::suite::step_json(net, binding, None).into()
-}
+    pub fn figure(self, key: &str, figure: impl Display) -> Self {
+        self.value(key, figure.to_string())
+    }
 
-pub(crate) fn steps(net: &Net, steps: &[Binding]) -> Value {
-    steps.iter().map(|binding| step(net, binding)).collect()
-}
+    pub fn some_figure(self, key: &str, figure: Option<impl Display>) -> Self {
+        self.value(key, figure.map(|figure| figure.to_string()))
+    }
 
-/// Gives an object the tokens of each marked place as `marking`, and the `clock` if that is past 0.
-pub(super) fn put_marking(object: &mut Value, net: &Net, marking: &Marking) {
-    object["marking"] = net.marked(marking).collect();
-    if let Some(clock) = marking.clock() {
-        object["clock"] = clock.to_string().into();
+    /// Adds the keys of another object.
+    pub fn and(mut self, more: impl Into<Option<Self>>) -> Self {
+        self.0.extend(more.into().unwrap_or_default().0);
+        self
+    }
+
+    /// Names the model, after `format`.
+    pub fn with_model(mut self, model: &str) -> Self {
+        self.0.shift_insert(1, "model".to_owned(), model.into());
+        self
     }
 }
 
-pub(crate) fn names(net: &Net, transitions: &[TransitionId]) -> Value {
-    transitions.iter().map(|&transition| &*net.transition(transition).name).collect()
+impl From<Keys> for Value {
+    fn from(keys: Keys) -> Self {
+        keys.0.into()
+    }
 }
+
+/// A list with the `keys` of each item.
+pub(super) fn list<T>(items: &[T], keys: impl Fn(&T) -> Keys) -> Value {
+    items.iter().map(keys).collect()
+}
+
+/// The serialisation of a result, with `model` added.
+pub(super) fn line(model: &str, result: &(impl Serialize + ?Sized)) -> String {
+    let Ok(Value::Object(object)) = serde_json::to_value(result) else {
+        unreachable!("every result serialises its keys")
+    };
+    Value::from(Keys(object).with_model(model)).to_string()
+}
+
+/// Implements `Serialize` for types that have a method `keys`.
+macro_rules! serialize_by_keys {
+    ($($type:ty),+) => {$(
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serde::Serialize::serialize(&self.keys().0, serializer)
+            }
+        }
+    )+};
+}
+pub(super) use serialize_by_keys;

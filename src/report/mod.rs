@@ -1,40 +1,170 @@
-//! Tables, JSON, pictures, HTML and exports. It makes text, and leaves printing to `cli`.
+//! The results that the library gives, and their forms: text, JSON, rows, pages, pictures, exports.
+//!
+//! A result is plain data in the model's own words. Its file has the type, `of` to make it from
+//! what the back end found, `keys` for its JSON, and its [`Report`]. Nothing here prints.
 
-pub(crate) mod compare;
-mod count;
+mod checked;
+mod comparison;
+mod counts;
 mod coverage;
 pub(crate) mod distributed;
-pub(crate) mod generation;
+mod exploration;
+mod generation;
 pub(crate) mod graph;
 pub(crate) mod json;
 mod mutation;
-pub(crate) mod orbits;
 mod page;
-mod pages;
 pub(crate) mod picture;
-pub(crate) mod requirement;
-pub(crate) mod size;
-pub(crate) mod standard;
+mod requirement;
+mod step;
 pub(crate) mod suite;
+mod summary;
 mod table;
-pub(crate) mod verdicts;
+mod verdicts;
+pub(crate) mod words;
 
-pub(crate) use page::Page;
-pub(crate) use table::{Table, printable};
+use std::fmt::Display;
 
-use crate::results::GraphSize;
+use serde::Serialize;
 
-/// One model's result, in each form that a batch can print.
-pub(crate) trait Report {
-    fn size(&self) -> &GraphSize;
+pub use self::checked::Checked;
+pub use self::comparison::{Comparison, Trial, TrialOutcome};
+pub use self::counts::{Counts, CriterionCount};
+pub use self::coverage::{Coverage, CriterionCoverage};
+pub use self::distributed::{Derivation, DerivedTest, DerivedTester, Prefix, Uncovered};
+pub use self::exploration::{Exploration, PlaceBounds, ReachedMarking};
+pub use self::generation::{Generated, LeftOut, Reached, Sample, Simulation};
+pub use self::mutation::{MutantClass, MutantOutcome, MutationScores, SuiteScore};
+pub use self::page::Page;
+pub use self::requirement::Requirement;
+pub use self::step::{Marking, ModelTime, Step, Tokens};
+pub use self::summary::{FullGraph, GraphSummary, Pump, Unseen};
+pub use self::table::{Digits, Row, Table};
+pub use self::verdicts::RunReport;
+pub(crate) use self::words::printable;
+use crate::error::{Error, ErrorKind};
+use crate::limits::Stop;
+use crate::setting::Spelling;
 
-    /// For a person. `model` is the argument as typed.
-    fn text(&self, model: &str) -> String;
+/// The result of a command, in each form that the program prints.
+///
+/// It displays as text for a person, and serialises to the object of [`json`](Self::json) less
+/// `model`. Only this crate implements it.
+///
+/// ```
+/// use occurra::{Digits, Model, Options, Report, Table};
+///
+/// let report = Model::load("datasets/database.cpnl")?.explore(&Options::default())?;
+/// assert!(report.to_string().starts_with("datasets/database.cpnl: 28 markings, 42 arcs"));
+/// assert_eq!(serde_json::to_value(&report)?["markings"], "28");
+/// let table = Table::of_rows(&[], &report.rows(Digits::All));
+/// assert!(table.csv().starts_with("model,status,markings,arcs,"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Report: Serialize + Display + sealed::Head {
+    /// Text for a person, in which any option that it names is written by `spelling`.
+    fn text(&self, spelling: Spelling) -> String;
 
-    /// Adds the keys that follow those of the size.
-    fn json(&self, object: &mut json::Object);
+    /// Whether no limit has cut the work short.
+    fn is_complete(&self) -> bool {
+        self.stop().is_none()
+    }
 
-    /// The cells that follow those of the size in a batch's table, each with its heading.
-    /// A spreadsheet gets `every_digit`.
-    fn row(&self, every_digit: bool) -> Vec<(&'static str, String)>;
+    /// The line that `--json` prints, without its line end.
+    fn json(&self) -> String {
+        json::line(self.model(), self)
+    }
+
+    /// Its rows in a [`Table`] of many models. Each starts with the column `model`.
+    fn rows(&self, _digits: Digits) -> Vec<Row> {
+        vec![first_cells(self.model(), words::status(self.stop()))]
+    }
+
+    /// Its part of an HTML page. It has pictures if [`Options::pictures`](crate::Options) was set.
+    fn page(&self) -> Page {
+        let mut page = Page::titled(self.model());
+        page.preformatted(&self.to_string());
+        page
+    }
 }
+
+mod sealed {
+    /// The two fields that every result has.
+    pub trait Head {
+        fn model(&self) -> &str;
+        fn stop(&self) -> Option<crate::limits::Stop>;
+    }
+}
+
+/// Gives a result that has `model`, `stopped_by` and `keys()` what [`Report`] builds on.
+macro_rules! result {
+    ($result:ty) => {
+        $crate::report::json::serialize_by_keys!($result);
+
+        impl $crate::report::sealed::Head for $result {
+            fn model(&self) -> &str {
+                &self.model
+            }
+
+            fn stop(&self) -> Option<$crate::limits::Stop> {
+                self.stopped_by
+            }
+        }
+
+        impl std::fmt::Display for $result {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&$crate::report::Report::text(self, ToString::to_string))
+            }
+        }
+    };
+}
+use result;
+
+/// Compares results by these fields alone, so that two files of one net give equal results.
+macro_rules! equal_by {
+    ($result:ty: $($field:ident),+) => {
+        #[doc = concat!("Compares only", $(" `", stringify!($field), "`",)+ ".")]
+        impl PartialEq for $result {
+            fn eq(&self, other: &Self) -> bool {
+                $(self.$field == other.$field)&&+
+            }
+        }
+    };
+}
+use equal_by;
+
+fn first_cells(model: &str, status: String) -> Row {
+    vec![("model".into(), model.into()), ("status".into(), status)]
+}
+
+impl Error {
+    /// The line that `--json` prints in place of a result of `model`.
+    pub fn json(&self, model: &str) -> String {
+        json::line(model, self)
+    }
+
+    /// The row that stands in for those of `model` in a [`Table`].
+    pub fn row(&self, model: &str) -> Row {
+        first_cells(model, self.stop().map_or("error".into(), |stop| words::status(Some(stop))))
+    }
+
+    /// The part of a page that stands in for that of `model`.
+    pub fn page(&self, model: &str) -> Page {
+        let mut page = Page::titled(model);
+        page.text(&self.to_string());
+        page
+    }
+
+    fn stop(&self) -> Option<Stop> {
+        if let ErrorKind::Stopped(stop) = self.kind() { Some(stop) } else { None }
+    }
+
+    fn keys(&self) -> json::Keys {
+        match self.stop() {
+            Some(stop) => json::Keys::head(Some(stop)),
+            None => json::Keys::format().value("error", self.to_string()),
+        }
+    }
+}
+
+json::serialize_by_keys!(Error);

@@ -1,44 +1,212 @@
 //! The result of `mutate`: a suite's score and its survivors, or cost against score by criterion.
 
-use serde_json::Value;
+use std::sync::Arc;
 
-use super::generation::{put_size, size};
-use super::json::{self, Object, put};
-use super::requirement::{way_json, way_text};
-use super::{Table, printable, size};
-use crate::suite::{Entrant, Mutant, Nature, Study};
+use super::json::{self, Keys};
+use super::words::{self, counted, printable, suite_size};
+use super::{Page, Report, Step, Table};
+use crate::count::Criterion;
+use crate::limits::Stop;
+use crate::reduce::Reductions;
+use crate::setting::Spelling;
+use crate::suite::{Misfit, Nature, Study};
 
-/// The natures that no score counts, with what a reader is told of them.
-const SET_APART: [(Nature, &str); 3] = [
-    (Nature::Equivalent, "no test tells them from the model"),
-    (Nature::Permissive, "they pass every test, but allow more steps or pile up unseen tokens"),
-    (Nature::Invalid, "they do not compile, or leave a variable without values"),
-];
+/// How many small faults in a model its suites reveal.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MutationScores {
+    /// The limit that left some of the drawn mutants untried.
+    pub stopped_by: Option<Stop>,
+    /// How many mutants the model has, tried or not.
+    pub possible: usize,
+    /// How many of those that were tried count in a score: the killable and the undecided.
+    pub scored: usize,
+    /// The suite that was given, or else one for each criterion and reduction.
+    pub suites: Vec<SuiteScore>,
+    /// The mutants that were tried.
+    pub mutants: Vec<MutantOutcome>,
+    /// The tests of the given suite that the model cannot follow. They kill nothing.
+    pub misfits: Vec<Misfit>,
+    /// If that suite is a log, how many of its events are no step of any test.
+    pub skipped_events: Option<u64>,
+    /// The names of the places that tests observe, unless they observe all.
+    observed: Option<Vec<String>>,
+    model: Arc<str>,
+    pub(crate) pictures: Page,
+}
 
-impl Entrant {
-    /// Its tests and its steps.
-    pub fn size(&self) -> Option<(u64, u64)> {
-        let tests = self.tests.as_ref()?;
-        Some((tests.len() as u64, tests.iter().map(|test| test.len() as u64).sum()))
+/// The size and the score of one suite.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SuiteScore {
+    /// The criterion that it was generated for. `None` for the suite that was given.
+    pub criterion: Option<Criterion>,
+    /// The reductions that it was generated under.
+    pub reductions: Reductions,
+    /// Whether it is infinite or has too many steps. Then it was not made, and its figures are 0.
+    pub too_large: bool,
+    /// The number of its tests.
+    pub tests: u64,
+    /// The number of steps in all of them.
+    pub steps: u64,
+    /// How many mutants it kills.
+    pub killed: usize,
+    /// Of the mutants that count, rounded down to two decimals.
+    pub percent: f64,
+}
+
+/// One small fault, and what the suites did to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MutantOutcome {
+    /// The mutation operator.
+    pub kind: &'static str,
+    /// What was changed, in the model's own words.
+    pub change: String,
+    /// What any test can do to it. Its JSON key is `nature`.
+    pub class: MutantClass,
+    /// Whether some suite kills it.
+    pub killed: bool,
+    /// A shortest test that would kill it, if no suite does.
+    pub killing_test: Option<Vec<Step>>,
+}
+
+/// What tests of the model can do to a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MutantClass {
+    /// Some test tells it from the model.
+    Killable,
+    /// It enables the same bindings and shows the same tokens, after any test.
+    Equivalent,
+    /// It passes every test too, but enables more bindings or piles up tokens that no test sees.
+    Permissive,
+    /// It is no net: its text does not compile, or a variable gets no values.
+    Invalid,
+    /// The search for a test that kills it gave up.
+    Undecided,
+}
+
+impl MutantClass {
+    /// The classes that a reader is told of, each with its meaning.
+    const EXPLAINED: [(Self, &str); 4] = [
+        (Self::Equivalent, "no test tells them from the model"),
+        (Self::Permissive, "they pass every test, but allow more steps or pile up unseen tokens"),
+        (Self::Invalid, "they do not compile, or leave a variable without values"),
+        (Self::Undecided, "no test that kills them was found, and they count as survivors"),
+    ];
+
+    /// Its name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Killable => "killable",
+            Self::Equivalent => "equivalent",
+            Self::Permissive => "permissive",
+            Self::Invalid => "invalid",
+            Self::Undecided => "undecided",
+        }
     }
 }
 
-impl Study {
-    fn count(&self, nature: &Nature) -> usize {
-        self.mutants.iter().filter(|mutant| mutant.nature == *nature).count()
+impl SuiteScore {
+    fn keys(&self) -> Keys {
+        let origin = self.criterion.map(|criterion| {
+            Keys::default()
+                .value("criterion", criterion.name())
+                .value("reductions", self.reductions.names())
+                .value("too_large", self.too_large)
+        });
+        let score = Keys::default()
+            .figure("tests", self.tests)
+            .figure("steps", self.steps)
+            .figure("killed", self.killed)
+            .value("percent", self.percent);
+        origin.unwrap_or_default().and((!self.too_large).then_some(score))
+    }
+}
+
+impl MutantOutcome {
+    fn keys(&self) -> Keys {
+        Keys::default()
+            .value("kind", self.kind)
+            .value("change", &*self.change)
+            .value("nature", self.class.name())
+            .value("killed", self.killed)
+            .value("killing_test", self.killing_test.as_deref().map(Step::list))
+    }
+
+    fn killing_line(&self) -> Option<String> {
+        let test = Step::line(self.killing_test.as_ref()?);
+        Some(format!("would be killed by: {}", printable(&test)))
+    }
+}
+
+super::result!(MutationScores);
+
+impl MutationScores {
+    pub(crate) fn of(study: &Study) -> Self {
+        let suites = study.entrants.iter().enumerate().map(|(index, suite)| {
+            let tests = suite.tests.as_deref().unwrap_or_default();
+            SuiteScore {
+                criterion: suite.criterion,
+                reductions: suite.reductions.clone(),
+                too_large: suite.tests.is_none(),
+                tests: tests.len() as u64,
+                steps: tests.iter().map(|test| test.len() as u64).sum(),
+                killed: study.killed(index),
+                percent: if suite.tests.is_some() { study.percent(index) } else { 0.0 },
+            }
+        });
+        let mutants = study.mutants.iter().map(|mutant| {
+            let (class, test) = match &mutant.nature {
+                Nature::Killable(test) => (MutantClass::Killable, test.as_ref()),
+                Nature::Equivalent => (MutantClass::Equivalent, None),
+                Nature::Permissive => (MutantClass::Permissive, None),
+                Nature::Invalid => (MutantClass::Invalid, None),
+                Nature::Undecided => (MutantClass::Undecided, None),
+            };
+            MutantOutcome {
+                kind: mutant.kind,
+                change: mutant.description.clone(),
+                class,
+                killed: mutant.killed.contains(&true),
+                killing_test: test.map(|test| Step::timed(&study.net, test)),
+            }
+        });
+        Self {
+            stopped_by: study.stopped_by,
+            possible: study.possible,
+            scored: study.scored(),
+            suites: suites.collect(),
+            mutants: mutants.collect(),
+            misfits: Vec::new(),
+            skipped_events: None,
+            observed: study.observed.clone(),
+            model: Arc::clone(&study.net.file),
+            pictures: Page::default(),
+        }
+    }
+
+    /// The mutants that count in a score and that no suite kills.
+    pub fn survivors(&self) -> impl Iterator<Item = &MutantOutcome> {
+        let counts = |class| matches!(class, MutantClass::Killable | MutantClass::Undecided);
+        self.mutants.iter().filter(move |mutant| counts(mutant.class) && !mutant.killed)
+    }
+
+    fn count(&self, class: MutantClass) -> usize {
+        self.mutants.iter().filter(|mutant| mutant.class == class).count()
     }
 
     /// The user's own suite, if that is what was scored.
-    fn own(&self) -> Option<&Entrant> {
-        self.entrants.first().filter(|entrant| entrant.criterion.is_none())
+    fn given(&self) -> Option<&SuiteScore> {
+        self.suites.first().filter(|suite| suite.criterion.is_none())
     }
 
     /// The lines with which the result for a person starts.
-    pub fn head(&self, model: &str) -> String {
-        let (tried, possible) = (self.mutants.len(), self.possible);
+    fn head(&self) -> String {
         let drawn = match self.stopped_by {
-            Some(_) => format!(" of {possible}"),
-            None if tried < possible => format!(", drawn from {possible}"),
+            Some(_) => format!(" of {}", self.possible),
+            None if self.mutants.len() < self.possible => format!(", drawn from {}", self.possible),
             None => String::new(),
         };
         let observed = match self.observed.as_deref() {
@@ -46,131 +214,90 @@ impl Study {
             Some([]) => "no place".to_owned(),
             Some(places) => places.join(", "),
         };
-        let mut lines = vec![format!(
-            "{model}: {tried} mutant{}{drawn}; tests observe {observed}",
-            size::plural(tried as u64)
-        )];
-        let undecided =
-            (Nature::Undecided, "no test that kills them was found, and they count as survivors");
-        for (nature, meaning) in SET_APART.iter().chain([&undecided]) {
-            let count = self.count(nature);
-            lines.extend((count > 0).then(|| format!("  {count} {}: {meaning}", nature.name())));
+        let tried = counted(self.mutants.len(), "mutant");
+        let mut lines = vec![format!("{}: {tried}{drawn}; tests observe {observed}", self.model)];
+        for (class, meaning) in MutantClass::EXPLAINED {
+            let count = self.count(class);
+            lines.extend((count > 0).then(|| format!("  {count} {}: {meaning}", class.name())));
         }
-        lines.extend(self.stopped_by.map(|stop| {
-            format!("INCOMPLETE: stopped by {stop}. The scores are of the mutants that were tried.")
-        }));
-        lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+        let incomplete = words::incomplete(self.stopped_by);
+        lines.extend(
+            incomplete.map(|line| line + " The scores are of the mutants that were tried."),
+        );
+        words::lines(lines)
     }
 
     /// Cost against score.
-    pub fn table(&self) -> Table {
+    fn table(&self) -> Table {
         let mut table =
             Table::new(["criterion", "reductions", "tests", "steps", "killed", "score"]);
-        for (index, entrant) in self.entrants.iter().enumerate() {
-            let names = entrant.reductions.names();
+        for suite in &self.suites {
+            let names = suite.reductions.names();
             let reductions = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            let mut row = vec![
-                entrant.criterion.map_or("suite", |criterion| criterion.name()).to_owned(),
-                reductions,
+            let figures = [
+                suite.tests.to_string(),
+                suite.steps.to_string(),
+                format!("{}/{}", suite.killed, self.scored),
+                format!("{:.2}%", suite.percent),
             ];
-            row.extend(match entrant.size() {
-                Some((tests, steps)) => {
-                    let killed = format!("{}/{}", self.killed(index), self.scored());
-                    [
-                        tests.to_string(),
-                        steps.to_string(),
-                        killed,
-                        format!("{:.2}%", self.percent(index)),
-                    ]
-                }
-                None => ["-"; 4].map(str::to_owned),
-            });
-            table.row(row);
+            let figures = figures.map(|figure| if suite.too_large { "-".into() } else { figure });
+            let criterion = suite.criterion.map_or("suite", Criterion::name).to_owned();
+            table.row([criterion, reductions].into_iter().chain(figures));
         }
         table
     }
 
-    /// The mutants that count and that no suite kills.
-    pub fn survivors(&self) -> impl Iterator<Item = &Mutant> {
-        self.mutants
-            .iter()
-            .filter(|mutant| mutant.nature.counts() && !mutant.killed.contains(&true))
+    fn keys(&self) -> Keys {
+        let mut keys = Keys::head(self.stopped_by)
+            .figure("possible", self.possible)
+            .figure("tried", self.mutants.len());
+        for (class, _) in MutantClass::EXPLAINED {
+            keys = keys.figure(class.name(), self.count(class));
+        }
+        let suites = self.given().map_or_else(
+            || Keys::default().value("suites", json::list(&self.suites, SuiteScore::keys)),
+            SuiteScore::keys,
+        );
+        keys.figure("scored", self.scored)
+            .and(suites)
+            .value("mutants", json::list(&self.mutants, MutantOutcome::keys))
+            .some_figure("skipped_events", self.skipped_events)
     }
+}
 
-    pub fn text(&self, model: &str) -> String {
-        let mut text = self.head(model) + "\n";
-        if let Some((tests, steps)) = self.own().and_then(Entrant::size) {
-            let (killed, scored) = (self.killed(0), self.scored());
-            text += &format!(
-                "{}: {killed} of {scored} killed, {:.2}%\n",
-                size(tests, steps),
-                self.percent(0)
-            );
+impl Report for MutationScores {
+    fn text(&self, spelling: Spelling) -> String {
+        let mut text = self.head() + "\n";
+        if let Some(SuiteScore { tests, steps, killed, percent, .. }) = self.given() {
+            let size = suite_size(*tests, *steps);
+            text += &format!("{size}: {killed} of {} killed, {percent:.2}%\n", self.scored);
         } else {
             text += &self.table().to_string();
-            let too_large = self.entrants.iter().any(|entrant| entrant.tests.is_none());
-            text.extend(
-                too_large.then_some("A dash marks a suite that is infinite or over --max-steps.\n"),
-            );
+        }
+        if self.suites.iter().any(|suite| suite.too_large) {
+            let limit = spelling(&"max_steps".into());
+            text += &format!("A dash marks a suite that is infinite or over {limit}.\n");
         }
         text.extend(self.survivors().next().map(|_| "\nSurvivors:\n"));
         for mutant in self.survivors() {
-            text += &format!("  {}\n", printable(&mutant.description));
-            if let Nature::Killable(Some(way)) = &mutant.nature {
-                text += &format!("    would be killed by: {}\n", way_text(&self.net, way));
-            }
+            text += &format!("  {}\n", printable(&mutant.change));
+            text.extend(mutant.killing_line().map(|line| format!("    {line}\n")));
         }
         text
     }
 
-    pub fn json(&self, model: &str) -> Object {
-        let mut object = json::head(model, self.stopped_by);
-        put(&mut object, "possible", self.possible.to_string());
-        put(&mut object, "tried", self.mutants.len().to_string());
-        for nature in SET_APART.iter().map(|(nature, _)| nature).chain([&Nature::Undecided]) {
-            put(&mut object, nature.name(), self.count(nature).to_string());
+    fn page(&self) -> Page {
+        let mut page = Page::titled(&format!("Mutation score on {}", self.model));
+        page.text(&self.head());
+        let scores: Vec<_> = self.suites.iter().map(|suite| suite.percent / 100.0).collect();
+        page.bars(&self.table(), &scores);
+        if self.survivors().next().is_some() {
+            page.heading("Survivors");
+            page.list(
+                self.survivors().map(|mutant| (mutant.change.clone(), mutant.killing_line())),
+            );
         }
-        put(&mut object, "scored", self.scored().to_string());
-        match self.own() {
-            Some(_) => object.extend(self.entrant_json(0)),
-            None => put(
-                &mut object,
-                "suites",
-                Value::from_iter((0..self.entrants.len()).map(|index| self.entrant_json(index))),
-            ),
-        }
-        put(
-            &mut object,
-            "mutants",
-            Value::from_iter(self.mutants.iter().map(|mutant| self.mutant_json(mutant))),
-        );
-        object
-    }
-
-    fn entrant_json(&self, index: usize) -> Object {
-        let (mut object, entrant) = (Object::new(), &self.entrants[index]);
-        if let Some(criterion) = entrant.criterion {
-            put(&mut object, "criterion", criterion.name());
-            put(&mut object, "reductions", entrant.reductions.names());
-            put(&mut object, "too_large", entrant.tests.is_none());
-        }
-        if let Some((tests, steps)) = entrant.size() {
-            put_size(&mut object, tests, steps);
-            put(&mut object, "killed", self.killed(index).to_string());
-            put(&mut object, "percent", self.percent(index));
-        }
-        object
-    }
-
-    fn mutant_json(&self, mutant: &Mutant) -> Object {
-        let mut object = Object::new();
-        put(&mut object, "kind", mutant.kind);
-        put(&mut object, "change", &*mutant.description);
-        put(&mut object, "nature", mutant.nature.name());
-        put(&mut object, "killed", mutant.killed.contains(&true));
-        if let Nature::Killable(Some(way)) = &mutant.nature {
-            put(&mut object, "killing_test", way_json(&self.net, way));
-        }
-        object
+        page.append(&self.pictures);
+        page
     }
 }

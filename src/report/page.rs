@@ -1,30 +1,56 @@
 //! One HTML page that needs no other file and runs no script. All text passes through `Escaped`.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
+
+use serde::{Deserialize, Serialize};
 
 use super::Table;
 use super::picture::{Figure, Picture};
 use crate::error::Result;
 use crate::formats::Escaped;
 
-#[derive(Default)]
-pub(crate) struct Page {
+/// An HTML page that needs no other file and runs no script. It displays as its HTML, and the pages
+/// of several results collect into one.
+///
+/// ```
+/// use occurra::{Criterion, Model, Options, PathOptions, Report};
+///
+/// let mut options = Options::default();
+/// options.pictures = true;
+/// let model = Model::load("datasets/database.cpnl")?;
+/// let html = model.count(&[Criterion::Arcs], &PathOptions::default(), &options)?.page().to_string();
+/// assert!(html.starts_with("<!DOCTYPE html>") && html.contains("<svg"));
+/// # Ok::<(), occurra::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Page {
     title: Option<String>,
     body: String,
 }
 
 impl Page {
-    /// Starts the part about one model. The first gives the page its title.
-    pub fn part(&mut self, title: &str) {
-        self.title.get_or_insert_with(|| title.to_owned());
-        self.element("h1", title);
+    /// The start of the part about one model.
+    pub(crate) fn titled(title: &str) -> Self {
+        let mut page = Self { title: Some(title.to_owned()), body: String::new() };
+        page.element("h1", title);
+        page
     }
 
-    pub fn heading(&mut self, text: &str) {
+    /// Adds the body of another page. The first title is kept.
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.title = self.title.take().or_else(|| other.title.clone());
+        self.body += &other.body;
+    }
+
+    pub(crate) fn preformatted(&mut self, text: &str) {
+        self.element("pre", text);
+    }
+
+    pub(crate) fn heading(&mut self, text: &str) {
         self.element("h2", text);
     }
 
-    pub fn text(&mut self, text: &str) {
+    pub(crate) fn text(&mut self, text: &str) {
         self.element("p", text.trim());
     }
 
@@ -33,7 +59,7 @@ impl Page {
     }
 
     /// Each item may have a second line, in small print.
-    pub fn list(&mut self, items: impl Iterator<Item = (String, Option<String>)>) {
+    pub(crate) fn list(&mut self, items: impl Iterator<Item = (String, Option<String>)>) {
         self.body += "<ul>\n";
         for (item, detail) in items {
             let detail = detail.map(|detail| format!("<br><small>{}</small>", Escaped(&detail)));
@@ -42,12 +68,12 @@ impl Page {
         self.body += "</ul>\n";
     }
 
-    pub fn table(&mut self, table: &Table) {
+    pub(crate) fn table(&mut self, table: &Table) {
         self.bars(table, &[]);
     }
 
     /// A table with a bar at the end of each row after the headings. A full bar has length 1.
-    pub fn bars(&mut self, table: &Table, lengths: &[f64]) {
+    pub(crate) fn bars(&mut self, table: &Table, lengths: &[f64]) {
         let columns = table.columns();
         self.body += "<table>\n";
         for (line, row) in table.rows().iter().enumerate() {
@@ -70,7 +96,7 @@ impl Page {
     }
 
     /// A picture that cannot be drawn leaves its reason, since the figures matter more.
-    pub fn figure(&mut self, heading: &str, figure: Result<Figure>) {
+    fn figure(&mut self, heading: &str, figure: Result<Figure>) {
         self.heading(heading);
         match figure.and_then(|Figure { picture, caption }| Ok((picture.svg()?, caption))) {
             Ok((svg, caption)) => {
@@ -85,12 +111,27 @@ impl Page {
         }
     }
 
-    pub fn net(&mut self, picture: Picture, caption: &str) {
+    pub(crate) fn net(&mut self, picture: Picture, caption: &str) {
         self.figure("The net", Ok(Figure { picture, caption: caption.to_owned() }));
     }
 
-    pub fn finish(&self) -> String {
-        format!(
+    pub(crate) fn graph(&mut self, figure: Result<Figure>) {
+        self.figure("The occurrence graph", figure);
+    }
+}
+
+impl FromIterator<Self> for Page {
+    fn from_iter<I: IntoIterator<Item = Self>>(pages: I) -> Self {
+        let mut whole = Self::default();
+        pages.into_iter().for_each(|page| whole.append(&page));
+        whole
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
             r#"<!DOCTYPE html>
 <html lang="en">
 <head>

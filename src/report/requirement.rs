@@ -1,39 +1,61 @@
-//! One requirement, as `requirements` and `cover --missing` show it.
+//! One requirement, as `requirements` and `cover` list it.
 
-use serde_json::Value;
+use std::fmt;
 
-use super::json::{Object, put};
-use super::printable;
+use super::json::{Keys, serialize_by_keys};
+use super::{Step, printable};
 use crate::count::Criterion;
 use crate::net::Net;
-use crate::suite::{Requirement, Way, step_json};
+use crate::suite;
 
-/// A path shows each step between its markings, as in `m0 [SM {s = d(1)}> m1`.
-pub(crate) fn line(net: &Net, criterion: Criterion, requirement: &Requirement) -> String {
-    if !criterion.is_about_paths() {
-        return printable(&requirement.text).into_owned();
+/// One thing that a suite must cover. It serialises as a line of a suite that covers it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Requirement {
+    /// The criterion that sets it.
+    pub criterion: Criterion,
+    /// In the model's own words. A path goes by the numbers of its markings, as in `m0 m1`.
+    pub name: String,
+    /// For a path, the numbers of its markings.
+    pub path: Vec<u64>,
+    /// A shortest test that covers it. For what is no path, it is empty unless it was asked for.
+    pub steps: Vec<Step>,
+}
+
+impl Requirement {
+    pub(crate) fn of(net: &Net, criterion: Criterion, listed: &suite::Requirement) -> Self {
+        Self {
+            criterion,
+            name: listed.text.clone(),
+            path: listed.path.iter().map(|&node| node.into()).collect(),
+            steps: Step::timed(net, &listed.way),
+        }
     }
-    let steps =
-        requirement.way.iter().map(|(binding, _)| format!(" [{}> ", net.show_binding(binding)));
-    let parts = requirement.text.split(' ').zip(steps.chain([String::new()]));
-    printable(&parts.map(|(marking, step)| marking.to_owned() + &step).collect::<String>())
-        .into_owned()
+
+    pub(super) fn keys(&self) -> Keys {
+        Keys::default()
+            .value("name", &*self.name)
+            .value("criterion", self.criterion.name())
+            .value("steps", Step::list(&self.steps))
+    }
+
+    /// The line that gives the way to it, unless it is a path and so shows its steps itself.
+    pub(super) fn way_line(&self) -> Option<String> {
+        let way = || format!("way: {}", printable(&Step::line(&self.steps)));
+        self.path.is_empty().then(way)
+    }
 }
 
-/// It is a test too, which covers the requirement.
-pub(crate) fn json(net: &Net, criterion: Criterion, requirement: &Requirement) -> Object {
-    let mut object = Object::new();
-    put(&mut object, "name", &*requirement.text);
-    put(&mut object, "criterion", criterion.name());
-    put(&mut object, "steps", way_json(net, &requirement.way));
-    object
+/// One line. A path shows each step between its markings, as in `m0 [SM {s = d(1)}> m1`.
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((first, rest)) = self.path.split_first() else {
+            return f.write_str(&printable(&self.name));
+        };
+        write!(f, "m{first}")?;
+        let mut steps = self.steps.iter().zip(rest);
+        steps.try_for_each(|(step, node)| write!(f, " [{}> m{node}", printable(&step.to_string())))
+    }
 }
 
-pub(super) fn way_json(net: &Net, way: &Way) -> Value {
-    way.iter().map(|(binding, time)| step_json(net, binding, *time)).collect()
-}
-
-pub(super) fn way_text(net: &Net, way: &Way) -> String {
-    let steps: Vec<_> = way.iter().map(|(binding, _)| binding.clone()).collect();
-    printable(&net.show_steps(&steps)).into_owned()
-}
+serialize_by_keys!(Requirement);

@@ -16,8 +16,8 @@ use crate::formats::xml::Escaped;
 use crate::ml::Time;
 use crate::net::{Binding, Marking, Net, Transition};
 use crate::suite::{
-    BINDING_KEY, DRAW_KEY, EXPECT_KEY, Player, Sequence, TIME_KEY, TRANSITION_KEY, step_json,
-    time_json,
+    BINDING_KEY, DRAW_KEY, EXPECT_KEY, Oracles, Player, Sequence, SuiteFormat, TIME_KEY,
+    TRANSITION_KEY, step_json, time_json,
 };
 
 /// The texts of at most this many bindings are kept.
@@ -34,23 +34,6 @@ const XES_HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 const TRACE_START: Duration = Duration::from_secs(946_684_800);
 /// Model time counts up to about 250 years, since pandas has no dates past 2262.
 const LONGEST_TRACE: Duration = Duration::from_secs(250 * 365 * 86_400);
-
-/// The format of a suite that is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum SuiteFormat {
-    #[default]
-    Jsonl,
-    Xes,
-    Graphwalker,
-    Altwalker,
-}
-
-/// Which places a step's expected marking names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Oracles {
-    All,
-    Changes,
-}
 
 pub(crate) struct SuiteWriter<'a> {
     out: &'a mut dyn Write,

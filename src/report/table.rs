@@ -1,47 +1,81 @@
 //! Rows of text, aligned for a terminal or quoted for a spreadsheet.
 
-use std::borrow::Cow;
 use std::fmt;
 
-/// Users' text with its control characters spelled out, so that it stays on one line and cannot
-/// command a terminal.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    let spelled = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(spelled).collect::<String>().into()
+use super::printable;
+use crate::count::Count;
+
+/// The cells of one row of a [`Table`], each after the heading of its column.
+pub type Row = Vec<(String, String)>;
+
+/// How a row shows a huge count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Digits {
+    /// For a person, as in `1.21e35`.
+    Few,
+    /// For a spreadsheet.
+    All,
 }
 
+impl Digits {
+    pub(super) fn show(self, count: &Count) -> String {
+        match self {
+            Self::Few => count.to_string(),
+            Self::All => format!("{count:#}"),
+        }
+    }
+}
+
+/// The [rows](super::Report::rows) of results. It displays aligned, for a terminal.
+///
 /// The first column is aligned left. So is any other in which a cell holds no figure.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Table {
+pub struct Table {
     has_heading: bool,
     rows: Vec<Vec<String>>,
 }
 
-pub(crate) struct Column {
+pub(super) struct Column {
     width: usize,
     pub has_figures: bool,
 }
 
 impl Table {
-    pub fn new<S: ToString>(headings: impl IntoIterator<Item = S>) -> Self {
+    /// A table with the columns `headings`, and one for each other heading that some row has, in the
+    /// order of the fullest row.
+    pub fn of_rows(headings: &[&str], rows: &[Row]) -> Self {
+        let mut headings = headings.to_vec();
+        let fullest = rows.iter().max_by_key(|row| row.len());
+        for (heading, _) in fullest.into_iter().chain(rows).flatten() {
+            if !headings.contains(&heading.as_str()) {
+                headings.push(heading);
+            }
+        }
+        let mut table = Self::new(&headings);
+        for row in rows {
+            let cell = |heading| row.iter().find(|cell| cell.0 == heading).map_or("", |it| &it.1);
+            table.row(headings.iter().copied().map(cell));
+        }
+        table
+    }
+
+    pub(super) fn new<S: ToString>(headings: impl IntoIterator<Item = S>) -> Self {
         let mut table = Self { has_heading: true, rows: Vec::new() };
         table.row(headings);
         table
     }
 
-    pub fn row<S: ToString>(&mut self, cells: impl IntoIterator<Item = S>) {
+    pub(super) fn row<S: ToString>(&mut self, cells: impl IntoIterator<Item = S>) {
         self.rows.push(cells.into_iter().map(|cell| cell.to_string()).collect());
     }
 
     /// The headings, if there are any, and then the other rows.
-    pub fn rows(&self) -> &[Vec<String>] {
+    pub(super) fn rows(&self) -> &[Vec<String>] {
         &self.rows
     }
 
-    pub fn columns(&self) -> Vec<Column> {
+    pub(super) fn columns(&self) -> Vec<Column> {
         let mut columns: Vec<Column> = Vec::new();
         for (line, row) in self.rows.iter().enumerate() {
             columns.extend(
@@ -55,6 +89,7 @@ impl Table {
         columns
     }
 
+    /// The table as CSV, in which no cell can be taken for a formula.
     pub fn csv(&self) -> String {
         let columns = self.rows.iter().map(Vec::len).max().unwrap_or(0);
         let mut writer = csv::Writer::from_writer(Vec::new());

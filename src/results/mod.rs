@@ -10,6 +10,5 @@ mod standard;
 
 pub(crate) use self::requirements::RequirementCounts;
 pub(crate) use self::size::{Ending, GraphSize, SymmetryFigures, UnreducedSize, Witness};
-pub(crate) use self::standard::{
-    Check, DeadMarking, Detail, StandardReport, UnseenTransitions, Verdicts,
-};
+pub use self::standard::{Check, Detail};
+pub(crate) use self::standard::{DeadMarking, StandardReport, UnseenTransitions, Verdicts};

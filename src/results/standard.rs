@@ -7,17 +7,20 @@ use crate::net::{Binding, Marking, TokenBounds, TransitionId};
 
 /// How much of the report is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Detail {
+#[non_exhaustive]
+pub enum Detail {
     /// Only the numbers of markings and arcs.
     Size,
     /// Also what needs no arcs: token bounds, dead markings and dead transitions.
     Markings,
+    /// The whole standard report.
     Full,
 }
 
 /// A fault that a net can be checked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Check {
+#[non_exhaustive]
+pub enum Check {
     /// A reachable marking in which nothing is enabled.
     Deadlock,
     /// A transition that can never occur.
@@ -84,18 +87,5 @@ impl StandardReport {
             first_dead_markings: Vec::new(),
             notes: Vec::new(),
         }
-    }
-
-    /// Whether the net has the fault that `check` looks for, if that was decided.
-    pub fn verdict(&self, check: Check) -> Option<bool> {
-        match check {
-            Check::Deadlock => self.verdicts.can_deadlock,
-            Check::DeadTransition => Some(!self.verdicts.dead_transitions.as_ref()?.is_empty()),
-        }
-    }
-
-    /// Whether every transition is live, if that is known.
-    pub fn is_live(&self) -> Option<bool> {
-        Some(self.live_transitions.as_ref()?.len() == self.size.net.transitions.len())
     }
 }

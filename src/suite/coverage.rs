@@ -9,7 +9,7 @@ use num_traits::{FromPrimitive, ToPrimitive};
 use super::{Chart, Covered, Listing, Misfit, Player, Replayed, Requirement, Suite, list, percent};
 use crate::count::{Answer, Count, Criterion, PathOptions};
 use crate::error::Result;
-use crate::explore::{Ending, Record, explore_within};
+use crate::explore::{Ending, Record, StateSpace, explore_within};
 use crate::limits::{Limits, Stop};
 use crate::net::TransitionId;
 use crate::reduce::Reduced;
@@ -64,12 +64,24 @@ impl Coverage {
         reduced.reductions.check_length(options.max_length)?;
         let space =
             explore_within(Arc::clone(&reduced.engine), Record::Graph, options.max_length, limits)?;
+        Self::on(&space, reduced, suite, wanted, (options, missing), limits)
+    }
+
+    /// Measures on a state space that was explored to the depth `options.max_length`.
+    pub fn on(
+        space: &StateSpace,
+        reduced: &Reduced,
+        suite: &Suite,
+        wanted: &[Criterion],
+        (options, missing): (&PathOptions, Missing),
+        limits: &Limits,
+    ) -> Result<Self> {
         // Only a graph tells what a real step covers under a reduction or within a length.
         let needs_chart = space.graph.is_some()
             || reduced.engine.unreduced().is_some()
             || options.max_length.is_some();
         let chart = needs_chart
-            .then(|| Chart::new(&space, options.max_length.is_none(), limits))
+            .then(|| Chart::new(space, options.max_length.is_none(), limits))
             .transpose()?;
         let chart = chart.as_ref();
         // A search that ran out of time or memory leaves the suite to be replayed within the job's margin.
@@ -84,7 +96,7 @@ impl Coverage {
         let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
         let Replayed { sequences, misfits, .. } = Replayed::new(suite, &player, limits)?;
         let covered = Covered::by(&sequences, chart, &mut player, limits)?;
-        let mut requirements = RequirementCounts::of(reduced, &space, wanted, options, limits)?;
+        let mut requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
         let (transitions, stopped) =
             (space.engine.net().transitions.len(), requirements.size.stopped_by());
         let share = |answer: &mut Answer| {

@@ -2,6 +2,7 @@
 
 use super::chart::Chart;
 use super::covered::Covered;
+use super::output::SuiteOutput;
 use super::player::Sequence;
 use super::realise::Realiser;
 use super::walks::{
@@ -10,6 +11,7 @@ use super::walks::{
 use crate::count::{Count, Criterion, PathOptions, count_paths};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::Document;
 use crate::graph::Components;
 use crate::limits::{Limits, Stop};
 use crate::setting::Sentence;
@@ -29,11 +31,29 @@ pub struct GenerateOptions {
     pub seed: u64,
     /// A suite with more steps in all is refused.
     pub max_steps: u64,
+    /// Writes this suite first, and after it only the tests that it lacks.
+    pub extend: Option<Document>,
+    /// With `extend`, writes only the tests that are added.
+    pub only_new: bool,
+    /// With `extend`, the output will replace that suite. The call is then refused unless the
+    /// suite's text can be copied as it is.
+    pub in_place: bool,
+    /// How the suite is written.
+    pub output: SuiteOutput,
 }
 
 impl Default for GenerateOptions {
     fn default() -> Self {
-        Self { paths: PathOptions::default(), sample: None, seed: 0, max_steps: 100_000_000 }
+        Self {
+            paths: PathOptions::default(),
+            sample: None,
+            seed: 0,
+            max_steps: 100_000_000,
+            extend: None,
+            only_new: false,
+            in_place: false,
+            output: SuiteOutput::default(),
+        }
     }
 }
 

@@ -15,6 +15,8 @@ use crate::limits::Limits;
 pub(crate) struct Requirement {
     /// In the model's own words. A path goes by the numbers of its markings.
     pub text: String,
+    /// For a path, its nodes.
+    pub path: Vec<Node>,
     /// A shortest test that meets it. Empty unless asked for.
     pub way: Way,
 }
@@ -40,11 +42,11 @@ pub(crate) fn list(
     let &Listing { criterion, options, covered, ways, limit } = listing;
     let (mut left, mut pacer) = (limit.unwrap_or(u64::MAX), limits.pacer());
     let (mut realiser, mut player) = (Realiser::new(chart, limits)?, Player::on(chart)?);
-    let mut emit = |text, sequence: Sequence| {
+    let mut emit = |text, path: &[Node], sequence: Sequence| {
         pacer.spend(256 + sequence.len() as u64)?;
         let Some(fewer) = left.checked_sub(1) else { return Ok(ControlFlow::Break(())) };
         left = fewer;
-        Ok(take(Requirement { text, way: player.way(&sequence)? }))
+        Ok(take(Requirement { text, path: path.to_vec(), way: player.way(&sequence)? }))
     };
     let Some(goals) = chart.goals(criterion) else {
         return each_path(chart, PathRule::new(criterion, options), limits, |path| {
@@ -52,7 +54,7 @@ pub(crate) fn list(
                 return Ok(ControlFlow::Continue(()));
             }
             let names: Vec<_> = path.iter().map(|node| format!("m{node}")).collect();
-            emit(names.join(" "), realiser.path(path)?)
+            emit(names.join(" "), path, realiser.path(path)?)
         });
     };
     let mut wanted = goals.within(chart.graph, &chart.shortest, options.max_length);
@@ -64,7 +66,9 @@ pub(crate) fn list(
         // If the walk strays, the sequence that makes up for it comes last.
         let sequence =
             realiser.walks(Vec::from_iter(walk), criterion, std::iter::once(goal))?.pop();
-        if emit(chart.describe(criterion, goal, source), sequence.unwrap_or_default())?.is_break() {
+        if emit(chart.describe(criterion, goal, source), &[], sequence.unwrap_or_default())?
+            .is_break()
+        {
             break;
         }
     }

@@ -5,8 +5,11 @@ use std::time::Duration;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
 
+/// What running one test came to, with the reason unless it passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+#[non_exhaustive]
+pub enum Verdict {
+    /// The implementation did all that the test asks.
     Pass,
     /// The implementation did what the model does not allow.
     Fail(String),
@@ -17,6 +20,7 @@ pub(crate) enum Verdict {
 }
 
 impl Verdict {
+    /// The value of `verdict` in results.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Pass => "pass",
@@ -26,6 +30,7 @@ impl Verdict {
         }
     }
 
+    /// The reason, unless it is a pass.
     pub fn message(&self) -> Option<&str> {
         match self {
             Self::Pass => None,
@@ -41,9 +46,13 @@ impl Verdict {
 
 /// The verdict on one test.
 #[derive(Clone, Debug)]
-pub(crate) struct Outcome {
+#[non_exhaustive]
+pub struct Outcome {
+    /// The name of the test.
     pub name: String,
+    /// What it came to.
     pub verdict: Verdict,
+    /// How long it ran.
     pub duration: Duration,
 }
 

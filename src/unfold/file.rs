@@ -49,13 +49,18 @@ impl Component {
         })?;
         let none = || Error::input("the file holds no test to run").note(hint).or_in(&source.file);
         let tests = file.executable.filter(|tests| !tests.is_empty()).ok_or_else(none)?;
+        self.check_tests(&tests, &source.file).map(|()| tests)
+    }
+
+    /// Refuses tests, from `file`, that are not for this component.
+    pub fn check_tests(&self, tests: &[Test], file: &str) -> Result<()> {
         let ports = Ports::of(self);
-        for test in &tests {
+        for test in tests {
             check(test, &ports).map_err(|fault| {
-                Error::input(format!("in test {}, {fault}", test.name)).or_in(&source.file)
+                Error::input(format!("in test {}, {fault}", test.name)).or_in(file)
             })?;
         }
-        Ok(tests)
+        Ok(())
     }
 }
 

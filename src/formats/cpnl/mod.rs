@@ -11,7 +11,7 @@ mod writer;
 use std::sync::Arc;
 
 pub(crate) use cursor::{Cursor, Name, Parsed};
-pub(crate) use writer::write;
+pub(crate) use writer::{arc_word, delay_text, initial_text, inscription, ml, write};
 
 use super::Overrides;
 use super::modular::{self, Naming};

@@ -189,7 +189,11 @@ fn use_reads_only_files_beside_the_model() {
     let tokens = |name: &str| {
         let path = inner.join("net.cpnl");
         std::fs::write(&path, format!("use {name:?}; place P = n;")).unwrap();
-        let net = crate::formats::load(&path, &Default::default(), &Default::default());
+        let net = crate::formats::read(
+            crate::formats::Input::open(&path).unwrap(),
+            &Default::default(),
+            &Default::default(),
+        );
         net.map(|net| net.places[0].initial.size()).map_err(|error| error.to_string())
     };
     assert_eq!(tokens("near.sml"), Ok(4));

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::parser::ITEMS;
 use super::transition::ARCS;
-use crate::ml::{ColourSet, Lexer, Token, quote};
+use crate::ml::{ColourSet, Expr, Lexer, Token, quote};
 use crate::net::{ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, Transition};
 
 pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
@@ -47,7 +47,7 @@ pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// CPN ML without the comments around it, and with quotes on any name that would end it early.
-fn ml(text: &str) -> String {
+pub(crate) fn ml(text: &str) -> String {
     let (mut written, mut copied) = (String::new(), None);
     let mut tokens = Lexer::of_text(text).peekable();
     let mut after_end = true;
@@ -83,13 +83,31 @@ fn write_place(place: &Place, out: &mut dyn Write) -> io::Result<()> {
     if let Some(capacity) = place.capacity {
         write!(out, " capacity {capacity}")?;
     }
-    match &place.initial_text {
-        Some(text) => write!(out, " = {}", ml(text.text()))?,
-        None if place.initial.is_empty() => {}
-        None if place.colours == ColourSet::unit() => write!(out, " = {}", place.initial.size())?,
-        None => write!(out, " = {}", place.colours.show_bag(&place.initial))?,
-    }
+    initial_text(place).iter().try_for_each(|tokens| write!(out, " = {tokens}"))?;
     writeln!(out, ";")
+}
+
+/// The initial marking as CPN ML, unless the place has none.
+pub(crate) fn initial_text(place: &Place) -> Option<String> {
+    Some(match &place.initial_text {
+        Some(text) => ml(text.text()),
+        None if place.initial.is_empty() => return None,
+        None if place.colours == ColourSet::unit() => place.initial.size().to_string(),
+        None => place.colours.show_bag(&place.initial),
+    })
+}
+
+/// A transition's delay, without the `@+` before it.
+pub(crate) fn delay_text(delay: &Expr) -> String {
+    let delay = ml(delay.span().text());
+    let bare = delay.strip_prefix("@++").or(delay.strip_prefix("@+")).unwrap_or(&delay);
+    let is_blank = Lexer::of_text(bare).next().is_none();
+    if is_blank { "0" } else { bare.trim_start() }.to_owned()
+}
+
+/// The word for an arc, or for the pair of arcs that `read` is.
+pub(crate) fn arc_word(kinds: &[ArcKind]) -> &'static str {
+    ARCS.iter().find(|entry| entry.1 == kinds).map_or("", |entry| entry.0)
 }
 
 fn write_transition(
@@ -120,23 +138,20 @@ fn write_transition(
         writeln!(out, "  silent;")?;
     }
     if let Some(delay) = &transition.delay {
-        let delay = ml(delay.span().text());
-        let bare = delay.strip_prefix("@++").or(delay.strip_prefix("@+")).unwrap_or(&delay);
-        let is_blank = Lexer::of_text(bare).next().is_none();
-        writeln!(out, "  @+ {};", if is_blank { "0" } else { bare.trim_start() })?;
+        writeln!(out, "  @+ {};", delay_text(delay))?;
     }
     if let Some((low, high)) = transition.window {
         writeln!(out, "  delay {low}..{high};")?;
     }
     let mut arcs = &transition.arcs[..];
     while let [arc, rest @ ..] = arcs {
-        let label = label(arc);
+        let label = inscription(arc);
         let returned = |next: &NetArc| {
-            next.kind == ArcKind::Output && next.place == arc.place && self::label(next) == label
+            next.kind == ArcKind::Output && next.place == arc.place && inscription(next) == label
         };
         let read = arc.kind == ArcKind::Input && rest.first().is_some_and(returned);
         let kinds = if read { &[ArcKind::Input, ArcKind::Output][..] } else { &[arc.kind][..] };
-        let word = ARCS.iter().find(|entry| entry.1 == kinds).map_or("", |entry| entry.0);
+        let word = arc_word(kinds);
         let colon = if label.is_empty() { "" } else { ": " };
         writeln!(out, "  {word} {}{colon}{label};", quote(&net.place(arc.place).name))?;
         arcs = &arcs[kinds.len()..];
@@ -148,7 +163,7 @@ fn write_transition(
 }
 
 /// The inscription, which is empty where the reader needs none.
-fn label(arc: &NetArc) -> String {
+pub(crate) fn inscription(arc: &NetArc) -> String {
     match (arc.kind, &arc.label) {
         (ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain, _)
         | (_, Label::Weight(1)) => String::new(),

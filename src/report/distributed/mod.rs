@@ -1,94 +1,232 @@
-//! Prefixes and derived tests: for a person, as JSON, as a chart and as TTCN-3.
+//! The results of `unfold` and `derive`, and derived tests as a chart and as TTCN-3.
 
 mod chart;
+mod prefix;
 mod ttcn3;
+
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-pub(crate) use chart::chart;
-pub(crate) use ttcn3::ttcn3;
-
-use super::json::{self, Object, put};
-use super::printable;
-use super::size::plural;
+pub use self::prefix::Prefix;
+use super::Report;
+use super::json::{self, Keys};
+use super::words::{self, counted};
 use crate::limits::Stop;
-use crate::unfold::{Action, Derived, Step, Test, Tester, Unfolding};
+use crate::net::Net;
+use crate::setting::Spelling;
+use crate::unfold::{Action, Derived, Step, Test, Tester};
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", plural(count as u64))
+/// Derived tests. It displays as their listing, step by step.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Derivation {
+    /// The limit that left this result incomplete. Without one, no test for a purpose is a proof
+    /// that none exists.
+    pub stopped_by: Option<Stop>,
+    /// At most one for a purpose.
+    pub tests: Vec<DerivedTest>,
+    /// For a purpose, whether it is proved that no test has fewer events.
+    pub smallest: bool,
+    /// Without a purpose, the transitions that no test covers.
+    pub uncovered: Option<Uncovered>,
+    model: Arc<str>,
+    /// The `tests` with every step of their testers.
+    pub(crate) executable: Vec<Test>,
 }
 
-fn lines(lines: Vec<String>, stopped: Option<Stop>) -> String {
-    let last = stopped.map(|stop| format!("INCOMPLETE: stopped by {stop}."));
-    lines.iter().chain(&last).map(|line| format!("{}\n", printable(line))).collect()
+/// Testers that run together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DerivedTest {
+    /// The name of the purpose's file, or of a transition that the test covers.
+    pub name: String,
+    /// The transitions that occur on the way to pass.
+    pub covers: Vec<String>,
+    /// One for each PCO.
+    pub testers: Vec<DerivedTester>,
+    /// The number of sends and receives of all testers.
+    pub events: usize,
+    /// The number of messages between the testers.
+    pub coordination_messages: usize,
+    /// Whether the analysis met its limit, so that some failures will be inconclusive.
+    pub lenient: bool,
 }
 
-pub(crate) fn prefix_text(model: &str, prefix: &Unfolding<'_>) -> String {
-    let size = [
-        counted(prefix.events(), "event"),
-        counted(prefix.conditions(), "condition"),
-        counted(prefix.cutoffs().count(), "cut-off"),
-    ];
-    let (mut text, places) = (vec![format!("{model}: {}", size.join(", "))], prefix.counted());
-    if !places.is_empty() {
-        let places = counted(places.len(), "place");
-        text.push(format!("On {places}, a condition stands for the number of tokens."));
-    }
-    lines(text, prefix.stopped)
+/// What one tester does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DerivedTester {
+    /// Its name in the purpose, or else that of its PCO.
+    pub name: String,
+    /// Its point of control and observation.
+    pub pco: String,
+    /// Its sends and receives on the way to pass, such as `send CONreq`.
+    pub actions: Vec<String>,
 }
 
-pub(crate) fn prefix_json(model: &str, prefix: &Unfolding<'_>) -> Object {
-    let mut object = json::head(model, prefix.stopped);
-    put(&mut object, "events", prefix.events().to_string());
-    put(&mut object, "conditions", prefix.conditions().to_string());
-    put(&mut object, "cutoffs", prefix.cutoffs().count().to_string());
-    put(&mut object, "counted_places", prefix.counted());
-    object
+/// The names of the transitions that no derived test covers, by the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Uncovered {
+    /// They can never occur.
+    pub infeasible: Vec<String>,
+    /// They occur, but with no message before or after.
+    pub unobservable: Vec<String>,
+    /// A limit ended the search for them.
+    pub not_reached: Vec<String>,
 }
 
-/// The tests, step by step.
-pub(crate) fn listing(model: &str, derived: &Derived) -> String {
-    let mut text = vec![match (&derived.gaps, derived.tests.len(), derived.stopped) {
-        (None, 0, None) => format!("{model}: no test exists for this purpose"),
-        (None, 0, Some(_)) => format!("{model}: no test was found, but one may exist"),
-        (_, tests, _) => format!("{model}: {}", counted(tests, "test")),
-    }];
-    if derived.maybe_larger && !derived.tests.is_empty() {
-        text.push("A test with fewer events is not ruled out.".to_owned());
-    }
-    for (what, names) in derived.gaps.iter().flat_map(|gaps| {
-        [
-            ("Can never occur", &gaps.infeasible),
-            ("Occur with no message to show it", &gaps.unobservable),
-            ("Not reached", &gaps.unknown),
-        ]
-    }) {
-        text.extend((!names.is_empty()).then(|| format!("{what}: {}", names.join(", "))));
-    }
-    for test in &derived.tests {
-        let (events, signals) = (test.events(), test.coordinations());
-        let size =
-            format!("{}, {}", counted(events, "event"), counted(signals, "coordination message"));
-        text.extend([String::new(), format!("test {}: {size}", test.name)]);
-        text.push(format!("covers {}", test.covers.join(", ")));
-        if test.lenient {
-            text.push(
-                "The analysis met its limit, so some failures will be inconclusive.".to_owned(),
-            );
+fn owned(names: &[Box<str>]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}
+
+impl DerivedTest {
+    fn of(test: &Test) -> Self {
+        let testers = test.testers.iter().map(|tester| DerivedTester {
+            name: tester.name.to_string(),
+            pco: tester.pco.to_string(),
+            actions: tester.actions().collect(),
+        });
+        Self {
+            name: test.name.clone(),
+            covers: owned(&test.covers),
+            testers: testers.collect(),
+            events: test.events(),
+            coordination_messages: test.coordinations(),
+            lenient: test.lenient,
         }
-        for tester in &test.testers {
-            text.extend([String::new(), format!("  tester {} at {}", tester.name, tester.pco)]);
-            steps(test, tester, &mut text);
+    }
+
+    fn keys(&self) -> Keys {
+        let testers = || self.testers.iter();
+        Keys::default()
+            .value("testers", Value::from_iter(testers().map(|it| (&it.name, &it.actions[..]))))
+            .value("pcos", Value::from_iter(testers().map(|it| (&it.name, &*it.pco))))
+            .figure("events", self.events)
+            .figure("coordination_messages", self.coordination_messages)
+            .value("covers", &self.covers[..])
+            .value("lenient", self.lenient)
+    }
+}
+
+super::result!(Derivation);
+
+impl Derivation {
+    pub(crate) fn of(net: &Net, derived: Derived) -> Self {
+        Self {
+            stopped_by: derived.stopped,
+            tests: derived.tests.iter().map(DerivedTest::of).collect(),
+            smallest: derived.gaps.is_none() && !derived.tests.is_empty() && !derived.maybe_larger,
+            uncovered: derived.gaps.map(|gaps| Uncovered {
+                infeasible: owned(&gaps.infeasible),
+                unobservable: owned(&gaps.unobservable),
+                not_reached: owned(&gaps.unknown),
+            }),
+            model: Arc::clone(&net.file),
+            executable: derived.tests,
         }
     }
-    if !derived.tests.is_empty() {
-        text.push(String::new());
-        if derived.gaps.is_none() {
-            text.push("* marks the actions of the purpose.".to_owned());
-        }
-        text.push("Any output or silence that is not listed is a failure.".to_owned());
+
+    /// The result with its testers in full, which
+    /// [`OpenComponent::run`](crate::OpenComponent::run) runs.
+    ///
+    /// ```
+    /// use occurra::{DeriveOptions, Model, Options};
+    ///
+    /// let model = Model::load("datasets/relay.cpnl")?;
+    /// let derived = model.derive(&DeriveOptions::default(), &Options::default())?;
+    /// let json: serde_json::Value = serde_json::from_str(&derived.to_json())?;
+    /// assert_eq!(json["executable"][0]["name"], derived.tests[0].name);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn to_json(&self) -> String {
+        let keys = self.keys().with_model(&self.model).value("executable", json!(self.executable));
+        format!("{}\n", Value::from(keys))
     }
-    lines(text, derived.stopped)
+
+    /// A TTCN-3 module, whose name is made from `name`.
+    ///
+    /// ```
+    /// use occurra::{DeriveOptions, Model, Options};
+    ///
+    /// let model = Model::load("datasets/relay.cpnl")?;
+    /// let derived = model.derive(&DeriveOptions::default(), &Options::default())?;
+    /// let module = derived.to_ttcn3("relay");
+    /// assert!(module.contains("module Tests_relay {"));
+    /// assert_eq!(module.matches("testcase ").count(), derived.tests.len());
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn to_ttcn3(&self, name: &str) -> String {
+        ttcn3::ttcn3(name, &self.executable)
+    }
+
+    /// A message sequence chart of each test, as SVG.
+    pub fn to_svg(&self) -> String {
+        chart::chart(&self.executable)
+    }
+
+    fn keys(&self) -> Keys {
+        let keys = Keys::head(self.stopped_by).value("found", !self.tests.is_empty());
+        match (&self.uncovered, self.tests.first()) {
+            (None, None) => keys.value("testers", Keys::default()),
+            (None, Some(test)) => keys.and(test.keys()).value("smallest", self.smallest),
+            (Some(uncovered), _) => {
+                let tests = json::list(&self.tests, |test| {
+                    Keys::default().value("name", &*test.name).value("found", true).and(test.keys())
+                });
+                keys.value("tests", tests)
+                    .value("infeasible", &uncovered.infeasible[..])
+                    .value("unobservable", &uncovered.unobservable[..])
+                    .value("not_reached", &uncovered.not_reached[..])
+            }
+        }
+    }
+}
+
+impl Report for Derivation {
+    fn text(&self, _: Spelling) -> String {
+        let model = &self.model;
+        let has_purpose = self.uncovered.is_none();
+        let mut text = vec![match (has_purpose, self.tests.len(), self.stopped_by) {
+            (true, 0, None) => format!("{model}: no test exists for this purpose"),
+            (true, 0, Some(_)) => format!("{model}: no test was found, but one may exist"),
+            (_, tests, _) => format!("{model}: {}", counted(tests, "test")),
+        }];
+        if has_purpose && !self.smallest && !self.tests.is_empty() {
+            text.push("A test with fewer events is not ruled out.".to_owned());
+        }
+        for (what, names) in self.uncovered.iter().flat_map(|uncovered| {
+            [
+                ("Can never occur", &uncovered.infeasible),
+                ("Occur with no message to show it", &uncovered.unobservable),
+                ("Not reached", &uncovered.not_reached),
+            ]
+        }) {
+            text.extend((!names.is_empty()).then(|| format!("{what}: {}", names.join(", "))));
+        }
+        for test in &self.executable {
+            let events = counted(test.events(), "event");
+            let signals = counted(test.coordinations(), "coordination message");
+            text.extend([String::new(), format!("test {}: {events}, {signals}", test.name)]);
+            text.push(format!("covers {}", test.covers.join(", ")));
+            if test.lenient {
+                text.push(
+                    "The analysis met its limit, so some failures will be inconclusive.".into(),
+                );
+            }
+            for tester in &test.testers {
+                text.extend([String::new(), format!("  tester {} at {}", tester.name, tester.pco)]);
+                steps(test, tester, &mut text);
+            }
+        }
+        if !self.tests.is_empty() {
+            text.push(String::new());
+            text.extend(has_purpose.then(|| "* marks the actions of the purpose.".to_owned()));
+            text.push("Any output or silence that is not listed is a failure.".to_owned());
+        }
+        words::lines(text.into_iter().chain(words::incomplete(self.stopped_by)))
+    }
 }
 
 fn steps(test: &Test, tester: &Tester, text: &mut Vec<String>) {
@@ -124,51 +262,4 @@ fn notes(at: usize, step: &Step) -> Vec<String> {
         (!tolerated.is_empty()).then(|| format!("inconclusive on {}", tolerated.join(", "))),
     );
     notes
-}
-
-fn test_json(test: &Test, object: &mut Object) {
-    let testers = || test.testers.iter();
-    put(
-        object,
-        "testers",
-        Value::from_iter(testers().map(|t| (&*t.name, Value::from_iter(t.actions())))),
-    );
-    put(object, "pcos", Value::from_iter(testers().map(|each| (&*each.name, &*each.pco))));
-    put(object, "events", test.events().to_string());
-    put(object, "coordination_messages", test.coordinations().to_string());
-    put(object, "covers", json!(test.covers));
-    put(object, "lenient", test.lenient);
-}
-
-pub(crate) fn derived_json(model: &str, derived: &Derived) -> Object {
-    let mut object = json::head(model, derived.stopped);
-    put(&mut object, "found", !derived.tests.is_empty());
-    match (&derived.gaps, derived.tests.first()) {
-        (None, None) => put(&mut object, "testers", Object::new()),
-        (None, Some(test)) => {
-            test_json(test, &mut object);
-            put(&mut object, "smallest", !derived.maybe_larger);
-        }
-        (Some(gaps), _) => {
-            let tests = derived.tests.iter().map(|test| {
-                let mut object = Object::new();
-                put(&mut object, "name", &*test.name);
-                put(&mut object, "found", true);
-                test_json(test, &mut object);
-                object
-            });
-            put(&mut object, "tests", Value::from_iter(tests));
-            put(&mut object, "infeasible", json!(gaps.infeasible));
-            put(&mut object, "unobservable", json!(gaps.unobservable));
-            put(&mut object, "not_reached", json!(gaps.unknown));
-        }
-    }
-    object
-}
-
-/// The result with the testers in full, which is what `run` takes.
-pub(crate) fn executable(model: &str, derived: &Derived) -> String {
-    let mut object = derived_json(model, derived);
-    put(&mut object, "executable", json!(derived.tests));
-    format!("{}\n", Value::from(object))
 }

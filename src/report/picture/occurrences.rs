@@ -13,7 +13,7 @@ use crate::limits::Limits;
 use crate::net::{Marking, Net};
 use crate::reduce::Reduced;
 use crate::report::graph::reduction_mark;
-use crate::report::size::plural;
+use crate::report::words::plural;
 use crate::suite::Covered;
 
 /// A larger picture cannot be read.

@@ -21,7 +21,7 @@ use crate::limits::{Limits, Stop, stoppable};
 use crate::net::{Net, PlaceId, binding_errors};
 use lockstep::{Lockstep, survived};
 use operators::{Mutation, mutations};
-pub(crate) use study::{Entrant, Study};
+pub(crate) use study::Study;
 
 pub(crate) struct MutateOptions {
     /// The places that tests observe, by name, or `None` for all.
@@ -47,16 +47,6 @@ pub(crate) enum Nature {
 }
 
 impl Nature {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Killable(_) => "killable",
-            Self::Equivalent => "equivalent",
-            Self::Permissive => "permissive",
-            Self::Undecided => "undecided",
-            Self::Invalid => "invalid",
-        }
-    }
-
     /// Whether it counts in a score.
     pub fn counts(&self) -> bool {
         matches!(self, Self::Killable(_) | Self::Undecided)

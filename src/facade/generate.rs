@@ -1,0 +1,175 @@
+//! Writing a suite for a criterion, or one test to a marking.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use super::job::{Job, checked};
+use super::{Event, Model, Options};
+use crate::count::Criterion;
+use crate::diagnostic::Source;
+use crate::error::{Error, Result};
+use crate::formats::{Document, Input};
+use crate::net::Net;
+use crate::report::suite::SuiteWriter;
+use crate::report::{Generated, Reached, Step};
+use crate::setting::Sentence;
+use crate::suite::{
+    self, Condition, Covered, GenerateOptions, Plan, Player, Replayed, Suite, SuiteFormat,
+    SuiteOutput,
+};
+
+/// How [`Model::reach`] searches and writes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReachOptions {
+    /// The most steps that the test may have.
+    pub max_length: Option<u64>,
+    /// How the test is written.
+    pub output: SuiteOutput,
+}
+
+/// A suite that is extended.
+struct OldSuite {
+    suite: Suite,
+    /// Its text, if that is copied to the output as it is.
+    text: Option<Arc<Source>>,
+}
+
+impl OldSuite {
+    fn read(job: &Job<'_>, document: &Document, net: &Net, how: &GenerateOptions) -> Result<Self> {
+        let input = document.open()?;
+        if !how.only_new && !input.is_markup() && how.output.format == SuiteFormat::Jsonl {
+            let text = input.into_text()?;
+            let suite = job.read_suite(Input::new(&text.file, text.text.as_bytes())?, net)?;
+            return Ok(Self { suite, text: Some(text) });
+        }
+        if how.in_place {
+            let message = "only a suite in JSON Lines can be extended in place with nothing lost";
+            let advice = Sentence::new("give {} another name", ["output"]);
+            return Err(Error::input(message).advice(advice).or_in(&input.file));
+        }
+        Ok(Self { suite: job.read_suite(input, net)?, text: None })
+    }
+
+    /// The number of the first test that is added: past the old tests, and those in their names.
+    fn first_number(&self, criterion: Criterion) -> u64 {
+        let prefix = format!("{criterion} ");
+        let names = self.suite.tests.iter().filter_map(|test| test.name.strip_prefix(&prefix));
+        let used = names.filter_map(|number| number.parse::<u32>().ok());
+        used.map(u64::from).fold(self.suite.tests.len() as u64, u64::max) + 1
+    }
+}
+
+impl Model {
+    /// Writes a suite that is adequate for a criterion, by default in JSON Lines. One that is too
+    /// large is refused before anything is written.
+    ///
+    /// ```
+    /// use occurra::{Criterion, GenerateOptions, Model, Options};
+    ///
+    /// let (model, mut suite) = (Model::load("datasets/database.cpnl")?, Vec::new());
+    /// let how = GenerateOptions::default();
+    /// let size = model.generate(Criterion::Arcs, &how, &Options::default(), &mut suite)?;
+    /// assert_eq!((size.tests, size.steps), (9, 57));
+    /// assert_eq!(suite.iter().filter(|&&byte| byte == b'\n').count(), 9);
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn generate(
+        &self,
+        criterion: Criterion,
+        how: &GenerateOptions,
+        options: &Options,
+        mut out: impl Write + Send,
+    ) -> Result<Generated> {
+        options.run(|job| self.generate_in(job, criterion, how, &mut out))
+    }
+
+    fn generate_in(
+        &self,
+        job: &Job<'_>,
+        criterion: Criterion,
+        how: &GenerateOptions,
+        out: &mut dyn Write,
+    ) -> Result<Generated> {
+        let limits = job.limits;
+        let max_length = checked(&how.paths)?.max_length;
+        let reduced = job.reduced(self, max_length)?;
+        let old = how.extend.as_ref().map(|old| OldSuite::read(job, old, &self.net, how));
+        let old = old.transpose()?;
+        let explored = job.explored(self, &reduced, criterion, max_length)?;
+        let chart = explored.chart(limits)?;
+        job.stage("graph", format_args!("{} markings", explored.space.markings))?;
+        let mut player = Player::on(&chart)?;
+        let replayed = old.as_ref().map(|old| Replayed::new(&old.suite, &player, limits));
+        let Replayed { sequences, names, misfits } = replayed.transpose()?.unwrap_or_default();
+        let covered = Covered::by(&sequences, Some(&chart), &mut player, limits)?;
+        let plan = Plan::new(&chart, criterion, how, &covered, limits)?;
+        job.stage("plan", format_args!("{} steps", plan.summary.steps))?;
+
+        let mut generated = Generated::of(&explored, &chart, criterion, &how.paths, &plan.summary);
+        generated.extended = old.as_ref().map(|old| old.suite.tests.len() as u64);
+        generated.skipped_events = old.as_ref().and_then(|old| old.suite.skipped_events);
+        generated.misfits = misfits;
+        job.options.tell(Event::Planned(&generated))?;
+
+        let first = old.as_ref().map_or(1, |old| old.first_number(criterion));
+        let copied = old.and_then(|old| old.text);
+        job.write(out, |out| {
+            let lines = copied.iter().flat_map(|old| old.text.lines());
+            lines
+                .filter(|line| !line.trim().is_empty())
+                .try_for_each(|it| writeln!(out, "{it}"))?;
+            let mut writer =
+                SuiteWriter::new(out, &self.net, how.output.format, how.output.oracles)?;
+            if copied.is_none() && !how.only_new {
+                let mut kept = names.iter().zip(&sequences);
+                kept.try_for_each(|(name, sequence)| writer.test(name, sequence, &mut player))?;
+            }
+            let tests = plan.tests(limits).map_err(io::Error::other)?;
+            writer.numbered(criterion, first, tests, &mut player)?;
+            writer.finish()
+        })?;
+        Ok(generated)
+    }
+
+    /// Finds a shortest test to a marking where a condition on the places holds, and writes it as
+    /// a suite. If there is none, the error has the kind [`Check`](crate::ErrorKind::Check).
+    ///
+    /// ```
+    /// use occurra::{Model, Options, ReachOptions};
+    ///
+    /// let (model, how) = (Model::load("datasets/database.cpnl")?, ReachOptions::default());
+    /// let test = model.reach("size Acknowledged = 2", &how, &Options::default(), std::io::sink())?;
+    /// assert_eq!(test.steps.len(), 5);
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn reach(
+        &self,
+        condition: &str,
+        how: &ReachOptions,
+        options: &Options,
+        mut out: impl Write + Send,
+    ) -> Result<Reached> {
+        options.run(|job| self.reach_in(job, condition, how, &mut out))
+    }
+
+    fn reach_in(
+        &self,
+        job: &Job<'_>,
+        condition: &str,
+        how: &ReachOptions,
+        out: &mut dyn Write,
+    ) -> Result<Reached> {
+        let engine = job.reduced(self, how.max_length)?.engine;
+        let target = Condition::new(&self.net, condition)?;
+        let sequence = suite::reach(&engine, &target, how.max_length, job.limits)?;
+        let mut player = Player::new(&engine)?;
+        job.write(out, |out| {
+            let mut writer =
+                SuiteWriter::new(out, &self.net, how.output.format, how.output.oracles)?;
+            writer.test(&format!("reach {condition}"), &sequence, &mut player)?;
+            writer.finish()
+        })?;
+        Ok(Reached::of(&self.net, Step::timed(&self.net, &player.way(&sequence)?)))
+    }
+}

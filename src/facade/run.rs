@@ -1,0 +1,123 @@
+//! Running tests against an implementation, through its adapters.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use super::{Model, OpenComponent, Options};
+use crate::error::{Error, Result};
+use crate::formats::Document;
+use crate::report::RunReport;
+use crate::suite::{self, Verdicts};
+use crate::unfold::Conduct;
+
+/// No deadline is further off, so that the clock can hold it.
+const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
+
+/// How tests are run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// How long an adapter has for each answer. The default is 10 seconds.
+    pub step_timeout: Duration,
+    /// For a suite, how many adapters run at once. The default is one.
+    pub jobs: NonZeroUsize,
+    /// For derived tests, the length of one unit of the model's time. The default is a second.
+    pub time_unit: Duration,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self {
+            step_timeout: Duration::from_secs(10),
+            jobs: NonZeroUsize::MIN,
+            time_unit: Duration::from_secs(1),
+        }
+    }
+}
+
+impl Model {
+    /// Runs a suite against an implementation. `adapter` is a program and its arguments, which
+    /// reads a JSON request on each line of its input and answers each with a line.
+    ///
+    /// ```no_run
+    /// use occurra::{Model, Options, RunOptions};
+    ///
+    /// let (model, how) = (Model::load("datasets/database.cpnl")?, RunOptions::default());
+    /// let report = model.run("suite.jsonl", &["python3", "adapter.py"], &how, &Options::default())?;
+    /// assert!(!report.has_failures(), "{report}");
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn run(
+        &self,
+        suite: impl Into<Document>,
+        adapter: &[impl AsRef<OsStr>],
+        how: &RunOptions,
+        options: &Options,
+    ) -> Result<RunReport> {
+        let document = suite.into();
+        let adapter: Vec<OsString> = adapter.iter().map(Into::into).collect();
+        if adapter.is_empty() {
+            return Err(Error::input("the adapter's command is empty"));
+        }
+        let patience = how.step_timeout.min(LONGEST_WAIT);
+        let how = suite::RunOptions { adapter, jobs: how.jobs.get(), patience };
+        options.run(|job| {
+            let input = document.open()?;
+            let engine = job.reduced(self, None)?.engine;
+            let suite = job.read_suite(input, &self.net)?;
+            let verdicts = suite::run(&suite, &engine, &how, job.limits)?;
+            options.warn(&verdicts.warnings)?;
+            Ok(RunReport::of(&self.net, &suite.file, verdicts))
+        })
+    }
+}
+
+impl OpenComponent {
+    /// Runs the tests of [`Derivation::to_json`](crate::Derivation::to_json). `adapters` has the
+    /// name of each PCO, with the program and the arguments of the adapter there.
+    ///
+    /// ```no_run
+    /// use occurra::{Interface, Model, Options, RunOptions};
+    ///
+    /// let options = Options::default();
+    /// let relay = Model::load("datasets/relay.cpnl")?.component(&Interface::default(), &options)?;
+    /// let adapters = ["user", "peer"].map(|pco| (pco.into(), vec!["./relay".into(), pco.into()]));
+    /// let report = relay.run("tests.json", &adapters, &RunOptions::default(), &options)?;
+    /// assert!(!report.has_failures(), "{report}");
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn run(
+        &self,
+        tests: impl Into<Document>,
+        adapters: &[(String, Vec<String>)],
+        how: &RunOptions,
+        options: &Options,
+    ) -> Result<RunReport> {
+        let document = tests.into();
+        options.run(|job| {
+            let source = document.open()?.into_text()?;
+            let tests = self.component.read_tests(&source)?;
+            let mut commands = BTreeMap::new();
+            for (pco, command) in adapters {
+                if command.is_empty() {
+                    return Err(Error::input(format!(
+                        "the command of the adapter at {pco} is empty"
+                    )));
+                }
+                if commands.insert(pco.clone(), command.clone()).is_some() {
+                    return Err(Error::input(format!("an adapter is given twice for {pco}")));
+                }
+            }
+            let how = Conduct {
+                adapters: commands,
+                patience: how.step_timeout,
+                time_unit: how.time_unit,
+            };
+            let (outcomes, stopped_by) = self.component.run(&tests, &how, job.limits)?;
+            let verdicts = Verdicts { outcomes, stopped_by, ..Verdicts::default() };
+            Ok(RunReport::of(self.component.net(), &source.file, verdicts))
+        })
+    }
+}
