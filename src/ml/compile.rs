@@ -106,6 +106,10 @@ impl Compiler<'_> {
 
     fn allocate(&mut self, local: Local) -> usize {
         let level = self.level();
+        // The alternatives of a pattern share their variables.
+        if let Some(Home::Frame(offset)) = level.homes.get(&Name::Local(local)) {
+            return *offset;
+        }
         level.homes.insert(Name::Local(local), Home::Frame(level.next));
         level.next += 1;
         level.frame_size = level.frame_size.max(level.next);
@@ -301,6 +305,8 @@ impl Compiler<'_> {
             Match::Constant(value) => Match::Constant(value.clone()),
             Match::Tuple(parts) => Match::Tuple(all(parts)),
             Match::List(items) => Match::List(all(items)),
+            Match::Vector(items) => Match::Vector(all(items)),
+            Match::Either(alternatives) => Match::Either(all(alternatives)),
             Match::Bind(local) => Match::Bind(self.allocate(*local) as Local),
             Match::Both(both) => {
                 Match::Both(Box::new(both.each_ref().map(|part| self.pattern(part))))

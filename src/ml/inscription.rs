@@ -93,6 +93,9 @@ impl Scope<'_> {
     pub fn inscription(&mut self, text: &Span, colours: &ColourSet) -> Compiled<Inscription> {
         let arena = Bump::new();
         let mut parser = self.parser(&arena, text);
+        if colours.is_timed() {
+            parser.expand_intervals();
+        }
         let delays = parser.lexemes.iter().filter(|l| matches!(l.text, "@+" | "@++")).count();
         let mut errors = None;
         if let Some((tokens, delay)) = (delays > 0).then(|| split_delay(&parser)).flatten() {

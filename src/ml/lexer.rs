@@ -19,7 +19,7 @@ use crate::diagnostic::Span;
 #[logos(subpattern sign = r"[-!%&$+/:<=>?\\^|*]")]
 pub(crate) enum Token {
     /// `x`, `List.map`, `Int.+`, `@"any text"` or `@"a sort".all`: see [`unquote`].
-    #[regex(r"(?&part)(\.(?&part))*(\.((?&sign)+|@|~))?")]
+    #[regex(r"(?&part)(\.(?&part))*(\.((?&sign)+|@|~|~>>))?")]
     Name,
     /// A reserved word, such as `val`, `in` or `colset`. `var` is a [`Token::Name`].
     Keyword,
@@ -31,6 +31,8 @@ pub(crate) enum Token {
     Punctuation,
     #[regex(r"~?([0-9]+|0x[0-9a-fA-F]+)")]
     Int,
+    #[regex(r"0w([0-9]+|x[0-9a-fA-F]+)")]
+    Word,
     #[regex(r"~?[0-9]+(\.[0-9]+([eE]~?[0-9]+)?|[eE]~?[0-9]+)")]
     Real,
     #[regex(r"(?&text)")]
@@ -186,6 +188,11 @@ pub(super) fn read_int(text: &str) -> Option<i64> {
     let (sign, digits) = text.strip_prefix('~').map_or((1, text), |digits| (-1, digits));
     let (radix, digits) = digits.strip_prefix("0x").map_or((10, digits), |digits| (16, digits));
     i64::try_from(sign * i128::from(u64::from_str_radix(digits, radix).ok()?)).ok()
+}
+
+/// The value of a [`Token::Word`], if it fits.
+pub(super) fn read_word(text: &str) -> Option<i64> {
+    read_int(&text.replacen("0w", "0", 1)).filter(|bits| bits >> super::library::WORD_BITS == 0)
 }
 
 /// The value of a [`Token::Real`], if it is finite.

@@ -152,7 +152,8 @@ pub(super) struct Machine<'a> {
     pub made_reference: bool,
     /// Whether any [undrawn](super::undrawn) value has been made.
     pub has_undrawn: bool,
-    /// A pattern has met an undrawn value, so the evaluation is void and ends with this.
+    /// A pattern has met an undrawn value, or a reference that may not be read. The evaluation is
+    /// then void, and ends with this.
     pub undecided: Option<Box<Failure>>,
 }
 
@@ -364,6 +365,16 @@ impl<'a> Machine<'a> {
             (Match::Both(both), _) => both.iter().all(|part| self.bind(part, value, base)),
             _ if self.has_undrawn && self.cannot_match(pattern, value) => false,
             (Match::Constant(constant), _) => constant == value,
+            (Match::Either(alternatives), _) => {
+                alternatives.iter().any(|each| self.bind(each, value, base))
+            }
+            (Match::Vector(parts), Value::Tuple(items)) => {
+                parts.len() == items.len()
+                    && parts
+                        .iter()
+                        .zip(items.iter())
+                        .all(|(part, item)| self.bind(part, item, base))
+            }
             (Match::Tuple(parts), Value::Tuple(items)) => {
                 parts.iter().zip(items.iter()).all(|(part, item)| self.bind(part, item, base))
             }
@@ -389,10 +400,14 @@ impl<'a> Machine<'a> {
             Match::Constant(_) => self.require_drawn(value).err(),
             _ => value.undrawn().map(Undrawn::failure),
         };
-        let Some(failure) = failure else { return false };
+        failure.is_some_and(|failure| !self.leave_undecided(failure))
+    }
+
+    /// Voids the evaluation, since a match cannot be decided. Gives `false`, for no match.
+    fn leave_undecided(&mut self, failure: Box<Failure>) -> bool {
         self.undecided.get_or_insert(failure);
         self.fuel = 0;
-        true
+        false
     }
 
     fn take_apart(
@@ -420,9 +435,10 @@ impl<'a> Machine<'a> {
                 wanted == number
                     && named.parts().is_ok_and(|[_, inner]| self.bind(part, inner, base))
             }
-            (Constructor::Reference, _) => {
-                self.read(value).is_ok_and(|held| self.bind(part, &held, base))
-            }
+            (Constructor::Reference, _) => match self.read(value) {
+                Ok(held) => self.bind(part, &held, base),
+                Err(failure) => self.leave_undecided(failure),
+            },
             _ => false,
         }
     }

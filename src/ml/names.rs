@@ -52,7 +52,40 @@ pub(super) enum TypeBinding {
     /// The number of parameters, and a body in which they are the generic variables from 0.
     Constructor(usize, Type),
     Colours(ColourSet),
+    Signature(Arc<[Export]>),
     Poisoned(Poison),
+}
+
+/// What a signature lets through of a structure.
+#[derive(Clone, Debug)]
+pub(super) enum Export {
+    Value(String),
+    Type(String),
+    /// Every name with this prefix.
+    AllFrom(String),
+}
+
+impl Export {
+    pub fn shows_value(&self, name: &str) -> bool {
+        matches!(self, Self::Value(own) if own == name) || self.shows_any(name)
+    }
+
+    pub fn shows_type(&self, name: &str) -> bool {
+        matches!(self, Self::Type(own) if own == name) || self.shows_any(name)
+    }
+
+    fn shows_any(&self, name: &str) -> bool {
+        matches!(self, Self::AllFrom(prefix) if name.starts_with(prefix))
+    }
+
+    /// The same for a substructure, whose name and dot are `prefix`.
+    pub fn within(&self, prefix: &str) -> Self {
+        match self {
+            Self::Value(name) => Self::Value(format!("{prefix}{name}")),
+            Self::Type(name) => Self::Type(format!("{prefix}{name}")),
+            Self::AllFrom(name) => Self::AllFrom(format!("{prefix}{name}")),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -171,16 +171,22 @@ impl<'s> Scope<'s> {
         inscription.produce(&[], &mut Context::new()).map_err(|error| vec![error])
     }
 
-    /// `[a, b]`, a bare condition, a list-valued expression or a blank.
+    /// `[a, b]`, the same without brackets, a list-valued expression or a blank.
     pub fn guard(&mut self, text: &Span) -> Compiled<Guard> {
         let arena = Bump::new();
         let mut parser = self.parser(&arena, text);
-        let whole = (!parser.is_blank()).then(|| parsed(parser.whole_expression())).transpose()?;
+        let written = if parser.is_blank() { &[] } else { parsed(parser.conditions())? };
         let (mut checker, mut conditions) = (self.checker(&arena, text), Vec::new());
-        let mut pending: Vec<&ExprNode<'_>> = whole.iter().collect();
+        let mut pending: Vec<&ExprNode<'_>> = written.iter().rev().collect();
         while let Some(node) = pending.pop() {
             if let Form::List(parts) | Form::And(parts) = node.form {
                 pending.extend(parts.iter().rev());
+                continue;
+            }
+            if let Form::Apply([ExprNode { form: Form::Name("::"), .. }, pair]) = node.form
+                && let Form::Tuple([head, tail]) = pair.form
+            {
+                pending.extend([tail, head]);
                 continue;
             }
             let (term, ty) = checker.infer(node);
@@ -224,11 +230,11 @@ impl<'s> Scope<'s> {
         checker.finish().map(|()| checker.expr(&term, text, ty))
     }
 
-    /// An integer or a real, with or without a leading `@+`: see [`Expr::eval_time`].
+    /// An integer or a real, with or without a leading `@+`, or an interval `@[a, b]`: see [`Expr::eval_time`].
     pub fn delay(&mut self, text: &Span) -> Compiled<Expr> {
         let arena = Bump::new();
         let mut parser = self.parser(&arena, text);
-        let _ = parser.eat("@+") || parser.eat("@++");
+        parser.start_delay();
         let node = match parser.part(&parser.lexemes[parser.position..]).is_blank() {
             true => None,
             false => Some(parsed(parser.whole_expression())?),
@@ -284,8 +290,8 @@ impl Checker<'_, '_> {
             let program = self.program(term);
             let mut context = Context { fuel: 10_000, ..Context::default() };
             let closed = program.variables.is_empty() && program.effects.is_pure();
-            closed
-                .then(|| program.run(&mut Machine::new(&mut context, &[], Purpose::Folding)).ok())?
+            let mut machine = Machine::new(&mut context, &[], Purpose::Folding);
+            closed.then(|| program.run(&mut machine).ok())?.filter(|_| machine.undecided.is_none())
         })
     }
 

@@ -36,6 +36,7 @@ pub(super) struct ExprNode<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Form<'a> {
     Int(i64),
+    Word(i64),
     Real(f64),
     String(&'a str),
     Char(char),
@@ -63,6 +64,8 @@ pub(super) enum Form<'a> {
     Raise(&'a ExprNode<'a>),
     Handle(&'a ExprNode<'a>, &'a [Clause<'a>]),
     As(&'a [ExprNode<'a>; 2]),
+    /// SML/NJ's pattern `(p | q)`.
+    Alternatives(&'a [ExprNode<'a>]),
 }
 
 impl<'a> ExprNode<'a> {
@@ -130,13 +133,36 @@ pub(super) enum Declaration<'a> {
     /// `fun` or `val rec`: each name, perhaps annotated, with its clauses.
     Fun(&'a [(ExprNode<'a>, &'a [Clause<'a>])]),
     Type(&'a [TypeDefinition<'a, TypeNode<'a>>]),
-    Datatype(&'a [TypeDefinition<'a, &'a [Variant<'a>]>]),
+    /// The datatypes, and the abbreviations after `withtype`.
+    Datatype(&'a [TypeDefinition<'a, &'a [Variant<'a>]>], &'a [TypeDefinition<'a, TypeNode<'a>>]),
     Exception(&'a [Variant<'a>]),
+    /// `exception New = Old`.
+    ExceptionAlias([Name<'a>; 2]),
     Local(&'a [Declaration<'a>], &'a [Declaration<'a>]),
-    Structure(Name<'a>, &'a [Declaration<'a>]),
+    /// A datatype, and the declarations that alone see its constructors.
+    Abstype(&'a Declaration<'a>, &'a [Declaration<'a>]),
+    Structure {
+        name: Name<'a>,
+        signature: Option<&'a [Specification<'a>]>,
+        body: &'a [Declaration<'a>],
+    },
+    Signature(Name<'a>, &'a [Specification<'a>]),
+    /// All members of a structure: the body of `structure New = Old`.
+    Include(Name<'a>),
     Open(&'a [Name<'a>]),
-    /// A fixity, which the parser has taken in, or a signature, which is not checked.
+    /// A fixity, which the parser has taken in.
     Nothing,
+}
+
+/// A name that a signature lets through.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Specification<'a> {
+    /// A value, a constructor or an exception.
+    Value(Name<'a>),
+    Type(Name<'a>),
+    Structure(Name<'a>, &'a [Specification<'a>]),
+    /// All that the signature of this name lets through.
+    Include(Name<'a>),
 }
 
 /// What may stand at the top level.
@@ -164,6 +190,7 @@ pub(super) enum KindNode<'a> {
     Unit(Option<Name<'a>>),
     Bool(Option<[Name<'a>; 2]>),
     Int(Option<Bounds<'a>>),
+    IntInf(Option<Bounds<'a>>),
     Real(Option<Bounds<'a>>),
     Time,
     String(Option<Bounds<'a>>, Option<Bounds<'a>>),

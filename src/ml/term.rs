@@ -55,6 +55,9 @@ pub(super) enum Match {
     Any,
     Bind(Local),
     Both(Box<[Match; 2]>),
+    /// The first of these that fits. They bind the same variables.
+    Either(Vec<Match>),
+    Vector(Vec<Match>),
     Constant(Value),
     Tuple(Vec<Match>),
     /// Some fields of a record of this type.

@@ -61,6 +61,8 @@ pub(super) enum Class {
     Ordered,
     /// What `+` adds.
     Number,
+    /// What `div` divides.
+    Whole,
 }
 
 /// Numeric labels go by their value.
@@ -98,7 +100,7 @@ macro_rules! simple_types {
 }
 
 impl Type {
-    simple_types!(pub bool, pub int, pub(super) real, pub(super) string, pub(super) char, pub(super) exn);
+    simple_types!(pub bool, pub int, pub(super) real, pub(super) string, pub(super) char, pub(super) word, pub(super) exn);
 
     pub(super) fn new(head: Head, arguments: impl IntoIterator<Item = Self>) -> Self {
         let arguments: Box<[Self]> = arguments.into_iter().collect();
@@ -176,6 +178,7 @@ impl TypeWriter {
     fn write(&mut self, ty: &Type, tightness: u8) {
         let known = match &ty.0 {
             _ if self.text.len() > 300 => return self.text.push_str("..."),
+            Shape::Generic(_, Class::Whole) => return self.text.push_str("int"),
             Shape::Generic(_, Class::Number) => return self.text.push_str("number"),
             Shape::Generic(_, Class::Ordered) => return self.text.push_str("number or string"),
             Shape::Generic(id, Class::Equality) => return self.variable("''", *id),

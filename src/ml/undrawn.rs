@@ -16,6 +16,8 @@ const REASON: &str = "draws from infinitely many outcomes, so the graph would de
 pub(super) struct Undrawn {
     /// The function that draws.
     name: Arc<str>,
+    /// Why the net may not depend on it, in words that follow the name.
+    reason: &'static str,
     /// The innermost call in the model's own code that gave it.
     site: OnceLock<Span>,
 }
@@ -23,7 +25,7 @@ pub(super) struct Undrawn {
 impl Undrawn {
     #[cold]
     pub fn failure(&self) -> Box<Failure> {
-        let cause = Cause::Refused(self.name.clone(), REASON);
+        let cause = Cause::Refused(self.name.clone(), self.reason);
         Box::new(Failure { cause, at: self.site.get().cloned() })
     }
 }
@@ -53,12 +55,16 @@ impl Value {
 impl Machine<'_> {
     /// The result of a continuous draw that cannot be made.
     pub fn skip_draw(&mut self, name: &str) -> Run<Value> {
-        let undrawn = Undrawn { name: name.into(), site: OnceLock::new() };
-        if !self.context.ignore_delays {
-            return Err(undrawn.failure());
+        match self.context.ignore_delays {
+            true => Ok(self.unknown(name, REASON)),
+            false => Cause::Refused(name.into(), REASON).fail(),
         }
+    }
+
+    /// A value that the function `name` gives, and that nothing may be decided by.
+    pub fn unknown(&mut self, name: &str, reason: &'static str) -> Value {
         self.has_undrawn = true;
-        Ok(Object::Undrawn(undrawn).into())
+        Object::Undrawn(Undrawn { name: name.into(), reason, site: OnceLock::new() }).into()
     }
 
     /// Fails if any part of the value is undrawn.

@@ -27,9 +27,9 @@ pub(crate) enum Value {
     String(Arc<str>),
     /// A constant of an enumeration, by its position from 0.
     Enum(u32),
-    /// `d(i)` of an index colour set, by `i`.
+    /// `d(i)` of an index colour set, by `i`; or a word, which no token holds.
     Index(i64),
-    /// A tuple, or a record with its fields in the order of [`Kind::Record`](super::Kind).
+    /// A tuple, a vector, or a record with its fields in the order of [`Kind::Record`](super::Kind).
     Tuple(Arc<[Value]>),
     /// A list, which is also what a multiset is in ML.
     List(List),

@@ -127,6 +127,8 @@ pub(crate) struct Transition {
     pub arcs: Vec<NetArc>,
     pub action: Option<Action>,
     pub delay: Option<Expr>,
+    /// The delay is also added to an absolute stamp, `x @ t`, as CPN Tools adds it.
+    pub delays_stamps: bool,
     /// In an open component, the least and the most time from being enabled to occurring.
     pub window: Option<(Time, Time)>,
     pub priority: Priority,
@@ -195,6 +197,7 @@ impl Transition {
             arcs: Vec::new(),
             action: None,
             delay: None,
+            delays_stamps: false,
             window: None,
             priority: NORMAL_PRIORITY,
             silent: false,

@@ -304,7 +304,8 @@ impl Rule {
         context: &mut Context,
     ) -> Result<Vec<(PlaceId, Stamped)>, Diagnostic> {
         let transition = net.transition(self.id);
-        let mut end = context.time.unwrap_or_default();
+        let now = context.time.unwrap_or_default();
+        let mut end = now;
         if let Some(delay) = transition.delay.as_ref().filter(|_| self.is_timed) {
             end = later(end, delay.eval_time(values, context)?)
                 .map_err(|e| e.at(delay.span().clone()))?;
@@ -318,6 +319,10 @@ impl Rule {
                         let stamp = match stamp {
                             Stamp::After(delay) => {
                                 later(end, delay).map_err(|e| e.at(term.span().clone()))?
+                            }
+                            Stamp::At(time) if transition.delays_stamps => {
+                                later(time, end.saturating_sub(now))
+                                    .map_err(|e| e.at(term.span().clone()))?
                             }
                             Stamp::At(time) => time,
                         };

@@ -6,6 +6,7 @@ mod support;
 mod adapters;
 mod check;
 mod count;
+mod cpn_ml;
 mod distributed;
 mod explore;
 mod exports;

@@ -83,7 +83,7 @@ pub(super) fn id(element: &Element) -> &str {
 }
 
 /// Names are broken into lines only to fit their nodes.
-fn one_line(name: &str) -> String {
+pub(super) fn one_line(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -144,6 +144,7 @@ impl Reader<'_> {
         TransitionText {
             guard: text("cond", "guard"),
             delay: text("time", "delay"),
+            delays_stamps: true,
             code: text("code", "code segment"),
             priority: text("priority", "priority"),
             ..TransitionText::new(node)

@@ -8,7 +8,8 @@ use crate::formats::modular::TransitionText;
 use crate::ml::Token;
 use crate::net::ArcKind;
 
-const CLAUSES: &[&str] = &["guard", "priority", "silent", "@+", "delay", "alias", "var", "code"];
+const CLAUSES: &[&str] =
+    &["guard", "priority", "silent", "@+", "@++", "delay", "alias", "var", "code"];
 
 /// The word for each kind of arc. `read` is an input and an output.
 pub(super) const ARCS: &[(&str, &[ArcKind])] = &[
@@ -93,15 +94,18 @@ fn starts_arc(cursor: &Cursor<'_>) -> bool {
 fn clause(cursor: &mut Cursor<'_>, text: &mut TransitionText, in_head: bool) -> Parsed<()> {
     let ends = |cursor: &Cursor<'_>| {
         // A function of the model may share a clause's word, as in `@+ delay ()`.
-        let next =
-            cursor.peek() == "@+" || CLAUSES.contains(&cursor.peek()) && cursor.peek_at(1) != "(";
+        let next = matches!(cursor.peek(), "@+" | "@++")
+            || CLAUSES.contains(&cursor.peek()) && cursor.peek_at(1) != "(";
         if in_head { next || cursor.peek() == "{" } else { starts_arc(cursor) }
     };
     let word = cursor.bump();
     match word.text() {
         "guard" => set_once(&mut text.guard, cursor.expression_until(ends)?, "guard")?,
         "priority" => set_once(&mut text.priority, cursor.expression_until(ends)?, "priority")?,
-        "@+" => set_once(&mut text.delay, cursor.expression_until(ends)?, "delay")?,
+        operator @ ("@+" | "@++") => {
+            text.delays_stamps = operator == "@++";
+            set_once(&mut text.delay, cursor.expression_until(ends)?, "delay")?;
+        }
         "code" => set_once(&mut text.code, cursor.bracketed("{", "}")?, "code segment")?,
         "silent" => text.silent = true,
         "alias" => text.node.aliases.extend(aliases(cursor)?),

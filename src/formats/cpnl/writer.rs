@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::parser::ITEMS;
 use super::transition::ARCS;
-use crate::ml::{ColourSet, Expr, Lexer, Token, quote};
+use crate::ml::{ColourSet, EffectKind, Expr, Lexer, Token, quote};
 use crate::net::{ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, Transition};
 
 pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
@@ -100,7 +100,9 @@ pub(crate) fn initial_text(place: &Place) -> Option<String> {
 /// A transition's delay, without the `@+` before it.
 pub(crate) fn delay_text(delay: &Expr) -> String {
     let delay = ml(delay.span().text());
-    let bare = delay.strip_prefix("@++").or(delay.strip_prefix("@+")).unwrap_or(&delay);
+    let bare = ["@++", "@+", "@"].iter().find_map(|operator| delay.strip_prefix(operator));
+    // `@"name"` is a quoted name, and no operator.
+    let bare = bare.filter(|_| !delay.starts_with("@\"")).unwrap_or(&delay);
     let is_blank = Lexer::of_text(bare).next().is_none();
     if is_blank { "0" } else { bare.trim_start() }.to_owned()
 }
@@ -138,7 +140,10 @@ fn write_transition(
         writeln!(out, "  silent;")?;
     }
     if let Some(delay) = &transition.delay {
-        writeln!(out, "  @+ {};", delay_text(delay))?;
+        let has_stamps =
+            transition.effects().any(|effect| effect.kind == EffectKind::AbsoluteStamp);
+        let operator = if transition.delays_stamps && has_stamps { "@++" } else { "@+" };
+        writeln!(out, "  {operator} {};", delay_text(delay))?;
     }
     if let Some((low, high)) = transition.window {
         writeln!(out, "  delay {low}..{high};")?;

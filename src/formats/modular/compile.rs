@@ -1,5 +1,6 @@
 //! Compiles the inscriptions of one module. Its arcs refer to its own places.
 
+use super::layered::{Layered, whole_guard};
 use super::{ArcText, Module, PlaceText, TransitionText};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::{Pacer, Stop};
@@ -75,7 +76,7 @@ impl Compiler<'_> {
                 self.errors.push(Diagnostic::error(message).at(variable.at.clone()));
             }
         }
-        transition.guard = text.guard.as_ref().and_then(|guard| self.keep(scope.guard(guard)));
+        transition.guard = whole_guard(text).and_then(|guard| self.keep(scope.guard(&guard)));
         for arc in &text.arcs {
             let Some((place, _)) = &places[arc.place] else { continue };
             let coloured = !matches!(place.colours.kind(), Kind::Unit(_));
@@ -97,6 +98,7 @@ impl Compiler<'_> {
         transition.delay = text.delay.as_ref().and_then(|delay| self.keep(scope.delay(delay)));
         transition.action = text.code.as_ref().and_then(|code| self.keep(scope.action(code))?);
         transition.variables = scope.variables().to_vec();
+        transition.delays_stamps = text.delays_stamps;
         transition.silent = text.silent;
         transition.window = text.window.as_ref().and_then(|w| self.keep(window(environment, w)));
         if let Some(priority) = &text.priority {
@@ -119,7 +121,9 @@ fn literal(text: &Span) -> Option<Tokens> {
 }
 
 fn label(scope: &mut Scope<'_>, arc: &ArcText, colours: &ColourSet) -> Compiled<Label> {
-    let text = &arc.label;
+    let layered =
+        (arc.kinds[0] == ArcKind::Input && !arc.blank).then(|| Layered::of(&arc.label)).flatten();
+    let text = layered.as_ref().map_or(&arc.label, |layered| &layered.pattern);
     if arc.blank && !matches!(colours.kind(), Kind::Unit(_)) {
         let message = format!("this arc needs an inscription of colour set `{}`", colours.name());
         return Err(vec![Diagnostic::error(message).at(text.clone())]);

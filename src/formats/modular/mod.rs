@@ -5,6 +5,7 @@
 
 mod compile;
 mod flatten;
+mod layered;
 mod naming;
 
 pub(super) use compile::set_initial;
@@ -59,6 +60,8 @@ pub(super) struct TransitionText {
     pub arcs: Vec<ArcText>,
     pub code: Option<Span>,
     pub delay: Option<Span>,
+    /// See [`Transition::delays_stamps`](crate::net::Transition::delays_stamps).
+    pub delays_stamps: bool,
     pub window: Option<(Span, Span)>,
     pub priority: Option<Span>,
     pub silent: bool,
@@ -106,6 +109,7 @@ impl TransitionText {
             arcs: Vec::new(),
             code: None,
             delay: None,
+            delays_stamps: false,
             window: None,
             priority: None,
             silent: false,

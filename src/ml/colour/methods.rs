@@ -8,7 +8,24 @@ use crate::ml::library::{self, Exception};
 use crate::ml::machine::{CELL, Cause, Machine, Run, ill_typed};
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::object::Object;
-use crate::ml::{Bag, EffectKind, List, NamedConstants, Real, Type, Value};
+use crate::ml::types::Head;
+use crate::ml::{EffectKind, List, NamedConstants, Real, Type, Value};
+
+/// How `mult` is given its multisets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Factors {
+    /// In the order in which the components are declared.
+    Tuple,
+    Record,
+}
+
+fn in_range<T>(found: Option<T>) -> Run<T> {
+    found.map_or_else(|| Exception::Error.raise_with("Out of range!"), Ok)
+}
+
+fn stream(name: &'static str) -> Type {
+    Type::new(Head::Basic(name), [])
+}
 
 impl ColourSet {
     pub(in crate::ml) fn method(&self, name: &str) -> Option<Binding> {
@@ -20,10 +37,9 @@ impl ColourSet {
                 ..self.function(Type::unit(), own().list(), |set, m, _| set.all(m))
             },
             "size" => self.function(Type::unit(), int(), |set, _, _| library::int(set.finite()?)),
-            "ord" => {
-                self.function(own(), int(), |set, _, value| library::int(set.position(value)?))
-            }
-            "col" => self.function(int(), own(), |set, _, i| set.at(i.int()?.try_into().ok())),
+            "ord" => self.function(own(), int(), |set, _, value| set.ord(value)),
+            "col" => self.function(int(), own(), |set, _, position| set.col(position.int()?)),
+            "base" => Binding::new(own(), Meaning::Value(self.base()?)),
             "first" => self.function(Type::unit(), own(), |set, _, _| set.at(Some(0))),
             "last" => {
                 self.function(Type::unit(), own(), |set, _, _| set.at(set.finite()?.checked_sub(1)))
@@ -42,15 +58,29 @@ impl ColourSet {
             }),
             "mkstr" => self.function(own(), Type::string(), |set, m, value| {
                 set.pay_for(value, 2, m)?;
-                m.string(&set.show(value))
+                m.string(&set.mkstr(value))
             }),
             "mkstr_ms" => self.function(own().list(), Type::string(), |set, m, tokens| {
                 tokens.items()?.runs().try_for_each(|(value, _)| set.pay_for(value, CELL, m))?;
-                let bag: Bag = m.bag(tokens)?;
-                m.string(&set.show_bag(&bag).replace(" ++ ", "++"))
+                let mut terms: Vec<_> = m.bag(tokens)?.into_iter().collect();
+                terms.sort_by(|a, b| set.compare_as_declared(&a.0, &b.0));
+                let terms: Vec<_> =
+                    terms.iter().map(|(v, n)| format!("{n}`{}", set.mkstr(v))).collect();
+                m.string(&if terms.is_empty() { "empty".into() } else { terms.join("++\n") })
             }),
+            "illegal_msg" => self.function(own(), Type::string(), |set, m, value| {
+                let message = set.illegal_message(value, m)?;
+                m.string(&message.unwrap_or_default())
+            }),
+            "input" => self.io(name, stream("instream"), own()),
+            "input_ms" => self.io(name, stream("instream"), own().list()),
+            "output" => self.io(name, Type::tuple([stream("outstream"), own()]), Type::unit()),
+            "output_ms" => {
+                self.io(name, Type::tuple([stream("outstream"), own().list()]), Type::unit())
+            }
             "ran" => self.random(),
-            "mult" => self.product()?,
+            "mult" => self.product(Factors::Tuple)?,
+            "mult_fields" => self.product(Factors::Record)?,
             _ => return self.field_method(name),
         };
         Some(if name == "size" {
@@ -71,23 +101,53 @@ impl ColourSet {
         Binding::new(Type::function(from, to), Meaning::Value(method.into()))
     }
 
-    fn finite(&self) -> Run<u128> {
-        let error = || {
-            Cause::Error(format!("the colour set {} is infinite or too large to list", self.name()))
-        };
-        self.size().map_or_else(|| error().fail(), Ok)
+    fn io(&self, method: &str, from: Type, to: Type) -> Binding {
+        let name = format!("{}.{method}", self.name());
+        let binding = self.function(from, to, move |_, m, v| library::refused_io(m, &name, v));
+        library::with_effect(binding, EffectKind::Io)
     }
 
+    /// Why a value is not in the set, if it is not.
+    fn illegal_message(&self, value: &Value, machine: &mut Machine<'_>) -> Run<Option<String>> {
+        self.pay_for(value, 2, machine)?;
+        let message =
+            || format!("`{:.200}` is not in the colour set {}", self.show(value), self.name());
+        Ok((!self.is_legal(value, machine)?).then(message))
+    }
+
+    fn finite(&self) -> Run<u128> {
+        let message = || format!("the colour set {} is infinite or too large to list", self.name());
+        self.size().map_or_else(|| Exception::Error.raise_with(&message()), Ok)
+    }
+
+    /// CPN Tools does not check the range of an index, here or in [`Self::col`].
+    fn ord(&self, value: &Value) -> Run<Value> {
+        self.finite()?;
+        match (self.kind(), value) {
+            (Kind::Index { low, .. }, Value::Index(i)) => {
+                library::int(i128::from(*i) - i128::from(*low))
+            }
+            _ => library::int(in_range(self.listed_position(value))?),
+        }
+    }
+
+    fn col(&self, position: i64) -> Run<Value> {
+        self.finite()?;
+        in_range(match self.kind() {
+            Kind::Index { low, .. } => low.checked_add(position).map(Value::Index),
+            _ => position.try_into().ok().and_then(|position| self.listed_at(position)),
+        })
+    }
+
+    /// The position in ascending order.
     fn position(&self, value: &Value) -> Run<u128> {
         self.finite()?;
-        self.ordinal(value).map_or_else(|| Exception::Subscript.raise(), Ok)
+        in_range(self.ordinal(value))
     }
 
     fn at(&self, ordinal: Option<u128>) -> Run<Value> {
         self.finite()?;
-        ordinal
-            .and_then(|ordinal| self.value(ordinal))
-            .map_or_else(|| Exception::Subscript.raise(), Ok)
+        in_range(ordinal.and_then(|ordinal| self.value(ordinal)))
     }
 
     fn rotate(&self, value: &Value, step: i128) -> Run<Value> {
@@ -103,7 +163,8 @@ impl ColourSet {
             let message = format!("the colour set {name} has {size} values, too many to list here");
             return Cause::Error(message).fail();
         }
-        Ok(self.0.set.listed.get_or_init(|| Value::list(self.values())).clone())
+        let listed = (0..self.finite()?).map_while(|position| self.listed_at(position));
+        Ok(self.0.set.listed.get_or_init(|| Value::list(listed)).clone())
     }
 
     fn order(&self, machine: &mut Machine<'_>, pair: &Value) -> Run<Ordering> {
@@ -140,33 +201,75 @@ impl ColourSet {
 
     fn random(&self) -> Binding {
         let name = format!("{}.ran", self.name());
-        let continuous = matches!(self.kind(), Kind::Real(Some(_)));
-        let binding = self.function(Type::unit(), self.ty().clone(), move |set, machine, _| {
-            if let Kind::Real(Some((low, high))) = set.kind() {
-                let value = |part| Ok(Value::Real(Real::new(low + (high - low) * part)));
-                return machine.fraction(&name, value);
-            }
-            machine.draw(&name, set.finite()?, set, |choice| set.at(Some(choice.into())))
-        });
-        library::with_effect(
-            binding,
-            if continuous { EffectKind::ContinuousDraw } else { EffectKind::FiniteDraw },
-        )
+        let has_reals =
+            Self::with_parts([self]).iter().any(|set| matches!(set.kind(), Kind::Real(_)));
+        let continuous = has_reals && self.size().is_none();
+        let kind = if continuous { EffectKind::ContinuousDraw } else { EffectKind::FiniteDraw };
+        let draw = move |set: &Self, machine: &mut Machine<'_>, _: &Value| set.draw(&name, machine);
+        library::with_effect(self.function(Type::unit(), self.ty().clone(), draw), kind)
     }
 
-    /// `mult`: the product of one multiset for each component.
-    fn product(&self) -> Option<Binding> {
-        let from = match self.kind() {
-            Kind::Product(parts) => Type::tuple(parts.iter().map(|part| part.ty().clone().list())),
-            Kind::Record(fields) => Type::record(
-                fields.iter().map(|f| (f.label.clone(), f.colours.ty().clone().list())).collect(),
-            ),
-            Kind::Subset(base) => return base.product(),
+    /// One draw among all values. A set that cannot be counted, such as a product with a range of
+    /// reals, is drawn part by part.
+    fn draw(&self, name: &str, machine: &mut Machine<'_>) -> Run<Value> {
+        let countable = self.size().is_some_and(|size| u64::try_from(size).is_ok());
+        let below = |machine: &mut Machine<'_>, count: u128| {
+            machine.draw(name, count, &Self::int(), library::int)?.int()
+        };
+        match self.kind() {
+            Kind::Real(Some((low, high))) => {
+                machine.fraction(name, |part| Ok(Value::Real(Real::new(low + (high - low) * part))))
+            }
+            kind @ (Kind::Product(_) | Kind::Record(_)) if !countable => {
+                let parts = kind.parts().into_iter().map(|part| part.draw(name, machine));
+                parts.collect::<Run<_>>().map(Value::Tuple)
+            }
+            Kind::Union(variants) if !countable => {
+                let tag = below(machine, variants.len() as u128)?;
+                let argument =
+                    variants[tag as usize].1.as_ref().map(|part| part.draw(name, machine));
+                Ok(Value::union(tag as u32, argument.transpose()?))
+            }
+            Kind::List { element, length: Some((least, most)) } if !countable => {
+                let length = least + below(machine, u128::from(most - least) + 1)? as u64;
+                let items = (0..length)
+                    .map(|_| machine.spend(CELL).and_then(|()| element.draw(name, machine)));
+                items.collect::<Run<_>>().map(Value::List)
+            }
+            Kind::String { characters: Some((first, last)), length: Some((least, most)) }
+                if !countable =>
+            {
+                let letters: Vec<char> = (*first..=*last).collect();
+                let length = least + below(machine, u128::from(most - least) + 1)? as u64;
+                let text = (0..length)
+                    .map(|_| Ok(letters[below(machine, letters.len() as u128)? as usize]));
+                Ok(Value::String(text.collect::<Run<String>>()?.into()))
+            }
+            _ => machine.draw(name, self.finite()?, self, |choice| self.at(Some(choice.into()))),
+        }
+    }
+
+    /// `mult`: the product of one multiset for each component. The last one declared changes fastest.
+    fn product(&self, given: Factors) -> Option<Binding> {
+        let parts = match (self.kind(), given) {
+            (Kind::Subset(base), _) => return base.product(given),
+            (kind @ Kind::Record(_), _) | (kind @ Kind::Product(_), Factors::Tuple) => {
+                kind.declared_parts()
+            }
             _ => return None,
         };
-        let binding = self.function(from, self.ty().clone().list(), |_, machine, factors| {
-            let mut rows = vec![(Vec::new(), 1_u64)];
-            for factor in factors.fields()? {
+        let from = match (self.kind(), given) {
+            (Kind::Record(fields), Factors::Record) => Type::record(
+                fields.iter().map(|f| (f.label.clone(), f.colours.ty().clone().list())).collect(),
+            ),
+            _ => Type::tuple(parts.iter().map(|(_, part)| part.ty().clone().list())),
+        };
+        let places: Vec<usize> = parts.iter().map(|(at, _)| *at).collect();
+        let binding = self.function(from, self.ty().clone().list(), move |_, machine, factors| {
+            let mut rows = vec![(vec![Value::Unit; places.len()], 1_u64)];
+            for (declared, &place) in places.iter().enumerate() {
+                let factor =
+                    &factors.fields()?[if given == Factors::Tuple { declared } else { place }];
                 let mut longer = Vec::new();
                 for (row, count) in &rows {
                     for (item, times) in factor.items()?.runs() {
@@ -174,7 +277,9 @@ impl ColourSet {
                         let Some(count) = count.checked_mul(times) else {
                             return Exception::Overflow.raise();
                         };
-                        longer.push(([row, std::slice::from_ref(item)].concat(), count));
+                        let mut row = row.clone();
+                        row[place] = item.clone();
+                        longer.push((row, count));
                     }
                 }
                 rows = longer;
@@ -189,16 +294,26 @@ impl ColourSet {
     fn field_method(&self, name: &str) -> Option<Binding> {
         if let Kind::Union(_) = self.kind() {
             let wanted = *self.0.set.tags.get(name.strip_prefix("of_")?)?;
-            return Some(self.function(self.ty().clone(), Type::bool(), move |_, _, value| {
-                Ok(Value::Bool(matches!(value, Value::Union(tag, _) if *tag == wanted)))
+            return Some(self.function(self.ty().clone(), Type::bool(), move |set, m, value| {
+                let has_tag = matches!(value, Value::Union(tag, _) if *tag == wanted);
+                Ok(Value::Bool(has_tag && set.is_legal(value, m)?))
             }));
         }
         let record = self.ty().known()?;
         let position = record.field(name.strip_prefix("set_")?)?;
+        let part = self.kind().parts().get(position).copied().cloned();
+        let part =
+            part.filter(|part| part.is_restricted() && !matches!(self.kind(), Kind::Subset(_)));
         let setter = Type::function(record.arguments[position].clone(), self.ty().clone());
         Some(self.function(self.ty().clone(), setter, move |_, _, record| {
             let record = record.clone();
+            let part = part.clone();
             let set = move |machine: &mut Machine<'_>, value: &Value| {
+                if let Some(part) = &part
+                    && let Some(message) = part.illegal_message(value, machine)?
+                {
+                    return Exception::Error.raise_with(&message);
+                }
                 let mut fields = record.fields()?.to_vec();
                 machine.spend(3 * fields.len() as u64)?;
                 let Some(field) = fields.get_mut(position) else { return ill_typed() };

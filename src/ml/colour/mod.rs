@@ -1,5 +1,6 @@
 //! Colour sets: their structure and which values they hold.
 
+mod listing;
 mod methods;
 mod order;
 mod text;
@@ -8,8 +9,6 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hashbrown::HashMap;
-
-pub(super) use text::write_real;
 
 use super::infer::TYPE_DEPTH;
 use super::machine::{Machine, Purpose, Run};
@@ -24,12 +23,14 @@ const MOST_COMPONENTS: usize = 100_000;
 #[derive(Clone, Debug)]
 pub(crate) struct ColourSet(Arc<Named>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Named {
     name: Arc<str>,
     timed: bool,
     /// It is declared with `all`.
     all: bool,
+    /// It is declared as `intinf`, whose negative numbers `mkstr` writes without parentheses.
+    intinf: bool,
     set: Arc<Set>,
 }
 
@@ -41,6 +42,8 @@ struct Set {
     size: Option<u128>,
     restricted: bool,
     has_lists: bool,
+    /// Its [listing] may differ from the ascending order.
+    reordered: bool,
     components: usize,
     depth: usize,
     /// The positions of an enumeration's or a union's constructors.
@@ -53,8 +56,11 @@ struct Set {
 #[derive(Debug)]
 pub(super) enum Members {
     All,
-    /// In ascending order.
-    Listed(Box<[Value]>),
+    /// The members in ascending order, and their positions there in the order of the [listing].
+    Listed {
+        sorted: Box<[Value]>,
+        order: Box<[usize]>,
+    },
     /// Those for which this function holds, where the base is too large to list.
     Chosen(Value),
 }
@@ -154,6 +160,10 @@ impl ColourSet {
             size: order::size(&kind, &members),
             restricted: kind.restricts() || parts.iter().any(|part| part.is_restricted()),
             has_lists: matches!(kind, Kind::List { .. }) || parts.iter().any(|p| p.0.set.has_lists),
+            reordered: match &members {
+                Members::Listed { order, .. } => !order.is_sorted(),
+                _ => kind.reorders() || parts.iter().any(|part| part.0.set.reordered),
+            },
             components: 1 + parts.iter().map(|part| part.0.set.components).sum::<usize>(),
             depth: 1 + parts.iter().map(|part| part.0.set.depth).max().unwrap_or(0),
             listed: OnceLock::new(),
@@ -162,7 +172,13 @@ impl ColourSet {
             members,
             tags,
         };
-        Self(Arc::new(Named { name: name.into(), timed: false, all: false, set: Arc::new(set) }))
+        Self(Arc::new(Named {
+            name: name.into(),
+            timed: false,
+            all: false,
+            intinf: false,
+            set: Arc::new(set),
+        }))
     }
 
     /// Why it cannot be used, if it is beyond what recursion over it can bear.
@@ -179,7 +195,11 @@ impl ColourSet {
     /// The same values under a name of their own.
     pub(super) fn named(&self, name: &str, timed: bool, all: bool) -> Self {
         let (timed, all, set) = (timed | self.0.timed, all | self.0.all, self.0.set.clone());
-        Self(Arc::new(Named { name: name.into(), timed, all, set }))
+        Self(Arc::new(Named { name: name.into(), timed, all, intinf: self.0.intinf, set }))
+    }
+
+    pub(super) fn into_intinf(self) -> Self {
+        Self(Arc::new(Named { intinf: true, ..Arc::unwrap_or_clone(self.0) }))
     }
 
     /// One of the colour sets that every model has.
@@ -194,6 +214,7 @@ impl ColourSet {
                 ("STRING", Kind::String { characters: None, length: None }, Type::string()),
             ]
             .map(|(name, kind, ty)| ColourSet::new(name, kind, ty, Members::All))
+            .map(|set| if set.name() == "INTINF" { set.into_intinf() } else { set })
         });
         STANDARD.iter().find(|colours| colours.name() == name)
     }
@@ -274,7 +295,7 @@ impl ColourSet {
             }
             (Kind::Subset(base), _) => {
                 return Ok(match &self.0.set.members {
-                    Members::Listed(members) => members.binary_search(value).is_ok(),
+                    Members::Listed { sorted, .. } => sorted.binary_search(value).is_ok(),
                     Members::Chosen(by) => base.admits(value, call)? && call(by, value)?.truth()?,
                     Members::All => base.admits(value, call)?,
                 });

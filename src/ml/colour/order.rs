@@ -75,7 +75,7 @@ pub(super) fn size(kind: &Kind, members: &Members) -> Option<u128> {
             .iter()
             .try_fold(0_u128, |size, v| size.checked_add(variant_size(v.1.as_ref())?)),
         Kind::Subset(_) => match members {
-            Members::Listed(members) => Some(members.len() as u128),
+            Members::Listed { sorted: members, .. } => Some(members.len() as u128),
             _ => None,
         },
     }
@@ -93,7 +93,7 @@ impl ColourSet {
         self.size().filter(|size| ordinal < *size)?;
         let from = |low: i64| low.checked_add_unsigned(ordinal as u64);
         Some(match (self.kind(), &self.0.set.members) {
-            (_, Members::Listed(members)) => members[ordinal as usize].clone(),
+            (_, Members::Listed { sorted: members, .. }) => members[ordinal as usize].clone(),
             (Kind::Unit(_), _) => Value::Unit,
             (Kind::Bool(_), _) => Value::Bool(ordinal == 1),
             (Kind::Int(Some((low, _))), _) => Value::Int(from(*low)?),
@@ -136,7 +136,7 @@ impl ColourSet {
     /// The position in [`Self::values`].
     pub fn ordinal(&self, value: &Value) -> Option<u128> {
         let size = self.size()?;
-        if let Members::Listed(members) = &self.0.set.members {
+        if let Members::Listed { sorted: members, .. } = &self.0.set.members {
             return members.binary_search(value).ok().map(|position| position as u128);
         }
         match (self.kind(), value) {

@@ -6,14 +6,23 @@ use std::iter::Peekable;
 
 use super::{ColourSet, Field, Kind};
 use crate::ml::lexer::{read_int, read_real, read_string, write_string};
+use crate::ml::library::real_to_string;
 use crate::ml::{Bag, Lexer, Real, Token, Value, quote, unquote};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// Text that reads back to the value.
+    Literal,
+    /// As CPN Tools writes it: `(~1)`, 12 digits of a real, and a string without escapes.
+    Mkstr,
+}
 
 fn write_int(out: &mut String, number: i64) {
     _ = write!(out, "{}{}", if number < 0 { "~" } else { "" }, number.unsigned_abs());
 }
 
 /// With as many digits as tell it from every other real.
-pub(in crate::ml) fn write_real(out: &mut String, number: f64) {
+fn write_real(out: &mut String, number: f64) {
     match number {
         f64::INFINITY => out.push_str("Real.posInf"),
         f64::NEG_INFINITY => out.push_str("Real.negInf"),
@@ -47,7 +56,14 @@ impl ColourSet {
     /// The value as CPN ML.
     pub fn show(&self, value: &Value) -> String {
         let mut text = String::new();
-        self.write(&mut text, value);
+        self.write(&mut text, value, Style::Literal);
+        text
+    }
+
+    /// `CS.mkstr`.
+    pub(super) fn mkstr(&self, value: &Value) -> String {
+        let mut text = String::new();
+        self.write(&mut text, value, Style::Mkstr);
         text
     }
 
@@ -58,45 +74,55 @@ impl ColourSet {
         if terms.is_empty() { "empty".into() } else { terms.join(" ++ ") }
     }
 
-    fn write(&self, out: &mut String, value: &Value) {
+    fn write(&self, out: &mut String, value: &Value, style: Style) {
+        let name_of = |name| if style == Style::Mkstr { Cow::Borrowed(name) } else { quote(name) };
         match (self.kind(), value) {
-            (Kind::Subset(base), _) => base.write(out, value),
-            (Kind::Unit(Some(name)), _) => out.push_str(&quote(name)),
+            (Kind::Subset(base), _) => base.write(out, value, style),
+            (Kind::Unit(Some(name)), _) => out.push_str(&name_of(name)),
             (Kind::Bool(Some(names)), Value::Bool(truth)) => {
-                out.push_str(&quote(&names[usize::from(*truth)]))
+                out.push_str(&name_of(&names[usize::from(*truth)]))
             }
             (Kind::Enum(names), Value::Enum(position)) => {
-                out.extend(names.get(*position as usize).map(|name| quote(name)));
+                out.extend(names.get(*position as usize).map(|name| name_of(name)));
             }
             (Kind::Index { constructor, .. }, Value::Index(i)) => {
-                out.push_str(&quote(constructor));
+                out.push_str(&name_of(constructor));
                 write_all(out, ['(', ')'], [*i].into_iter(), write_int);
             }
             (Kind::Product(parts), Value::Tuple(items)) => {
                 write_all(out, ['(', ')'], parts.iter().zip(items.iter()), |out, (set, v)| {
-                    set.write(out, v)
+                    set.write(out, v, style)
                 });
             }
             (Kind::Record(fields), Value::Tuple(items)) if fields.len() == items.len() => {
                 write_all(out, ['{', '}'], as_declared(fields), |out, (position, field)| {
                     // `=@"x"` and `=~1` lex well here, though not in Standard ML.
-                    out.extend([&quote(&field.label), "="]);
-                    field.colours.write(out, &items[position]);
+                    out.extend([&name_of(&field.label), "="]);
+                    field.colours.write(out, &items[position], style);
                 });
             }
             (Kind::List { element, .. }, Value::List(list)) => {
-                write_all(out, ['[', ']'], list.iter(), |out, item| element.write(out, item));
+                write_all(out, ['[', ']'], list.iter(), |out, item| {
+                    element.write(out, item, style)
+                });
             }
             (Kind::Union(variants), Value::Union(tag, argument)) => {
                 let Some((name, colours)) = variants.get(*tag as usize) else { return };
-                out.push_str(&quote(name));
+                out.push_str(&name_of(name));
                 if let Some(part) = colours.as_ref().zip(argument.as_deref()) {
                     write_all(out, ['(', ')'], [part].into_iter(), |out, (set, v)| {
-                        set.write(out, v)
+                        set.write(out, v, style)
                     });
                 }
             }
             (_, Value::Bool(truth)) => _ = write!(out, "{truth}"),
+            (_, Value::Int(number @ ..0)) if style == Style::Mkstr && !self.0.intinf => {
+                write_all(out, ['(', ')'], [*number].into_iter(), write_int);
+            }
+            (_, Value::Real(number)) if style == Style::Mkstr => {
+                out.extend(real_to_string(number.get()).ok());
+            }
+            (_, Value::String(text)) if style == Style::Mkstr => out.extend(["\"", text, "\""]),
             (_, Value::Int(number)) => write_int(out, *number),
             (_, Value::Real(number)) => write_real(out, number.get()),
             (_, Value::String(text)) => write_string(out, text),

@@ -39,7 +39,10 @@ impl Environment {
         if (declares("ms") || declares("all") && colours.size().is_some_and(|size| size < 1 << 12))
             && let Ok(all) =
                 colours.all(&mut Machine::new(&mut Context::new(), &[], Purpose::Declaration))
-            && (declares("ms") || self.binding(name).is_none())
+            && (declares("ms")
+                || self
+                    .binding(name)
+                    .is_none_or(|known| known.built_in && known.scheme == Type::exn()))
         {
             let binding = Binding::new(colours.ty().clone().list(), Meaning::Value(all));
             let binding = Binding { named_constants: NamedConstants::within(&colours), ..binding };
@@ -124,6 +127,9 @@ impl<'a> Builder<'_, 'a> {
         let own = Type::new(Head::declared(self.name.text), []);
         let (kind, ty) = match node {
             KindNode::Alias(name) => return self.part(name),
+            KindNode::IntInf(range) => {
+                return Ok(self.build(&KindNode::Int(*range))?.into_intinf());
+            }
             KindNode::Time => return self.part(&Name { text: "ModelTime.time", ..self.name }),
             KindNode::SubsetBy(base, function) => return self.filtered(self.part(base)?, function),
             KindNode::SubsetWith(base, members) => return self.listed(self.part(base)?, members),
@@ -236,9 +242,10 @@ impl<'a> Builder<'_, 'a> {
             chosen.map(|chosen| chosen.then_some(value)).transpose()
         });
         let span = self.span.source.span(node.at.range());
-        let members =
+        let mut members: Vec<_> =
             members.collect::<Run<_>>().map_err(|failure| vec![failure.diagnostic(&span)])?;
-        Ok(self.subset(base, Members::Listed(members)))
+        members.sort_by_cached_key(|member| base.listed_position(member));
+        Ok(self.subset(base, Members::listed(members)))
     }
 
     fn listed(&self, base: ColourSet, node: &ExprNode<'a>) -> Compiled<ColourSet> {
@@ -249,15 +256,12 @@ impl<'a> Builder<'_, 'a> {
         let members =
             members.map(|(value, _)| base.pay_for(value, 1, &mut machine).map(|()| value.clone()));
         let span = self.span.source.span(node.at.range());
-        let mut members: Vec<_> =
-            members.collect::<Run<_>>().map_err(|f| vec![f.diagnostic(&span)])?;
-        members.sort();
-        members.dedup();
+        let members: Vec<_> = members.collect::<Run<_>>().map_err(|f| vec![f.diagnostic(&span)])?;
         match members.iter().find(|value| !base.contains(value)) {
             Some(value) => {
                 self.fail(node.at, format!("`{:.200}` is not in {}", base.show(value), base.name()))
             }
-            None => Ok(self.subset(base, Members::Listed(members.into()))),
+            None => Ok(self.subset(base, Members::listed(members))),
         }
     }
 }

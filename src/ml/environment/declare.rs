@@ -7,9 +7,9 @@ use bumpalo::Bump;
 use super::{Environment, distinct};
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::ml::compile::Program;
-use crate::ml::infer::Checker;
+use crate::ml::infer::{Bound, Checker, Marks};
 use crate::ml::machine::{Cause, Machine, Purpose};
-use crate::ml::names::{Binding, Meaning, Poison, TypeBinding};
+use crate::ml::names::{Binding, Meaning, Names, Poison, TypeBinding};
 use crate::ml::parser::{Lexeme, Parser};
 use crate::ml::syntax::{Declaration, ExprNode, Form, Item};
 use crate::ml::term::Term;
@@ -37,18 +37,11 @@ impl Environment {
         run.errors
     }
 
-    /// The last value that a declaration of the library binds.
-    pub(in crate::ml) fn library_binding(text: &str) -> Compiled<Binding> {
+    /// What some declarations of the library bind.
+    pub(in crate::ml) fn library_names(text: &str) -> Compiled<Names> {
         let mut environment = Self { in_library: true, ..Self::default() };
         let errors = environment.declare(&Source::whole("the library", text).all());
-        environment
-            .names
-            .values
-            .values()
-            .next()
-            .filter(|_| errors.is_empty())
-            .cloned()
-            .ok_or(errors)
+        if errors.is_empty() { Ok(Arc::unwrap_or_clone(environment.names)) } else { Err(errors) }
     }
 
     fn declare_all(&mut self, text: &Span, with_settings: bool, run: &mut Run) {
@@ -113,7 +106,7 @@ impl Environment {
         let (mut checker, mut steps) = (Checker::new(arena, span.clone(), self), Vec::new());
         checker.declarations(std::slice::from_ref(declaration), &mut steps);
         checker.finish()?;
-        let (values, types) = checker.unwind((0, 0));
+        let Bound { values, types } = checker.unwind(Marks::default());
         let locals = values.iter().filter_map(|(_, binding)| match binding.meaning {
             Meaning::Local(local) => Some(Term::Local(local)),
             _ => None,
@@ -158,9 +151,20 @@ impl Environment {
             self.stored_constants =
                 NamedConstants::union([&self.stored_constants, &named_constants]);
         }
+        if let Declaration::Structure { name, .. } = declaration {
+            self.forget_structure(name.text);
+        }
         exported.into_iter().for_each(|(name, binding)| self.bind(&name, binding));
         types.into_iter().for_each(|(name, ty)| self.bind_type(&name, ty));
         Ok(())
+    }
+
+    /// Unbinds the members of a structure, since a new one of the same name hides them all.
+    fn forget_structure(&mut self, structure: &str) {
+        let prefix = format!("{structure}.");
+        let names = Arc::make_mut(&mut self.names);
+        names.values.retain(|name, _| !name.starts_with(&prefix));
+        names.types.retain(|name, _| !name.starts_with(&prefix));
     }
 
     /// The value of an expression within a declaration.

@@ -16,8 +16,6 @@ use crate::diagnostic::{Diagnostic, Source, Span};
 /// Reads the file that a `use` names, or says why not. The span is that of the `use`.
 pub(crate) type Loader = Arc<dyn Fn(&str, &Span) -> Result<Arc<Source>, String> + Send + Sync>;
 
-type Members<T> = Vec<(Arc<str>, T)>;
-
 /// Cheap to make and to clone. `UNIT`, `BOOL`, `INT`, `INTINF`, `REAL`, `TIME`, `STRING`, `P_HIGH`,
 /// `P_NORMAL` and `P_LOW` are predeclared, and may be declared again.
 #[derive(Clone, Default)]
@@ -117,7 +115,7 @@ impl Environment {
             Some(TypeBinding::Constructor(..)) => Err(vec![
                 Diagnostic::error(format!("`{name}` is a type, but no colour set")).at(span),
             ]),
-            None => Err(self.unknown("colour set", name, span)),
+            None | Some(TypeBinding::Signature(_)) => Err(self.unknown("colour set", name, span)),
         }
     }
 
@@ -140,58 +138,50 @@ impl Environment {
 
     fn time(&self) -> Option<ColourSet> {
         ColourSet::standard(if self.real_time { "REAL" } else { "INT" })
-            .map(|c| c.named("TIME", false, false))
+            .map(|c| c.named("TIME", false, false).into_intinf())
+    }
+
+    pub(super) fn names(&self) -> &Names {
+        &self.names
     }
 
     pub(super) fn type_binding(&self, name: &str) -> Option<TypeBinding> {
+        self.model_type(name)
+            .or_else(|| self.model_type(name.strip_suffix(".cs")?))
+            .or_else(|| library::type_binding(name))
+    }
+
+    /// A type that the model declares, or a colour set that every model has.
+    fn model_type(&self, name: &str) -> Option<TypeBinding> {
         self.names.types.get(name).cloned().or_else(|| match name {
-            "TIME" | "time" | "ModelTime.time" => self.time().map(TypeBinding::Colours),
-            _ => ColourSet::standard(name)
-                .cloned()
-                .map(TypeBinding::Colours)
-                .or_else(|| library::type_binding(name)),
+            "TIME" | "time" | "ModelTime.time" | "CPN'Time.time" => {
+                self.time().map(TypeBinding::Colours)
+            }
+            _ => ColourSet::standard(name).cloned().map(TypeBinding::Colours),
         })
     }
 
+    /// What the model declares, or else a function of a colour set, or else the library's.
     pub(super) fn binding(&self, name: &str) -> Option<Binding> {
         if let Some(binding) = self.names.values.get(name) {
             return Some(binding.clone());
         }
+        let found =
+            self.method(name).or_else(|| library::binding_with_time(name, self.real_time))?;
+        Some(if self.discard_writes { library::discarding(name, found) } else { found })
+    }
+
+    fn method(&self, name: &str) -> Option<Binding> {
         // Old models write `all'CS` for `CS.all`.
-        let method =
-            name.rsplit_once('.').or_else(|| name.split_once('\'').map(|(f, set)| (set, f)));
-        let method = method.and_then(|(set, method)| match self.type_binding(set)? {
+        let old_form = || name.split_once('\'').map(|(method, set)| (set, method));
+        let (set, method) = name.rsplit_once('.').or_else(old_form)?;
+        match self.model_type(set)? {
             TypeBinding::Colours(colours) => colours.method(method),
             TypeBinding::Poisoned(errors) => {
                 Some(Binding::new(Type::unit(), Meaning::Poisoned(errors)))
             }
-            TypeBinding::Constructor(..) => None,
-        });
-        let discarding = || library::binding(&format!("Discarding.{name}"));
-        method.or_else(|| self.discard_writes.then(discarding)?).or_else(|| {
-            match name.strip_prefix("ModelTime.").or((name == "time").then_some(name)) {
-                Some(member) if self.real_time => library::binding(&format!("RealTime.{member}")),
-                Some("time") => library::binding("time"),
-                _ => library::binding(name),
-            }
-        })
-    }
-
-    /// The values and types whose names begin with `prefix`, those that shadow others last.
-    pub(super) fn members(&self, prefix: &str) -> (Members<Binding>, Members<TypeBinding>) {
-        fn matching<'n, T: Clone + 'n>(
-            names: impl IntoIterator<Item = (&'n Arc<str>, &'n T)>,
-            prefix: &str,
-        ) -> Members<T> {
-            let names = names.into_iter().filter(|(name, _)| name.starts_with(prefix));
-            names.map(|(name, meaning)| (name.clone(), meaning.clone())).collect()
+            TypeBinding::Constructor(..) | TypeBinding::Signature(_) => None,
         }
-        let built_in = library::names(prefix).into_iter();
-        let built_in = built_in.filter_map(|name| Some((name.into(), library::binding(name)?)));
-        (
-            built_in.chain(matching(&self.names.values, prefix)).collect(),
-            matching(&self.names.types, prefix),
-        )
     }
 
     /// The errors for a name that means nothing.

@@ -9,26 +9,45 @@ use crate::ml::term::{Constructor, Step};
 use crate::ml::types::{Class, Head, Shape};
 use crate::ml::{Type, Value, library};
 
-/// Structures copy their members' names, so nested ones could double them again and again.
-const MOST_NAMES: usize = 1 << 20;
+/// The values and types bound since some point, in order.
+#[derive(Default)]
+pub(in crate::ml) struct Bound<'a> {
+    pub values: Vec<(&'a str, Binding)>,
+    pub types: Vec<(&'a str, TypeBinding)>,
+}
 
-/// The values and types bound since some point.
-type Bound<'a> = (Vec<(&'a str, Binding)>, Vec<(&'a str, TypeBinding)>);
+impl Bound<'_> {
+    pub fn len(&self) -> usize {
+        self.values.len() + self.types.len()
+    }
+}
+
+/// How many values and types were bound at some point. The default is the start.
+#[derive(Clone, Copy, Default)]
+pub(in crate::ml) struct Marks {
+    pub values: usize,
+    pub types: usize,
+}
 
 fn parameters(count: usize) -> impl Iterator<Item = Type> {
     (0..count as u32).map(|id| Type(Shape::Generic(id, Class::Any)))
 }
 
 impl<'a> Checker<'a, '_> {
-    pub(super) fn marks(&self) -> (usize, usize) {
-        (self.values.mark(), self.types.mark())
+    pub(super) fn marks(&self) -> Marks {
+        Marks { values: self.values.mark(), types: self.types.mark() }
     }
 
-    pub fn unwind(&mut self, marks: (usize, usize)) -> Bound<'a> {
-        (self.values.unwind(marks.0), self.types.unwind(marks.1))
+    /// Unbinds all since `marks`, and returns it.
+    pub fn unwind(&mut self, marks: Marks) -> Bound<'a> {
+        Bound { values: self.values.unwind(marks.values), types: self.types.unwind(marks.types) }
     }
 
-    fn rebind(&mut self, (values, types): Bound<'a>, rename: impl Fn(&'a str) -> &'a str) {
+    pub(super) fn rebind(
+        &mut self,
+        Bound { values, types }: Bound<'a>,
+        rename: impl Fn(&'a str) -> &'a str,
+    ) {
         values.into_iter().for_each(|(name, binding)| self.values.bind(rename(name), binding));
         types.into_iter().for_each(|(name, binding)| self.types.bind(rename(name), binding));
     }
@@ -43,17 +62,20 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn declaration(&mut self, declaration: &Declaration<'a>, steps: &mut Vec<Step>) {
-        let (marks, arena) = (self.marks(), self.arena);
+        let marks = self.marks();
         match *declaration {
             Declaration::Val(bindings) => self.values(bindings, steps),
             Declaration::Fun(functions) => steps.push(self.functions(functions)),
-            Declaration::Type(definitions) => {
-                for TypeDefinition { parameters, name, body } in definitions {
-                    let body = self.parameterised(parameters, *name, body);
-                    self.types.bind(name.text, TypeBinding::Constructor(parameters.len(), body));
-                }
+            Declaration::Type(definitions) => self.abbreviations(definitions),
+            Declaration::Datatype(datatypes, abbreviations) => {
+                self.datatypes(datatypes, abbreviations)
             }
-            Declaration::Datatype(definitions) => self.datatypes(definitions),
+            Declaration::ExceptionAlias([new, old]) => match self.binding(old.text) {
+                Some(binding) if binding.is_constructor() => {
+                    self.values.bind(new.text, Binding { built_in: false, ..binding });
+                }
+                _ => self.error(old.at, format!("`{}` is not an exception", old.text)),
+            },
             Declaration::Exception(exceptions) => {
                 for (name, argument) in exceptions {
                     let argument = argument.map(|ty| self.annotation(&ty));
@@ -68,10 +90,21 @@ impl<'a> Checker<'a, '_> {
                 self.unwind(marks);
                 self.rebind(bound, |name| name);
             }
-            Declaration::Structure(structure, body) => {
+            Declaration::Abstype(datatypes, body) => {
+                self.declaration(datatypes, steps);
+                let inner = self.marks();
                 self.declarations(body, steps);
-                let bound = self.unwind(marks);
-                self.rebind(bound, |name| arena.alloc_str(&format!("{}.{name}", structure.text)));
+                let bound = self.unwind(inner);
+                self.values.unwind(marks.values);
+                self.rebind(bound, |name| name);
+            }
+            Declaration::Structure { name, signature, body } => {
+                self.structure(name, signature, body, steps)
+            }
+            Declaration::Signature(name, specifications) => self.signature(name, specifications),
+            Declaration::Include(structure) => {
+                let members = self.members(structure);
+                self.rebind(members, |name| name);
             }
             Declaration::Open(structures) => structures.iter().for_each(|name| self.open(*name)),
             Declaration::Nothing => {}
@@ -95,7 +128,7 @@ impl<'a> Checker<'a, '_> {
                 bound.push((name, Binding { scheme, multiset, ..binding }));
             }
         }
-        self.rebind((bound, Vec::new()), |name| name);
+        self.rebind(Bound { values: bound, types: Vec::new() }, |name| name);
     }
 
     /// The value restriction: only what cannot make a reference may be polymorphic.
@@ -111,7 +144,7 @@ impl<'a> Checker<'a, '_> {
                     pending.push(argument);
                 }
                 Form::Name(_) | Form::Fn(_) | Form::Selector(_) => {}
-                Form::Int(_) | Form::Real(_) | Form::String(_) | Form::Char(_) => {}
+                Form::Int(_) | Form::Word(_) | Form::Real(_) | Form::String(_) | Form::Char(_) => {}
                 _ => return false,
             }
         }
@@ -164,13 +197,25 @@ impl<'a> Checker<'a, '_> {
         ty
     }
 
-    fn datatypes(&mut self, definitions: &[TypeDefinition<'a, &'a [Variant<'a>]>]) {
+    fn abbreviations(&mut self, definitions: &[TypeDefinition<'a, TypeNode<'a>>]) {
+        for TypeDefinition { parameters, name, body } in definitions {
+            let body = self.parameterised(parameters, *name, body);
+            self.types.bind(name.text, TypeBinding::Constructor(parameters.len(), body));
+        }
+    }
+
+    fn datatypes(
+        &mut self,
+        definitions: &[TypeDefinition<'a, &'a [Variant<'a>]>],
+        abbreviations: &[TypeDefinition<'a, TypeNode<'a>>],
+    ) {
         let mut types = Vec::new();
         for TypeDefinition { parameters: names, name, .. } in definitions {
             let ty = Type::new(Head::declared(name.text), parameters(names.len()));
             self.types.bind(name.text, TypeBinding::Constructor(names.len(), ty.clone()));
             types.push(ty);
         }
+        self.abbreviations(abbreviations);
         for (definition, ty) in definitions.iter().zip(types) {
             for (tag, (name, argument)) in (0..).zip(definition.body) {
                 let binding = match argument {
@@ -183,28 +228,6 @@ impl<'a> Checker<'a, '_> {
                 };
                 self.values.bind(name.text, binding);
             }
-        }
-    }
-
-    fn open(&mut self, structure: Name<'a>) {
-        let (prefix, arena) = (format!("{}.", structure.text), self.arena);
-        let member = |name: &str| name.strip_prefix(&prefix).map(|name| &*arena.alloc_str(name));
-        let (values, types) = self.environment.members(&prefix);
-        let values =
-            values.iter().map(|(name, binding)| (&**name, binding)).chain(self.values.iter());
-        let types = types.iter().map(|(name, binding)| (&**name, binding)).chain(self.types.iter());
-        let bound: Bound<'a> = (
-            values.filter_map(|(name, binding)| Some((member(name)?, binding.clone()))).collect(),
-            types.filter_map(|(name, binding)| Some((member(name)?, binding.clone()))).collect(),
-        );
-        let (count, before) = (bound.0.len() + bound.1.len(), self.marks());
-        if count == 0 {
-            let span = self.span_of(structure.at);
-            self.report(self.environment.unknown("structure", structure.text, span));
-        } else if count + before.0 + before.1 > MOST_NAMES {
-            self.error(structure.at, format!("this makes more than {MOST_NAMES} names"));
-        } else {
-            self.rebind(bound, |name| name);
         }
     }
 }

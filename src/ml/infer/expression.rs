@@ -14,6 +14,7 @@ type Typed = (Term, Type);
 pub(super) fn literal(form: Form<'_>) -> Option<(Value, Type)> {
     Some(match form {
         Form::Int(number) => (Value::Int(number), Type::int()),
+        Form::Word(bits) => (crate::ml::library::word(bits), Type::word()),
         Form::Real(number) => (Value::Real(Real::new(number)), Type::real()),
         Form::String(text) => (Value::String(text.into()), Type::string()),
         Form::Char(c) => (Value::Int(u32::from(c).into()), Type::char()),
@@ -210,6 +211,10 @@ impl<'a> Checker<'a, '_> {
             (Some(Name { text: "@+", at }), Form::Tuple([left, _])) if self.is_multiset(left) => {
                 self.name(Name { text: "@++", at })
             }
+            // `mult` of a record takes a tuple, as in CPN Tools, or else a record.
+            (None, Form::Record(..)) if let Some(name) = self.record_product(function) => {
+                self.name(name)
+            }
             _ => self.infer(function),
         };
         let [from, to] = self.as_function(function.at, &ty);
@@ -234,6 +239,14 @@ impl<'a> Checker<'a, '_> {
             None => Term::Apply(Box::new([callee, argument]), at),
         };
         (with_effects(effects, term), to)
+    }
+
+    /// The name of the `mult` that takes a record, if `function` is the `mult` of a colour set.
+    fn record_product(&self, function: &ExprNode<'a>) -> Option<Name<'a>> {
+        let Name { text, at } = function.name()?;
+        let set = text.strip_suffix(".mult").or(text.strip_prefix("mult'"))?;
+        let text = self.arena.alloc_str(&format!("{set}.mult_fields"));
+        self.binding(text).map(|_| Name { text, at })
     }
 
     fn selection(&mut self, label: &str, record: &ExprNode<'a>, at: At) -> Typed {

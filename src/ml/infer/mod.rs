@@ -7,12 +7,14 @@ mod declaration;
 mod enabling;
 mod expression;
 mod pattern;
+mod structure;
 mod unify;
 
 use std::sync::Arc;
 
 use bumpalo::Bump;
 
+pub(super) use declaration::{Bound, Marks};
 pub(super) use unify::{TYPE_DEPTH, Unifier};
 
 use super::names::{Binding, Scoped, TypeBinding};
@@ -40,6 +42,9 @@ pub(super) struct Checker<'a, 's> {
     flexible: Vec<(Type, At)>,
     /// The bias of each name that has one.
     pub mentions: Vec<NamedConstants>,
+    /// While a later alternative of `(p | q)` is checked: the variables of the first that it has
+    /// yet to bind.
+    awaited: Option<Vec<(&'a str, Binding)>>,
     locals: Local,
     depth: usize,
     errors: Vec<Diagnostic>,
@@ -58,6 +63,7 @@ impl<'a> Checker<'a, '_> {
             type_variables: Scoped::new(),
             flexible: Vec::new(),
             mentions: Vec::new(),
+            awaited: None,
             locals: 0,
             depth: 0,
             errors: Vec::new(),
@@ -221,7 +227,7 @@ impl<'a> Checker<'a, '_> {
                 self.report(errors.iter().cloned());
                 return None;
             }
-            None => {
+            None | Some(TypeBinding::Signature(_)) => {
                 self.report(self.environment.unknown("type", name.text, self.span_of(name.at)));
                 return None;
             }

@@ -6,6 +6,7 @@ use crate::ml::Type;
 use crate::ml::names::{Binding, Meaning};
 use crate::ml::syntax::{ExprNode, Form, Name};
 use crate::ml::term::{Constructor, Match};
+use crate::ml::types::Head;
 
 impl<'a> Checker<'a, '_> {
     /// Checks a pattern and binds its variables, none of which may be bound already since `mark`.
@@ -54,6 +55,21 @@ impl<'a> Checker<'a, '_> {
                 self.pattern(inner, &ty, mark)
             }
             Form::As(both) => Match::Both(Box::new(both.map(|p| self.pattern(&p, expected, mark)))),
+            Form::Alternatives(alternatives) => self.alternatives(alternatives, expected, mark),
+            Form::Apply(
+                [
+                    ExprNode { form: Form::Name("Vector.fromList"), .. },
+                    ExprNode { form: Form::List(items), .. },
+                ],
+            ) => {
+                let element = self.unifier.fresh();
+                self.expect(
+                    node.at,
+                    expected,
+                    &Type::new(Head::Basic("vector"), [element.clone()]),
+                );
+                Match::Vector(items.iter().map(|item| self.pattern(item, &element, mark)).collect())
+            }
             Form::Apply([ExprNode { form: Form::Name(name), at }, argument]) => {
                 let (binding, mention) = (self.binding(name), self.mentions.len());
                 binding.iter().for_each(|binding| self.mention(binding));
@@ -85,8 +101,50 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
+    /// The first alternative binds the variables, and each other must bind the same ones.
+    fn alternatives(&mut self, nodes: &[ExprNode<'a>], expected: &Type, mark: usize) -> Match {
+        let (before, awaited_before) = (self.values.mark(), self.awaited.clone());
+        let mut alternatives = vec![self.pattern(&nodes[0], expected, mark)];
+        let awaited_after = self.awaited.take();
+        let variables: Vec<_> = match awaited_before.zip(awaited_after.as_ref()) {
+            Some((all, left)) => {
+                all.into_iter().filter(|each| left.iter().all(|other| other.0 != each.0)).collect()
+            }
+            None => self.values.iter().skip(before).map(|(name, it)| (name, it.clone())).collect(),
+        };
+        for node in &nodes[1..] {
+            self.awaited = Some(variables.clone());
+            alternatives.push(self.pattern(node, expected, mark));
+            if let Some((name, _)) = self.awaited.take().unwrap_or_default().first() {
+                self.error(node.at, format!("this alternative does not bind `{name}`"));
+            }
+        }
+        self.awaited = awaited_after;
+        Match::Either(alternatives)
+    }
+
+    /// A variable in an alternative after the first.
+    fn bind_again(&mut self, name: Name<'a>, expected: &Type) -> Match {
+        let awaited = self.awaited.get_or_insert_default();
+        let found =
+            awaited.iter().position(|each| each.0 == name.text).map(|at| awaited.remove(at));
+        let Some((_, Binding { scheme, meaning: Meaning::Local(local), .. })) = found else {
+            self.error(name.at, format!("each alternative must bind `{}` once", name.text));
+            return Match::Any;
+        };
+        self.expect(name.at, expected, &scheme);
+        Match::Bind(local)
+    }
+
     fn name_pattern(&mut self, name: Name<'a>, expected: &Type, mark: usize) -> Match {
-        let binding = self.binding(name.text);
+        // An exception of the library such as `Normal` is a variable where no exception is matched.
+        let is_variable = |known: &Binding| {
+            known.built_in
+                && known.scheme == Type::exn()
+                && !name.text.contains('.')
+                && self.unifier.shallow(expected) != Type::exn()
+        };
+        let binding = self.binding(name.text).filter(|known| !is_variable(known));
         binding.iter().filter(|known| known.is_constructor()).for_each(|known| self.mention(known));
         match binding {
             Some(Binding { meaning: Meaning::Constant(value), scheme, .. }) => {
@@ -97,6 +155,7 @@ impl<'a> Checker<'a, '_> {
             Some(Binding { meaning: Meaning::Constructor(_), .. }) => {
                 self.error(name.at, format!("the constructor `{}` needs an argument", name.text));
             }
+            _ if self.awaited.is_some() => return self.bind_again(name, expected),
             _ if self.values.is_bound_since(mark, name.text) => {
                 self.error(name.at, format!("`{}` is bound twice in one pattern", name.text));
             }

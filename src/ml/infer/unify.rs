@@ -284,7 +284,10 @@ fn is_in(known: &Known, class: Class) -> bool {
     match class {
         Class::Any => true,
         Class::Equality => known.equality,
-        Class::Ordered => matches!(known.head, Head::Basic("int" | "real" | "string" | "char")),
-        Class::Number => matches!(known.head, Head::Basic("int" | "real")),
+        Class::Ordered => {
+            matches!(known.head, Head::Basic("int" | "word" | "real" | "string" | "char"))
+        }
+        Class::Number => matches!(known.head, Head::Basic("int" | "word" | "real")),
+        Class::Whole => matches!(known.head, Head::Basic("int" | "word")),
     }
 }

@@ -1,4 +1,4 @@
-//! Lists: `List`, `ListPair`, `ListMergeSort`, and the list functions of CPN Tools.
+//! Lists: the common parts of `List` and `ListPair`, and the list functions of CPN Tools.
 
 use super::{Entry, Exception, curried, int, meaning, ml, pair, unary};
 use crate::ml::machine::{CELL, Machine, Run};
@@ -13,13 +13,13 @@ pub(super) const ENTRIES: &[Entry] = &[
     pair("^^ List.@", "'a list * 'a list -> 'a list", append),
     unary("null List.null", "'a list -> bool", |_, l| Ok(Value::Bool(l.items()?.is_empty()))),
     unary("length List.length", "'a list -> int", length),
-    unary("hd List.hd", "'a list -> 'a", |_, l| or_empty(l.items()?.iter().next().cloned())),
-    unary("tl List.tl", "'a list -> 'a list", |_, l| or_empty(l.items()?.split().map(|s| Value::List(s.1)))),
+    unary("hd List.hd CPN'hd", "'a list -> 'a", |_, l| or_empty(l.items()?.iter().next().cloned())),
+    unary("tl List.tl CPN'tl", "'a list -> 'a list", |_, l| or_empty(l.items()?.split().map(|s| Value::List(s.1)))),
     unary("rev List.rev", "'a list -> 'a list", reverse),
-    pair("List.nth nth", "'a list * int -> 'a", nth),
+    pair("List.nth nth CPN'nth", "'a list * int -> 'a", nth),
     pair("List.take", "'a list * int -> 'a list", take),
     pair("List.drop", "'a list * int -> 'a list", |m, l, n| skip(m, l, n).map(Value::List)),
-    curried("map List.map", "('a -> 'b) -> 'a list -> 'b list", map),
+    curried("map List.map CPN'map", "('a -> 'b) -> 'a list -> 'b list", map),
     curried("List.filter", "('a -> bool) -> 'a list -> 'a list", filter),
     curried("List.exists", "('a -> bool) -> 'a list -> bool", |m, p, l| any(m, p, l, true).map(Value::Bool)),
     curried("List.all", "('a -> bool) -> 'a list -> bool", |m, p, l| Ok(Value::Bool(!any(m, p, l, false)?))),
@@ -29,7 +29,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("List.concat", "fun f lists = foldr op ^^ [] lists"),
     ml("foldl List.foldl", "fun f _ a [] = a | f g a (x :: l) = f g (g (x, a)) l"),
     ml("foldr List.foldr", "fun f g a l = foldl g a (rev l)"),
-    ml("app List.app", "fun f _ [] = () | f g (x :: l) = (g x; f g l)"),
+    ml("app List.app CPN'app", "fun f _ [] = () | f g (x :: l) = (g x; f g l)"),
     ml("List.find", "fun f _ [] = NONE | f p (x :: l) = if p x then SOME x else f p l"),
     ml("List.mapPartial", "fun f g l = map valOf (List.filter isSome (map g l))"),
     ml("List.partition", "fun f p l =
@@ -55,13 +55,35 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("ListPair.foldl", "fun f g a lists = foldl (fn ((x, y), a) => g (x, y, a)) a (ListPair.zip lists)"),
     ml("ListPair.foldr", "fun f g a lists = foldr (fn ((x, y), a) => g (x, y, a)) a (ListPair.zip lists)"),
 
-    ml("ListMergeSort.sort", "fun f _ [] = [] | f _ [x] = [x] | f greater l =
-        let fun merge (a as x :: xs) (b as y :: ys) l =
-                  if greater (x, y) then merge a ys (y :: l) else merge xs b (x :: l)
-              | merge a b l = rev l ^^ a ^^ b
-            val half = length l div 2
-        in merge (f greater (List.take (l, half))) (f greater (List.drop (l, half))) [] end"),
-    ml("sort sort_ms", "fun f less l = ListMergeSort.sort (fn (x, y) => less (y, x)) l"),
+    // The order of ties shows, if `less` is such as `op <=`. CPN Tools cuts the list into ascending
+    // runs, and merges a run with those before it as a binary counter carries. A tie goes to the
+    // earlier run, or with `unique` to the later one alone.
+    ml("CPN'sort", "fun f unique less l =
+        let fun merge (later as x :: xs, earlier as y :: ys, out) =
+                  if less (x, y) then merge (xs, earlier, x :: out)
+                  else if unique andalso not (less (y, x)) then merge (xs, ys, x :: out)
+                  else merge (later, ys, y :: out)
+              | merge (later, earlier, out) = List.revAppend (out, later ^^ earlier)
+            fun cut (x, (run as last :: _) :: runs) =
+                  if less (last, x) then (x :: run) :: runs else [x] :: run :: runs
+              | cut (x, _) = [[x]]
+            fun push (run, SOME earlier :: digits) = NONE :: push (merge (run, earlier, []), digits)
+              | push (run, NONE :: digits) = SOME run :: digits
+              | push (run, []) = [SOME run]
+            val digits = foldr (fn (run, digits) => push (rev run, digits)) [] (foldl cut [] l)
+        in foldl (fn (run, later) => merge (later, getOpt (run, []), [])) [] digits end"),
+    ml("sort sort_ms", "fun f less l = CPN'sort false less l"),
+    ml("unique_sort", "fun f less l = CPN'sort true less l"),
+    ml("sort_int_list", "fun f [] = raise Match | f l = sort Int.< l"),
+    ml("pos", "fun f x l =
+        let fun go (_, []) = raise Match | go (i, y :: l) = if x = y then i else go (i + 1, l)
+        in go (0, l) end"),
+    ml("flatten", "fun f lists = List.concat lists"),
+    ml("fmap", "fun f g l = List.concat (map g l)"),
+    ml("predlist", "fun f p l = List.exists p l"),
+    ml("mapfilter", "fun f (g, l) = List.mapPartial (fn x => case !g x of (true, y) => SOME y | _ => NONE) l"),
+    ml("split", "fun f (n, l, taken) =
+        (List.drop (l, n), List.revAppend (taken, List.take (l, n))) handle Subscript => raise Match"),
     curried("mem", "''a list -> ''a -> bool", |m, l, x| member(m, l.items()?, x).map(Value::Bool)),
     curried("ins", "'a list -> 'a -> 'a list", |m, l, x| append(m, l, &Value::list([x.clone()]))),
     ml("ins_new", "fun f l x = if mem l x then l else ins l x"),
@@ -71,7 +93,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("contains", "fun f a b = List.all (mem a) b"),
     ml("contains_all", "fun f a b = b <<= a"),
     ml("union", "fun f a b = a ^^ b"),
-    ml("intersect", "fun f a b = List.filter (mem b) a"),
+    // Of an element that `a` has more often than `b`, the first copies stay.
+    ml("intersect", "fun f a b = rev (Multiset.monus (rev a, Multiset.monus (a, b)))"),
     ml("listsub", "fun f a b = List.@ (a -- b, [])"),
 ];
 

@@ -1,31 +1,39 @@
-//! The library: the Standard ML Basis as far as models use it, and the functions of CPN Tools.
+//! The library: the Standard ML Basis as SML/NJ has it, and the functions of CPN Tools.
 //!
 //! An entry is written in Rust with its type, or in ML itself. It is compiled when a model first
-//! names it, so a run pays only for what it uses.
+//! names it, so a run pays only for what it uses. Whole structures in ML are in [`structures`].
 
+mod exceptions;
 mod general;
+mod generator;
 mod io;
 mod lists;
+mod model_time;
 mod multisets;
 mod numbers;
 mod random;
+mod real_text;
 mod strings;
+mod structures;
+mod words;
 
 use std::cmp::Ordering;
-use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
+pub(super) use exceptions::{Exception, new_exception};
+pub(super) use io::{discarding, refused_io};
 pub(super) use multisets::coefficient;
+pub(super) use real_text::real_to_string;
+pub(super) use words::{WORD_BITS, word};
 
 use super::infer::Checker;
-use super::machine::{Cause, Machine, Run};
+use super::machine::{Machine, Run};
 use super::names::{Binding, Meaning, TypeBinding};
 use super::object::{Binary, Object, Primitive, Unary};
 use super::parser::Parser;
-use super::term::Constructor;
 use super::types::{Class, Head, Shape};
 use super::{Compiled, Effect, EffectKind, Environment, Type, Value};
 use crate::diagnostic::Source;
@@ -36,11 +44,13 @@ type NamedFunction = fn(&mut Machine<'_>, &str, &Value) -> Run<Value>;
 struct Entry {
     /// Separated by spaces.
     names: &'static str,
-    /// Its type, or its declaration if it is written in ML. The variables `'num` and `'ord` are
-    /// overloaded, unless the name is that of one type's structure: `Real.max`.
+    /// Its type, or its declaration if it is written in ML. The variables `'num`, `'whole` and
+    /// `'ord` are overloaded, unless the name is that of one type's structure: `Real.max`.
     text: &'static str,
     body: Body,
     effect: Option<EffectKind>,
+    /// See [`gives_way`].
+    is_extra: bool,
 }
 
 enum Body {
@@ -52,12 +62,17 @@ enum Body {
 
 impl Entry {
     const fn new(names: &'static str, text: &'static str, body: Body) -> Self {
-        Self { names, text, body, effect: None }
+        Self { names, text, body, effect: None, is_extra: false }
     }
 
     const fn with(self, effect: EffectKind) -> Self {
         Self { effect: Some(effect), ..self }
     }
+}
+
+/// An entry in ML that [`gives_way`].
+const fn extra(names: &'static str, declaration: &'static str) -> Entry {
+    Entry { is_extra: true, ..ml(names, declaration) }
 }
 
 const fn ml(names: &'static str, declaration: &'static str) -> Entry {
@@ -87,7 +102,10 @@ const fn meaning(names: &'static str, ty: &'static str, make: fn() -> Meaning) -
 static INDEX: LazyLock<HashMap<&str, (&Entry, OnceLock<Binding>)>> = LazyLock::new(|| {
     let tables = [
         general::ENTRIES,
+        generator::ENTRIES,
         io::ENTRIES,
+        model_time::ENTRIES,
+        words::ENTRIES,
         lists::ENTRIES,
         multisets::ENTRIES,
         numbers::ENTRIES,
@@ -102,29 +120,81 @@ static INDEX: LazyLock<HashMap<&str, (&Entry, OnceLock<Binding>)>> = LazyLock::n
         .collect()
 });
 
-/// The names that begin with `prefix`, in order.
-pub(super) fn names(prefix: &str) -> Vec<&'static str> {
-    let mut names: Vec<_> = INDEX.keys().copied().filter(|name| name.starts_with(prefix)).collect();
-    names.sort_unstable();
-    names
+/// The structures that CPN Tools opens, so that their members need no prefix.
+#[rustfmt::skip]
+const OPENED: [&str; 9] = [
+    "General", "ListUtils", "Misc", "CPN'Misc", "CPN'MS", "TMS", "CPN'TMS", "ProbLibBasics", "ProbLibDist",
+];
+
+/// Whether all of a structure is at the top level already.
+pub(super) fn is_opened(structure: &str) -> bool {
+    OPENED.contains(&structure)
 }
 
-/// All integer types are one, and so are all real types.
-fn canonical(name: &str) -> std::borrow::Cow<'_, str> {
-    match name.split_once('.') {
-        Some(("IntInf" | "LargeInt" | "Int31" | "Int32" | "Int64", member)) => {
-            format!("Int.{member}").into()
-        }
-        Some(("LargeReal" | "Real64", member)) => format!("Real.{member}").into(),
-        Some(("Real", member)) if member.starts_with("Math.") => member.into(),
-        Some(("General", member)) => member.into(),
-        _ => name.into(),
+/// The names in the tables.
+pub(super) fn entry_names() -> impl Iterator<Item = &'static str> {
+    INDEX.keys().copied().chain(exceptions::NAMES.iter().map(|entry| entry.0))
+}
+
+/// The names of a structure's values and types, without the structure's own, in order. Some may
+/// mean nothing.
+pub(super) fn members(structure: &str) -> Vec<&'static str> {
+    let prefix = canonical(&format!("{structure}.")).into_owned();
+    let in_tables = entry_names().filter_map(|name| name.strip_prefix(&*prefix));
+    let in_file = structures::members(prefix.trim_end_matches('.'));
+    let types = ["radix", "rand", "realfmt"];
+    let mut members: Vec<_> = in_tables.chain(in_file).chain(types).collect();
+    members.sort_unstable();
+    members
+}
+
+/// Whether `open` leaves a name alone that is bound already. That holds for the less common members
+/// of the common structures, such as `List.update`, so that a model keeps its own `update`.
+pub(super) fn gives_way(structure: &str, member: &str) -> bool {
+    let name = format!("{structure}.{member}");
+    let name = canonical(&name);
+    let is_common = ["List.", "ListPair.", "ListMergeSort.", "Real.", "IEEEReal.", "StringCvt."];
+    match INDEX.get(&*name) {
+        Some((entry, _)) => entry.is_extra,
+        None => is_common.iter().any(|prefix| name.starts_with(prefix)),
+    }
+}
+
+/// The one name that the tables use for what has several. All integer types are one, for example.
+pub(super) fn canonical(name: &str) -> std::borrow::Cow<'_, str> {
+    let Some((structure, member)) = name.split_once('.') else { return name.into() };
+    let structure = match structure {
+        _ if is_opened(structure) => return canonical(member),
+        "Real" | "LargeReal" | "Real64" if member.starts_with("Math.") => return member.into(),
+        "IntInf" | "LargeInt" | "Int31" | "Int32" | "Int64" | "Position" | "CPN'Int" => "Int",
+        "LargeReal" | "Real64" | "CPN'Real" => "Real",
+        "Word31" => "Word",
+        "SMLTime" => "Time",
+        "CPN'Time" => "ModelTime",
+        "CPN'Random" => "RandomValues",
+        "CPN'IO" => "TextIO",
+        "CPN'List" | "CPN'String" | "CPN'Array" => &structure["CPN'".len()..],
+        _ => return name.into(),
+    };
+    format!("{structure}.{member}").into()
+}
+
+/// What a name means in a net with integer time, or with real time.
+pub(super) fn binding_with_time(name: &str, real_time: bool) -> Option<Binding> {
+    let name = canonical(name);
+    let of_time = |member: &str| {
+        let structure = if real_time { "RealTime" } else { "ModelTime" };
+        binding(&format!("{structure}.{member}"))
+    };
+    match name.strip_prefix("ModelTime.") {
+        Some(member) => of_time(member),
+        None => binding(&name).or_else(|| of_time(&name)),
     }
 }
 
 pub(super) fn binding(name: &str) -> Option<Binding> {
-    let Some((name, (entry, built))) = INDEX.get_key_value(&*canonical(name)) else {
-        return Exception::binding(name);
+    let Some((name, (entry, built))) = INDEX.get_key_value(name) else {
+        return Exception::binding(name).or_else(|| structures::binding(name));
     };
     let poisoned = |errors: Vec<_>| Binding::new(Type::unit(), Meaning::Poisoned(errors.into()));
     Some(built.get_or_init(|| build(name, entry).unwrap_or_else(poisoned)).clone())
@@ -133,8 +203,8 @@ pub(super) fn binding(name: &str) -> Option<Binding> {
 fn build(name: &'static str, entry: &Entry) -> Compiled<Binding> {
     let meaning = match entry.body {
         Body::Ml => {
-            let binding = Environment::library_binding(entry.text)?;
-            return Ok(Binding { built_in: true, ..binding });
+            let declared = Environment::library_names(entry.text)?.values.into_values().next();
+            return declared.map(|binding| Binding { built_in: true, ..binding }).ok_or(Vec::new());
         }
         Body::Primitive(primitive) => {
             Meaning::Value(Object::Primitive(entry.names, primitive).into())
@@ -148,12 +218,15 @@ fn build(name: &'static str, entry: &Entry) -> Compiled<Binding> {
     let span = Source::whole("the library", entry.text).all();
     let node = Parser::new(&arena, &span, Arc::default()).ty().map_err(|error| vec![*error])?;
     let mut checker = Checker::new(&arena, span.clone(), &environment);
-    for (variable, class) in [("'num", Class::Number), ("'ord", Class::Ordered)] {
+    for (variable, class) in
+        [("'num", Class::Number), ("'whole", Class::Whole), ("'ord", Class::Ordered)]
+    {
         let ty = match name.split_once('.') {
             Some(("Int", _)) => Type::int(),
             Some(("Real", _)) => Type::real(),
             Some(("String", _)) => Type::string(),
             Some(("Char", _)) => Type::char(),
+            Some(("Word", _)) => Type::word(),
             _ => checker.unifier.fresh_in(class),
         };
         checker.bind_type_variable(variable, ty);
@@ -184,9 +257,14 @@ pub(super) fn type_binding(name: &str) -> Option<TypeBinding> {
         "unit" => (0, Type::unit()),
         "bool" | "Bool.bool" => (0, Type::bool()),
         "int" | "intinf" | "Int.int" => (0, Type::int()),
-        "real" | "Real.real" => (0, Type::real()),
-        "string" | "String.string" => (0, Type::string()),
-        "char" | "Char.char" => (0, Type::char()),
+        "real" | "Real.real" | "Math.real" => (0, Type::real()),
+        "word" | "Word.word" => (0, Type::word()),
+        "Random.rand" => (0, simple("rand")),
+        "vector" | "Vector.vector" | "Array.vector" => (1, over("vector")),
+        "array" => return structures::type_binding("Array.array"),
+        "substring" => return structures::type_binding("Substring.substring"),
+        "string" | "String.string" | "Char.string" | "Substring.string" => (0, Type::string()),
+        "char" | "Char.char" | "String.char" | "Substring.char" => (0, Type::char()),
         "exn" => (0, Type::exn()),
         "order" => (0, order_type()),
         "TextIO.instream" | "instream" => (0, simple("instream")),
@@ -200,7 +278,7 @@ pub(super) fn type_binding(name: &str) -> Option<TypeBinding> {
         "timed" => (1, parameter().timed()),
         "option" | "Option.option" => (1, over("option")),
         "ref" => (1, over("ref")),
-        _ => return None,
+        name => return structures::type_binding(name),
     };
     Some(TypeBinding::Constructor(arity, body))
 }
@@ -220,100 +298,4 @@ fn option(value: Option<Value>) -> Value {
 /// An ML integer, or `Overflow`.
 pub(super) fn int(number: impl TryInto<i64>) -> Run<Value> {
     number.try_into().map_or_else(|_| Exception::Overflow.raise(), |number| Ok(Value::Int(number)))
-}
-
-/// The exceptions of the library.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Exception {
-    Bind,
-    Chr,
-    Div,
-    Domain,
-    Empty,
-    Fail,
-    Match,
-    Option,
-    Overflow,
-    Size,
-    Subscript,
-    Subtract,
-    UnequalLengths,
-}
-
-impl Exception {
-    fn binding(name: &str) -> Option<Binding> {
-        let exception = match name {
-            "Bind" => Self::Bind,
-            "Chr" => Self::Chr,
-            "Div" => Self::Div,
-            "Domain" => Self::Domain,
-            "Empty" | "List.Empty" => Self::Empty,
-            "Fail" => Self::Fail,
-            "Match" => Self::Match,
-            "Option" | "Option.Option" => Self::Option,
-            "Overflow" => Self::Overflow,
-            "Size" => Self::Size,
-            "Subscript" => Self::Subscript,
-            "Subtract" => Self::Subtract,
-            "ListPair.UnequalLengths" => Self::UnequalLengths,
-            _ => return None,
-        };
-        let argument = matches!(exception, Self::Fail).then(Type::string);
-        Some(exception_binding(exception.constructor(), argument))
-    }
-
-    fn constructor(self) -> Constructor {
-        Constructor::Exception(self as u32, format!("{self:?}").into())
-    }
-
-    #[cold]
-    pub fn raise<T>(self) -> Run<T> {
-        Cause::Exception(self.constructor().build(Value::Unit).unwrap_or_default()).fail()
-    }
-
-    fn name_and_argument(exception: &Value) -> Run<&[Value; 2]> {
-        match exception {
-            Value::Union(_, Some(named)) => named.parts(),
-            _ => super::machine::ill_typed(),
-        }
-    }
-
-    /// The message for one that nothing handles.
-    pub fn describe(exception: &Value) -> String {
-        let Ok([Value::String(name), argument]) = Self::name_and_argument(exception) else {
-            return "uncaught exception".into();
-        };
-        let detail = match (&**name, argument) {
-            (_, Value::String(text)) => &format!("{text:.500}"),
-            ("Bind", _) => "the value does not fit the pattern",
-            ("Match", _) => "no pattern fits the value",
-            ("Div", _) => "division by zero",
-            ("Empty", _) => "the list is empty",
-            ("Option", _) => "the option is NONE",
-            ("Overflow", _) => "the number needs over 64 bits",
-            ("Subscript", _) => "the position is out of range",
-            ("Subtract", _) => "what is taken away is not there",
-            _ => return format!("uncaught exception {name}"),
-        };
-        format!("uncaught exception {name}: {detail}")
-    }
-}
-
-fn exception_binding(constructor: Constructor, argument: Option<Type>) -> Binding {
-    match argument {
-        Some(from) => {
-            Binding::new(Type::function(from, Type::exn()), Meaning::Constructor(constructor))
-        }
-        None => Binding::new(
-            Type::exn(),
-            Meaning::Constant(constructor.build(Value::Unit).unwrap_or_default()),
-        ),
-    }
-}
-
-/// An exception that differs from all others.
-pub(super) fn new_exception(name: &str, argument: Option<Type>) -> Binding {
-    static NEXT: AtomicU32 = AtomicU32::new(Exception::UnequalLengths as u32 + 1);
-    let number = NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-    exception_binding(Constructor::Exception(number, name.into()), argument)
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::lists::{append, length};
 use super::{Entry, Exception, int, meaning, ml, pair, unary};
-use crate::ml::machine::{CELL, Cause, Machine, Run};
+use crate::ml::machine::{CELL, Machine, Run};
 use crate::ml::names::Meaning;
 use crate::ml::{Bag, List, Value};
 
@@ -24,8 +24,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     pair("!= <><>", TEST, |m, a, b| test(m, a, b, |order| order != Some(Ordering::Equal))),
     pair("<<", TEST, |m, a, b| test(m, a, b, |order| order == Some(Ordering::Less))),
     pair(">>", TEST, |m, a, b| test(m, a, b, |order| order == Some(Ordering::Greater))),
-    pair("<<=", TEST, |m, a, b| test(m, a, b, |order| order.is_some_and(Ordering::is_le))),
-    pair(">>=", TEST, |m, a, b| test(m, a, b, |order| order.is_some_and(Ordering::is_ge))),
+    pair("<<= <<==", TEST, |m, a, b| test(m, a, b, |order| order.is_some_and(Ordering::is_le))),
+    pair(">>= >>==", TEST, |m, a, b| test(m, a, b, |order| order.is_some_and(Ordering::is_ge))),
     unary("size Multiset.size", "'a ms -> int", length),
     pair("cf Multiset.cf", "''a * ''a ms -> int", count),
     unary("ms_to_col", "'a ms -> 'a", only),
@@ -34,7 +34,23 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("filter", "val f = List.filter"),
     ml("ext_col", "val f = map"),
     ml("ext_ms", "fun f g tokens = list_to_ms (List.concat (map g tokens))"),
-    ml("random", "fun f tokens = List.nth (tokens, discrete (0, size tokens - 1))"),
+    ml("random", "fun f [] = raise Empty | f tokens = List.nth (tokens, discrete (0, size tokens - 1))"),
+    ml("get_ran", "fun f exn [] = raise exn | f _ tokens =
+        let val i = discrete (0, size tokens - 1)
+        in (List.nth (tokens, i), List.take (tokens, i) ^^ List.drop (tokens, i + 1)) end"),
+    pair("%", "bool list * 'a -> 'a ms", |m, tests, token| m.list(vec![(token.clone(), all_hold(tests)?.into())])),
+    pair("//", "bool list * 'a ms -> 'a ms", |_, tests, tokens| {
+        Ok(if all_hold(tests)? { tokens.clone() } else { Value::list([]) })
+    }),
+    ml("legal_ms", "fun f legal tokens = List.all legal tokens"),
+    ml("illegal_msg_ms", r#"fun f message tokens =
+        String.concatWith "\n" (List.filter (fn s => s <> "") (map message tokens))"#),
+    ml("gen_mkstr_ms", r#"fun f _ _ [] = "empty" | f plus (show, less) tokens =
+        let fun count (x, (y, n) :: terms) = if less (y, x) then (x, 1) :: (y, n) :: terms else (y, n + 1) :: terms
+              | count (x, []) = [(x, 1)]
+            val terms = rev (foldl count [] (sort less tokens))
+        in String.concatWith (plus ^ "\n") (map (fn (x, n) => Int.toString n ^ "`" ^ show x) terms) end"#),
+    ml("mkstr_ms", r#"fun f functions = gen_mkstr_ms "++" functions"#),
 ];
 
 const TEST: &str = "''a ms * ''a ms -> bool";
@@ -145,14 +161,14 @@ fn count(machine: &mut Machine<'_>, wanted: &Value, tokens: &Value) -> Run<Value
     int(total)
 }
 
+fn all_hold(tests: &Value) -> Run<bool> {
+    Ok(tests.items()?.runs().all(|(test, _)| matches!(test, Value::Bool(true))))
+}
+
 fn only(_: &mut Machine<'_>, tokens: &Value) -> Run<Value> {
     let mut all = tokens.items()?.iter();
     match (all.next(), all.next()) {
         (Some(token), None) => Ok(token.clone()),
-        _ => Cause::Error(format!(
-            "`ms_to_col` needs one token, but has {}",
-            tokens.items()?.length()
-        ))
-        .fail(),
+        _ => Exception::NoSingleton.raise(),
     }
 }

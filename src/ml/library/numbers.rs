@@ -1,13 +1,15 @@
 //! Integers, which have 64 bits and raise `Overflow`, and reals.
 
-use super::{Entry, Exception, curried, meaning, ml, option, pair, unary};
-use crate::ml::machine::{Run, ill_typed};
+use super::real_text::{FIXED, GENERAL, SCIENTIFIC, format};
+use super::words::word;
+use super::{Entry, Exception, curried, extra, meaning, ml, option, pair, unary};
+use crate::ml::machine::Run;
 use crate::ml::names::Meaning;
 use crate::ml::term::Constructor;
 use crate::ml::{Real, Value};
 
 const BINARY: &str = "'num * 'num -> 'num";
-const INTEGRAL: &str = "int * int -> int";
+const INTEGRAL: &str = "'whole * 'whole -> 'whole";
 const REAL: &str = "real -> real";
 const REALS: &str = "real * real -> real";
 const RADIX: &str = "StringCvt.radix";
@@ -15,18 +17,22 @@ const ROUNDING: &str = "IEEEReal.rounding_mode";
 
 #[rustfmt::skip]
 pub(super) const ENTRIES: &[Entry] = &[
-    pair("+ Int.+ Real.+", BINARY, |_, a, b| either(a, b, i64::checked_add, |a, b| a + b)),
-    pair("- Int.- Real.-", BINARY, |_, a, b| either(a, b, i64::checked_sub, |a, b| a - b)),
-    pair("* Int.* Real.*", BINARY, |_, a, b| either(a, b, i64::checked_mul, |a, b| a * b)),
-    pair("Int.min Real.min", BINARY, |_, a, b| either(a, b, |a, b| Some(a.min(b)), f64::min)),
-    pair("Int.max Real.max", BINARY, |_, a, b| either(a, b, |a, b| Some(a.max(b)), f64::max)),
-    unary("~ Int.~ Real.~", "'num -> 'num", |_, a| either(a, a, |a, _| a.checked_neg(), |a, _| -a)),
+    pair("+ Int.+ Real.+ Word.+", BINARY, |_, a, b| either(a, b, i64::checked_add, |a, b| a + b)),
+    pair("- Int.- Real.- Word.-", BINARY, |_, a, b| either(a, b, i64::checked_sub, |a, b| a - b)),
+    pair("* Int.* Real.* Word.*", BINARY, |_, a, b| either(a, b, i64::checked_mul, |a, b| a * b)),
+    pair("Int.min Real.min Word.min", BINARY, |_, a, b| either(a, b, |a, b| Some(a.min(b)), f64::min)),
+    pair("Int.max Real.max Word.max", BINARY, |_, a, b| either(a, b, |a, b| Some(a.max(b)), f64::max)),
+    unary("~ Int.~ Real.~ Word.~", "'num -> 'num", |_, a| either(a, a, |a, _| a.checked_neg(), |a, _| -a)),
     unary("abs Int.abs Real.abs", "'num -> 'num", |_, a| either(a, a, |a, _| a.checked_abs(), |a, _| a.abs())),
-    pair("div Int.div", INTEGRAL, |_, a, b| divide(a, b, num_integer::div_floor)),
-    pair("mod Int.mod", INTEGRAL, |_, a, b| remainder(a, b, num_integer::mod_floor)),
+    pair("div Int.div Word.div", INTEGRAL, |_, a, b| divide(a, b, num_integer::div_floor)),
+    pair("mod Int.mod Word.mod", INTEGRAL, |_, a, b| remainder(a, b, num_integer::mod_floor)),
     pair("Int.quot", INTEGRAL, |_, a, b| divide(a, b, |a, b| a / b)),
     pair("Int.rem", INTEGRAL, |_, a, b| remainder(a, b, |a, b| a % b)),
-    pair("Int.pow", INTEGRAL, |_, a, b| either(a, b, |a, b| a.checked_pow(b.try_into().ok()?), f64::powf)),
+    pair("Int.pow", INTEGRAL, |_, a, b| power(a.int()?, b.int()?)),
+    extra("Int.divMod", "fun f (a : int, b) = (a div b, a mod b)"),
+    extra("Int.quotRem", "fun f pair = (Int.quot pair, Int.rem pair)"),
+    extra("Int.precision", "val n = SOME 64"),
+    extra("Int.scan", "fun f radix = CPN'Scan.int radix"),
     ml("Int.sign", "fun f n = if n < 0 then ~1 else if n > 0 then 1 else 0"),
     ml("Int.sameSign", "fun f (a, b) = Int.sign a = Int.sign b"),
     ml("Int.toInt Int.fromInt Int.toLarge Int.fromLarge", "fun f (n : int) = n"),
@@ -51,10 +57,15 @@ pub(super) const ENTRIES: &[Entry] = &[
     unary("Real.realCeil", REAL, |_, x| real(x.float()?.ceil())),
     unary("Real.realRound", REAL, |_, x| real(x.float()?.round_ties_even())),
     unary("Real.realTrunc", REAL, |_, x| real(x.float()?.trunc())),
-    unary("Real.realMod", REAL, |_, x| real(x.float()?.fract())),
+    unary("Real.realMod", REAL, |_, x| real(if x.float()?.is_infinite() { 0.0 } else { x.float()?.fract() })),
     unary("Real.isNan", "real -> bool", |_, x| Ok(Value::Bool(x.float()?.is_nan()))),
     unary("Real.isFinite", "real -> bool", |_, x| Ok(Value::Bool(x.float()?.is_finite()))),
-    ml("Real.sign", "fun f x = if x < 0.0 then ~1 else if x > 0.0 then 1 else 0"),
+    ml("Real.sign", "fun f x = if x < 0.0 then ~1 else if x > 0.0 then 1 else if Real.isNan x then raise Domain else 0"),
+    pair("Real.nextAfter", REALS, |_, x, towards| real(match (x.float()?, towards.float()?) {
+        (x, towards) if x < towards => x.next_up(),
+        (x, towards) if x > towards => x.next_down(),
+        (x, towards) => if x.is_nan() { x } else { towards },
+    })),
     ml("Real.posInf", "val x = 1.0 / 0.0"),
     ml("Real.negInf", "val x = ~1.0 / 0.0"),
     ml("Real.nan", "val x = 0.0 / 0.0"),
@@ -65,9 +76,9 @@ pub(super) const ENTRIES: &[Entry] = &[
     meaning("IEEEReal.TO_ZERO", ROUNDING, || Meaning::Constant(Value::Enum(3))),
     ml("Real.toInt Real.toLargeInt", "fun f IEEEReal.TO_NEAREST = round | f IEEEReal.TO_NEGINF = floor
         | f IEEEReal.TO_POSINF = ceil | f _ = trunc"),
-    meaning("StringCvt.FIX", FORMAT, || Meaning::Constructor(Constructor::Union(0))),
-    meaning("StringCvt.SCI", FORMAT, || Meaning::Constructor(Constructor::Union(1))),
-    meaning("StringCvt.GEN", FORMAT, || Meaning::Constructor(Constructor::Union(2))),
+    meaning("StringCvt.FIX", FORMAT, || Meaning::Constructor(Constructor::Union(FIXED))),
+    meaning("StringCvt.SCI", FORMAT, || Meaning::Constructor(Constructor::Union(SCIENTIFIC))),
+    meaning("StringCvt.GEN", FORMAT, || Meaning::Constructor(Constructor::Union(GENERAL))),
     curried("Real.fmt", "StringCvt.realfmt -> real -> string", |m, f, x| m.string(&format(f, x.float()?)?)),
     ml("Real.toString", "val f = Real.fmt (StringCvt.GEN NONE)"),
     unary("Real.fromString", "string -> real option", |m, text| scan_real(m.read_text(text)?)),
@@ -108,12 +119,16 @@ fn either(
         (Value::Int(a), Value::Int(b)) => {
             ints(*a, *b).map_or_else(|| Exception::Overflow.raise(), |n| Ok(Value::Int(n)))
         }
+        (Value::Index(a), Value::Index(b)) => Ok(word(ints(*a, *b).unwrap_or(0))),
         _ => real(reals(a.float()?, b.float()?)),
     }
 }
 
 #[inline]
 fn divide(a: &Value, b: &Value, quotient: impl Fn(i64, i64) -> i64) -> Run<Value> {
+    if let (Value::Index(a), Value::Index(b)) = (a, b) {
+        return if *b == 0 { Exception::Div.raise() } else { Ok(word(quotient(*a, *b))) };
+    }
     match (a.int()?, b.int()?) {
         (_, 0) => Exception::Div.raise(),
         (i64::MIN, -1) => Exception::Overflow.raise(),
@@ -123,16 +138,27 @@ fn divide(a: &Value, b: &Value, quotient: impl Fn(i64, i64) -> i64) -> Run<Value
 
 #[inline]
 fn remainder(a: &Value, b: &Value, rest: impl Fn(i64, i64) -> i64) -> Run<Value> {
-    if b.int()? == -1 { Ok(Value::Int(0)) } else { divide(a, b, rest) }
+    if matches!(b, Value::Int(-1)) { Ok(Value::Int(0)) } else { divide(a, b, rest) }
+}
+
+/// `IntInf.pow`. A negative exponent gives the whole part of the fraction.
+fn power(base: i64, exponent: i64) -> Run<Value> {
+    let power = match base {
+        0 if exponent < 0 => return Exception::Div.raise(),
+        0 => Some(i64::from(exponent == 0)),
+        1 | -1 => Some(if exponent % 2 == 0 { 1 } else { base }),
+        _ if exponent < 0 => Some(0),
+        _ => exponent.try_into().ok().and_then(|exponent| base.checked_pow(exponent)),
+    };
+    power.map_or_else(|| Exception::Overflow.raise(), |power| Ok(Value::Int(power)))
 }
 
 pub(super) fn whole(number: f64) -> Run<Value> {
     if number.is_nan() { Exception::Domain.raise() } else { super::int(number as i128) }
 }
 
-/// Splits off a sign and what follows it, after any blanks.
+/// Splits off a sign and what follows it.
 fn signed(text: &str) -> (&str, &str) {
-    let text = text.trim_start();
     match text.strip_prefix(['~', '-']) {
         Some(rest) => ("-", rest),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
@@ -145,7 +171,7 @@ fn digits(text: &str) -> (&str, &str) {
 
 /// Like the Basis, this reads a prefix and ignores the rest.
 fn scan_int(text: &str) -> Run<Value> {
-    let (sign, rest) = signed(text);
+    let (sign, rest) = signed(text.trim_start());
     match digits(rest).0 {
         "" => Ok(option(None)),
         digits => match format!("{sign}{digits}").parse() {
@@ -156,9 +182,10 @@ fn scan_int(text: &str) -> Run<Value> {
 }
 
 fn scan_real(text: &str) -> Run<Value> {
-    let (sign, rest) = signed(text);
+    let (sign, rest) = signed(text.trim_start());
     let (whole, rest) = digits(rest);
-    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), digits);
+    let (fraction, rest) =
+        rest.strip_prefix('.').map(digits).filter(|part| !part.0.is_empty()).unwrap_or(("", rest));
     let (exponent_sign, exponent) = rest.strip_prefix(['e', 'E']).map_or(("", ""), signed);
     let number = format!("{sign}{whole}.{fraction}e{exponent_sign}0{}", digits(exponent).0);
     Ok(option(number.parse().ok().map(|number| Value::Real(Real::new(number)))))
@@ -173,30 +200,4 @@ fn in_radix(radix: &Value, number: i64) -> String {
         Value::Enum(2) => format!("{sign}{size}"),
         _ => format!("{sign}{size:X}"),
     }
-}
-
-/// `Real.fmt`.
-fn format(style: &Value, number: f64) -> Run<String> {
-    let Value::Union(style, Some(digits)) = style else { return ill_typed() };
-    let digits = match &**digits {
-        Value::Union(_, Some(digits)) => digits.int()?,
-        _ if *style == 2 => 12,
-        _ => 6,
-    };
-    if !(i64::from(*style == 2)..=400).contains(&digits) {
-        return Exception::Size.raise();
-    }
-    let digits = digits as usize;
-    let text = match style {
-        _ if !number.is_finite() => number.to_string().to_lowercase(),
-        0 => format!("{number:.digits$}"),
-        1 => format!("{number:.digits$E}"),
-        _ => {
-            let rounded = format!("{number:.*E}", digits - 1).parse().unwrap_or(number);
-            let mut text = String::new();
-            crate::ml::colour::write_real(&mut text, rounded);
-            text
-        }
-    };
-    Ok(text.replace('-', "~"))
 }

@@ -1,8 +1,7 @@
 //! Strings and characters. Positions count characters, and a character is its code.
 
-use super::{Entry, Exception, curried, int, ml, pair, unary};
+use super::{Entry, Exception, curried, extra, int, ml, pair, unary};
 use crate::ml::Value;
-use crate::ml::lexer::write_string;
 use crate::ml::machine::{Machine, Run};
 
 const SEARCH: &str = "string -> string -> bool";
@@ -17,16 +16,27 @@ pub(super) const ENTRIES: &[Entry] = &[
         m.spend(s.text()?.len() as u64 * 4)?;
         m.list(s.text()?.chars().map(|c| (code(c), 1)).collect())
     }),
-    unary("concat String.concat", "string list -> string", concatenate),
+    unary("concat String.concat CPN'concat", "string list -> string", concatenate),
     unary("str String.str", "char -> string", |m, c| m.string(character(c)?.encode_utf8(&mut [0; 4]))),
     curried("String.isPrefix", SEARCH, |m, a, b| Ok(Value::Bool(b.text()?.starts_with(m.read_text(a)?)))),
     curried("String.isSuffix", SEARCH, |m, a, b| Ok(Value::Bool(b.text()?.ends_with(m.read_text(a)?)))),
     curried("String.isSubstring", SEARCH, |m, a, b| Ok(Value::Bool(m.read_text(b)?.contains(a.text()?)))),
-    unary("String.toString", "string -> string", |m, s| {
-        let mut literal = String::new();
-        write_string(&mut literal, s.text()?);
-        m.string(&literal[1..literal.len() - 1])
-    }),
+    unary("String.toString", "string -> string", |m, s| m.string(&escaped(s.text()?, Language::Ml))),
+    unary("String.toCString", "string -> string", |m, s| m.string(&escaped(s.text()?, Language::C))),
+    extra("String.scan", "fun f next = CPN'Scan.all CPN'Scan.char next"),
+    extra("String.fromString", "fun f s = StringCvt.scanString String.scan s"),
+    extra("String.fromCString", "fun f s = StringCvt.scanString (CPN'Scan.all CPN'Scan.charOfC) s"),
+    extra("String.maxSize", "val n = 16777215"),
+    extra("String.rev", "fun f s = implode (rev (explode s))"),
+    extra("String.implodeRev", "fun f l = implode (rev l)"),
+    extra("String.concatWithMap", "fun f between g l = String.concatWith between (map g l)"),
+    ml("isSubstring", "val f = String.isSubstring"),
+    ml("makelist", r#"fun f show l = "[" ^ String.concatWithMap "," show l ^ "]""#),
+    ml("basename", r##"fun f path =
+        let val path = if String.isSuffix "/" path then S.left (path, String.size path - 1) else path
+        in List.last (String.fields (fn c => c = #"/") path) end"##),
+    ml("S.left", "fun f (s, n) = substring (s, 0, n)"),
+    ml("S.right", "fun f (s, n) = substring (s, String.size s - n, n)"),
     ml("implode String.implode", "fun f l = concat (map str l)"),
     ml("String.sub", "fun f (s, i) = hd (explode (substring (s, i, 1)))"),
     ml("String.extract", "fun f (s, i, n) = substring (s, i, getOpt (n, String.size s - i))"),
@@ -44,11 +54,20 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("StringCvt.padRight", "fun f c n s = s ^ implode ((n - String.size s)`c)"),
 
     unary("ord Char.ord", "char -> int", |_, c| Ok(c.clone())),
-    unary("chr Char.chr", "int -> char", |_, n| character(n).map(code)),
+    unary("chr Char.chr", "int -> char", |_, n| match n.int()? {
+        0..=255 => Ok(n.clone()),
+        _ => Exception::Chr.raise(),
+    }),
+    extra("Char.minChar", "val c = chr 0"),
+    extra("Char.maxChar", "val c = chr 255"),
+    extra("Char.maxOrd", "val n = 255"),
     ml("Char.succ", "fun f c = chr (ord c + 1)"),
     ml("Char.pred", "fun f c = chr (ord c - 1)"),
     ml("Char.toString", "fun f c = String.toString (str c)"),
-    ml("Char.fromString", r#"fun f "" = NONE | f s = SOME (String.sub (s, 0))"#),
+    extra("Char.toCString", "fun f c = String.toCString (str c)"),
+    extra("Char.scan", "fun f next = CPN'Scan.char next"),
+    ml("Char.fromString", "fun f s = StringCvt.scanString Char.scan s"),
+    extra("Char.fromCString", "fun f s = StringCvt.scanString CPN'Scan.charOfC s"),
     ml("Char.contains", "fun f s c = String.isSubstring (str c) s"),
     ml("Char.notContains", "fun f s c = not (Char.contains s c)"),
     unary("Char.toLower", "char -> char", |_, c| Ok(code(character(c)?.to_ascii_lowercase()))),
@@ -76,6 +95,30 @@ impl Machine<'_> {
     pub(super) fn read_text<'v>(&mut self, string: &'v Value) -> Run<&'v str> {
         self.spend(string.text()?.len() as u64 / 16).and_then(|()| string.text())
     }
+}
+
+/// Whose escape sequences to write.
+#[derive(Clone, Copy)]
+enum Language {
+    Ml,
+    C,
+}
+
+fn escaped(text: &str, language: Language) -> String {
+    let mut out = String::new();
+    for c in text.chars() {
+        let code = u32::from(c);
+        match (c, language) {
+            ('"' | '\\', _) | ('?' | '\'', Language::C) => out.extend(['\\', c]),
+            (' '..='~', _) => out.push(c),
+            ('\x07'..='\r', _) => out.extend(['\\', char::from(b"abtnvfr"[code as usize - 7])]),
+            ('\u{100}'.., _) => out.push_str(&format!("\\u{code:04X}")),
+            (_, Language::C) => out.push_str(&format!("\\{code:03o}")),
+            (..' ', _) => out.extend(['\\', '^', char::from(code as u8 + b'@')]),
+            _ => out.push_str(&format!("\\{code}")),
+        }
+    }
+    out
 }
 
 fn code(c: char) -> Value {

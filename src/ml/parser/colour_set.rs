@@ -25,7 +25,8 @@ impl<'a> Parser<'a> {
         Ok(match word {
             "unit" => KindNode::Unit(self.after("with", Self::name)?),
             "bool" => KindNode::Bool(self.after("with", Self::truth_names)?),
-            "int" | "intinf" => KindNode::Int(self.after("with", Self::bounds)?),
+            "int" => KindNode::Int(self.after("with", Self::bounds)?),
+            "intinf" => KindNode::IntInf(self.after("with", Self::bounds)?),
             "real" => KindNode::Real(self.after("with", Self::bounds)?),
             "time" => KindNode::Time,
             "string" => KindNode::String(

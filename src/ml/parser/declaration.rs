@@ -1,7 +1,5 @@
 //! The grammar of declarations and code segments, and recovery from an error in a declaration.
 
-use std::sync::Arc;
-
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::{Lexeme, Mode, Parsed, Parser};
@@ -106,16 +104,24 @@ impl<'a> Parser<'a> {
                 }
             }
             "type" => Declaration::Type(self.type_definitions(Self::ty)?),
-            "datatype" => {
-                Declaration::Datatype(self.type_definitions(|p| p.separated("|", Self::variant))?)
+            "datatype" => self.datatypes()?,
+            "abstype" => {
+                let datatypes = self.arena.alloc(self.datatypes()?);
+                self.expect("with")?;
+                Declaration::Abstype(datatypes, self.declarations("end")?)
+            }
+            "exception" if self.text(1) == "=" => {
+                let new = self.name()?;
+                self.expect("=")?;
+                Declaration::ExceptionAlias([new, self.name()?])
             }
             "exception" => Declaration::Exception(self.separated("and", Self::variant)?),
-            "local" => Declaration::Local(self.declarations("in")?, self.declarations("end")?),
+            "local" => self.local()?,
             "structure" => self.structure()?,
             "signature" => {
-                self.name()?;
+                let name = self.name()?;
                 self.expect("=")?;
-                self.signature().map(|()| Declaration::Nothing)?
+                Declaration::Signature(name, self.signature()?)
             }
             "open" => {
                 let mut names = ArenaVec::from_iter_in([self.name()?], self.arena);
@@ -189,7 +195,7 @@ impl<'a> Parser<'a> {
         Ok((name, patterns.into_bump_slice()))
     }
 
-    fn type_parameters(&mut self) -> Parsed<&'a [Name<'a>]> {
+    pub(super) fn type_parameters(&mut self) -> Parsed<&'a [Name<'a>]> {
         let parameter = |parser: &mut Self| match parser.sees(Token::TypeVariable) {
             true => Ok(parser.take()),
             false => parser.expected("a type variable"),
@@ -218,34 +224,22 @@ impl<'a> Parser<'a> {
         Ok((self.identifier()?, self.after("of", Self::ty)?))
     }
 
-    fn structure(&mut self) -> Parsed<Declaration<'a>> {
-        let name = self.name()?;
-        if self.eat(":") || self.eat(":>") {
-            self.signature()?;
-        }
-        self.expect("=")?;
-        let outer = self.fixities.clone();
-        let body = if self.eat("struct") {
-            self.declarations("end")?
-        } else {
-            self.arena.alloc([Declaration::Open(self.arena.alloc([self.name()?]))])
-        };
-        self.fixities = outer;
-        Ok(Declaration::Structure(name, body))
+    fn datatypes(&mut self) -> Parsed<Declaration<'a>> {
+        let datatypes = self.type_definitions(|parser| parser.separated("|", Self::variant))?;
+        let abbreviations = self.after("withtype", |parser| parser.type_definitions(Self::ty))?;
+        Ok(Declaration::Datatype(datatypes, abbreviations.unwrap_or_default()))
     }
 
-    /// Skips a signature: it can only hide things or reject a structure.
-    fn signature(&mut self) -> Parsed<()> {
-        if !self.eat("sig") {
-            return self.name().map(drop);
-        }
-        let mut open = 1;
-        while open > 0 {
-            let Some(next) = self.peek() else { return self.expected("`end`") };
-            open += next.blocks();
-            self.position += 1;
-        }
-        Ok(())
+    /// What follows `local`. Only the fixities declared after its `in` outlive it.
+    fn local(&mut self) -> Parsed<Declaration<'a>> {
+        let (declaration, shown_fixities) = self.with_own_fixities(|parser| {
+            let hidden = parser.declarations("in")?;
+            let count = parser.declared_fixities.len();
+            let shown = parser.declarations("end")?;
+            Ok((Declaration::Local(hidden, shown), parser.declared_fixities.split_off(count)))
+        })?;
+        shown_fixities.into_iter().for_each(|(name, fixity)| self.set_fixity(name, fixity));
+        Ok(declaration)
     }
 
     fn declare_fixity(&mut self, keyword: &str) -> Parsed<Declaration<'a>> {
@@ -258,7 +252,7 @@ impl<'a> Parser<'a> {
         };
         loop {
             let name = self.identifier()?;
-            Arc::make_mut(&mut self.fixities).insert(name.text.into(), fixity);
+            self.set_fixity(name.text, fixity);
             if !self.sees_identifier() || self.sees_contextual_keyword() {
                 return Ok(Declaration::Nothing);
             }

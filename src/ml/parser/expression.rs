@@ -4,7 +4,7 @@ use bumpalo::collections::Vec as ArenaVec;
 
 use super::{Mode, Parsed, Parser};
 use crate::ml::Token;
-use crate::ml::lexer::{read_int, read_real, read_string};
+use crate::ml::lexer::{read_int, read_real, read_string, read_word};
 use crate::ml::syntax::{At, Clause, ExprNode, Fixity, Form, Name};
 
 impl<'a> Parser<'a> {
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     pub(super) fn sees_atom(&self) -> bool {
         let Some(next) = self.peek() else { return false };
         match next.token {
-            Token::Int | Token::Real | Token::String | Token::Char => true,
+            Token::Int | Token::Word | Token::Real | Token::String | Token::Char => true,
             Token::Punctuation => matches!(next.text, "(" | "[" | "{" | "_"),
             Token::Keyword => matches!(next.text, "let" | "op"),
             Token::Name | Token::Symbol => match next.text {
@@ -139,6 +139,12 @@ impl<'a> Parser<'a> {
 
     pub(super) fn atom(&mut self) -> Parsed<ExprNode<'a>> {
         let first = self.here();
+        // A model may use these operators of CPN Tools as names of its own, without `nonfix`.
+        if let name @ ("%" | "//" | "<<==" | ">>==" | "+=" | "-=" | "*=" | "::=") = self.text(0)
+            && !self.fixities.contains_key(name)
+        {
+            self.set_fixity(name, Fixity::Nonfix);
+        }
         if !self.sees_atom() {
             return match (self.text(0), self.mode) {
                 ("-", _) => self.fail(first, "ML writes a negative number with `~`, as in `~1`"),
@@ -150,10 +156,13 @@ impl<'a> Parser<'a> {
             self.parenthesised()?
         } else if self.eat("[") {
             Form::List(self.until("]", Self::expression)?)
+        } else if self.text(1) == "[" && self.eat("#") {
+            let function = ExprNode { form: Form::Name("Vector.fromList"), at: first };
+            Form::Apply(self.arena.alloc([function, self.nested(Self::atom)?]))
         } else if self.eat("{") {
             self.record()?
         } else if self.eat("let") {
-            self.in_mode(Mode::Expression, Self::let_in)?
+            self.with_own_fixities(|parser| parser.in_mode(Mode::Expression, Self::let_in))?
         } else {
             self.leaf()?
         };
@@ -165,6 +174,9 @@ impl<'a> Parser<'a> {
         let form = match lexeme.token {
             Token::Int => {
                 read_int(lexeme.text).map(Form::Int).ok_or("this integer needs over 64 bits")
+            }
+            Token::Word => {
+                read_word(lexeme.text).map(Form::Word).ok_or("this word needs over 31 bits")
             }
             Token::Real => read_real(lexeme.text).map(Form::Real).ok_or("this real is too large"),
             Token::String => read_string(&lexeme.text[1..], &mut text)
@@ -189,6 +201,9 @@ impl<'a> Parser<'a> {
         let form = match self.text(0) {
             "," => Form::Tuple(self.continued(first, ",", Self::expression)?),
             ";" => Form::Sequence(self.continued(first, ";", Self::expression)?),
+            "|" if self.mode == Mode::Pattern => {
+                Form::Alternatives(self.continued(first, "|", Self::expression)?)
+            }
             _ => first.form,
         };
         self.expect(")").map(|()| form)
@@ -216,10 +231,8 @@ impl<'a> Parser<'a> {
     }
 
     fn let_in(&mut self) -> Parsed<Form<'a>> {
-        let outer = self.fixities.clone();
         let declarations = self.declarations("in")?;
         let body = self.chain(";", Form::Sequence, Self::expression)?;
-        self.fixities = outer;
         self.expect("end").map(|()| Form::Let(declarations, self.arena.alloc(body)))
     }
 }

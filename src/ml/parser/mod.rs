@@ -3,6 +3,7 @@
 mod colour_set;
 mod declaration;
 mod expression;
+mod structure;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -44,6 +45,8 @@ pub(super) struct Parser<'a> {
     pub lexemes: &'a [Lexeme<'a>],
     pub position: usize,
     pub fixities: Fixities,
+    /// The fixity declarations that are in force, in order.
+    declared_fixities: Vec<(&'a str, Fixity)>,
     depth: usize,
     mode: Mode,
 }
@@ -55,12 +58,27 @@ impl<'a> Parser<'a> {
             Lexeme { token, text: &span.source.text[range], at }
         });
         let lexemes = ArenaVec::from_iter_in(lexemes, arena).into_bump_slice();
-        Self { arena, span, lexemes, position: 0, fixities, depth: 0, mode: Mode::Expression }
+        Self {
+            arena,
+            span,
+            lexemes,
+            position: 0,
+            fixities,
+            declared_fixities: Vec::new(),
+            depth: 0,
+            mode: Mode::Expression,
+        }
     }
 
     /// A parser of some of the same lexemes.
     pub fn part(&self, lexemes: &'a [Lexeme<'a>]) -> Self {
-        Self { lexemes, position: 0, fixities: self.fixities.clone(), ..*self }
+        Self {
+            lexemes,
+            position: 0,
+            fixities: self.fixities.clone(),
+            declared_fixities: Vec::new(),
+            ..*self
+        }
     }
 
     /// Whether there is nothing but comments and semicolons.
@@ -72,6 +90,51 @@ impl<'a> Parser<'a> {
     pub fn whole_expression(&mut self) -> Parsed<ExprNode<'a>> {
         let node = self.expression()?;
         self.finish().map(|()| node)
+    }
+
+    /// All the rest as the conditions of a guard, whose brackets CPN Tools does not demand.
+    pub fn conditions(&mut self) -> Parsed<&'a [ExprNode<'a>]> {
+        let conditions = self.separated(",", Self::expression)?;
+        self.finish().map(|()| conditions)
+    }
+
+    /// Rewrites each interval of delays, `@[a, b]` or `@+ [a, b]`, to `@+ discrete (a, b)`.
+    pub fn expand_intervals(&mut self) {
+        let opens = |pair: &[Lexeme<'_>]| matches!((pair[0].text, pair[1].text), ("@" | "@+", "["));
+        if !self.lexemes.windows(2).any(opens) {
+            return;
+        }
+        let mut lexemes = ArenaVec::<Lexeme<'a>>::new_in(self.arena);
+        // For each open `[`, whether it began an interval.
+        let mut brackets = Vec::new();
+        for mut lexeme in self.lexemes.iter().copied() {
+            match (lexemes.last_mut(), lexeme.text) {
+                (Some(operator), "[") if opens(&[*operator, lexeme]) => {
+                    operator.text = "@+";
+                    // The long name holds even where the model has a `discrete` of its own.
+                    let text = "ProbLibBasics.discrete";
+                    lexemes.push(Lexeme { token: Token::Name, text, ..lexeme });
+                    brackets.push(true);
+                    lexeme.text = "(";
+                }
+                (_, "[") => brackets.push(false),
+                (_, "]") if brackets.pop() == Some(true) => lexeme.text = ")",
+                _ => {}
+            }
+            lexemes.push(lexeme);
+        }
+        self.lexemes = lexemes.into_bump_slice();
+    }
+
+    /// Skips the `@+` or `@++` before a transition's delay, and expands an interval. A `.cpnl` file
+    /// gives the delay without its `@+`.
+    pub fn start_delay(&mut self) {
+        if let [first @ Lexeme { text: "[", .. }, ..] = self.lexemes {
+            let operator = Lexeme { token: Token::Symbol, text: "@+", at: first.at };
+            self.lexemes = self.arena.alloc_slice_copy(&[&[operator], self.lexemes].concat());
+        }
+        self.expand_intervals();
+        let _ = self.eat("@+") || self.eat("@++");
     }
 
     fn finish(&mut self) -> Parsed<()> {
@@ -147,6 +210,21 @@ impl<'a> Parser<'a> {
         let parsed = parse(self);
         self.mode = outer;
         parsed
+    }
+
+    /// Parses a block, after which the fixities that it declares no longer hold.
+    fn with_own_fixities<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let outer = self.fixities.clone();
+        let count = self.declared_fixities.len();
+        let parsed = parse(self);
+        self.fixities = outer;
+        self.declared_fixities.truncate(count);
+        parsed
+    }
+
+    fn set_fixity(&mut self, name: &'a str, fixity: Fixity) {
+        Arc::make_mut(&mut self.fixities).insert(name.into(), fixity);
+        self.declared_fixities.push((name, fixity));
     }
 
     /// One or more.
@@ -229,12 +307,13 @@ impl<'a> Parser<'a> {
         self.fixities.get(text).copied().unwrap_or(match text {
             "@" => Fixity::Left(9),
             "`" | "``" => Fixity::Left(8),
-            "*" | "/" | "div" | "mod" | "**" | "@+" | "@++" => Fixity::Left(7),
+            "*" | "/" | "div" | "mod" | "**" | "%" | "//" | "@+" | "@++" => Fixity::Left(7),
             "+" | "-" | "^" | "++" | "--" | "+++" | "---" => Fixity::Left(6),
             "::" | "^^" => Fixity::Right(5),
             "=" | "<>" | "<" | "<=" | ">" | ">=" => Fixity::Left(4),
             ":=" | "o" | "==" | "!=" | "<><>" | "<<" | "<<=" | ">>" | ">>=" => Fixity::Left(3),
-            "before" => Fixity::Left(0),
+            "<<==" | ">>==" => Fixity::Left(3),
+            "before" | "+=" | "-=" | "*=" | "::=" => Fixity::Left(0),
             _ => Fixity::Nonfix,
         })
     }
@@ -271,7 +350,10 @@ impl<'a> Parser<'a> {
         } else {
             &[]
         };
-        while self.sees(Token::Name) && !self.sees_contextual_keyword() {
+        while self.sees(Token::Name)
+            && !self.sees_contextual_keyword()
+            && (self.text(0), self.text(1)) != ("where", "type")
+        {
             arguments = self.arena.alloc([TypeNode::Named(self.take(), arguments)]);
         }
         if let [only] = arguments { Ok(*only) } else { self.expected("a type") }

@@ -7,7 +7,7 @@ use crate::ml::{Environment, library};
 
 #[test]
 fn every_entry_of_the_library_compiles() {
-    for name in library::names("") {
+    for name in library::entry_names() {
         let meaning = library::binding(name).unwrap().meaning;
         assert!(!matches!(meaning, Meaning::Poisoned(_)), "{name}: {meaning:?}");
     }
@@ -34,7 +34,7 @@ fn the_core_language() {
         even 20000 andalso odd 7
         ((raise Bad 3) handle Div => 0 | Bad n => n) = 3 andalso (1 div 0 handle Div => 9) = 9
         norm {y = 1, x = 2} = 2 andalso #2 (1, "a") = "a" andalso map #a [{a = 1, b = 2}] = [1]
-        10 +++> 4 +++> 1 = 7 andalso shown = 4 andalso S.f 1 = 4 andalso let open S in k = 3 end
+        10 +++> 4 +++> 1 = 7 andalso shown = 4 andalso S.f 1 = 4 andalso let open S in f 0 = 3 end
         (fact 5, first, second, !g, @"odd name") = (120, 1, 2, 7, 31)
         let fun id x = x in (id 1, id "a") = (1, "a") end
         let val r = ref 0 in while !r < 5 do inc r; !r = 5 end
@@ -63,7 +63,7 @@ fn the_functions_of_colour_sets() {
         E.all () = [a, b, c] andalso D = [d 1, d 2] andalso (S.size (), U.size ()) = (4, 7)
         (E.succ c, E.pred a, E.ord b, P.col 3) = (a, c, 1, (b, d 2))
         P.mult (2`a, D.all ()) == 2`(a, d 1) ++ 2`(a, d 2) andalso mult'P (1`a, 1`d(1)) = [(a, d 1)]
-        R.mkstr (R.set_y {z = a, y = 1} ~2) = "{z=a,y=~2}" andalso U.mkstr (J (a, d 1)) = "J((a,d(1)))"
+        R.mkstr (R.set_y {z = a, y = 1} ~2) = "{z=a,y=(~2)}" andalso U.mkstr (J (a, d 1)) = "J((a,d(1)))"
         R.lt ({z = a, y = 9}, {z = b, y = 0}) andalso U.of_N N andalso not (S.legal (b, d 1))
         yes andalso B.mkstr false = "no"
     "#;
@@ -124,4 +124,63 @@ fn settings_and_used_files_are_part_of_the_declarations() {
     assert_eq!(truth(&declared(&written), "m = 10"), Ok(true));
     assert_eq!(messages(&environment.setting_errors()).matches("no `val absent`").count(), 1);
     assert!(messages(&environment.declare(&text("use \"loop\""))).contains("without end"));
+}
+
+/// The simulator of CPN Tools generates the code of these sets, so the values are read off its source.
+#[test]
+fn compound_colour_sets_are_listed_as_declared() {
+    let declarations = "colset E = with a | b; colset S = subset INT with [5, 1];
+        colset R = record z : E * y : S; colset U = union N + J : R + K : S;
+        fun ok (r : R) = r <> {z = a, y = 1}; colset Q = subset R by ok; colset L = list E with 0..2";
+    let conditions = r#"
+        R.all () = [{z = a, y = 5}, {z = a, y = 1}, {z = b, y = 5}, {z = b, y = 1}]
+        map R.ord (R.all ()) = [0, 1, 2, 3] andalso R.mult (E.all (), S.all ()) = R.all ()
+        R.mult {y = S.all (), z = E.all ()} = R.all () andalso R.base = {z = a, y = 5}
+        U.all () = N :: map J (R.all ()) ^^ [K 5, K 1] andalso map U.col (map U.ord (U.all ())) = U.all ()
+        Q.all () = rm {z = a, y = 1} (R.all ()) andalso Q.ord {z = b, y = 5} = 1
+        map L.ord (L.all ()) = List.tabulate (7, fn i => i)
+        R.mkstr_ms [{z = b, y = 1}, {z = a, y = 5}] = "1`{z=a,y=5}++\n1`{z=b,y=1}"
+        (R.set_y R.base 2; false) handle CPN'Error _ => not (U.of_K (K 2))"#;
+    all_hold(declarations, conditions);
+}
+
+#[test]
+fn the_names_of_a_model_win_over_those_of_the_library() {
+    let declarations = "val Beta = 2; fun scale Normal = Normal * Beta; val (Span, pos) = (3, 4);
+        fun % (a, b) = a + b; fun += x = x + 1; val update = 5; open List String;
+        val now = 6; structure Time = struct val tick = 1 end; open Time;
+        colset Date = with early | late; type vector = int; val v : vector = 7";
+    let conditions = "
+        scale Span + pos = 10 andalso % (1, += 2) = 4
+        update = 5 andalso rev [1, 2] = [2, 1] andalso mapi op + [1, 1] = [1, 2]
+        now + tick = 7 andalso Date.size () = 2";
+    all_hold(declarations, conditions);
+}
+
+#[test]
+fn a_signature_hides_names() {
+    let declarations =
+        "structure S : sig val x : int end = struct val x = 1 val y = 2 type t = int end";
+    all_fail(declarations, &[("S.y = 2", "unknown name `S.y`"), ("(1 : S.t) = 1", "unknown type")]);
+}
+
+#[test]
+fn distributions_have_the_means_of_cpn_tools() {
+    let environment = declared(
+        "fun near mean draw = abs (foldl op + 0.0 (List.tabulate (3000, fn _ => draw ())) / 3000.0 / mean - 1.0) < 0.1;
+         colset X = real with 1.0..3.0; colset P = product X * BOOL",
+    );
+    for (mean, draw) in [
+        ("1.5", "gamma (2.0, 3.0)"),
+        ("0.125", "Math.pow (student 10, 2.0)"),
+        ("1.5", "erlang (3, 2.0)"),
+        ("4.0", "Math.pow (normal (0.0, 4.0), 2.0)"),
+        ("3.0", "beta_pert (1.0, 9.0, 2.0)"),
+        ("1.77", "weibull (2.0, 2.0)"),
+        ("2.0", "#1 (P.ran ())"),
+    ] {
+        let condition = text(&format!("near {mean} (fn () => {draw})"));
+        let expr = environment.scope().expr(&condition, None).unwrap();
+        assert!(expr.holds(&[], &mut crate::ml::Context::seeded(1)).unwrap(), "{draw}");
+    }
 }

@@ -1,5 +1,6 @@
 //! Tests of the language, of the pieces of a net, and of the limits.
 
+mod cases;
 mod inscriptions;
 mod language;
 mod limits;

@@ -139,6 +139,7 @@ impl State {
             .is_none_or(|guard| guard.holds(values, context).unwrap())
             .then_some(())?;
         arcs(ArcKind::Empty).all(|arc| held(arc).is_empty()).then_some(())?;
+        arcs(ArcKind::Unready).all(|arc| held(arc).iter().all(|t| t.1 > now)).then_some(())?;
         for arc in arcs(ArcKind::Inhibitor) {
             let bound = tokens(arc, values, context);
             let count =

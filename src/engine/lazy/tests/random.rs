@@ -95,8 +95,10 @@ pub fn net(seed: u64, features: Features) -> String {
             if rng.random_ratio(1, 8) { pick(rng, &["priority 1", "priority 2000"]) } else { "" };
         let delay = if features.time { pick(rng, &["", "@+ 1", "@+ 3", "@+ (x + 1)"]) } else { "" };
         write!(text, "transition t{transition} [{guard}] {priority} {delay} {{").unwrap();
-        let rare =
-            pick(rng, &["inhibitor", "empty", "reset", "drain", "read", "in", "in", "out", "out"]);
+        let rare = pick(
+            rng,
+            &["inhibitor", "empty", "reset", "drain", "read", "unready", "in", "out", "out"],
+        );
         for kind in ["in", "out", pick(rng, &["in", "out"]), rare] {
             let number = rng.random_range(0..SORTS.len());
             let (sort, timed) = (&SORTS[number], timed[number]);
@@ -108,7 +110,7 @@ pub fn net(seed: u64, features: Features) -> String {
                 _ => "",
             };
             match kind {
-                "empty" | "reset" | "drain" => write!(text, " {kind} {place};"),
+                "empty" | "unready" | "reset" | "drain" => write!(text, " {kind} {place};"),
                 _ => write!(text, " {kind} {place}: ({term}){delay};"),
             }
             .unwrap();

@@ -1,0 +1,22 @@
+(* All of Vector that `fromList`, `toList`, `length` and `sub` can do. *)
+
+val maxLen = 16777215
+val list' = Vector.toList
+fun tabulate (n, f) = if n > maxLen then raise Size else Vector.fromList (List.tabulate (n, f))
+fun update (v, i, x) = Vector.fromList (List.update (list' v, i, x))
+fun concat l = Vector.fromList (List.concatMap list' l)
+fun append (v, x) = Vector.fromList (ins (list' v) x)
+fun prepend (x, v) = Vector.fromList (x :: list' v)
+fun map f v = Vector.fromList (List.map f (list' v))
+fun mapi f v = Vector.fromList (List.mapi f (list' v))
+fun app f v = List.app f (list' v)
+fun appi f v = List.appi f (list' v)
+fun foldl f a v = List.foldl f a (list' v)
+fun foldr f a v = List.foldr f a (list' v)
+fun foldli f a v = List.foldli f a (list' v)
+fun foldri f a v = List.foldri f a (list' v)
+fun find p v = List.find p (list' v)
+fun findi p v = List.findi p (list' v)
+fun exists p v = List.exists p (list' v)
+fun all p v = List.all p (list' v)
+fun collate order (a, b) = List.collate order (list' a, list' b)
