@@ -145,9 +145,10 @@ impl<'a> SuiteWriter<'a> {
                 let label = self.labels[binding.transition.index()];
                 let activity = attribute("string", "concept:name", label.unwrap_or(name));
                 let stamp = attribute("date", "time:timestamp", &self.next_stamp(time));
-                write!(self.out, "    <event>{activity}{stamp}")?;
+                // An element on each line, or pm4py's line-by-line importer finds no events.
+                writeln!(self.out, "    <event>\n      {activity}\n      {stamp}")?;
                 if label.is_some() {
-                    self.out.write_all(attribute("string", TRANSITION_KEY, name).as_bytes())?;
+                    writeln!(self.out, "      {}", attribute("string", TRANSITION_KEY, name))?;
                 }
                 let values = self
                     .net
@@ -159,9 +160,9 @@ impl<'a> SuiteWriter<'a> {
                     .map(|(name, tokens)| (format!("{EXPECT_KEY}{name}"), text(tokens)));
                 for (key, value) in values.chain(circumstances(binding, time)).chain(expected) {
                     let kind = if key == TIME_KEY { "float" } else { "string" };
-                    self.out.write_all(attribute(kind, &key, &value).as_bytes())?;
+                    writeln!(self.out, "      {}", attribute(kind, &key, &value))?;
                 }
-                writeln!(self.out, "</event>")
+                writeln!(self.out, "    </event>")
             }
             _ => {
                 let values =
