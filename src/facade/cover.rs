@@ -147,13 +147,17 @@ impl Model {
         options.run(|job| {
             let reduced = job.reduced(self, paths.max_length)?;
             let suite = job.read_suite(document.open()?, &self.net)?;
-            let (criteria, listing) = (&what.criteria, (paths, missing));
+            let criteria = &what.criteria;
             let found = match job.built(self, paths.max_length) {
                 Some(built) => {
                     let space = &built.explored.space;
-                    suite::Coverage::on(space, &reduced, &suite, criteria, listing, job.limits)
+                    suite::Coverage::on(
+                        space, &reduced, &suite, criteria, paths, missing, job.limits,
+                    )
                 }
-                None => suite::Coverage::new(&reduced, &suite, criteria, listing, job.limits),
+                None => {
+                    suite::Coverage::new(&reduced, &suite, criteria, paths, missing, job.limits)
+                }
             }?;
             let mut pictures = Page::default();
             if options.pictures {

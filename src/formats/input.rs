@@ -92,7 +92,7 @@ fn unreadable(file: &str, cause: &io::Error) -> Error {
     Error::input(format!("cannot read the file: {cause}")).or_in(file)
 }
 
-/// The first bytes of a stream, and the whole stream still unread.
+/// A copy of the first [`HEAD_BYTES`] of a stream, and a stream that still starts with them.
 fn with_head<'a>(mut stream: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn BufRead + 'a>)> {
     let mut head = Vec::new();
     stream.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;

@@ -46,7 +46,7 @@ pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> 
     Ok(net)
 }
 
-/// Applies the overrides of values, but not those of markings.
+/// Reads a model with `overrides.values` applied, and `overrides.markings` not yet.
 fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     if !input.is_markup() {
         return cpnl::parse(&input.into_text()?, overrides, limits);

@@ -1,4 +1,5 @@
-//! `--set` and `--marking`, and the environment in which a model's declarations are read.
+//! Applies the values and the markings that the user sets in a model, and makes the environment in
+//! which its declarations are read.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,7 +24,8 @@ impl Overrides {
             read_text(&used[used.push(path)]).map_err(|error| error.to_string())
         }));
         for (name, value) in &self.values {
-            environment.set(name, Source::whole(format!("--set {name}"), value.as_str()).all());
+            environment
+                .set(name, Source::of_setting(("values", &**name).into(), value.as_str()).all());
         }
         environment
     }
@@ -32,9 +34,11 @@ impl Overrides {
     pub(super) fn mark(&self, net: &mut Net) -> Result<()> {
         let mut errors = Vec::new();
         for (name, text) in &self.markings {
-            let text = Source::whole(format!("--marking {name}"), text.as_str()).all();
+            let text = Source::of_setting(("markings", &**name).into(), text.as_str()).all();
             let marked = find_place(net, name)
-                .map_err(|error| vec![error])
+                .map_err(|error| {
+                    vec![error.at(Source::of_setting("markings".into(), &**name).all())]
+                })
                 .and_then(|place| set_initial(&net.environment, &mut net.places[place], &text));
             errors.extend(marked.err().into_iter().flatten());
         }
@@ -64,11 +68,11 @@ fn find_place(net: &Net, name: &str) -> Result<usize, Diagnostic> {
     let found: Vec<usize> = (0..net.places.len()).filter(known_as).collect();
     match found[..] {
         [place] => Ok(place),
-        [] => Err(Diagnostic::error(format!("--marking: there is no place `{name}`"))
+        [] => Err(Diagnostic::error(format!("there is no place `{name}`"))
             .suggest(name, net.places.iter().map(|place| &*place.name))),
         _ => {
             let names = found.iter().take(8).map(|&place| format!("`{}`", net.places[place].name));
-            let message = format!("--marking: {} places are called `{name}`", found.len());
+            let message = format!("{} places are called `{name}`", found.len());
             let names = names.collect::<Vec<_>>().join(", ");
             Err(Diagnostic::error(message).note(format!("name one of them, such as {names}")))
         }

@@ -99,8 +99,8 @@ impl Generated {
             infeasible: absent.as_ref().ok().map(|ids| words::names(net, ids)),
             unseen: absent.as_ref().err().map(|unseen| Unseen::of(net, unseen)),
             left_out: paths.max_length.map(|_| LeftOut {
-                count: plan.left_out.0,
-                first: plan.left_out.1.clone(),
+                count: plan.left_out.count,
+                first: plan.left_out.first.clone(),
                 tests_cut_short: plan.cut_short,
                 transitions_not_reached: words::names(net, &unreached),
             }),

@@ -9,7 +9,7 @@ use crate::count::Criterion;
 use crate::limits::Stop;
 use crate::reduce::Reductions;
 use crate::setting::Spelling;
-use crate::suite::{Misfit, Nature, Study};
+use crate::suite::{Killability, Misfit, Study};
 
 /// How many small faults in a model its suites reveal.
 #[derive(Clone, Debug)]
@@ -145,7 +145,7 @@ super::result!(MutationScores);
 
 impl MutationScores {
     pub(crate) fn of(study: &Study) -> Self {
-        let suites = study.entrants.iter().enumerate().map(|(index, suite)| {
+        let suites = study.scored_suites.iter().enumerate().map(|(index, suite)| {
             let tests = suite.tests.as_deref().unwrap_or_default();
             SuiteScore {
                 criterion: suite.criterion,
@@ -158,12 +158,12 @@ impl MutationScores {
             }
         });
         let mutants = study.mutants.iter().map(|mutant| {
-            let (class, test) = match &mutant.nature {
-                Nature::Killable(test) => (MutantClass::Killable, test.as_ref()),
-                Nature::Equivalent => (MutantClass::Equivalent, None),
-                Nature::Permissive => (MutantClass::Permissive, None),
-                Nature::Invalid => (MutantClass::Invalid, None),
-                Nature::Undecided => (MutantClass::Undecided, None),
+            let (class, test) = match &mutant.killability {
+                Killability::Killable(test) => (MutantClass::Killable, test.as_ref()),
+                Killability::Equivalent => (MutantClass::Equivalent, None),
+                Killability::Permissive => (MutantClass::Permissive, None),
+                Killability::Invalid => (MutantClass::Invalid, None),
+                Killability::Undecided => (MutantClass::Undecided, None),
             };
             MutantOutcome {
                 kind: mutant.kind,

@@ -30,11 +30,13 @@ pub(crate) struct Chart<'a> {
     merged: OnceLock<Graph>,
 }
 
-/// Numbers the classes of the labels.
+/// Numbers the classes of transitions, or of bindings, that label some arc. Without a reduction,
+/// each transition or binding is a class of its own.
 #[derive(Default)]
 struct Classes {
+    /// From the engine's id of a class to its number.
     numbers: HashMap<u32, u32>,
-    /// By binding id. It means nothing for a binding that labels no arc.
+    /// The number of each binding's class, by binding id. A binding that labels no arc has 0 here.
     of_label: Vec<u32>,
     /// The least label in each class.
     least: Vec<BindingId>,
@@ -58,7 +60,8 @@ pub(crate) fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
 
 impl<'a> Chart<'a> {
     pub fn new(space: &'a StateSpace, is_whole: bool, limits: &Limits) -> Result<Self> {
-        let (graph, engine) = (space.require_graph()?, &space.engine);
+        let graph = space.require_graph()?;
+        let engine = &space.engine;
         let mut occurred: Vec<_> =
             space.tally.occurred.iter().map(|id| (engine.binding(id), id)).collect();
         occurred.sort_unstable();
@@ -67,7 +70,8 @@ impl<'a> Chart<'a> {
             transitions.add(id, engine.transition_class(binding.transition).0);
             bindings.add(id, engine.binding_class(id)?);
         }
-        let (shortest, labels) = (ShortestPaths::new(graph), space.labels(limits)?);
+        let shortest = ShortestPaths::new(graph);
+        let labels = space.labels(limits)?;
         Ok(Self {
             is_whole,
             space,
@@ -98,7 +102,7 @@ impl<'a> Chart<'a> {
         self.merged.get_or_init(|| self.graph.merged())
     }
 
-    /// The real transitions for which no arc stands.
+    /// The transitions of the real net whose class labels no arc.
     pub fn absent(&self) -> Vec<TransitionId> {
         self.net()
             .transition_ids()
@@ -133,7 +137,7 @@ impl<'a> Chart<'a> {
         self.transitions.numbers.get(&class).map(|&goal| goal as usize)
     }
 
-    /// Likewise for a real binding.
+    /// The number of the requirement that a real binding meets, if it meets one.
     pub fn binding_goal(&self, binding: BindingId) -> Result<Option<usize>> {
         let class = self.space.engine.binding_class(binding)?;
         Ok(self.bindings.numbers.get(&class).map(|&goal| goal as usize))
@@ -144,7 +148,7 @@ impl<'a> Chart<'a> {
         self.bindings.of_label[self.labels[arc].index()] as usize
     }
 
-    /// Likewise for `all-transitions`.
+    /// The requirement of `all-transitions` that an arc meets.
     pub fn transition_goal_of(&self, arc: usize) -> usize {
         self.transitions.of_label[self.labels[arc].index()] as usize
     }
@@ -159,9 +163,11 @@ impl<'a> Chart<'a> {
         self.space.engine.marking(&self.space.cells(node))
     }
 
-    /// A requirement in the model's own words, given its entry in [`Goals::sources`].
+    /// A requirement for a person, such as `m0 [send {x = 1}> m1, from …`. `source` is the
+    /// requirement's entry in [`Goals::sources`].
     pub fn describe(&self, criterion: Criterion, goal: usize, source: Node) -> String {
-        let (net, engine) = (self.net(), &self.space.engine);
+        let net = self.net();
+        let engine = &self.space.engine;
         let marking = |node| net.show_marking(&self.marking(node));
         match criterion {
             Criterion::Transitions => net

@@ -110,9 +110,9 @@ struct Job<'a> {
     compared: &'a AtomicBool,
     player: Player<'a>,
     adapter: Option<Process>,
-    /// Each with the number of its test.
+    /// The outcomes so far, each with the index of its test in the suite.
     done: &'a mut Vec<(usize, Outcome)>,
-    /// Where in `done` the tests of the latest adapter start.
+    /// `done[served_from..]` are the tests that the latest adapter has served.
     served_from: usize,
 }
 
@@ -136,7 +136,7 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Takes back the verdicts of an adapter that wrote a line too many, and gives the new one.
+    /// Turns every verdict of an adapter that wrote a line too many into an error, and returns it.
     fn void(&mut self, line: &str) -> Verdict {
         let error = Verdict::Error(format!(
             "the adapter wrote more lines than it got requests, so its answers cannot be matched to the steps\nleft over: {line}"
@@ -162,7 +162,8 @@ impl Job<'_> {
                 break;
             }
             let fired = self.player.fire(position)?;
-            let (net, binding) = (self.player.net(), self.player.binding(fired.binding));
+            let net = self.player.net();
+            let binding = self.player.binding(fired.binding);
             let mut request = Map::from_iter([("action".to_owned(), json!("step"))]);
             request.extend(step_json(net, binding, fired.time));
             request.extend(
@@ -211,7 +212,8 @@ impl Job<'_> {
         Ok(verdict)
     }
 
-    /// The fault of the implementation, if any. An error is a breach of the protocol.
+    /// `Ok(None)` if the answer agrees with the model, `Ok(Some(fault))` if the implementation is
+    /// at fault, and an error if the answer breaks the protocol.
     fn judge(&self, answer: &Map<String, Json>) -> Result<Option<String>, String> {
         if let Some(key) =
             answer.keys().find(|key| !["ok", "places", "message"].contains(&key.as_str()))

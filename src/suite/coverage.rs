@@ -15,9 +15,10 @@ use crate::net::TransitionId;
 use crate::reduce::Reduced;
 use crate::results::RequirementCounts;
 
-/// Unless a limit is given, every missing requirement is listed if they are at most this many.
+/// Without a limit from the user, all missing requirements are listed if they are at most this
+/// many.
 const ALL_MISSING: u64 = 10_000;
-/// Of more, this many are.
+/// If they are more than [`ALL_MISSING`], only this many are listed.
 const SOME_MISSING: u64 = 20;
 
 /// Whether to list what is not covered.
@@ -47,7 +48,7 @@ pub(crate) struct Coverage {
 /// What is covered of one criterion.
 pub(crate) struct Share {
     pub covered: u64,
-    /// Rounded down, and of the most that the requirements can be.
+    /// Rounded down. Where the number of requirements has only bounds, it is of the upper one.
     pub percent: f64,
     /// The first that are not covered, if they were asked for and there is a graph.
     pub missing: Option<Vec<Requirement>>,
@@ -58,13 +59,14 @@ impl Coverage {
         reduced: &Reduced,
         suite: &Suite,
         wanted: &[Criterion],
-        (options, missing): (&PathOptions, Missing),
+        options: &PathOptions,
+        missing: Missing,
         limits: &Limits,
     ) -> Result<Self> {
         reduced.reductions.check_length(options.max_length)?;
         let space =
             explore_within(Arc::clone(&reduced.engine), Record::Graph, options.max_length, limits)?;
-        Self::on(&space, reduced, suite, wanted, (options, missing), limits)
+        Self::on(&space, reduced, suite, wanted, options, missing, limits)
     }
 
     /// Measures on a state space that was explored to the depth `options.max_length`.
@@ -73,7 +75,8 @@ impl Coverage {
         reduced: &Reduced,
         suite: &Suite,
         wanted: &[Criterion],
-        (options, missing): (&PathOptions, Missing),
+        options: &PathOptions,
+        missing: Missing,
         limits: &Limits,
     ) -> Result<Self> {
         // Only a graph tells what a real step covers under a reduction or within a length.
@@ -84,7 +87,8 @@ impl Coverage {
             .then(|| Chart::new(space, options.max_length.is_none(), limits))
             .transpose()?;
         let chart = chart.as_ref();
-        // A search that ran out of time or memory leaves the suite to be replayed within the job's margin.
+        // A search that ran out of time or memory leaves the suite to be replayed within the job's
+        // margin.
         let relaxed =
             matches!(space.ending, Ending::Stopped(Stop::Timeout | Stop::Memory)).then(|| Limits {
                 deadline: None,
@@ -97,10 +101,11 @@ impl Coverage {
         let Replayed { sequences, misfits, .. } = Replayed::new(suite, &player, limits)?;
         let covered = Covered::by(&sequences, chart, &mut player, limits)?;
         let mut requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
-        let (transitions, stopped) =
-            (space.engine.net().transitions.len(), requirements.size.stopped_by());
+        let transitions = space.engine.net().transitions.len();
+        let stopped = requirements.size.stopped_by();
         let share = |answer: &mut Answer| {
-            let (criterion, count) = (answer.criterion, covered.count(answer.criterion, options));
+            let criterion = answer.criterion;
+            let count = covered.count(answer.criterion, options);
             if let Count::AtLeast(least) = &mut answer.count {
                 *least = std::mem::take(least).max(count.into());
             }

@@ -18,7 +18,7 @@ use crate::limits::Limits;
 
 #[derive(Default)]
 pub(crate) struct Covered {
-    /// For each of [`ELEMENTS`], whether each requirement is met. It may stop short.
+    /// For each of [`ELEMENTS`], whether each requirement is met. Those past the end are not.
     met: [Vec<bool>; 4],
     pub paths: PathSet,
 }
@@ -27,7 +27,8 @@ pub(crate) struct Covered {
 const ELEMENTS: [Criterion; 4] =
     [Criterion::Markings, Criterion::Transitions, Criterion::Bindings, Criterion::Arcs];
 
-/// Rounded down to two decimals, so that only the whole is 100. All of nothing is the whole.
+/// `100 * part / whole`, rounded down to two decimals so that only `part == whole` gives 100.
+/// A `whole` of 0 gives 100 too.
 pub(crate) fn percent(part: u64, whole: &BigUint) -> f64 {
     match whole.to_u128() {
         Some(0) => 100.0,
@@ -37,10 +38,11 @@ pub(crate) fn percent(part: u64, whole: &BigUint) -> f64 {
 
 /// What a step meets.
 pub(super) struct Visit {
+    /// The node that stands for the marking after the step, if the graph has one.
     pub node: Option<Node>,
     /// Whether an arc of the graph leads to `node` from the node before.
     follows: bool,
-    /// For each of [`ELEMENTS`].
+    /// For each of [`ELEMENTS`], the number of the requirement that is met.
     goals: [Option<usize>; 4],
 }
 
@@ -66,10 +68,11 @@ impl Chart<'_> {
         player: &Player<'_>,
         position: u32,
     ) -> Result<Visit> {
-        let (graph, id) = (self.graph, player.enabled()[position as usize]);
+        let graph = self.graph;
+        let id = player.enabled()[position as usize];
         let transition = self.transition_goal(player.binding(id).transition);
-        let (node, binding) =
-            (self.locate(player.cells(player.target(position)))?, self.binding_goal(id)?);
+        let node = self.locate(player.cells(player.target(position)))?;
+        let binding = self.binding_goal(id)?;
         let arcs = from.map_or(0..0, |from| graph.arcs(from));
         let mut arcs = arcs.filter(|&arc| Some(graph.target(arc)) == node).peekable();
         let follows = arcs.peek().is_some();
@@ -96,9 +99,10 @@ impl Uncharted {
     }
 
     fn visit(&mut self, from: Option<Node>, player: &Player<'_>, position: u32) -> Visit {
-        let (id, fresh) = (player.enabled()[position as usize], self.arcs.len());
-        let (node, arc) =
-            (self.node(player.target(position)), *self.arcs.entry((from, id)).or_insert(fresh));
+        let id = player.enabled()[position as usize];
+        let fresh = self.arcs.len();
+        let node = self.node(player.target(position));
+        let arc = *self.arcs.entry((from, id)).or_insert(fresh);
         let goals =
             [node as usize, player.binding(id).transition.index(), id.index(), arc].map(Some);
         Visit { node: Some(node), follows: true, goals }
@@ -106,23 +110,29 @@ impl Uncharted {
 }
 
 impl Covered {
-    /// Without a chart, the requirements are those of the real net, under numbers of their own.
+    /// What the sequences cover. Without a chart, the requirements are those of the real net, and
+    /// markings and arcs are numbered as they are first met.
     pub fn by(
         sequences: &[Sequence],
         chart: Option<&Chart<'_>>,
         player: &mut Player<'_>,
         limits: &Limits,
     ) -> Result<Self> {
-        let (mut covered, mut uncharted) = (Self::default(), Uncharted::default());
-        let (mut paths, mut pacer) = (Vec::new(), limits.pacer());
+        let mut covered = Self::default();
+        let mut uncharted = Uncharted::default();
+        let mut paths = Vec::new();
+        let mut pacer = limits.pacer();
         player.reset()?;
         uncharted.node(player.state().clone());
-        // The real graph is followed with no firing.
+        // Each step is an arc of the real net's whole graph, so that graph is followed without
+        // firing.
         let is_real = chart.is_some_and(Chart::is_real);
         for sequence in sequences {
             player.reset()?;
             covered.mark([Some(0), None, None, None]);
-            let (mut path, mut node, mut on_graph) = (vec![0], Some(0), true);
+            let mut path = vec![0];
+            let mut node = Some(0);
+            let mut on_graph = true;
             for &position in sequence {
                 pacer.tick()?;
                 let visit = match (chart, node.filter(|_| is_real)) {
@@ -161,7 +171,7 @@ impl Covered {
         self.met(criterion).get(goal) == Some(&true)
     }
 
-    /// Takes from `wanted` what it meets.
+    /// Sets `wanted[goal]` to false for each requirement that is met.
     pub fn strike(&self, criterion: Criterion, wanted: &mut [bool]) {
         wanted.iter_mut().zip(self.met(criterion)).for_each(|(wanted, met)| *wanted &= !met);
     }

@@ -15,9 +15,10 @@ use crate::reduce::Reduced;
 use crate::results::GraphSize;
 use crate::setting::Sentence;
 
-/// No search that may be in vain goes beyond this many markings.
+/// The most markings of a search whose result may be thrown away.
 const MOST_MARKINGS: u64 = 1_000_000;
-/// The whole graph may have this many markings, and so many more for each of the part's.
+/// The whole graph replaces a part of `n` markings if it has at most
+/// `SPARE_MARKINGS + MARKINGS_PER_MARKING * n`.
 const SPARE_MARKINGS: u64 = 10_000;
 const MARKINGS_PER_MARKING: u64 = 10;
 
@@ -86,7 +87,8 @@ impl Explored {
         let is_whole = (space.graph.as_ref()).is_some_and(|graph| {
             (ShortestPaths::new(graph).depth(graph.nodes().end - 1) as u64) < depth
         });
-        let (size, depth) = (space.size(&reduced.reductions), (!is_whole).then_some(depth));
+        let size = space.size(&reduced.reductions);
+        let depth = (!is_whole).then_some(depth);
         Ok(Self { space, size, depth })
     }
 
@@ -105,7 +107,8 @@ impl Explored {
     }
 
     fn has_every_transition(&self) -> bool {
-        let (engine, occurring) = (&self.space.engine, self.space.occurring_transitions());
+        let engine = &self.space.engine;
+        let occurring = self.space.occurring_transitions();
         engine.net().transition_ids().all(|id| occurring.contains(&engine.transition_class(id)))
     }
 

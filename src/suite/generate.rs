@@ -6,7 +6,8 @@ use super::output::SuiteOutput;
 use super::player::Sequence;
 use super::realise::Realiser;
 use super::walks::{
-    Goals, PathRule, PathSet, Paths, Postman, Walk, sample_goals, sample_paths, total_steps, tour,
+    Goals, PathRule, PathSet, Paths, Postman, SampleRequest, StepLimits, Walk, sample_goals,
+    sample_paths, total_steps, tour,
 };
 use crate::count::{Count, Criterion, PathOptions, count_paths};
 use crate::diagnostic::Diagnostic;
@@ -16,7 +17,7 @@ use crate::graph::Components;
 use crate::limits::{Limits, Stop};
 use crate::setting::Sentence;
 
-/// This many of the requirements that `max_length` leaves out are named.
+/// A report names at most this many of the requirements that `max_length` leaves out.
 const NAMED: usize = 20;
 
 /// How a suite is generated.
@@ -63,10 +64,17 @@ pub(crate) struct Summary {
     pub tests: u64,
     pub steps: u64,
     pub sampling: Option<Sampling>,
-    /// How many requirements no test within `max_length` meets, and the first of them.
-    pub left_out: (u64, Vec<String>),
+    pub left_out: OutOfReach,
     /// How many tests end at `max_length` though their path goes on.
     pub cut_short: u64,
+}
+
+/// The requirements that no test within `max_length` meets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct OutOfReach {
+    pub count: u64,
+    /// The first [`NAMED`] of them, for a person.
+    pub first: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,8 +131,8 @@ impl<'a> Plan<'a> {
         Ok(match self.tests {
             Tests::Listed(sequences) => Box::new(sequences.into_iter().map(Ok)),
             Tests::Maximal { chart, rule, covered } => {
-                let (mut paths, mut realiser) =
-                    (Paths::new(chart.merged(), rule), Realiser::new(chart, limits)?);
+                let mut paths = Paths::new(chart.merged(), rule);
+                let mut realiser = Realiser::new(chart, limits)?;
                 Box::new(std::iter::from_fn(move || {
                     while paths.advance() {
                         if paths.is_maximal() && !covered.contains(paths.path()) {
@@ -156,7 +164,7 @@ impl<'a> Planner<'a, '_> {
             options.paths.max_length.map(|_| goals.sources(chart.graph)).unwrap_or_default();
         let name = |goal| chart.describe(criterion, goal, sources[goal]);
         let named: Vec<_> = left_out.by_ref().take(NAMED).map(name).collect();
-        let left_out = ((named.len() + left_out.count()) as u64, named);
+        let left_out = OutOfReach { count: (named.len() + left_out.count()) as u64, first: named };
         self.covered.strike(criterion, &mut wanted);
         let sampling = options.sample.map(|size| {
             sample_goals(&mut wanted, size, options.seed);
@@ -172,12 +180,15 @@ impl<'a> Planner<'a, '_> {
         Ok(Plan { summary: Summary { sampling, left_out, ..plan.summary }, ..plan })
     }
 
-    /// `None` if they have too many steps.
+    /// Short walks that meet the `wanted` goals, or `None` if they have more than `max_steps`
+    /// steps.
     fn walks(&self, goals: Goals<'_>, wanted: &[bool]) -> Result<Option<Vec<Walk>>, Stop> {
-        let (Chart { graph, shortest, .. }, limits) = (self.chart, self.limits);
-        let (max_length, max_steps) =
-            (self.options.paths.max_length.unwrap_or(u64::MAX), self.options.max_steps);
-        let greedy = || tour(graph, shortest, (goals, wanted), (max_length, max_steps), limits);
+        let Chart { graph, shortest, .. } = self.chart;
+        let limits = self.limits;
+        let max_length = self.options.paths.max_length.unwrap_or(u64::MAX);
+        let max_steps = self.options.max_steps;
+        let greedy =
+            || tour(graph, shortest, goals, wanted, StepLimits { max_length, max_steps }, limits);
         if !matches!(goals, Goals::Arcs) {
             return greedy();
         }
@@ -209,14 +220,18 @@ impl<'a> Planner<'a, '_> {
                 || Components::new(graph, self.limits)?.count() < graph.node_count()))
     }
 
-    /// Lists the paths once to learn the size. That ends soon, as each adds its whole length.
+    /// Plans a test for each maximal path, listing the paths once to learn the suite's size. Each
+    /// adds its length to the steps, so the listing ends at `max_steps` at the latest.
     fn maximal_paths(&self) -> Result<Plan<'a>> {
         if self.is_infinite()? {
             return Err(self.too_large(Some(Count::Infinite)));
         }
-        let (graph, rule, covered) = (self.chart.merged(), self.rule(), &self.covered.paths);
-        let (mut paths, mut summary, mut pacer) =
-            (Paths::new(graph, rule), Summary::default(), self.limits.pacer());
+        let graph = self.chart.merged();
+        let rule = self.rule();
+        let covered = &self.covered.paths;
+        let mut paths = Paths::new(graph, rule);
+        let mut summary = Summary::default();
+        let mut pacer = self.limits.pacer();
         while paths.advance() {
             pacer.tick()?;
             let steps = paths.path().len() as u64 - 1;
@@ -241,8 +256,11 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn sampled_paths(&self, size: u64) -> Result<Plan<'a>> {
-        let (graph, mut rule, options) = (self.chart.merged(), self.rule(), self.options);
-        // Long enough to go anywhere and as far again. It doubles until there are paths enough.
+        let graph = self.chart.merged();
+        let mut rule = self.rule();
+        let options = self.options;
+        // Infinitely many paths are drawn from those up to twice the graph's depth. That length
+        // doubles until there are `size` paths to draw.
         let depth = self.chart.shortest.depth(graph.nodes().end - 1) as u64;
         let mut max_length = self.is_infinite()?.then_some(2 * depth + 2);
         loop {
@@ -251,7 +269,7 @@ impl<'a> Planner<'a, '_> {
                 graph,
                 rule,
                 &self.covered.paths,
-                (size, options.seed, options.max_steps),
+                SampleRequest { size, seed: options.seed, max_steps: options.max_steps },
                 self.limits,
             )?;
             let sample = sample.ok_or_else(|| self.too_large(None))?;
@@ -270,7 +288,8 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn too_large(&self, requirements: Option<Count>) -> Error {
-        let (criterion, max_steps) = (self.criterion, self.options.max_steps);
+        let criterion = self.criterion;
+        let max_steps = self.options.max_steps;
         let message = match &requirements {
             Some(Count::Infinite) => {
                 format!("{criterion} sets infinitely many requirements, so no suite is adequate")

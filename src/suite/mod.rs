@@ -35,7 +35,7 @@ pub(crate) use explored::Explored;
 pub(crate) use file::{BINDING_KEY, DRAW_KEY, EXPECT_KEY, Suite, TIME_KEY, TRANSITION_KEY};
 pub use generate::GenerateOptions;
 pub(crate) use generate::{Plan, Summary};
-pub(crate) use mutate::{MutateOptions, Nature, Study};
+pub(crate) use mutate::{Killability, MutateOptions, Study};
 pub use output::{Oracles, SuiteFormat, SuiteOutput};
 pub(crate) use player::{Player, Sequence};
 pub(crate) use process::{Process, Trouble};

@@ -19,7 +19,7 @@ pub(crate) type Sequence = Vec<u32>;
 /// A firing sequence for people: each step's binding, and its time if the net keeps time.
 pub(crate) type Way = Vec<(Binding, Option<Time>)>;
 
-/// A marking of the real net. One player keeps to one of the forms.
+/// A marking of the real net: a node if the player has the whole graph, and else its cells.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum State {
     Node(Node),
@@ -30,12 +30,12 @@ pub(crate) enum State {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fired {
     pub binding: BindingId,
-    /// If the net keeps time.
+    /// When it occurred, if the net keeps time.
     pub time: Option<Time>,
 }
 
 pub(crate) struct Player<'a> {
-    /// Only ever the whole graph of the real net.
+    /// The whole graph of the real net, if it is at hand. A reduced or partial graph is never used.
     chart: Option<&'a Chart<'a>>,
     stepper: Stepper,
     initial: State,
@@ -53,6 +53,7 @@ impl<'a> Player<'a> {
         Self::start(engine, None)
     }
 
+    /// A player of the real net behind `chart`, which looks steps up if the chart has them all.
     pub fn on(chart: &'a Chart<'a>) -> Result<Self> {
         Self::start(&chart.space.engine, chart.is_real().then_some(chart))
     }
@@ -75,7 +76,8 @@ impl<'a> Player<'a> {
 
     /// Makes more players like this one, on any thread.
     pub fn factory(&self) -> impl Fn() -> Result<Self> + Sync + use<'a> {
-        let (engine, chart) = (Arc::clone(self.stepper.engine()), self.chart);
+        let engine = Arc::clone(self.stepper.engine());
+        let chart = self.chart;
         move || Self::start(&engine, chart)
     }
 
@@ -116,7 +118,7 @@ impl<'a> Player<'a> {
         &self.state
     }
 
-    /// In binding order.
+    /// The enabled bindings, in binding order.
     pub fn enabled(&self) -> &[BindingId] {
         &self.enabled
     }
@@ -141,7 +143,7 @@ impl<'a> Player<'a> {
         State::Cells(cells)
     }
 
-    /// When the next step occurs, whichever it is.
+    /// The time of the next step, which is the same for all enabled bindings. `None` without time.
     pub fn next_time(&self) -> Result<Option<Time>> {
         let Some(clock) = self.clock else { return Ok(None) };
         self.stepper.engine().step_time(&self.cells(self.state.clone()), clock)
@@ -184,20 +186,28 @@ impl<'a> Player<'a> {
 /// How a search came to each of its entries. Entry 0 is the initial marking.
 #[derive(Default)]
 pub(super) struct Trail {
-    steps: Vec<(usize, u32)>,
+    /// The step to entry `n` is at index `n - 1`.
+    steps: Vec<TrailStep>,
+}
+
+#[derive(Clone, Copy)]
+struct TrailStep {
+    parent: usize,
+    /// That of its binding among those that are enabled in `parent`.
+    position: u32,
 }
 
 impl Trail {
     /// Adds the entry that follows `parent` by the binding at `position`.
     pub fn push(&mut self, parent: usize, position: u32) -> usize {
-        self.steps.push((parent, position));
+        self.steps.push(TrailStep { parent, position });
         self.steps.len()
     }
 
     pub fn sequence(&self, entry: usize) -> Sequence {
         let step = |entry: usize| entry.checked_sub(1).map(|index| self.steps[index]);
-        let steps = std::iter::successors(step(entry), |&(parent, _)| step(parent));
-        let mut sequence: Sequence = steps.map(|(_, position)| position).collect();
+        let steps = std::iter::successors(step(entry), |last| step(last.parent));
+        let mut sequence: Sequence = steps.map(|step| step.position).collect();
         sequence.reverse();
         sequence
     }

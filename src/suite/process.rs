@@ -114,7 +114,7 @@ impl Process {
     ) -> Result<Map<String, Value>, Trouble> {
         match self.next_line(deadline, limits)? {
             Some(line) => parse(&line),
-            None => Err(self.obituary()),
+            None => Err(self.describe_end()),
         }
     }
 
@@ -160,7 +160,7 @@ impl Process {
     }
 
     /// Ends a child that has given every answer, and gives the start of any line that it still
-    /// writes. That may be a late answer, so it is awaited with as much patience.
+    /// writes. Such a line may be a late answer, so it gets the `patience` of any answer.
     pub fn close(mut self, patience: Duration, limits: &Limits) -> Result<Option<String>, Stop> {
         self.hang_up();
         match self.next_line(Instant::now() + patience.max(GRACE), limits) {
@@ -198,6 +198,7 @@ impl Process {
         }
     }
 
+    /// Gives the child [`GRACE`] to exit by itself.
     fn let_end(&mut self, limits: &Limits) {
         wait(GRACE, || self.has_ended() || limits.check_time().is_err());
     }
@@ -206,7 +207,8 @@ impl Process {
         self.reaped || group::has_ended(&mut self.child)
     }
 
-    fn obituary(&mut self) -> Trouble {
+    /// Ends a child whose output has closed, and says how it ended.
+    fn describe_end(&mut self) -> Trouble {
         let ended = wait(DRAIN, || self.has_ended());
         let text = match self.end() {
             Ok(status) if ended => format!("the adapter ended ({status})"),
@@ -232,7 +234,7 @@ impl Drop for Process {
     }
 }
 
-/// Whether `done` came to hold within `patience`.
+/// Polls `done` for at most `patience`, and tells whether it became true.
 fn wait(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !done() {

@@ -23,7 +23,7 @@ pub(super) struct Realiser<'a> {
     chart: &'a Chart<'a>,
     player: Player<'a>,
     limits: &'a Limits,
-    /// Whether a step had to take a binding of another class.
+    /// Whether a step had to take a binding outside its arc's class, and so missed that arc.
     strayed: bool,
 }
 
@@ -50,14 +50,16 @@ impl<'a> Realiser<'a> {
         if self.strayed {
             let covered = Covered::by(&sequences, Some(self.chart), &mut self.player, self.limits)?;
             let missed = wanted.filter(|&goal| !covered.meets(criterion, goal)).collect();
-            sequences.extend(self.search(criterion, missed)?);
+            sequences.extend(self.reach_missed(criterion, missed)?);
         }
         Ok(sequences)
     }
 
     fn walk(&mut self, walk: &[usize]) -> Result<Sequence> {
         self.limits.check_time()?;
-        let (graph, mut node, mut pacer) = (self.chart.graph, 0, self.limits.pacer());
+        let graph = self.chart.graph;
+        let mut node = 0;
+        let mut pacer = self.limits.pacer();
         self.player.reset()?;
         let step = |&arc: &usize| {
             pacer.tick()?;
@@ -71,7 +73,8 @@ impl<'a> Realiser<'a> {
     }
 
     fn step(&mut self, source: Node, arc: usize) -> Result<u32> {
-        let (chart, target) = (self.chart, self.chart.graph.target(arc));
+        let chart = self.chart;
+        let target = self.chart.graph.target(arc);
         for same_class in [true, false] {
             for (position, &id) in (0..).zip(self.player.enabled()) {
                 if (chart.binding_goal(id)? == Some(chart.binding_goal_of(arc))) == same_class
@@ -94,16 +97,20 @@ impl<'a> Realiser<'a> {
     }
 
     /// A shortest sequence to each missed requirement. Only steps that go one level deeper in the
-    /// quotient are taken, and representatives come first, since every arc leaves one.
-    fn search(
+    /// quotient are taken. A marking that represents its class is tried before the others, because
+    /// the arcs of the quotient were found from it.
+    fn reach_missed(
         &mut self,
         criterion: Criterion,
         mut missed: HashSet<usize>,
     ) -> Result<Vec<Sequence>> {
-        let (chart, mut pacer) = (self.chart, self.limits.pacer());
+        let chart = self.chart;
+        let mut pacer = self.limits.pacer();
         self.player.reset()?;
         let mut queue = VecDeque::from([(self.player.state().clone(), 0, 0)]);
-        let (mut seen, mut trail, mut found) = (HashSet::new(), Trail::default(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut trail = Trail::default();
+        let mut found = Vec::new();
         while !missed.is_empty() {
             let (state, node, entry) = queue.pop_front().ok_or_else(|| {
                 inconsistent().note(

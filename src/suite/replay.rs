@@ -17,7 +17,7 @@ use crate::net::{Binding, Marking};
 
 /// The search for one trace gives up after this many markings beyond one for each event.
 const MAX_SEARCH: usize = 1_000_000;
-/// A suite writes a time as a float, which may be off by this share.
+/// A suite writes a time as a float, which may differ from the exact time by this fraction of it.
 const TIME_TOLERANCE: f64 = 1e-9;
 /// A message names at most this many bindings.
 const NAMED: usize = 20;
@@ -71,17 +71,19 @@ pub(crate) struct Replayed {
 impl Replayed {
     /// Replays the tests in parallel, on players like this one.
     pub fn new(suite: &Suite, player: &Player<'_>, limits: &Limits) -> Result<Self> {
-        let (mut replayed, factory) = (Self::default(), player.factory());
-        let piece = suite.tests.len().div_ceil(4 * rayon::current_num_threads()).max(1);
-        let replay_piece = |tests: &[Test]| {
-            let (mut player, mut pacer) = (factory()?, limits.pacer());
+        let mut replayed = Self::default();
+        let factory = player.factory();
+        let chunk_size = suite.tests.len().div_ceil(4 * rayon::current_num_threads()).max(1);
+        let replay_chunk = |tests: &[Test]| {
+            let mut player = factory()?;
+            let mut pacer = limits.pacer();
             tests.iter().map(|test| replay(suite, test, &mut player, &mut pacer)).collect()
         };
         // Collected whole, so that the error is that of the first test on any number of threads.
-        let pieces: Vec<Result<Vec<Fit>>> =
-            suite.tests.par_chunks(piece).map(replay_piece).collect();
-        let pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
-        for (test, fit) in suite.tests.iter().zip(pieces.into_iter().flatten()) {
+        let chunks: Vec<Result<Vec<Fit>>> =
+            suite.tests.par_chunks(chunk_size).map(replay_chunk).collect();
+        let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
+        for (test, fit) in suite.tests.iter().zip(chunks.into_iter().flatten()) {
             match fit {
                 Ok(sequence) => {
                     replayed.sequences.push(sequence);
@@ -117,6 +119,15 @@ pub(super) fn replay(
     }
 }
 
+/// The furthest event of a trace that could occur, but not with the tokens that it expects.
+struct UnmetExpectation {
+    /// Its index in the trace.
+    event: usize,
+    /// The marking before it.
+    state: State,
+    why: String,
+}
+
 struct Replay<'a, 'p, 'l> {
     suite: &'a Suite,
     test: &'a Test,
@@ -125,7 +136,8 @@ struct Replay<'a, 'p, 'l> {
 }
 
 impl Replay<'_, '_, '_> {
-    /// Fires and checks each step. For a log, `found` has the way that the search found.
+    /// Fires and checks each step. For a log, `found` is the firing sequence that [`Self::search`]
+    /// found, with its silent steps. For a suite it is empty, and each step must fit one binding.
     fn follow(&mut self, found: &[u32]) -> Result<Fit> {
         let mut sequence = Sequence::with_capacity(self.test.steps.len());
         for (index, step) in self.test.steps.iter().enumerate() {
@@ -165,7 +177,8 @@ impl Replay<'_, '_, '_> {
         match (fitting.next(), fitting.next()) {
             (Some((position, _)), None) => Ok(position),
             (Some((_, one)), Some((_, other))) => {
-                let (call, net) = (self.suite.call(step), self.player.net());
+                let call = self.suite.call(step);
+                let net = self.player.net();
                 let (one, other) = (net.show_binding(one), net.show_binding(other));
                 Err(format!("{} is ambiguous: it may be {one} or {other}", call.text))
             }
@@ -182,7 +195,8 @@ impl Replay<'_, '_, '_> {
             .unwrap_or_else(|| format!("{} is not enabled", call.text))
     }
 
-    /// The error goes on from the name of the step.
+    /// Checks the time and the tokens after a step. The error is the rest of a sentence that starts
+    /// with the step, such as `occurs at time 3, not at 2`.
     fn check(&self, checks: &Checks, fired: Fired) -> Result<(), String> {
         if let (Some(written), Some(time)) = (checks.time, fired.time)
             && (written - time.get()).abs()
@@ -195,7 +209,8 @@ impl Replay<'_, '_, '_> {
 
     /// Checks the tokens that a step expects against the marking after it.
     fn compare(&self, checks: &Checks, after: impl Fn() -> Marking) -> Result<(), String> {
-        let (net, mut marking) = (self.player.net(), None);
+        let net = self.player.net();
+        let mut marking = None;
         for expectation in self.suite.expectations(checks) {
             let (place, expected) =
                 expectation.as_ref().map_err(|why| format!("has a bad `expect`: {why}"))?;
@@ -216,9 +231,9 @@ impl Replay<'_, '_, '_> {
         let steps = &self.test.steps;
         let mut furthest = (0, self.player.state().clone());
         let mut queue = VecDeque::from([(furthest.clone(), 0)]);
-        let (mut seen, mut trail) = (HashSet::new(), Trail::default());
-        // The furthest event that could occur, but not with the tokens that it expects.
-        let mut unmet: Option<(usize, State, String)> = None;
+        let mut seen = HashSet::new();
+        let mut trail = Trail::default();
+        let mut unmet: Option<UnmetExpectation> = None;
         while let Some(((done, state), entry)) = queue.pop_front() {
             let Some(step) = steps.get(done) else { return Ok(Ok(trail.sequence(entry))) };
             if !seen.insert((done, state.clone())) {
@@ -238,8 +253,9 @@ impl Replay<'_, '_, '_> {
                     let target = self.player.target(position);
                     let after = || self.player.marking_of(target.clone());
                     if let Some(Err(why)) = step.checks.as_ref().map(|it| self.compare(it, after)) {
-                        if unmet.as_ref().is_none_or(|(at, ..)| done > *at) {
-                            unmet = Some((done, self.player.state().clone(), why));
+                        if unmet.as_ref().is_none_or(|unmet| done > unmet.event) {
+                            let state = self.player.state().clone();
+                            unmet = Some(UnmetExpectation { event: done, state, why });
                         }
                         continue;
                     }
@@ -252,12 +268,13 @@ impl Replay<'_, '_, '_> {
                     ));
                 }
             }
-            // Among equal ways, the first in binding order.
+            // Pushing to the front reversed these. Of equally good ways, the first in binding order
+            // wins.
             (0..events / 2).for_each(|at| queue.swap(at, events - 1 - at));
         }
         let (done, state) = furthest;
-        let (state, mut message) = match unmet.filter(|(at, ..)| *at == done) {
-            Some((_, state, why)) => {
+        let (state, mut message) = match unmet.filter(|unmet| unmet.event == done) {
+            Some(UnmetExpectation { state, why, .. }) => {
                 (state, format!("{} {why}", self.suite.call(&steps[done]).text))
             }
             None => (state, self.why_not(&steps[done])),

@@ -13,7 +13,7 @@ use crate::graph::Node;
 use crate::limits::Limits;
 
 pub(crate) struct Requirement {
-    /// In the model's own words. A path goes by the numbers of its markings.
+    /// For a person. A path is written with the numbers of its markings: `m0 m1 m3`.
     pub text: String,
     /// For a path, its nodes.
     pub path: Vec<Node>,
@@ -25,7 +25,7 @@ pub(crate) struct Requirement {
 pub(crate) struct Listing<'a> {
     pub criterion: Criterion,
     pub options: &'a PathOptions,
-    /// What this covers is left out.
+    /// The requirements that this covers are not listed.
     pub covered: &'a Covered,
     /// Whether to find the ways. Paths always come with theirs.
     pub ways: bool,
@@ -40,8 +40,10 @@ pub(crate) fn list(
     mut take: impl FnMut(Requirement) -> ControlFlow<()>,
 ) -> Result<()> {
     let &Listing { criterion, options, covered, ways, limit } = listing;
-    let (mut left, mut pacer) = (limit.unwrap_or(u64::MAX), limits.pacer());
-    let (mut realiser, mut player) = (Realiser::new(chart, limits)?, Player::on(chart)?);
+    let mut left = limit.unwrap_or(u64::MAX);
+    let mut pacer = limits.pacer();
+    let mut realiser = Realiser::new(chart, limits)?;
+    let mut player = Player::on(chart)?;
     let mut emit = |text, path: &[Node], sequence: Sequence| {
         pacer.spend(256 + sequence.len() as u64)?;
         let Some(fewer) = left.checked_sub(1) else { return Ok(ControlFlow::Break(())) };
@@ -63,7 +65,7 @@ pub(crate) fn list(
         goals.sources(chart.graph).into_iter().enumerate().filter(|&(goal, _)| wanted[goal])
     {
         let walk = ways.then(|| goals.shortest_walk(chart.graph, &chart.shortest, goal, source));
-        // If the walk strays, the sequence that makes up for it comes last.
+        // If the real net cannot take this very walk, the sequence that does meet the goal is last.
         let sequence =
             realiser.walks(Vec::from_iter(walk), criterion, std::iter::once(goal))?.pop();
         if emit(chart.describe(criterion, goal, source), &[], sequence.unwrap_or_default())?
@@ -75,17 +77,20 @@ pub(crate) fn list(
     Ok(())
 }
 
-/// Depth-first. Paths without a limit come by length instead, so that each has its turn.
+/// Hands each path to `take`, depth-first. Where the paths may be infinitely many they come in
+/// order of length instead, since a depth-first listing would never leave its first cycle.
 fn each_path(
     chart: &Chart<'_>,
     rule: PathRule,
     limits: &Limits,
     mut take: impl FnMut(&[Node]) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let (graph, mut pacer) = (chart.merged(), limits.pacer());
+    let graph = chart.merged();
+    let mut pacer = limits.pacer();
     for length in 0.. {
         let max_length = if rule.is_unlimited() { length } else { rule.max_length };
-        let (mut paths, mut more) = (Paths::new(graph, PathRule { max_length, ..rule }), false);
+        let mut paths = Paths::new(graph, PathRule { max_length, ..rule });
+        let mut more = false;
         while paths.advance() {
             pacer.tick()?;
             if !rule.is_unlimited() || paths.path().len() as u64 > length {

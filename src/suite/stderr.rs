@@ -11,7 +11,7 @@ const KEPT: usize = 2000;
 /// We write this byte, which no UTF-8 holds, into the same pipe. When it comes out, all that the
 /// adapter wrote before it has been read.
 const MARK: u8 = 0xff;
-/// Only a reader that has failed takes so long to reach the mark.
+/// How long to wait for [`MARK`] to come out. It takes this long only if the reader has failed.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Tail {
@@ -21,7 +21,7 @@ pub(super) struct Tail {
 }
 
 impl Tail {
-    /// Also gives the end of the pipe to which the adapter writes.
+    /// Starts reading a new pipe, and returns the end that becomes the adapter's standard error.
     pub fn new() -> io::Result<(Self, PipeWriter)> {
         let (reader, pipe) = io::pipe()?;
         let ((requests, asked), (answers, tails)) = (channel::unbounded(), channel::unbounded());
@@ -38,7 +38,8 @@ impl Tail {
 }
 
 fn keep(mut pipe: PipeReader, asked: &Receiver<()>, answers: &Sender<Vec<u8>>) {
-    let (mut buffer, mut tail) = ([0; 4096], Vec::new());
+    let mut buffer = [0; 4096];
+    let mut tail = Vec::new();
     while let Ok(read @ 1..) = pipe.read(&mut buffer) {
         tail.extend(buffer[..read].iter().filter(|&&byte| byte != MARK));
         tail.drain(..tail.len().saturating_sub(KEPT));

@@ -171,7 +171,7 @@ fn values_and_markings_can_be_replaced() {
     let error = |values, markings| read(values, markings).unwrap_err().to_string();
     assert!(error(vec![], pair("Own", "1")).contains("2 places are called `Own`"));
     assert!(error(vec![], pair("Lokc", "1")).contains("did you mean `Lock`?"));
-    assert!(error(vec![], pair("A", "3")).starts_with("--marking A:1:1"));
+    assert!(error(vec![], pair("A", "3")).starts_with("markings = A:1:1"));
     assert!(error(pair("m", "1"), vec![]).contains('m'));
 }
 

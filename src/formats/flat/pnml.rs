@@ -4,8 +4,8 @@
 //! becomes a complement place, which holds `k - m` tokens while the place holds `m`. An inhibitor
 //! arc from such a place becomes a loop on the complement, since `m < w` is `k - m > k - w`.
 //!
-//! The rest is written as labels that some editors read. Other readers drop them in silence, so each
-//! kind gets a warning.
+//! The rest is written as labels that some editors read. Other readers drop them in silence, so
+//! each kind gets a warning.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -160,7 +160,8 @@ impl<'a> Pnml<'a> {
     }
 
     fn write_arcs(&self, index: usize, writer: &mut ArcWriter<'_>) -> io::Result<()> {
-        let (transition, arcs) = (Id::Transition(index), self.ground.arcs(index));
+        let transition = Id::Transition(index);
+        let arcs = self.ground.arcs(index);
         for arc in arcs.inputs {
             writer.write(Id::Place(arc.place), transition, arc.weight, None)?;
         }

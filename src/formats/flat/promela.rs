@@ -93,7 +93,8 @@ impl<'a> Promela<'a> {
             if arcs.resets.binary_search(&place).is_ok() {
                 continue;
             }
-            let (sign, amount) = (if change > 0 { '+' } else { '-' }, change.unsigned_abs());
+            let sign = if change > 0 { '+' } else { '-' };
+            let amount = change.unsigned_abs();
             if change > 0 && !self.proved {
                 let room = self.types[place as usize].1 - amount;
                 statements.push(format!("assert(p{place} <= {room})"));

@@ -12,7 +12,8 @@ pub(super) struct Naming {
 }
 
 impl Naming {
-    /// The thing's name, which is its label if `by_label` and else its id, and the other as an alias.
+    /// The thing's name, which is its label if `by_label` and else its id, and the other as an
+    /// alias.
     pub fn into_names(self, by_label: bool) -> (Box<str>, Vec<Box<str>>) {
         let (name, other) = if by_label { (self.label, self.id) } else { (self.id, self.label) };
         let aliases = if other.is_empty() || other == name { Vec::new() } else { vec![other] };

@@ -1,7 +1,8 @@
 //! Reads XML as a stream of elements, with their positions.
 //!
 //! After [`Xml::root`] or [`Xml::child`] has given an element, the reader is inside it. The caller
-//! leaves it in one of three ways: [`Xml::skip`], [`Xml::tree`], or `child` until that gives `None`.
+//! leaves it in one of three ways: [`Xml::skip`], [`Xml::tree`], or `child` until that gives
+//! `None`.
 //!
 //! A document type declaration is passed over: nothing that it names is loaded, and none of its
 //! entities is expanded. Nesting is limited, so code may recurse over an [`Element`].
@@ -123,7 +124,7 @@ impl<'a> Xml<'a> {
     }
 
     /// Reads up to the next tag, and appends the text before it to `text`. A start tag gives its
-    /// element, which is blank unless `wanted`.
+    /// element, whose name and attributes are read only if it is `wanted`. An end tag gives `None`.
     fn advance(&mut self, mut text: Option<&mut String>, wanted: bool) -> Result<Option<Element>> {
         if std::mem::take(&mut self.empty) {
             self.depth -= 1;
@@ -132,8 +133,8 @@ impl<'a> Xml<'a> {
         loop {
             let position = self.reader.get_ref().position;
             let fail = |message: String| Error::from(error_at(&self.file, position, message));
-            let piece = std::mem::take(&mut self.reader.get_mut().piece);
-            self.pacer.spend(1 + piece as u64 / 64)?;
+            let event_bytes = std::mem::take(&mut self.reader.get_mut().event_bytes);
+            self.pacer.spend(1 + event_bytes as u64 / 64)?;
             self.buffer.clear();
             let event = match self.reader.read_event_into(&mut self.buffer) {
                 Ok(event) => event,
@@ -205,8 +206,9 @@ fn element(start: &BytesStart<'_>) -> Result<Element, String> {
     Ok(Element { tag, name_length, ..Element::default() })
 }
 
-/// The encoding to switch to. UTF-16 needs no switch: the first bytes have shown it, or the
-/// declaration, which was legible, is wrong.
+/// The encoding that the declaration names, if the decoder must switch to it. It never switches to
+/// UTF-16: either the first bytes have shown that already, or the declaration is wrong, since it
+/// could be read as ASCII.
 fn declared_encoding(
     declaration: &BytesDecl<'_>,
 ) -> Result<Option<&'static encoding_rs::Encoding>, String> {

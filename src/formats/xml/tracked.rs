@@ -7,20 +7,21 @@ use quick_xml::encoding::DecodingReader;
 use super::Position;
 
 /// The longest tag, comment or run of text, each of which the parser holds whole.
-const MAX_PIECE_BYTES: usize = 64 << 20;
+const MAX_EVENT_BYTES: usize = 64 << 20;
 
 pub(super) struct Tracked<'a> {
     pub decoder: DecodingReader<Box<dyn BufRead + 'a>>,
-    /// That of the next byte.
+    /// The position of the next byte.
     pub position: Position,
-    /// The bytes read since the reader last cleared this.
-    pub piece: usize,
+    /// The bytes read of the parser's current event: a tag, a comment or a text. [`super::Xml`]
+    /// sets it to 0 before each.
+    pub event_bytes: usize,
 }
 
 impl<'a> Tracked<'a> {
     pub fn new(bytes: Box<dyn BufRead + 'a>) -> Self {
         let position = Position { line: 1, column: 1 };
-        Self { decoder: DecodingReader::new(bytes), position, piece: 0 }
+        Self { decoder: DecodingReader::new(bytes), position, event_bytes: 0 }
     }
 }
 
@@ -35,7 +36,7 @@ impl Read for Tracked<'_> {
 impl BufRead for Tracked<'_> {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.piece > MAX_PIECE_BYTES {
+        if self.event_bytes > MAX_EVENT_BYTES {
             return Err(io::Error::other("a tag or a text is longer than the limit of 64 MiB"));
         }
         self.decoder.fill_buf()
@@ -57,7 +58,7 @@ impl BufRead for Tracked<'_> {
             }
             self.position = Position { line, column };
         }
-        self.piece += amount;
+        self.event_bytes += amount;
         self.decoder.consume(amount);
     }
 }

@@ -26,7 +26,7 @@ fn label(canvas: &mut Canvas, centre: (f64, f64), text: &str, style: &str) {
     canvas.text(centre, &text, "");
 }
 
-/// Returns where the chart ends.
+/// Draws the chart of one test from the height `top` down, and returns the height of its end.
 fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
     let busy: Vec<_> =
         (0..test.testers.len()).filter(|&at| !test.testers[at].steps.is_empty()).collect();

@@ -233,7 +233,8 @@ fn steps(test: &Test, tester: &Tester, text: &mut Vec<String>) {
     let actions: Vec<_> = tester.steps.iter().map(|step| test.describe(step)).collect();
     let width = actions.iter().map(|action| action.chars().count()).max().unwrap_or(0).min(40);
     for (at, (step, action)) in tester.steps.iter().zip(actions).enumerate() {
-        let (mark, notes) = (if step.purpose { '*' } else { ' ' }, notes(at, step).join("; "));
+        let mark = if step.purpose { '*' } else { ' ' };
+        let notes = notes(at, step).join("; ");
         text.push(format!("  {:>4} {mark} {action:width$}  {notes}", at + 1).trim_end().to_owned());
     }
     text.push(format!("{:9}pass", ""));

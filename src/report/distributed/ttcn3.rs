@@ -27,7 +27,7 @@ const PRELUDE: &str = "  // How long a tester waits beyond the delays of the mod
   type component MainTester {}
 ";
 
-/// The module's name is made from `name`.
+/// The text of a module with these tests, which is called `Tests_` and then `name`.
 pub(crate) fn ttcn3(name: &str, tests: &[Test]) -> String {
     let mut module = Module::default();
     let testers = || tests.iter().flat_map(|test| &test.testers);
@@ -59,18 +59,18 @@ pub(crate) fn ttcn3(name: &str, tests: &[Test]) -> String {
     module.text + "  }\n}\n"
 }
 
-/// A universal charstring.
+/// The text as a TTCN-3 `universal charstring`: `"caf" & char(0, 0, 0, 233)`.
 fn string(text: &str) -> String {
     let plain = |c: char| matches!(c, ' '..='~') && !matches!(c, '"' | '\\');
     let chars: Vec<_> = text.chars().collect();
-    let pieces = chars.chunk_by(|&a, &b| plain(a) && plain(b)).map(|run| match run[0] {
+    let parts = chars.chunk_by(|&a, &b| plain(a) && plain(b)).map(|run| match run[0] {
         first if plain(first) => format!("\"{}\"", String::from_iter(run)),
         other => {
             let [group, plane, row, cell] = u32::from(other).to_be_bytes();
             format!("char({group}, {plane}, {row}, {cell})")
         }
     });
-    if text.is_empty() { "\"\"".to_owned() } else { pieces.collect::<Vec<_>>().join(" & ") }
+    if text.is_empty() { "\"\"".to_owned() } else { parts.collect::<Vec<_>>().join(" & ") }
 }
 
 fn seconds(time: f64) -> String {
@@ -81,6 +81,7 @@ fn timer(latest: f64) -> String {
     if latest > 0.0 { format!("{} + PATIENCE", seconds(latest)) } else { "PATIENCE".to_owned() }
 }
 
+/// A block that ends the tester: inconclusive if what happened is `tolerated`, and else a fail.
 fn end(tolerated: bool, reason: &str) -> String {
     format!("{{ setverdict({}, \"{reason}\"); stop; }}", if tolerated { "inconc" } else { "fail" })
 }
@@ -102,12 +103,14 @@ impl Module<'_> {
         _ = writeln!(self.text, "{}{text}", "  ".repeat(depth));
     }
 
-    /// The prefix keeps it from being a keyword.
+    /// A new identifier such as `pco_user`, made of the letters and digits of `name`. The prefix
+    /// keeps it from being a keyword.
     fn identifier(&mut self, prefix: &str, name: &str) -> String {
         let words =
             name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let stem = words.fold(prefix.to_owned(), |stem, word| format!("{stem}_{word}"));
-        let (mut identifier, mut number) = (stem.clone(), self.identifiers.len());
+        let mut identifier = stem.clone();
+        let mut number = self.identifiers.len();
         while identifier == prefix || !self.identifiers.insert(identifier.clone()) {
             (identifier, number) = (format!("{stem}_{number}"), number + 1);
         }
@@ -129,13 +132,13 @@ impl Module<'_> {
         }
         self.line(1, "}\n");
         for (message, template) in self.messages.clone() {
-            let (name, data) =
-                (string(&message.name), message.value.as_deref().map_or("omit".into(), string));
+            let name = string(&message.name);
+            let data = message.value.as_deref().map_or("omit".into(), string);
             self.line(1, format!("template Message {template} := {{ {name}, {data} }};"));
         }
     }
 
-    /// Returns the name of its test case.
+    /// Writes a test case and the functions of its testers, and returns the name of the case.
     fn test(&mut self, test: &Test) -> String {
         let functions: Vec<_> =
             test.testers.iter().map(|tester| self.tester(test, tester)).collect();
@@ -162,7 +165,7 @@ impl Module<'_> {
         case
     }
 
-    /// Returns the name of its function.
+    /// Writes the function of a tester, and returns its name.
     fn tester(&mut self, test: &Test, tester: &Tester) -> String {
         let function = self.identifier("f", &format!("{} {}", test.name, tester.name));
         self.line(0, format!("\n  function {function}() runs on Tester {{"));
@@ -242,7 +245,8 @@ impl Module<'_> {
     }
 
     fn partial_order(&mut self, steps: &[Step]) {
-        let (count, numbered) = (steps.len(), || (1_usize..).zip(steps));
+        let count = steps.len();
+        let numbered = || (1_usize..).zip(steps);
         let waiting = || numbered().filter(|(_, step)| step.waits());
         let flags = |name: &str, steps: &[usize]| {
             Vec::from_iter(steps.iter().map(|at| format!("{name}[{}]", at + 1)))
@@ -306,8 +310,8 @@ impl Module<'_> {
                 .map(|(number, _)| format!("not awaited[{number}]")))
         };
         for message in steps.iter().flat_map(|step| &step.tolerates).collect::<BTreeSet<_>>() {
-            let (guard, template) =
-                (unless(&|step| !step.tolerates.contains(message)), &self.messages[message]);
+            let guard = unless(&|step| !step.tolerates.contains(message));
+            let template = &self.messages[message];
             self.line(
                 4,
                 format!("[{guard}] pco.receive({template}) {}", end(true, "other output")),

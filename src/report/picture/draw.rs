@@ -2,15 +2,15 @@
 
 use super::canvas::Point;
 use super::layout::{Layout, Link, Outline, Route, Size, Stroke};
-use super::{Canvas, Edge, Figure, Head, Node, Picture, Shape, text_width};
+use super::{Canvas, Edge, Figure, Head, Picture, Shape, Vertex, text_width};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Nodes and edges together. More cannot be read, and this many take too little time for limits to
-/// matter, so a run that a limit has stopped still gets its pictures.
+/// The most nodes and edges, together, of an SVG. A larger picture cannot be read. One of this size
+/// is drawn so fast that no limit is checked, so a run that a limit has stopped still gets it.
 const MAX_ELEMENTS: usize = 1500;
 
-/// Between a box and its text.
+/// The room between a box and its text.
 const PADDING: f64 = 7.0;
 /// How much wider bold text is.
 const BOLD: f64 = 1.15;
@@ -30,7 +30,7 @@ impl Picture {
                 Diagnostic::error(text).note("write a .dot file, and lay it out with Graphviz");
             return Err(Error::new(ErrorKind::TooLarge, error));
         }
-        let outlines: Vec<_> = self.nodes.iter().map(Node::outline).collect();
+        let outlines: Vec<_> = self.nodes.iter().map(Vertex::outline).collect();
         let layout = Layout::new(&outlines, &self.edges.iter().map(Edge::link).collect::<Vec<_>>());
         let mut canvas = Canvas::default();
         self.nodes.iter().zip(layout.nodes).for_each(|(node, at)| node.draw(at, &mut canvas));
@@ -59,7 +59,7 @@ fn baselines(middle: f64, height: f64) -> impl Iterator<Item = f64> {
     (0..).map(move |at| middle - height / 2.0 + (f64::from(at) + 0.5) * Canvas::LINE_HEIGHT)
 }
 
-impl Node {
+impl Vertex {
     fn text_size(&self) -> Size {
         let (width, height) = text_size(self.lines.iter().map(String::as_str));
         (self.lines.first().map_or(0.0, |name| text_width(name) * BOLD).max(width), height)

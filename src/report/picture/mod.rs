@@ -17,7 +17,7 @@ use super::printable;
 use crate::ml::Kind;
 use crate::net::{ArcKind, Direction, Label, Net, NetArc, PlaceId, Transition};
 
-/// A longer line of a label is cut.
+/// A line of a label is cut after this many characters.
 const LINE_CHARS: usize = 48;
 
 const PLAIN: &str = "#ffffff";
@@ -46,11 +46,12 @@ enum Shape {
     Card,
 }
 
-struct Node {
+/// A place, a transition, a marking or a component, as it is drawn.
+struct Vertex {
     lines: Vec<String>,
     shape: Shape,
     fill: &'static str,
-    /// Whether it is a marked place or the initial marking.
+    /// Whether it belongs at the top of the picture: a marked place, or the initial marking.
     start: bool,
 }
 
@@ -73,8 +74,9 @@ struct Edge {
 
 pub(crate) struct Picture {
     /// The places, and then the transitions.
-    nodes: Vec<Node>,
+    nodes: Vec<Vertex>,
     edges: Vec<Edge>,
+    /// How many of the nodes are places. It is 0 in the picture of a graph.
     places: usize,
 }
 
@@ -88,8 +90,9 @@ fn line(text: &str) -> String {
     }
 }
 
-fn place(net: &Net, id: PlaceId) -> Node {
-    let (place, mut fill) = (net.place(id), PLAIN);
+fn place(net: &Net, id: PlaceId) -> Vertex {
+    let place = net.place(id);
+    let mut fill = PLAIN;
     let mut lines = vec![place.name.to_string()];
     let coloured = !matches!(place.colours.kind(), Kind::Unit(_));
     lines.extend(coloured.then(|| format!(": {}", place.colours.name())));
@@ -107,16 +110,16 @@ fn place(net: &Net, id: PlaceId) -> Node {
         fill = PORT;
     }
     let lines = lines.iter().map(|text| line(text)).collect();
-    Node { lines, shape: Shape::Ellipse, fill, start: !place.initial.is_empty() }
+    Vertex { lines, shape: Shape::Ellipse, fill, start: !place.initial.is_empty() }
 }
 
-fn transition(transition: &Transition) -> Node {
+fn transition(transition: &Transition) -> Vertex {
     let mut lines = vec![line(&transition.name)];
     lines.extend(transition.guard.iter().map(|guard| line(guard.span().text())));
     lines.extend(
         transition.window.map(|(low, high)| format!("delay {}..{}", low.get(), high.get())),
     );
-    Node { lines, shape: Shape::Box, fill: PLAIN, start: false }
+    Vertex { lines, shape: Shape::Box, fill: PLAIN, start: false }
 }
 
 fn edge(arc: &NetArc, transition: usize) -> Edge {
@@ -162,11 +165,9 @@ impl Picture {
     pub fn dot(&self) -> String {
         let mut dot =
             String::from("digraph net {\n  node [style=filled, fontname=\"sans-serif\"];\n");
-        for (at, Node { lines, shape, fill, .. }) in self.nodes.iter().enumerate() {
-            let (label, shape) = (
-                dot_string(&lines.join("\n")),
-                if *shape == Shape::Ellipse { "ellipse" } else { "box" },
-            );
+        for (at, Vertex { lines, shape, fill, .. }) in self.nodes.iter().enumerate() {
+            let label = dot_string(&lines.join("\n"));
+            let shape = if *shape == Shape::Ellipse { "ellipse" } else { "box" };
             _ = writeln!(dot, "  n{at} [label={label}, shape={shape}, fillcolor=\"{fill}\"];");
         }
         for Edge { from, to, label, head, .. } in &self.edges {

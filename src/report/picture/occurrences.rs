@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Edge, Head, LINE_CHARS, MARKED, Node, PLAIN, Picture, Shape, line, paint};
+use super::{Edge, Head, LINE_CHARS, MARKED, PLAIN, Picture, Shape, Vertex, line, paint};
 use crate::count::Criterion;
 use crate::engine::{Engine, Successors};
 use crate::error::Result;
@@ -16,19 +16,19 @@ use crate::report::graph::reduction_mark;
 use crate::report::words::plural;
 use crate::suite::Covered;
 
-/// A larger picture cannot be read.
+/// A graph is drawn whole up to this many nodes and edges. A larger picture cannot be read.
 const MAX_NODES: usize = 120;
 const MAX_EDGES: usize = 300;
 
-/// The markings of the start of a graph that is too large.
+/// Of a graph that is too large, the first so many markings are drawn.
 const NEIGHBOURHOOD: usize = 40;
 
 /// A marking with more marked places than this is told by what the step to it changed.
 const SHORT_MARKING: usize = 4;
 const MAX_LINES: usize = 8;
 
-/// Lines are wrapped so that the markings of one depth have about this many characters across, but
-/// no line to fewer than the least.
+/// Lines are wrapped at `ROW_CHARS / n` characters, where `n` is the most markings at one depth,
+/// but never at fewer than `LEAST_CHARS`.
 const ROW_CHARS: usize = 150;
 const LEAST_CHARS: usize = 20;
 
@@ -111,15 +111,19 @@ impl Figure {
         covered: Option<&Covered>,
         mut caption: String,
     ) -> Result<Self> {
-        let (graph, engine, net) = (space.require_graph()?, &space.engine, space.engine.net());
-        let (mut expander, mut successors) = (engine.expander(), Successors::default());
+        let graph = space.require_graph()?;
+        let engine = &space.engine;
+        let net = space.engine.net();
+        let mut expander = engine.expander();
+        let mut successors = Successors::default();
         let mut parents = vec![None; shown];
         // Parallel arcs that are covered alike share an edge.
         let mut bundles = BTreeMap::<_, Vec<String>>::new();
         for source in (0..shown as graph::Node).filter(|&node| !graph.arcs(node).is_empty()) {
             space.fire_again([source].into_iter(), &mut *expander, &mut successors)?;
             for (arc, &binding) in graph.arcs(source).zip(&successors.bindings) {
-                let (from, to) = (source as usize, graph.target(arc) as usize);
+                let from = source as usize;
+                let to = graph.target(arc) as usize;
                 if to < shown {
                     parents[to] = parents[to].or(Some(from).filter(|_| to > 0));
                     let met = covered.map(|covered| covered.meets(Criterion::Arcs, arc));
@@ -153,15 +157,15 @@ impl Figure {
                 covered.map_or(plain, |covered| paint(covered.meets(Criterion::Markings, at)).fill);
             let [mut lines, tokens] = lines;
             lines[0].extend(markings[at].clock().map(|clock| format!(" at time {clock}")));
-            lines.extend(few(&tokens, chars));
-            Node { lines, shape: Shape::Card, fill, start: at == 0 }
+            lines.extend(first_lines(&tokens, chars));
+            Vertex { lines, shape: Shape::Card, fill, start: at == 0 }
         };
         let nodes = parents.into_iter().enumerate().map(node).collect();
         let edges = bundles.into_iter().map(|((from, to, met), bindings)| Edge {
             from,
             to,
             // Most markings have several arcs, which share its width.
-            label: few(&bindings, chars / 2).join("\n"),
+            label: first_lines(&bindings, chars / 2).join("\n"),
             head: Head::Arrow,
             stroke: met.map(|met| paint(met).stroke),
         });
@@ -171,11 +175,11 @@ impl Figure {
     fn condensed(components: &Components, condensation: &Graph) -> Self {
         let members = components.members();
         let node = |component| {
-            let (markings, fill) =
-                (members.successors(component), if component == 0 { MARKED } else { PLAIN });
+            let markings = members.successors(component);
+            let fill = if component == 0 { MARKED } else { PLAIN };
             let size = format!("{} marking{}", markings.len(), plural(markings.len() as u64));
             let lines = vec![size, format!("the first is {}", markings[0])];
-            Node { lines, shape: Shape::Ellipse, fill, start: component == 0 }
+            Vertex { lines, shape: Shape::Ellipse, fill, start: component == 0 }
         };
         let edge = |(from, to): (graph::Node, graph::Node)| Edge {
             from: from as usize,
@@ -206,9 +210,11 @@ fn changes(net: &Net, before: &Marking, after: &Marking) -> Vec<String> {
         .collect()
 }
 
-/// The most markings at one depth. Each comes after its parent.
+/// The most markings at one depth of the tree that `parents` gives. A parent comes before its
+/// child.
 fn breadth(parents: &[Option<usize>]) -> usize {
-    let (mut depths, mut counts) = (Vec::new(), vec![0; parents.len() + 1]);
+    let mut depths = Vec::new();
+    let mut counts = vec![0; parents.len() + 1];
     for parent in parents {
         let depth = parent.and_then(|parent| depths.get(parent)).map_or(0, |depth| depth + 1);
         depths.push(depth);
@@ -220,7 +226,8 @@ fn breadth(parents: &[Option<usize>]) -> usize {
 /// Breaks a line at spaces, and indents what follows. A sign stays with its tokens, and a variable
 /// with its value.
 fn wrap(text: &str, chars: usize) -> Vec<String> {
-    let (mut phrases, mut open) = (Vec::<String>::new(), false);
+    let mut phrases = Vec::<String>::new();
+    let mut open = false;
     for word in text.split(' ') {
         match phrases.last_mut().filter(|_| open || matches!(word, "=" | "++")) {
             Some(phrase) => phrase.extend([" ", word]),
@@ -242,7 +249,8 @@ fn wrap(text: &str, chars: usize) -> Vec<String> {
     lines
 }
 
-fn few(lines: &[String], chars: usize) -> Vec<String> {
+/// The first [`MAX_LINES`] lines, each wrapped at `chars` characters, and how many more there are.
+fn first_lines(lines: &[String], chars: usize) -> Vec<String> {
     let more = (lines.len() > MAX_LINES).then(|| format!("and {} more", lines.len() - MAX_LINES));
     lines.iter().take(MAX_LINES).flat_map(|text| wrap(&line(text), chars)).chain(more).collect()
 }

@@ -14,6 +14,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
 use crate::limits::Limits;
+use crate::setting::Sentence;
 use crate::suite::names::scalar;
 
 const MAX_LINE_BYTES: u64 = 1 << 30;
@@ -29,7 +30,7 @@ struct TestLine<'a> {
     steps: Vec<StepObject<'a>>,
 }
 
-/// A step may not, since a misspelt field would silently check less.
+/// A step may have no other fields, since a misspelt one would silently check less.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a step: an object with `transition`")]
 struct StepObject<'a> {
@@ -47,8 +48,9 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
     let file = input.file;
     let decoder =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input.bytes);
-    let (mut reader, mut bytes, mut pacer) =
-        (BufReader::with_capacity(1 << 16, decoder), Vec::new(), limits.pacer());
+    let mut reader = BufReader::with_capacity(1 << 16, decoder);
+    let mut bytes = Vec::new();
+    let mut pacer = limits.pacer();
     for line in 1.. {
         let error =
             |message: String| Diagnostic::error(message).at_line(&file, line as usize, None);
@@ -71,8 +73,9 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
         let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\n', '\r', '\u{1a}']);
         for test in serde_json::Deserializer::from_str(text).into_iter::<TestLine<'_>>() {
             let test = test.map_err(|cause| match is_derived(text) {
-                true => error("these are derived tests, and no suite".into())
-                    .note("run them with `occurra run MODEL TESTS --adapter PCO=COMMAND`, an adapter for each PCO"),
+                true => error("these are derived tests, and no suite".into()).advice(
+                    Sentence::new("run them with an adapter for each PCO: `{}`", ["adapters"]),
+                ),
                 false => malformed(&cause, &file, line),
             })?;
             let steps = test.steps.into_iter().map(|step| builder.step(&step.into())).collect();

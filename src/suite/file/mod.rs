@@ -44,6 +44,7 @@ pub(crate) struct Test {
 }
 
 pub(crate) struct Step {
+    /// An index into [`Suite::calls`].
     call: u32,
     pub checks: Option<Box<Checks>>,
 }
@@ -51,6 +52,7 @@ pub(crate) struct Step {
 /// What a step says besides its binding.
 pub(crate) struct Checks {
     pub time: Option<f64>,
+    /// Indices into [`Suite::expectations`].
     expectations: Vec<u32>,
 }
 
@@ -59,16 +61,17 @@ pub(crate) type Expectation = Result<(PlaceId, Bag), String>;
 
 /// What a step says of its binding.
 pub(crate) struct Call {
-    /// For messages.
+    /// The step as it was written, for messages: `send {x = 1}`.
     pub text: String,
     /// The transitions that it may mean, or why there are none.
     pub meanings: Result<Vec<Meaning>, String>,
     draws: Option<Vec<String>>,
 }
 
+/// One transition that a step may mean.
 pub(crate) struct Meaning {
     transition: TransitionId,
-    /// The slots that it gives, with their values.
+    /// The variables that the step names, by their slot in the transition, with their values.
     values: Vec<(usize, Value)>,
 }
 
@@ -142,8 +145,10 @@ struct Builder<'a> {
     net: &'a Net,
     names: Names<'a>,
     suite: Suite,
-    /// The numbers of calls and of expectations, by keys that differ in their first letter.
+    /// The index of each call and each expectation so far, by its text. The keys of calls start
+    /// with `call`, and those of expectations with `place`.
     known: HashMap<String, u32>,
+    /// A buffer for the key that is being looked up.
     key: String,
 }
 
@@ -178,7 +183,8 @@ impl Builder<'_> {
         Step { call, checks }
     }
 
-    /// The number of what has these parts. For something new, `add` gives how many there are.
+    /// The index of the call or the expectation whose text has these `parts`. If it is new, `add`
+    /// appends it to its list and returns the new length of that list.
     fn number<'p>(
         &mut self,
         parts: impl Iterator<Item = &'p str>,

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Nature;
+use super::Killability;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Pacer;
 use crate::net::{ArcKind, Marking, Net, PlaceId};
@@ -19,16 +19,23 @@ use crate::suite::player::{Player, Sequence, State, Trail};
 /// How many more pairs may be tried, beyond those that the suites visit, to decide on a survivor.
 const MAX_PAIRS: usize = 20_000;
 
-/// How many of the mutant's markings are kept for each of the model's, to find larger ones by.
+/// For each marking of the model, this many of the mutant's are kept for [`Lockstep::exceeds`].
 const MAX_FLOORS: usize = 16;
 
-/// A pair of markings, or `None` once the mutant has been told apart.
-type Spot = Option<usize>;
+/// The index of a [`Pair`], or `None` once the mutant has been told apart.
+type PairId = Option<usize>;
+
+/// Where the two nets are after the same steps.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct States {
+    model: State,
+    mutant: State,
+}
 
 struct Pair {
-    states: (State, State),
+    states: States,
     /// Where each of the model's steps leads, as far as that is known.
-    next: Vec<Option<Spot>>,
+    next: Vec<Option<PairId>>,
 }
 
 pub(super) struct Lockstep<'a, 'c> {
@@ -36,16 +43,17 @@ pub(super) struct Lockstep<'a, 'c> {
     mutant: Player<'c>,
     observed: &'a [PlaceId],
     pacer: Pacer<'a>,
-    numbers: HashMap<(State, State), Spot>,
+    numbers: HashMap<States, PairId>,
     pairs: Vec<Pair>,
-    start: Spot,
+    start: PairId,
     /// The pair that the players are in.
-    current: Spot,
+    current: PairId,
     /// Whether the mutant has enabled a binding that the model did not, or has piled up tokens.
     allows_more: bool,
 }
 
-/// `None` for a fault of the mutant's own. A limit is still an error.
+/// Turns an error that the mutant itself causes, such as a division by zero, into `None`. A limit
+/// that was met stays an error.
 pub(super) fn survived<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if !matches!(error.kind(), ErrorKind::Stopped(_)) => Ok(None),
@@ -61,15 +69,14 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         observed: &'a [PlaceId],
         pacer: Pacer<'a>,
     ) -> Self {
-        let states = (model.state().clone(), mutant.state().clone());
-        let (numbers, pairs) = (HashMap::new(), Vec::new());
+        let states = States { model: model.state().clone(), mutant: mutant.state().clone() };
         let mut both = Self {
             model,
             mutant,
             observed,
             pacer,
-            numbers,
-            pairs,
+            numbers: HashMap::new(),
+            pairs: Vec::new(),
             start: None,
             current: None,
             allows_more: false,
@@ -78,10 +85,13 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         both
     }
 
-    fn pair(&mut self, states: (State, State)) -> Spot {
+    /// The index of the pair, which is added if it is new. `None` if an observed place differs.
+    fn pair(&mut self, states: States) -> PairId {
         *self.numbers.entry(states).or_insert_with_key(|states| {
-            let (model, mutant) =
-                (self.model.marking_of(states.0.clone()), self.mutant.marking_of(states.1.clone()));
+            let (model, mutant) = (
+                self.model.marking_of(states.model.clone()),
+                self.mutant.marking_of(states.mutant.clone()),
+            );
             let agrees = |place: &PlaceId| model.bags[place.index()] == mutant.bags[place.index()];
             self.observed.iter().all(agrees).then(|| {
                 self.pairs.push(Pair { states: states.clone(), next: Vec::new() });
@@ -94,7 +104,7 @@ impl<'a, 'c> Lockstep<'a, 'c> {
     fn enter(&mut self, pair: usize) -> Result<bool> {
         if self.current != Some(pair) {
             self.current = None;
-            let (model, mutant) = self.pairs[pair].states.clone();
+            let States { model, mutant } = self.pairs[pair].states.clone();
             self.model.jump(model)?;
             self.pairs[pair].next.resize(self.model.enabled().len(), None);
             let time = survived(self.mutant.jump(mutant).and_then(|()| self.mutant.next_time()))?;
@@ -105,7 +115,7 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         Ok(self.current.is_some())
     }
 
-    fn step(&mut self, pair: usize, position: u32) -> Result<Spot> {
+    fn step(&mut self, pair: usize, position: u32) -> Result<PairId> {
         self.pacer.tick()?;
         if let Some(&Some(known)) = self.pairs[pair].next.get(position as usize) {
             return Ok(known);
@@ -117,7 +127,8 @@ impl<'a, 'c> Lockstep<'a, 'c> {
             if let Ok(same) =
                 self.mutant.enabled().binary_search_by(|&id| self.mutant.binding(id).cmp(binding))
             {
-                next = self.pair((self.model.target(position), self.mutant.target(same as u32)));
+                let model = self.model.target(position);
+                next = self.pair(States { model, mutant: self.mutant.target(same as u32) });
             }
         }
         self.pairs[pair].next[position as usize] = Some(next);
@@ -135,10 +146,12 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         Ok(false)
     }
 
-    /// Whether the mutant has all the tokens that it had beside the same marking of the model.
+    /// Whether the mutant's marking includes one of the `floors`: the markings that it had earlier
+    /// beside the same marking of the model. If not, the marking becomes a floor itself.
     fn exceeds(&self, pair: usize, floors: &mut HashMap<State, Vec<Marking>>) -> bool {
-        let (model, mutant) = self.pairs[pair].states.clone();
-        let (floors, marking) = (floors.entry(model).or_default(), self.mutant.marking_of(mutant));
+        let States { model, mutant } = self.pairs[pair].states.clone();
+        let floors = floors.entry(model).or_default();
+        let marking = self.mutant.marking_of(mutant);
         let is_below = |floor: &Marking| {
             marking.bags.iter().zip(&floor.bags).all(|(more, less)| more.contains(less))
         };
@@ -148,14 +161,16 @@ impl<'a, 'c> Lockstep<'a, 'c> {
     }
 
     /// Seeks a shortest test that kills the mutant, breadth-first.
-    pub fn nature(&mut self) -> Result<Nature> {
-        let Some(start) = self.start else { return Ok(Nature::Killable(Some(Vec::new()))) };
-        let (mut queue, mut seen) = (VecDeque::from([(start, 0)]), HashSet::<usize>::from([start]));
+    pub fn killability(&mut self) -> Result<Killability> {
+        let Some(start) = self.start else { return Ok(Killability::Killable(Some(Vec::new()))) };
+        let mut queue = VecDeque::from([(start, 0)]);
+        let mut seen = HashSet::<usize>::from([start]);
         let mut floors = is_monotone(self.mutant.net()).then(HashMap::new);
-        let (mut trail, budget) = (Trail::default(), self.pairs.len() + MAX_PAIRS);
+        let mut trail = Trail::default();
+        let budget = self.pairs.len() + MAX_PAIRS;
         while let Some((pair, entry)) = queue.pop_front() {
             if self.pairs.len() > budget {
-                return Ok(Nature::Undecided);
+                return Ok(Killability::Undecided);
             }
             if floors.as_mut().is_some_and(|floors| self.exceeds(pair, floors)) {
                 self.allows_more = true;
@@ -170,12 +185,14 @@ impl<'a, 'c> Lockstep<'a, 'c> {
                     Some(_) => {}
                     None => {
                         let last = trail.push(entry, position);
-                        return Ok(Nature::Killable(Some(self.model.way(&trail.sequence(last))?)));
+                        return Ok(Killability::Killable(Some(
+                            self.model.way(&trail.sequence(last))?,
+                        )));
                     }
                 }
             }
         }
-        Ok(if self.allows_more { Nature::Permissive } else { Nature::Equivalent })
+        Ok(if self.allows_more { Killability::Permissive } else { Killability::Equivalent })
     }
 }
 

@@ -15,8 +15,9 @@ use super::chart::Chart;
 use super::names::Names;
 use super::player::{Player, Sequence, Way};
 use super::walks::sample_goals;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::engine::{Engine, choose, lazy_engine};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits::{Limits, Stop, stoppable};
 use crate::net::{Net, PlaceId, binding_errors};
 use lockstep::{Lockstep, survived};
@@ -26,15 +27,15 @@ pub(crate) use study::Study;
 pub(crate) struct MutateOptions {
     /// The places that tests observe, by name, or `None` for all.
     pub observed: Option<Vec<String>>,
-    /// Of more mutants than this, so many are drawn.
+    /// If the net has more mutants than this, this many are drawn at random.
     pub most: u64,
     pub seed: u64,
 }
 
 /// What tests of the model can do to a mutant.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Nature {
-    /// With a shortest test that kills it, if no suite does.
+pub(crate) enum Killability {
+    /// Some test kills it. If no suite does, this is a shortest such test.
     Killable(Option<Way>),
     /// It enables the same bindings and shows the same tokens, after any test.
     Equivalent,
@@ -46,7 +47,7 @@ pub(crate) enum Nature {
     Invalid,
 }
 
-impl Nature {
+impl Killability {
     /// Whether it counts in a score.
     pub fn counts(&self) -> bool {
         matches!(self, Self::Killable(_) | Self::Undecided)
@@ -56,50 +57,67 @@ impl Nature {
 pub(crate) struct Mutant {
     pub kind: &'static str,
     pub description: String,
-    pub nature: Nature,
+    pub killability: Killability,
     /// For each suite, whether it kills the mutant.
     pub killed: Vec<bool>,
 }
 
-/// Tries every suite on each mutant, the mutants in parallel. A chart saves firing the model.
-/// Gives how many mutants there are, those that were tried, and the limit that left others out.
+/// The mutants on which the suites were tried.
+struct Trials {
+    mutants: Vec<Mutant>,
+    /// How many mutants there are, tried or not.
+    possible: usize,
+    /// The limit that left some of the drawn mutants untried.
+    stopped_by: Option<Stop>,
+}
+
+/// Tries every suite on each mutant, the mutants in parallel. With a chart, the model's steps are
+/// looked up and not fired.
 fn mutate(
     engine: &Arc<dyn Engine>,
     chart: Option<&Chart<'_>>,
     suites: &[&[Sequence]],
     options: &MutateOptions,
     limits: &Limits,
-) -> Result<(usize, Vec<Mutant>, Option<Stop>)> {
+) -> Result<Trials> {
     let net = engine.net();
-    let (observed, all) = (observed(net, options)?, mutations(net));
+    let observed = observed(net, options)?;
+    let all = mutations(net);
     let mut drawn = vec![true; all.len()];
     sample_goals(&mut drawn, options.most, options.seed);
     let judge = |mutation: &Mutation| {
         limits.check()?;
-        let (mut nature, mut killed) = (Nature::Invalid, vec![false; suites.len()]);
+        let mut killability = Killability::Invalid;
+        let mut killed = vec![false; suites.len()];
         if let Some(mutant) = player(mutation, net, limits)? {
             let model = chart.map_or_else(|| Player::new(engine), Player::on)?;
             let mut both = Lockstep::new(model, mutant, &observed, limits.pacer());
             killed = suites.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
-            nature = match killed.contains(&true) {
-                true => Nature::Killable(None),
-                false => both.nature()?,
+            killability = match killed.contains(&true) {
+                true => Killability::Killable(None),
+                false => both.killability()?,
             };
         }
-        Ok(Mutant { kind: mutation.kind(), description: mutation.describe(net), nature, killed })
+        Ok(Mutant {
+            kind: mutation.kind(),
+            description: mutation.describe(net),
+            killability,
+            killed,
+        })
     };
     let tried = all
         .par_iter()
         .zip(drawn)
         .filter(|(_, drawn)| *drawn)
         .map(|(mutation, _)| stoppable(|| judge(mutation))?);
-    let (mutants, stopped) = salvage(tried.collect())?;
-    Ok((all.len(), mutants, stopped))
+    let (mutants, stopped_by) = salvage(tried.collect())?;
+    Ok(Trials { mutants, possible: all.len(), stopped_by })
 }
 
 /// Keeps the mutants that were judged before a limit was met.
 fn salvage(tried: Vec<Result<Mutant>>) -> Result<(Vec<Mutant>, Option<Stop>)> {
-    let (mut mutants, mut stopped) = (Vec::new(), None);
+    let mut mutants = Vec::new();
+    let mut stopped = None;
     for judged in tried {
         match judged {
             Ok(mutant) => mutants.push(mutant),
@@ -108,7 +126,7 @@ fn salvage(tried: Vec<Result<Mutant>>) -> Result<(Vec<Mutant>, Option<Stop>)> {
     }
     match stopped {
         // With no mutant to count, any score would be a perfect one.
-        Some(stop) if !mutants.iter().any(|mutant| mutant.nature.counts()) => Err(stop.into()),
+        Some(stop) if !mutants.iter().any(|mutant| mutant.killability.counts()) => Err(stop.into()),
         _ => Ok((mutants, stopped)),
     }
 }
@@ -116,13 +134,15 @@ fn salvage(tried: Vec<Result<Mutant>>) -> Result<(Vec<Mutant>, Option<Stop>)> {
 fn observed(net: &Net, options: &MutateOptions) -> Result<Vec<PlaceId>> {
     let Some(observed) = &options.observed else { return Ok(net.place_ids().collect()) };
     let names = Names::new(net);
-    observed
-        .iter()
-        .map(|name| names.place(name).map_err(|why| Error::input(why).or_in("--observe")))
-        .collect()
+    let find = |name: &String| {
+        let given = || Source::of_setting("observed".into(), name.as_str()).all();
+        names.place(name).map_err(|why| Diagnostic::error(why).at(given()).into())
+    };
+    observed.iter().map(find).collect()
 }
 
-/// `None` for an invalid mutant. A coloured one is not grounded: few of its markings are visited.
+/// A player of the mutant, or `None` if it is invalid. A coloured mutant runs on the lazy engine,
+/// since too few of its markings are visited for grounding to pay.
 fn player(mutation: &Mutation, net: &Net, limits: &Limits) -> Result<Option<Player<'static>>> {
     let Some(mutant) = mutation.apply(net).filter(|mutant| binding_errors(mutant).is_empty())
     else {
@@ -138,12 +158,13 @@ mod tests {
 
     #[test]
     fn a_limit_leaves_a_partial_score_but_never_an_empty_one() {
-        let stopped = |nature| {
-            let mutant = Mutant { kind: "arc", description: String::new(), nature, killed: vec![] };
+        let stopped = |killability| {
+            let mutant =
+                Mutant { kind: "arc", description: String::new(), killability, killed: vec![] };
             let kept = salvage(vec![Err(Stop::Timeout.into()), Ok(mutant)]);
             kept.ok().map(|(mutants, stop)| (mutants.len(), stop))
         };
-        assert_eq!(stopped(Nature::Killable(None)), Some((1, Some(Stop::Timeout))));
-        assert_eq!(stopped(Nature::Invalid), None);
+        assert_eq!(stopped(Killability::Killable(None)), Some((1, Some(Stop::Timeout))));
+        assert_eq!(stopped(Killability::Invalid), None);
     }
 }

@@ -23,9 +23,11 @@ const CONTEXT: usize = 30;
 
 #[derive(Clone, Debug)]
 pub(super) enum Mutation {
+    /// Changes the arc at this index among those of the transition.
     Arc(TransitionId, usize, ArcChange),
+    /// Rewrites the guard, or with `None` removes it.
     Guard(TransitionId, Option<Rewrite>),
-    /// With the new tokens.
+    /// Gives the place these initial tokens.
     Marking(PlaceId, Bag),
 }
 
@@ -49,8 +51,8 @@ pub(super) struct Rewrite {
 impl Rewrite {
     fn apply(&self, old: &Span) -> Span {
         let text = &old.source.text;
-        let (before, after) =
-            (&text[old.range.start..self.range.start], &text[self.range.end..old.range.end]);
+        let before = &text[old.range.start..self.range.start];
+        let after = &text[self.range.end..old.range.end];
         Source::whole("mutant", format!("{before} {} {after}", self.with)).all()
     }
 
@@ -75,7 +77,8 @@ impl Rewrite {
 
 /// Every mutation, in the order of the net.
 pub(super) fn mutations(net: &Net) -> Vec<Mutation> {
-    let (neighbours, constants) = (neighbours(net), next_constants(net));
+    let neighbours = neighbours(net);
+    let constants = next_constants(net);
     let mut mutations = Vec::new();
     for (id, transition) in net.transition_ids().zip(&net.transitions) {
         let slips = |text: &Span| slips(text, transition, &constants);
@@ -132,11 +135,13 @@ fn any_value(colours: &ColourSet) -> Option<Value> {
     colours.value(0).or_else(|| matches!(colours.kind(), Kind::Int(None)).then_some(Value::Int(0)))
 }
 
-/// For each place, the next one of the same colour set, round and round.
+/// For each place, the next place with the same colour set. After the last comes the first.
 fn neighbours(net: &Net) -> Vec<Option<PlaceId>> {
-    let (mut later, mut neighbours) = (HashMap::new(), vec![None; net.places.len()]);
+    let mut later = HashMap::new();
+    let mut neighbours = vec![None; net.places.len()];
     for index in (0..net.places.len()).rev().chain((0..net.places.len()).rev()) {
-        let (id, colours) = (PlaceId(index as u32), &net.places[index].colours);
+        let id = PlaceId(index as u32);
+        let colours = &net.places[index].colours;
         neighbours[index] = later.insert(colours, id).filter(|&other| other != id);
     }
     neighbours
@@ -181,7 +186,8 @@ fn slips(text: &Span, transition: &Transition, constants: &HashMap<&str, &str>) 
             let near = [number.checked_add(1), number.checked_sub(1)].into_iter().flatten();
             near.for_each(|number| add(number.to_string().replace('-', "~")));
         } else if token == Token::Name {
-            let (name, variables) = (unquote(word), &transition.variables);
+            let name = unquote(word);
+            let variables = &transition.variables;
             let variable =
                 variables.iter().position(|variable| *variable.name == *name).and_then(|slot| {
                     let mut others = variables[slot + 1..].iter().chain(&variables[..slot]);
@@ -284,13 +290,15 @@ impl Mutation {
     }
 }
 
-/// Compiles a piece over the slots that the transition has.
+/// Compiles a guard or an inscription with the transition's variables in their old slots. `None`
+/// if it does not compile, or uses a further variable.
 fn compile<T>(
     net: &Net,
     id: TransitionId,
-    piece: impl FnOnce(&mut Scope<'_>) -> Option<T>,
+    compile_text: impl FnOnce(&mut Scope<'_>) -> Option<T>,
 ) -> Option<T> {
-    let (mut scope, variables) = (net.environment.scope(), &net.transition(id).variables);
+    let mut scope = net.environment.scope();
+    let variables = &net.transition(id).variables;
     variables.iter().try_for_each(|variable| scope.slot(&variable.name).map(drop))?;
-    piece(&mut scope).filter(|_| scope.variables().len() == variables.len())
+    compile_text(&mut scope).filter(|_| scope.variables().len() == variables.len())
 }

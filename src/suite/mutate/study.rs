@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mutant, MutateOptions, mutate};
+use super::{Mutant, MutateOptions, Trials, mutate};
 use crate::count::Criterion;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
@@ -16,7 +16,7 @@ pub(crate) struct Study {
     pub net: Arc<Net>,
     /// The names of the places that tests observe, unless they observe all.
     pub observed: Option<Vec<String>>,
-    pub entrants: Vec<Entrant>,
+    pub scored_suites: Vec<ScoredSuite>,
     /// How many mutants there are, tried or not.
     pub possible: usize,
     pub mutants: Vec<Mutant>,
@@ -24,12 +24,12 @@ pub(crate) struct Study {
     pub stopped_by: Option<Stop>,
 }
 
-/// A suite that is scored.
-pub(crate) struct Entrant {
-    /// `None` for the user's own.
+/// One of the suites that a study compares.
+pub(crate) struct ScoredSuite {
+    /// The criterion for which it was generated, or `None` for the user's own suite.
     pub criterion: Option<Criterion>,
     pub reductions: Reductions,
-    /// `None` if it is too large.
+    /// `None` if the suite would have too many steps.
     pub tests: Option<Vec<Sequence>>,
 }
 
@@ -40,9 +40,9 @@ impl Study {
         options: &MutateOptions,
         limits: &Limits,
     ) -> Result<Self> {
-        let entrant =
-            Entrant { criterion: None, reductions: Reductions::default(), tests: Some(tests) };
-        Self::new(engine, None, vec![entrant], options, limits)
+        let suite =
+            ScoredSuite { criterion: None, reductions: Reductions::default(), tests: Some(tests) };
+        Self::new(engine, None, vec![suite], options, limits)
     }
 
     /// Compares the suites of the full graph with those under the given reductions. If none is
@@ -54,11 +54,11 @@ impl Study {
         options: &MutateOptions,
         limits: &Limits,
     ) -> Result<Self> {
-        let (engine, is_given) =
-            (real(&reduced.engine), reduced.reductions != Reductions::default());
+        let engine = real(&reduced.engine);
+        let is_given = reduced.reductions != Reductions::default();
         let explore = |reduced: &Reduced| Explored::new(reduced, generate.paths.max_length, limits);
-        let enter = |chart: Option<&Chart<'_>>, reductions: &Reductions| {
-            let entrant = |&criterion| {
+        let generate_all = |chart: Option<&Chart<'_>>, reductions: &Reductions| {
+            let suite = |&criterion| {
                 let covered = Covered::default();
                 let plan = chart.map(|chart| {
                     unless_too_large(Plan::new(chart, criterion, generate, &covered, limits))
@@ -68,9 +68,13 @@ impl Study {
                     .flatten()
                     .map(|plan| plan.tests(limits)?.collect())
                     .transpose()?;
-                Ok(Entrant { criterion: Some(criterion), reductions: reductions.clone(), tests })
+                Ok(ScoredSuite {
+                    criterion: Some(criterion),
+                    reductions: reductions.clone(),
+                    tests,
+                })
             };
-            criteria.iter().map(entrant).collect::<Result<Vec<_>>>()
+            criteria.iter().map(suite).collect::<Result<Vec<_>>>()
         };
         // An equivalence may be what makes the graph finite, so the full one gets a limit.
         let most = limits.max_markings.or(is_given.then_some(generate.max_steps));
@@ -82,9 +86,12 @@ impl Study {
         )?;
         let chart =
             (!is_given || full.space.graph.is_some()).then(|| full.chart(limits)).transpose()?;
-        let mut entrants = enter(chart.as_ref(), &Reductions::default())?;
+        let mut scored_suites = generate_all(chart.as_ref(), &Reductions::default())?;
         if is_given {
-            entrants.extend(enter(Some(&explore(reduced)?.chart(limits)?), &reduced.reductions)?);
+            scored_suites.extend(generate_all(
+                Some(&explore(reduced)?.chart(limits)?),
+                &reduced.reductions,
+            )?);
         }
         let symmetry = Reductions { symmetry: true, ..Reductions::default() };
         let stubborn =
@@ -96,26 +103,27 @@ impl Study {
                 reduced => explore(&reduced?)?,
             };
             if explored.space.tally.arcs < full.space.tally.arcs {
-                entrants.extend(enter(Some(&explored.chart(limits)?), reductions)?);
+                scored_suites.extend(generate_all(Some(&explored.chart(limits)?), reductions)?);
             }
         }
-        Self::new(&engine, chart.as_ref(), entrants, options, limits)
+        Self::new(&engine, chart.as_ref(), scored_suites, options, limits)
     }
 
     fn new(
         engine: &Arc<dyn Engine>,
         chart: Option<&Chart<'_>>,
-        entrants: Vec<Entrant>,
+        scored_suites: Vec<ScoredSuite>,
         options: &MutateOptions,
         limits: &Limits,
     ) -> Result<Self> {
         let suites: Vec<_> =
-            entrants.iter().map(|entrant| entrant.tests.as_deref().unwrap_or_default()).collect();
-        let (possible, mutants, stopped_by) = mutate(engine, chart, &suites, options, limits)?;
+            scored_suites.iter().map(|suite| suite.tests.as_deref().unwrap_or_default()).collect();
+        let Trials { mutants, possible, stopped_by } =
+            mutate(engine, chart, &suites, options, limits)?;
         Ok(Self {
             net: Arc::clone(engine.net()),
             observed: options.observed.clone(),
-            entrants,
+            scored_suites,
             possible,
             mutants,
             stopped_by,
@@ -124,15 +132,15 @@ impl Study {
 
     /// How many mutants count in a score.
     pub fn scored(&self) -> usize {
-        self.mutants.iter().filter(|mutant| mutant.nature.counts()).count()
+        self.mutants.iter().filter(|mutant| mutant.killability.counts()).count()
     }
 
-    pub fn killed(&self, entrant: usize) -> usize {
-        self.mutants.iter().filter(|mutant| mutant.killed[entrant]).count()
+    pub fn killed(&self, suite: usize) -> usize {
+        self.mutants.iter().filter(|mutant| mutant.killed[suite]).count()
     }
 
-    pub fn percent(&self, entrant: usize) -> f64 {
-        percent(self.killed(entrant) as u64, &self.scored().into())
+    pub fn percent(&self, suite: usize) -> f64 {
+        percent(self.killed(suite) as u64, &self.scored().into())
     }
 }
 

@@ -11,15 +11,17 @@ use std::ops::Range;
 use crate::graph::Node;
 use crate::limits::{Limits, Pacer, Stop};
 
-/// The room of an arc that carries nothing. No flow comes near it.
+/// The `room` of an arc before anything flows on it. No flow is nearly this large.
 const UNLIMITED: u32 = u32::MAX;
 const UNREACHED: u32 = u32::MAX;
 
-/// An arc, or its reverse, whose room is the arc's flow.
+/// An edge of the residual graph: an arc, or its reverse, whose `room` is the flow on the arc.
 #[derive(Clone, Copy, Default)]
 struct Edge {
     to: Node,
+    /// The index of the edge in the other direction.
     twin: u32,
+    /// How much more can flow on it.
     room: u32,
     cost: i32,
 }
@@ -41,7 +43,8 @@ impl Network {
         arcs: impl Iterator<Item = (Node, Node, u8)> + Clone,
         limits: &Limits,
     ) -> Result<Self, Stop> {
-        let (nodes, count) = (surplus.len(), arcs.clone().count());
+        let nodes = surplus.len();
+        let count = arcs.clone().count();
         u32::try_from(2 * count).map_err(|_| Stop::Memory)?;
         limits.reserve(((2 * size_of::<Edge>() + 12) * count + 48 * nodes) as u64)?;
         let mut offsets = vec![0; nodes + 2];
@@ -56,7 +59,9 @@ impl Network {
             offsets[node as usize + 1] - 1
         };
         let place = |(source, target, cost): (Node, Node, u8)| {
-            let (forward, back, cost) = (next(source), next(target), i32::from(cost));
+            let forward = next(source);
+            let back = next(target);
+            let cost = i32::from(cost);
             edges[forward as usize] = Edge { to: target, twin: back, room: UNLIMITED, cost };
             edges[back as usize] = Edge { to: source, twin: forward, room: 0, cost: -cost };
             forward
@@ -92,7 +97,8 @@ impl Network {
         let mut distance = vec![i64::MAX; self.surplus.len()];
         let mut level: Vec<Node> = self.sources().collect();
         level.iter().for_each(|&node| distance[node as usize] = 0);
-        let (mut heap, mut reached) = (BinaryHeap::new(), 0);
+        let mut heap = BinaryHeap::new();
+        let mut reached = 0;
         loop {
             while let Some(node) = level.pop() {
                 pacer.tick()?;
@@ -119,7 +125,8 @@ impl Network {
     }
 }
 
-/// The edges of reduced cost 0, on which Dinic's algorithm runs. The twin of one is one too.
+/// The edges of reduced cost 0, on which Dinic's algorithm runs. An edge and its twin have opposite
+/// reduced costs, so both are here or neither is.
 struct Tight {
     offsets: Vec<u32>,
     /// Where each leads, and its number in the network.
@@ -131,7 +138,8 @@ struct Tight {
 
 impl Tight {
     fn of(network: &Network) -> Self {
-        let (mut offsets, mut edges) = (vec![0], Vec::new());
+        let mut offsets = vec![0];
+        let mut edges = Vec::new();
         for node in 0..network.surplus.len() as Node {
             let row = network.row(node).map(|number| (&network.edges[number], number as u32));
             let tight = row.filter(|(edge, _)| network.reduced_cost(node, edge) == 0);
@@ -187,7 +195,8 @@ impl Tight {
         }
     }
 
-    /// Brings `sink` what the levels allow. `path` holds the edges that lead to it, last first.
+    /// Sends flow to `sink` along edges that each go one level up, until it has no deficit or no
+    /// such path is left. `path` is a buffer for the edges, from the sink backwards.
     fn serve(&mut self, network: &mut Network, sink: Node, path: &mut Vec<u32>) {
         path.clear();
         let mut node = sink as usize;

@@ -13,8 +13,8 @@ mod tour;
 
 pub(crate) use paths::{PathRule, PathSet, Paths};
 pub(crate) use postman::Postman;
-pub(crate) use sample::{sample_goals, sample_paths};
-pub(crate) use tour::tour;
+pub(crate) use sample::{SampleRequest, sample_goals, sample_paths};
+pub(crate) use tour::{StepLimits, tour};
 
 use crate::engine::BindingId;
 use crate::graph::{Graph, Node, ShortestPaths};
@@ -54,7 +54,8 @@ impl Goals<'_> {
         }
     }
 
-    /// For each goal, the first node with an arc that meets it. Node 0 stands for itself.
+    /// For each goal, the first node with an arc that meets it. Where the goal is node 0, which
+    /// needs no arc, the entry is 0.
     pub fn sources(self, graph: &Graph) -> Vec<Node> {
         let mut sources = vec![0; self.count(graph)];
         for node in graph.nodes().rev() {

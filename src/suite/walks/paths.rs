@@ -7,7 +7,7 @@ use crate::graph::{Graph, Node};
 /// Which paths a criterion requires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PathRule {
-    /// How often a path may hold a node.
+    /// How many times a path may visit one node.
     pub repeats: u64,
     /// A path may also end with one more visit to node 0.
     pub closes: bool,
@@ -31,10 +31,11 @@ impl PathRule {
     }
 }
 
-/// A requirement, which grows and shrinks at its end.
+/// A path that is a requirement, to which nodes are pushed and from which they are popped.
 pub(super) struct Prefix {
     pub rule: PathRule,
     pub path: Vec<Node>,
+    /// How many times the path holds each node.
     pub visits: Vec<u64>,
 }
 
@@ -151,11 +152,13 @@ impl PathSet {
         self.sorted.get(first).is_some_and(|path| path.starts_with(prefix))
     }
 
-    /// How many requirements it holds. In sorted order, a path shares its longest prefix with the
-    /// one before it.
+    /// How many distinct prefixes of the paths are requirements. The paths are sorted, so the
+    /// prefixes of one that were counted already are just those that it shares with the one before.
     pub fn count(&self, rule: PathRule) -> u64 {
         let nodes = self.sorted.iter().flatten().max().map_or(1, |&last| last as usize + 1);
-        let (mut prefix, mut before, mut count) = (Prefix::new(rule, nodes), &[][..], 0);
+        let mut prefix = Prefix::new(rule, nodes);
+        let mut before = &[][..];
+        let mut count = 0;
         for path in &self.sorted {
             prefix.restart();
             while let Some(&next) = path.get(prefix.path.len()).filter(|&&next| prefix.admits(next))

@@ -10,8 +10,9 @@ use super::{Walk, along};
 use crate::graph::{Graph, Node, ShortestPaths};
 use crate::limits::{Limits, Stop};
 
-/// A simple cycle of changes to a flow passes node 0 once, so it trades steps for one reset at
-/// most. Making a step dearer than a reset therefore puts the steps first.
+/// Two flows differ by simple cycles. Each passes node 0 at most once, and so changes the number of
+/// resets by at most 1. Any `STEP_COST > RESET_COST` thus minimises the steps first, then the
+/// resets.
 const STEP_COST: u8 = 2;
 const RESET_COST: u8 = 1;
 
@@ -37,7 +38,7 @@ impl<'a> Postman<'a> {
         Ok(Self { graph, uses, resets })
     }
 
-    /// The steps of all the walks, less those that lead to parts apart.
+    /// The steps of all the walks, without those that lead to a part which the main circuit misses.
     pub fn steps(&self) -> u64 {
         self.uses.iter().copied().map(u64::from).sum()
     }
@@ -50,8 +51,8 @@ impl<'a> Postman<'a> {
         // The circuit is closed, so what follows its last reset leads on into its first walk.
         let after_last_reset = circuit.iter().rposition(|&arc| arc == RESET).map_or(0, |at| at + 1);
         circuit.rotate_left(after_last_reset);
-        let pieces = circuit.split(|&arc| arc == RESET).filter(|walk| !walk.is_empty());
-        let mut walks: Vec<Walk> = pieces.map(<[usize]>::to_vec).collect();
+        let between_resets = circuit.split(|&arc| arc == RESET).filter(|walk| !walk.is_empty());
+        let mut walks: Vec<Walk> = between_resets.map(<[usize]>::to_vec).collect();
         for node in graph.nodes() {
             if graph.arcs(node).any(|arc| self.uses[arc] > 0) {
                 let mut walk = along(graph, &shortest.path_to(node));
@@ -69,13 +70,15 @@ impl<'a> Postman<'a> {
         cursors: &mut [usize],
         limits: &Limits,
     ) -> Result<Walk, Stop> {
-        let (graph, mut pacer) = (self.graph, limits.pacer());
+        let graph = self.graph;
+        let mut pacer = limits.pacer();
         let (mut open, mut circuit) = (Vec::new(), Vec::new());
         loop {
             pacer.tick()?;
             let node =
                 open.last().map_or(start, |&arc| if arc == RESET { 0 } else { graph.target(arc) });
-            let (cursor, end) = (&mut cursors[node as usize], graph.arcs(node).end);
+            let cursor = &mut cursors[node as usize];
+            let end = graph.arcs(node).end;
             while *cursor < end && self.uses[*cursor] == 0 {
                 *cursor += 1;
             }

@@ -15,7 +15,7 @@ use super::paths::{PathRule, PathSet, Prefix};
 use crate::graph::{Components, Graph, Node};
 use crate::limits::{Limits, Stop};
 
-/// The words of keys that counting may build, beyond [`WORK_PER_ARC`] for each arc.
+/// Counting gives up after building `WORK + WORK_PER_ARC * arcs` words of its memo's keys.
 const WORK: u64 = 200_000_000;
 const WORK_PER_ARC: u64 = 32;
 
@@ -25,20 +25,31 @@ pub(crate) struct Sample {
     pub uniform: bool,
 }
 
-/// Up to `size` requirements that `covered` lacks. They are finitely many, and the graph has no
-/// parallel arcs. `None` if they have more than `max_steps` steps in all.
+#[derive(Clone, Copy)]
+pub(crate) struct SampleRequest {
+    /// How many paths to draw.
+    pub size: u64,
+    pub seed: u64,
+    /// The most steps of all paths together.
+    pub max_steps: u64,
+}
+
+/// Up to `size` requirements that `covered` lacks, or `None` if they have more than `max_steps`
+/// steps in all. The `rule` must admit finitely many paths, and the graph have no parallel arcs.
 pub(crate) fn sample_paths(
     graph: &Graph,
     rule: PathRule,
     covered: &PathSet,
-    (size, seed, max_steps): (u64, u64, u64),
+    SampleRequest { size, seed, max_steps }: SampleRequest,
     limits: &Limits,
 ) -> Result<Option<Sample>, Stop> {
     let budget = WORK + WORK_PER_ARC * graph.arc_count() as u64;
-    let mut source = Source::new(graph, rule, seed, budget, limits)?;
-    let (mut paths, mut steps, mut pacer) = (Vec::new(), 0, limits.pacer());
+    let mut sampler = PathSampler::new(graph, rule, seed, budget, limits)?;
+    let mut paths = Vec::new();
+    let mut steps = 0;
+    let mut pacer = limits.pacer();
     while (paths.len() as u64) < size
-        && let Some(path) = source.draw()
+        && let Some(path) = sampler.draw()
     {
         pacer.spend(path.len() as u64)?;
         if !covered.contains(path) {
@@ -50,11 +61,11 @@ pub(crate) fn sample_paths(
         }
     }
     paths.sort_unstable();
-    Ok(Some(Sample { paths, uniform: matches!(source.method, Method::Ranks { .. }) }))
+    Ok(Some(Sample { paths, uniform: matches!(sampler.method, Method::Ranks { .. }) }))
 }
 
 /// Gives every requirement once, in random order.
-pub(super) struct Source<'a> {
+pub(super) struct PathSampler<'a> {
     graph: &'a Graph,
     prefix: Prefix,
     rng: Pcg64,
@@ -69,7 +80,7 @@ enum Method<'a> {
     Walks { children: HashMap<(usize, Node), usize>, drawn: HashSet<usize> },
 }
 
-impl<'a> Source<'a> {
+impl<'a> PathSampler<'a> {
     pub fn new(
         graph: &'a Graph,
         rule: PathRule,
@@ -103,7 +114,8 @@ impl<'a> Source<'a> {
             }
             Method::Walks { drawn, .. } if drawn.contains(&0) => return None,
             Method::Walks { children, drawn } => {
-                let (mut at, mut open) = (0, Vec::new());
+                let mut at = 0;
+                let mut open = Vec::new();
                 loop {
                     let spent =
                         |next| children.get(&(at, next)).is_some_and(|child| drawn.contains(child));
@@ -138,7 +150,7 @@ fn below(bound: &BigUint, rng: &mut Pcg64) -> BigUint {
     }
 }
 
-/// Keeps `size` of the entries that are true, drawn uniformly.
+/// Leaves `size` of the true entries true, drawn uniformly, and sets the others to false.
 pub(crate) fn sample_goals(wanted: &mut [bool], size: u64, seed: u64) {
     let mut goals: Vec<_> = (0..wanted.len()).filter(|&goal| wanted[goal]).collect();
     let size = goals.len().min(usize::try_from(size).unwrap_or(usize::MAX));
@@ -149,12 +161,13 @@ pub(crate) fn sample_goals(wanted: &mut [bool], size: u64, seed: u64) {
 /// How many requirements start with each prefix.
 struct Counts<'a> {
     graph: &'a Graph,
-    /// Of the graph without its arcs into node 0.
+    /// The strongly connected components of the graph without its arcs into node 0.
     components: Components,
     /// Whether a node lies on a cycle that avoids node 0. Any other is met once at most between
     /// two visits to node 0, so its own visits never hold a path back.
     on_cycle: Vec<bool>,
     has_cycle: bool,
+    /// Whether some arc leads into node 0.
     returns_home: bool,
     memo: HashMap<Box<[u32]>, BigUint>,
     key: Vec<u32>,
@@ -182,8 +195,9 @@ impl<'a> Counts<'a> {
     }
 
     /// Sets `key` so that prefixes with the same key have the same extensions.
-    fn describe(&mut self, prefix: &Prefix) {
-        let (rule, last) = (prefix.rule, prefix.last());
+    fn set_key(&mut self, prefix: &Prefix) {
+        let rule = prefix.rule;
+        let last = prefix.last();
         let length = if rule.max_length == u64::MAX { 0 } else { prefix.path.len() as u32 };
         self.key.clear();
         self.key.extend([last, length]);
@@ -204,7 +218,8 @@ impl<'a> Counts<'a> {
         if self.on_cycle[last as usize] && !starts_again {
             let start = self.key.len();
             // Pairs of a node that the path can still reach in this component, and its visits.
-            let (mut from, mut next) = (Some(last), start);
+            let mut from = Some(last);
+            let mut next = start;
             while let Some(node) = from {
                 for &to in self.graph.successors(node) {
                     let visits = prefix.visits[to as usize];
@@ -231,13 +246,15 @@ impl<'a> Counts<'a> {
         budget: u64,
         limits: &Limits,
     ) -> Result<Option<BigUint>, Stop> {
-        let (graph, mut pacer, mut work) = (self.graph, limits.pacer(), 0);
+        let graph = self.graph;
+        let mut pacer = limits.pacer();
+        let mut work = 0;
         let mut calls = vec![(graph.arcs(0), BigUint::from(1_u8))];
         while let Some((arcs, sum)) = calls.last_mut() {
             if let Some(next) = arcs.map(|arc| graph.target(arc)).find(|&next| prefix.admits(next))
             {
                 prefix.push(next);
-                self.describe(prefix);
+                self.set_key(prefix);
                 match self.memo.get(&self.key[..]) {
                     Some(count) => {
                         *sum += count;
@@ -251,7 +268,7 @@ impl<'a> Counts<'a> {
                 let Some((_, sum)) = calls.last_mut() else { return Ok(Some(count)) };
                 *sum += &count;
                 work += count.bits() / 32;
-                self.describe(prefix);
+                self.set_key(prefix);
                 self.memo.insert(self.key[..].into(), count);
                 prefix.pop();
             }
@@ -271,7 +288,7 @@ impl<'a> Counts<'a> {
             for &next in self.graph.successors(prefix.last()) {
                 if prefix.admits(next) {
                     prefix.push(next);
-                    self.describe(prefix);
+                    self.set_key(prefix);
                     let count = &self.memo[&self.key[..]];
                     if rank < *count {
                         break;

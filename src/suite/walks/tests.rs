@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashSet};
 
 use proptest::prelude::*;
 
-use super::sample::Source;
+use super::sample::PathSampler;
 use super::*;
 use crate::count::{Criterion, PathOptions};
 use crate::graph::testing::{cases, explored, occurrence_graphs};
@@ -111,7 +111,8 @@ proptest! {
                 prop_assert_eq!(wanted[goal], walk.len() as u64 <= longest);
                 prop_assert!(met(&graph, goals, &[walk]).contains(&goal));
             }
-            let walks = tour(&graph, &shortest, (goals, &wanted), (longest, u64::MAX), &Limits::default());
+            let most = StepLimits { max_length: longest, max_steps: u64::MAX };
+            let walks = tour(&graph, &shortest, goals, &wanted, most, &Limits::default());
             let walks = walks.unwrap().unwrap();
             prop_assert!(walks.iter().all(|walk| walk.len() as u64 <= longest));
             let expected: BTreeSet<_> = (0..wanted.len()).filter(|&goal| wanted[goal]).collect();
@@ -131,7 +132,7 @@ proptest! {
         }
         prop_assert!(listed.iter().eq(&required));
         for budget in [0, u64::MAX] {
-            let mut source = Source::new(&graph, rule, 1, budget, &Limits::default()).unwrap();
+            let mut source = PathSampler::new(&graph, rule, 1, budget, &Limits::default()).unwrap();
             let mut drawn: Vec<_> = std::iter::from_fn(|| source.draw().map(<[_]>::to_vec)).collect();
             drawn.sort();
             prop_assert_eq!(&drawn, &listed);
@@ -155,8 +156,13 @@ fn a_sample_is_uniform_where_a_random_walk_is_not() {
     let rule = PathRule::new(Criterion::LoopFreePaths, &PathOptions::default());
     let mut ends = vec![0; graph.node_count()];
     for seed in 0..1900 {
-        let sample =
-            sample_paths(&graph, rule, &PathSet::default(), (1, seed, 99), &Limits::default());
+        let sample = sample_paths(
+            &graph,
+            rule,
+            &PathSet::default(),
+            SampleRequest { size: 1, seed, max_steps: 99 },
+            &Limits::default(),
+        );
         let sample = sample.unwrap().unwrap();
         assert!(sample.uniform);
         ends[*sample.paths[0].last().unwrap() as usize] += 1;

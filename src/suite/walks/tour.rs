@@ -11,26 +11,36 @@ use super::{Goals, Walk, along, total_steps};
 use crate::graph::{Graph, Node, ShortestPaths};
 use crate::limits::{Limits, Pacer, Stop};
 
-/// Rounds are repeated until they have looked at this many arcs, or are [`MAX_ROUNDS`].
+/// Rounds are repeated until they have looked at this many arcs in all, up to [`MAX_ROUNDS`].
 const ROUNDS_WORK: u64 = 2_000_000;
 const MAX_ROUNDS: u64 = 64;
-/// A search for the next goal may look at its goal's share of this many arcs, and of this many
-/// times all the arcs. Where goals are many, wider searches save only a few steps in a hundred.
+/// One search for the next goal may look at `(SEARCH_WORK + SEARCH_PASSES * arcs) / goals` arcs.
+/// Where goals are many, wider searches save only a few steps in a hundred.
 const SEARCH_WORK: usize = 50_000_000;
 const SEARCH_PASSES: usize = 8;
+
+/// How long a suite may be.
+#[derive(Clone, Copy)]
+pub(crate) struct StepLimits {
+    /// The most steps of one walk.
+    pub max_length: u64,
+    /// The most steps of all walks together.
+    pub max_steps: u64,
+}
 
 /// Walks of at most `max_length` steps that meet the `wanted` goals, which must be within that
 /// length. `None` if they have more than `max_steps` steps in all.
 pub(crate) fn tour(
     graph: &Graph,
     shortest: &ShortestPaths,
-    (goals, wanted): (Goals<'_>, &[bool]),
-    (max_length, max_steps): (u64, u64),
+    goals: Goals<'_>,
+    wanted: &[bool],
+    StepLimits { max_length, max_steps }: StepLimits,
     limits: &Limits,
 ) -> Result<Option<Vec<Walk>>, Stop> {
     limits.reserve((24 * graph.node_count() + 9 * wanted.len()) as u64)?;
     let count = wanted.iter().filter(|&&wanted| wanted).count();
-    let mut tourist = Tourist {
+    let mut greedy = GreedyTour {
         graph,
         shortest,
         goals,
@@ -49,15 +59,15 @@ pub(crate) fn tour(
     };
     let mut best: Option<Vec<Walk>> = None;
     for round in 0..MAX_ROUNDS {
-        tourist.rng = (round > 0).then(|| Pcg64::seed_from_u64(round));
-        if let Some(mut walks) = tourist.round(wanted, max_steps)? {
+        greedy.rng = (round > 0).then(|| Pcg64::seed_from_u64(round));
+        if let Some(mut walks) = greedy.round(wanted, max_steps)? {
             trim(graph, goals, wanted, &mut walks);
             let cost = |walks: &[Walk]| (total_steps(walks), walks.len());
             if best.as_ref().is_none_or(|best| cost(&walks) < cost(best)) {
                 best = Some(walks);
             }
         }
-        if tourist.work > ROUNDS_WORK {
+        if greedy.work > ROUNDS_WORK {
             break;
         }
     }
@@ -78,20 +88,23 @@ struct Reached {
     arc: usize,
 }
 
-struct Tourist<'a> {
+struct GreedyTour<'a> {
     graph: &'a Graph,
     shortest: &'a ShortestPaths,
     goals: Goals<'a>,
     sources: Vec<Node>,
     max_length: u64,
+    /// How many arcs one search for the next goal may look at.
     budget: usize,
     wanted: Vec<bool>,
-    /// If the goals are nodes, the arcs into each from nodes that are still wanted.
+    /// If the goals are nodes, how many arcs lead into each from nodes that are still wanted. A
+    /// node with few is visited first, since few later walks would pass it anyway.
     entries: Vec<u32>,
-    /// How many of each node's first arcs meet nothing that is wanted.
+    /// The first `spent[node]` arcs of a node are known to meet nothing that is wanted.
     spent: Vec<u32>,
-    /// The last search that reached each node.
+    /// For each node, the number of the last search that reached it.
     seen: Vec<u64>,
+    /// The number of the current search.
     search: u64,
     queue: Vec<Reached>,
     rng: Option<Pcg64>,
@@ -99,7 +112,7 @@ struct Tourist<'a> {
     pacer: Pacer<'a>,
 }
 
-impl Tourist<'_> {
+impl GreedyTour<'_> {
     fn round(&mut self, wanted: &[bool], max_steps: u64) -> Result<Option<Vec<Walk>>, Stop> {
         let graph = self.graph;
         self.wanted = wanted.to_vec();
@@ -112,7 +125,8 @@ impl Tourist<'_> {
             entries.for_each(|(_, target)| self.entries[target as usize] += 1);
         }
         let mut left = self.wanted.iter().filter(|&&wanted| wanted).count();
-        let (mut walks, mut steps) = (Vec::new(), 0);
+        let mut walks = Vec::new();
+        let mut steps = 0;
         for node in graph.nodes() {
             while let Some(arc) = self.best_arc(node, 0) {
                 let mut walk = along(graph, &self.shortest.path_to(node));
@@ -157,7 +171,9 @@ impl Tourist<'_> {
         self.queue.clear();
         self.queue.push(Reached { node: start, parent: 0, arc: 0 });
         // A new walk reaches the nodes below `floor` in fewer steps than this search has taken.
-        let (mut level, mut floor, mut work) = (0..1, 0, 0);
+        let mut level = 0..1;
+        let mut floor = 0;
+        let mut work = 0;
         'search: for distance in 0..self.max_length - walk.len() as u64 {
             for entry in level.clone() {
                 if let Some(arc) = self.best_arc(self.queue[entry].node, floor) {
@@ -194,23 +210,28 @@ impl Tourist<'_> {
         self.pacer.spend(work as u64 + 1)
     }
 
-    /// The most pressing arc from `node` that meets a wanted goal with no source below `floor`:
-    /// the one whose target has the fewest other chances, and then one that leads to more.
+    /// An arc from `node` that meets a wanted goal. Goals with a source below `floor` are left to a
+    /// new walk, which reaches them sooner. An arc after which another wanted goal is one step away
+    /// is preferred, and then the one whose target has the fewest `entries`.
     fn best_arc(&mut self, node: Node, floor: Node) -> Option<usize> {
-        let (graph, goals, wanted) = (self.graph, self.goals, &self.wanted);
+        let graph = self.graph;
+        let goals = self.goals;
+        let wanted = &self.wanted;
         let open = |&arc: &usize| {
             let goal = goals.of(graph, arc);
             wanted[goal] && self.sources[goal] >= floor
         };
         let urgency = |&arc: &usize| {
-            let (target, goal) = (graph.target(arc), goals.of(graph, arc));
+            let target = graph.target(arc);
+            let goal = goals.of(graph, arc);
             let mut onward = graph.arcs(target).take(CHOICES).map(|next| goals.of(graph, next));
             let ends = !onward.any(|next| next != goal && wanted[next]);
             let chances = self.entries.get(target as usize).copied().unwrap_or(0);
-            let luck = self.rng.as_mut().map_or(0, |rng| rng.random_range(0..LUCK));
-            (ends, u64::from(chances) * LUCK / 2 + luck)
+            let tie_break = self.rng.as_mut().map_or(0, |rng| rng.random_range(0..TIE_BREAK));
+            (ends, u64::from(chances) * TIE_BREAK / 2 + tie_break)
         };
-        let (row, spent) = (graph.arcs(node), &mut self.spent[node as usize]);
+        let row = graph.arcs(node);
+        let spent = &mut self.spent[node as usize];
         let mut row = row.start + *spent as usize..row.end;
         while !row.is_empty() && !wanted[goals.of(graph, row.start)] {
             row.start += 1;
@@ -222,8 +243,8 @@ impl Tourist<'_> {
 
 /// How many arcs of a node are weighed against each other.
 const CHOICES: usize = 16;
-/// The range of a random tie-break, which is worth two chances.
-const LUCK: u64 = 1 << 16;
+/// A random tie-break lies in `0..TIE_BREAK`, and one of `entries` counts as `TIE_BREAK / 2`.
+const TIE_BREAK: u64 = 1 << 16;
 
 /// Cuts from the end of each walk what other steps cover too.
 fn trim(graph: &Graph, goals: Goals<'_>, wanted: &[bool], walks: &mut Vec<Walk>) {

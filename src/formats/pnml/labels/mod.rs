@@ -1,4 +1,5 @@
-//! What the labels of a place, a transition or an arc say, in the standard's and editors' spellings.
+//! What the labels of a place, a transition or an arc say, in the standard's and editors'
+//! spellings.
 //!
 //! A label that is not known to be without effect is refused. Tool-specific data is by the
 //! standard's definition without effect.

@@ -31,7 +31,9 @@ pub(in crate::formats::pnml) fn is_store(place: &Element) -> bool {
 impl PlaceLabels {
     pub fn read(mut place: Element, reading: &mut Reading) -> Result<Self, Fault> {
         let naming = naming(&place)?;
-        let (mut sort, mut term, mut capacity) = (None, None, None);
+        let mut sort = None;
+        let mut term = None;
+        let mut capacity = None;
         for label in &mut place.children {
             match label.name() {
                 name if is_marking(name, reading.dialect) => {}

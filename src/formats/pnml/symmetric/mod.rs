@@ -65,10 +65,11 @@ enum Meaning {
 }
 
 struct Declared<'a> {
-    /// For a constant, the declaration of its sort.
+    /// The declaration, which for a constant is that of its sort.
     element: &'a Element,
-    /// As ML text. A constant has none here.
+    /// Its name as ML text. It is empty for a constant, which is named when its sort is translated.
     name: String,
+    /// Its translation has begun. To meet it again before it has a meaning is to find a cycle.
     started: bool,
     meaning: Option<Meaning>,
 }
@@ -84,9 +85,10 @@ pub(super) struct Translator<'a> {
     /// The parameters of the operator that is being translated, by id.
     parameters: HashMap<&'a str, Term>,
     depth: usize,
-    /// That of the declaration or term that is being translated.
+    /// The position of the declaration or term that is being translated.
     position: Position,
     output: Vec<(Position, String)>,
+    /// Numbers the names that are made up, as in `x'1`.
     invented: usize,
 }
 
@@ -113,7 +115,9 @@ fn constants(declaration: &Element) -> Vec<&Element> {
 impl<'a> Translator<'a> {
     /// Translates the declarations: see [`Self::take_declarations`].
     pub fn new(declarations: &'a [Element]) -> Translation<Self> {
-        let (mut sorts, mut variables, mut operators) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sorts = Vec::new();
+        let mut variables = Vec::new();
+        let mut operators = Vec::new();
         for declaration in declarations {
             match declaration.name() {
                 "namedsort" | "partition" => sorts.push(declaration),
@@ -124,7 +128,7 @@ impl<'a> Translator<'a> {
         }
         let mut this = Self::default();
         this.name_all(&sorts, &variables, &operators)?;
-        this.library = LIBRARY.map(|name| this.keep(name));
+        this.library = LIBRARY.map(|name| this.library_name(name));
         // Variables come last, so that they hide the constants of the same name.
         let kinds = [Namespace::Sort, Namespace::Operator, Namespace::Variable];
         for (namespace, elements) in kinds.into_iter().zip([sorts, operators, variables]) {
@@ -193,8 +197,9 @@ impl<'a> Translator<'a> {
         text
     }
 
-    /// A name for a value of the library that stays good when the model has declared its own.
-    fn keep(&mut self, name: &str) -> String {
+    /// A name for one of the [`LIBRARY`] values. If the model has its own `not`, this declares
+    /// `val not'1 = not` before that is hidden, and returns `not'1`.
+    fn library_name(&mut self, name: &str) -> String {
         if !self.value_names.contains_key(name) {
             return name.to_owned();
         }
@@ -207,12 +212,13 @@ impl<'a> Translator<'a> {
         self.output.push((self.position, declaration));
     }
 
-    /// The ML declarations written since the last call, on which the texts returned so far rely.
+    /// The ML declarations written since the last call. They must be compiled before any text that
+    /// the translator has returned.
     pub fn take_declarations(&mut self) -> Vec<(Position, String)> {
         std::mem::take(&mut self.output)
     }
 
-    /// Runs one level of the recursion over an element.
+    /// Runs `inner` one level deeper and at the position of `element`, within [`MAX_DEPTH`].
     fn nested<T>(
         &mut self,
         element: &Element,
@@ -237,7 +243,8 @@ impl<'a> Translator<'a> {
         user: &Element,
         attribute: &str,
     ) -> Translation<Meaning> {
-        let (id, noun) = (required(user, attribute)?, namespace.noun());
+        let id = required(user, attribute)?;
+        let noun = namespace.noun();
         let Some(declared) = self.declared.get_mut(&Key(namespace, id)) else {
             return Err(Fault::at(user, format!("no {noun} has the id `{id}`")));
         };
@@ -247,7 +254,8 @@ impl<'a> Translator<'a> {
         if std::mem::replace(&mut declared.started, true) {
             return Err(Fault::at(user, format!("the {noun} `{id}` is defined by itself")));
         }
-        let (element, name) = (declared.element, declared.name.clone());
+        let element = declared.element;
+        let name = declared.name.clone();
         let meaning = self.nested(element, |this| match (namespace, element.name()) {
             (Namespace::Sort, _) => this.sort_declaration(element, name).map(Meaning::Sort),
             (Namespace::Variable, _) => this.variable(element, name),
@@ -274,7 +282,9 @@ impl<'a> Translator<'a> {
     }
 
     fn operator(&mut self, declaration: &'a Element, name: String) -> Translation<Meaning> {
-        let (mut parameters, mut patterns, mut types) = (HashMap::new(), Vec::new(), Vec::new());
+        let mut parameters = HashMap::new();
+        let mut patterns = Vec::new();
+        let mut types = Vec::new();
         for parameter in declaration.children_named("parameter").flat_map(|list| &list.children) {
             let (id, label) = naming(parameter)?;
             let ty = self.sort(only_child(parameter)?, None)?;
@@ -322,7 +332,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// Looks up an id that lives shorter than the declarations do.
+/// A key of `Translator::declared` whose id may be borrowed for less than `'a`.
 #[derive(Hash)]
 struct Key<'a>(Namespace, &'a str);
 

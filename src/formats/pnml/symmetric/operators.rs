@@ -24,7 +24,8 @@ fn operands(operator: &Element) -> Translation<Vec<&Element>> {
 
 fn exactly<const N: usize>(operator: &Element) -> Translation<[&Element; N]> {
     operands(operator)?.try_into().map_err(|found: Vec<_>| {
-        let (name, found) = (operator.name(), found.len());
+        let name = operator.name();
+        let found = found.len();
         Fault::at(operator, format!("<{name}> takes {N} operands, not {found}"))
     })
 }
@@ -32,7 +33,8 @@ fn exactly<const N: usize>(operator: &Element) -> Translation<[&Element; N]> {
 /// The operands of an associative operator, and of those like it among them, so that a long chain
 /// does not become a deep one in ML.
 fn flattened(operator: &Element) -> Translation<Vec<&Element>> {
-    let (mut flat, mut pending) = (Vec::new(), vec![operator]);
+    let mut flat = Vec::new();
+    let mut pending = vec![operator];
     while let Some(term) = pending.pop() {
         if term.name() == operator.name() {
             pending.extend(operands(term)?.into_iter().rev());
@@ -171,7 +173,8 @@ impl Translator<'_> {
                 Ok(Term::call(&callee.to_string(), &terms, callee.ty))
             }
             _ => {
-                let (id, count) = (required(user, key)?, arguments.len());
+                let id = required(user, key)?;
+                let count = arguments.len();
                 Err(Fault::at(user, format!("`{id}` does not take {count} operands")))
             }
         }
@@ -287,7 +290,8 @@ impl Translator<'_> {
             Some(expected) if !self.sorts.is_finite(term.ty.sort) => expected,
             _ => term.ty.sort,
         };
-        let (term, ty) = (self.convert(term, Type::one(sort), operand)?, Type::one(sort));
+        let term = self.convert(term, Type::one(sort), operand)?;
+        let ty = Type::one(sort);
         Ok(Term::call(&format!("{}.{function}", self.finite_name(sort, element)?), &[term], ty))
     }
 

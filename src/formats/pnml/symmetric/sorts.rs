@@ -40,7 +40,7 @@ pub(super) enum Shape {
     /// The integers from this one up.
     From(i64),
     Range(i64, i64),
-    /// With a number that no other enumeration has.
+    /// The number only tells enumerations apart, since two are never the same sort.
     Enumeration(usize),
     Product(Vec<SortId>),
 }
@@ -59,7 +59,8 @@ struct Sort {
     /// As ML text.
     name: String,
     shape: Shape,
-    /// Equal for sorts whose terms may stand for each other: ranges differ only in their bounds.
+    /// Sorts whose terms may stand for each other have the same class, as do the ranges 1..3 and
+    /// 0..9, or two products of those.
     class: usize,
     finite: bool,
     partition: Option<Partition>,
@@ -70,7 +71,8 @@ pub(super) struct Sorts {
     sorts: Vec<Sort>,
     /// The first sort of each shape.
     by_shape: HashMap<Shape, SortId>,
-    /// The keys are shapes with no bounds, whose products list classes.
+    /// The class of each shape. In a key every range is `Shape::Integer`, and a product holds the
+    /// classes of its parts.
     classes: HashMap<Shape, usize>,
     names: HashSet<String>,
 }
@@ -159,7 +161,8 @@ impl Translator<'_> {
         self.of_shape(Shape::Integer, None)
     }
 
-    /// A new sort if it has a name, and otherwise any sort of the shape.
+    /// Declares a sort of this shape under `name`. Without a name, an earlier one serves if there
+    /// is one.
     pub(super) fn of_shape(&mut self, shape: Shape, name: Option<String>) -> SortId {
         if let (None, Some(&sort)) = (&name, self.sorts.by_shape.get(&shape)) {
             return sort;
@@ -314,7 +317,8 @@ impl Translator<'_> {
         }
         let [members, element_of, search, x, i] =
             ["members", "elementOf", "search", "x", "i"].map(|wish| self.invent_value_name(wish));
-        let (name, cases) = (self.sort_name(sort), cases.join(" | "));
+        let name = self.sort_name(sort);
+        let cases = cases.join(" | ");
         let functions = [
             format!("fun {members} {x} = case {name}.ord {x} of {cases};"),
             format!(

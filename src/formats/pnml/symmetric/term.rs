@@ -7,14 +7,16 @@ use super::{Translation, Translator};
 use crate::formats::pnml::Fault;
 use crate::formats::xml::Element;
 
-/// How tightly a text holds together, from most to least.
+/// How tightly an ML text binds, from most to least. It decides where parentheses are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Form {
+    /// `x`, `1` or `(a, b)`.
     Atom,
-    /// A function with its argument.
+    /// `f x`.
     Call,
-    /// A count with a colour, or a sum of those.
+    /// ``2`a`` or ``2`a ++ 1`b``.
     Sum,
+    /// Any other infix expression, such as `a < b`.
     Loose,
 }
 

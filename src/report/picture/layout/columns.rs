@@ -3,15 +3,18 @@
 //! The items of a long edge move as one block, after Sander (1995), so that it stays straight.
 //! Edges pull on blocks like springs, and blocks push their neighbours aside.
 
+use std::ops::RangeInclusive;
+
 use super::layers::Layers;
 
 const NODE_GAP: f64 = 24.0;
 const EDGE_GAP: f64 = 14.0;
 
-/// The rounds visit about this many blocks and neighbours in all, within the bounds below.
+/// A layout of `size` blocks and neighbours gets `VISITS / size` rounds, but a number within
+/// [`ROUNDS`].
 const VISITS: usize = 2_000_000;
-const ROUNDS: (usize, usize) = (8, 200);
-/// Each round draws all towards the middle, or parts that push each other would drift apart.
+const ROUNDS: RangeInclusive<usize> = 8..=200;
+/// Each round multiplies every position by this. Otherwise parts that push each other drift apart.
 const SHRINK: f64 = 0.97;
 const STRAIGHTENING_ROUNDS: usize = 4;
 
@@ -22,7 +25,7 @@ struct Block {
     right: Vec<(usize, f64)>,
     /// The blocks to which it has edges.
     linked: Vec<usize>,
-    /// That of its item, and 0 for an edge.
+    /// How far from its column an edge may end on it. It is 0 for the block of an edge.
     reach: f64,
 }
 
@@ -41,7 +44,7 @@ pub(super) fn assign(layers: &Layers) -> Vec<f64> {
     let order = left_to_right(&blocks);
     let size: usize = blocks.iter().map(|block| 1 + block.left.len() + block.linked.len()).sum();
     let mut x = spread(&blocks, &order, vec![0.0; blocks.len()]);
-    for _ in 0..(VISITS / (size + 1)).clamp(ROUNDS.0, ROUNDS.1) {
+    for _ in 0..(VISITS / (size + 1)).clamp(*ROUNDS.start(), *ROUNDS.end()) {
         let pulled = blocks.iter().zip(&x).map(|(Block { linked, .. }, &own)| {
             let pull: f64 = linked.iter().map(|&other| x[other] - own).sum();
             own * SHRINK + pull / (2 * linked.len()).max(1) as f64
@@ -56,7 +59,8 @@ pub(super) fn assign(layers: &Layers) -> Vec<f64> {
 /// The block of each item, and the blocks. No two of them cross.
 fn blocks(layers: &Layers) -> (Vec<usize>, Vec<Block>) {
     let Layers { items, rows, .. } = layers;
-    let (positions, mut block_of) = (layers.positions(), vec![0; items.len()]);
+    let positions = layers.positions();
+    let mut block_of = vec![0; items.len()];
     let mut blocks = Vec::<Block>::new();
     for row in rows {
         let inner = |&item: &usize| !layers.is_node(item) && !layers.is_node(items[item].above[0]);
@@ -89,7 +93,8 @@ fn blocks(layers: &Layers) -> (Vec<usize>, Vec<Block>) {
 
 /// A longest subsequence in which the key rises, from its end to its start.
 fn longest_rise(items: &[usize], key: impl Fn(usize) -> usize) -> Vec<usize> {
-    let (mut ends, mut before) = (Vec::<usize>::new(), Vec::new());
+    let mut ends = Vec::<usize>::new();
+    let mut before = Vec::new();
     for (at, &item) in items.iter().enumerate() {
         let length = ends.partition_point(|&end| key(items[end]) < key(item));
         before.push(length.checked_sub(1).map(|shorter| ends[shorter]));
@@ -101,7 +106,7 @@ fn longest_rise(items: &[usize], key: impl Fn(usize) -> usize) -> Vec<usize> {
     std::iter::successors(ends.pop(), |&at| before[at]).map(|at| items[at]).collect()
 }
 
-/// Each block after all that are on its left.
+/// The blocks in an order in which each comes after all that are on its left.
 fn left_to_right(blocks: &[Block]) -> Vec<usize> {
     let mut waits: Vec<_> = blocks.iter().map(|block| block.left.len()).collect();
     let mut order: Vec<_> = (0..blocks.len()).filter(|&block| waits[block] == 0).collect();
@@ -114,9 +119,11 @@ fn left_to_right(blocks: &[Block]) -> Vec<usize> {
     order
 }
 
-/// Removes overlaps. Pushing right does, and so does pushing left, and hence so does their mean.
+/// Positions near the `wanted` ones without overlaps: the mean of pushing all blocks right and of
+/// pushing all left. Each keeps every least distance, so their mean does too.
 fn spread(blocks: &[Block], order: &[usize], wanted: Vec<f64>) -> Vec<f64> {
-    let (mut right, mut left) = (wanted.clone(), wanted);
+    let mut right = wanted.clone();
+    let mut left = wanted;
     order.iter().for_each(|&at| right[at] = right[at].max(blocks[at].least(&right)));
     order.iter().rev().for_each(|&at| left[at] = left[at].min(blocks[at].most(&left)));
     left.iter().zip(right).map(|(left, right)| left.midpoint(right)).collect()
@@ -137,8 +144,8 @@ fn relax(blocks: &[Block], order: &[usize], x: &mut [f64]) {
     });
 }
 
-/// Lines an edge up with the nearest of its ends that it can reach, which saves a bend. So too a
-/// node with one edge or two, if that is a short way.
+/// Lines an edge up with the nearest of its ends that it can reach, which saves a bend. A node with
+/// one or two edges is lined up too, if it need not move as far as [`NODE_GAP`].
 fn straighten(blocks: &[Block], order: &[usize], x: &mut [f64]) {
     slide(blocks, order, x, |at, x| {
         let (block, own) = (&blocks[at], x[at]);

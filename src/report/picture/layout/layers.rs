@@ -1,10 +1,10 @@
-//! The graph cut into layers, so that each piece of an edge joins one layer to the next.
+//! The graph cut into layers, so that each segment of an edge joins one layer to the next.
 
 use super::{Link, Outline};
 
-/// Between the ends of two edges on one side of a node.
+/// The least distance between the ends of two edges on one side of a node.
 pub(super) const PORT_GAP: f64 = 12.0;
-/// Between an edge and its label, which is on its right.
+/// The distance from an edge to its label, which is on its right.
 pub(super) const LABEL_GAP: f64 = 5.0;
 /// How far a loop stands out on the right of its node.
 pub(super) const LOOP_WIDTH: f64 = 26.0;
@@ -24,7 +24,7 @@ pub(super) struct Item {
     pub height: f64,
     /// How far from its column an edge may end on it.
     pub reach: f64,
-    /// Its neighbours, once for each edge.
+    /// The items in the layers above and below to which it has edges, once for each edge.
     pub above: Vec<usize>,
     pub below: Vec<usize>,
 }
@@ -32,12 +32,14 @@ pub(super) struct Item {
 /// The items of a link, from the top down. A loop has only its node.
 pub(super) struct Chain {
     pub items: Vec<usize>,
+    /// The item that holds the link's label.
     pub labelled: Option<usize>,
 }
 
 pub(super) struct Layers {
     /// The nodes come first.
     pub items: Vec<Item>,
+    /// How many of the items are nodes.
     pub nodes: usize,
     pub chains: Vec<Chain>,
     /// The items of each layer, from left to right.
@@ -64,13 +66,14 @@ impl Layers {
             rows: vec![Vec::new(); layer_of[has_labels.len()]],
         };
         for link in links {
-            layers.thread(link, label_rank(link).map(|rank| layer_of[rank] + 1));
+            layers.add_chain(link, label_rank(link).map(|rank| layer_of[rank] + 1));
         }
         layers.measure(nodes, links);
         layers
     }
 
-    fn thread(&mut self, link: &Link, label_layer: Option<usize>) {
+    /// Adds the chain of a link, with a new item in each layer between its ends.
+    fn add_chain(&mut self, link: &Link, label_layer: Option<usize>) {
         let mut ends = [link.from, link.to];
         ends.sort_by_key(|&end| self.items[end].layer);
         let [top, bottom] = ends;
@@ -95,7 +98,8 @@ impl Layers {
     /// Gives each node room for the ends of its edges, and for its loops, one under the other.
     fn measure(&mut self, nodes: &[Outline], links: &[Link]) {
         for link in links.iter().filter(|link| link.from == link.to) {
-            let (item, (width, height)) = (&mut self.items[link.from], loop_size(link));
+            let item = &mut self.items[link.from];
+            let (width, height) = loop_size(link);
             (item.right, item.height) = (item.right.max(width), item.height + height);
         }
         for (item, node) in self.items.iter_mut().zip(nodes) {

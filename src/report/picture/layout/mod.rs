@@ -21,7 +21,7 @@ pub(super) type Size = (f64, f64);
 
 pub(super) struct Outline {
     pub size: Size,
-    /// An ellipse, and else a rectangle.
+    /// True for an ellipse, and false for a rectangle.
     pub round: bool,
     /// Whether the flow starts here, so that it belongs at the top.
     pub start: bool,
@@ -33,7 +33,7 @@ pub(super) struct Link {
     pub label: Option<Size>,
 }
 
-/// A part of a route, by where it ends.
+/// A part of a route, which starts where the part before it ends.
 #[derive(Clone, Copy)]
 pub(super) enum Stroke {
     Line(Point),

@@ -1,16 +1,18 @@
-//! Orders each layer so that few edges cross, by barycentres and swaps of neighbours, after Gansner,
-//! Koutsofios, North and Vo (1993).
+//! Orders each layer so that few edges cross, by barycentres and swaps of neighbours, after
+//! Gansner, Koutsofios, North and Vo (1993).
+
+use std::ops::RangeInclusive;
 
 use super::layers::{Item, Layers};
 
-/// The sweeps from one start visit about this many items in all, within the bounds below.
+/// Each of the two starting orders gets `VISITS / items` sweeps, but a number within [`SWEEPS`].
 const VISITS: usize = 200_000;
-const SWEEPS: (usize, usize) = (2, 24);
+const SWEEPS: RangeInclusive<usize> = 2..=24;
 const SWAP_PASSES: usize = 4;
 
 pub(super) fn untangle(layers: &mut Layers) {
-    let sweeps =
-        (VISITS / (layers.items.len() + layers.chains.len() + 1)).clamp(SWEEPS.0, SWEEPS.1);
+    let sweeps = (VISITS / (layers.items.len() + layers.chains.len() + 1))
+        .clamp(*SWEEPS.start(), *SWEEPS.end());
     let mut best = (usize::MAX, Vec::new());
     for from_top in [true, false] {
         fill(layers, from_top);
@@ -24,7 +26,8 @@ pub(super) fn untangle(layers: &mut Layers) {
                 break;
             }
             sweep(layers, &mut positions, (round % 2 == 0) == from_top);
-            // Swaps that gain nothing lead off a plateau.
+            // One pass also makes swaps that remove no crossing, since they may open the way to
+            // some that do.
             (0..SWAP_PASSES).for_each(|pass| swap(layers, &mut positions, pass == round % 4));
         }
     }

@@ -1,7 +1,8 @@
 //! Gives each node a rank, such that edges are short and most of them point down.
 //!
 //! Any order of the nodes directs the edges without cycles. Three orders are tried. In the last,
-//! each arc of a net spans one rank, which bounds the cost of the best, and so the size of a layout.
+//! each arc of a net spans one rank, which bounds the cost of the best, and so the size of a
+//! layout.
 
 use super::{Link, Outline};
 
@@ -34,9 +35,10 @@ fn adjacency(nodes: usize, pairs: impl Iterator<Item = (usize, usize)>) -> Vec<V
     next
 }
 
-/// Reverse postorder, against which only edges that close a cycle run.
+/// Reverse postorder, in which only the edges that close a cycle point backwards.
 fn depth_first(next: &[Vec<usize>], roots: &[usize]) -> Vec<usize> {
-    let (mut seen, mut order) = (vec![false; next.len()], Vec::new());
+    let mut seen = vec![false; next.len()];
+    let mut order = Vec::new();
     let mut stack = vec![(None, roots.iter())];
     while let Some((node, rest)) = stack.last_mut() {
         if let Some(&child) = rest.find(|&&child| !seen[child]) {
@@ -51,9 +53,11 @@ fn depth_first(next: &[Vec<usize>], roots: &[usize]) -> Vec<usize> {
     order
 }
 
-/// It starts from the first roots `together`, and then from each that is left.
+/// Breadth-first order from all of `roots[..together]` at once, and then from each later root.
 fn breadth_first(next: &[Vec<usize>], roots: &[usize], together: usize) -> Vec<usize> {
-    let (mut seen, mut order, mut done) = (vec![false; next.len()], Vec::new(), 0);
+    let mut seen = vec![false; next.len()];
+    let mut order = Vec::new();
+    let mut done = 0;
     let mut unseen = |node: &&usize| !std::mem::replace(&mut seen[**node], true);
     let (first, later) = roots.split_at(together);
     for group in std::iter::once(first).chain(later.chunks(1)) {
@@ -67,7 +71,7 @@ fn breadth_first(next: &[Vec<usize>], roots: &[usize], together: usize) -> Vec<u
     order
 }
 
-/// Ranks in which each edge has its earlier end above the other.
+/// Ranks in which each edge's end that is earlier in `order` lies above its other end.
 fn along(order: &[usize], pairs: &[(usize, usize)]) -> Vec<usize> {
     let mut position = vec![0; order.len()];
     order.iter().enumerate().for_each(|(at, &node)| position[node] = at);

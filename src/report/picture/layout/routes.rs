@@ -7,8 +7,27 @@ use super::{Layout, Link, Outline, Point, Route, Stroke};
 const STUB: f64 = 10.0;
 
 /// The least and the most room between two layers. Edges that go far across get more.
-const GAP: (f64, f64) = (16.0, 240.0);
+const MIN_GAP: f64 = 16.0;
+const MAX_GAP: f64 = 240.0;
+/// The room that an edge adds between two layers, for each unit that it goes across.
 const SLOPE: f64 = 0.16;
+
+/// The end of a chain at a node.
+#[derive(Clone, Copy)]
+struct ChainEnd {
+    chain: usize,
+    /// The index of the node among the chain's items: the first or the last.
+    index: usize,
+    /// The item of the chain that is next to the node.
+    neighbour: usize,
+}
+
+/// Where an edge crosses a layer: vertically at `x`, from the height `entry` to the height `exit`.
+struct Passage {
+    x: f64,
+    entry: f64,
+    exit: f64,
+}
 
 struct Tracer<'a> {
     nodes: &'a [Outline],
@@ -55,32 +74,37 @@ impl Tracer<'_> {
         let chains = &self.layers.chains;
         let through = |chain: &Chain| chain.items.iter().map(|&item| self.x[item]).collect();
         let mut columns: Vec<Vec<_>> = chains.iter().map(through).collect();
-        // For each side of each node: the chain, the node's position in it, and the next item.
+        // For each node, the chains that end at its bottom and those that end at its top.
         let mut sides = vec![[Vec::new(), Vec::new()]; self.nodes.len()];
         for (chain, Chain { items, .. }) in chains.iter().enumerate() {
             if let last @ 1.. = items.len() - 1 {
-                sides[items[0]][0].push((chain, 0, items[1]));
-                sides[items[last]][1].push((chain, last, items[last - 1]));
+                sides[items[0]][0].push(ChainEnd { chain, index: 0, neighbour: items[1] });
+                sides[items[last]][1].push(ChainEnd {
+                    chain,
+                    index: last,
+                    neighbour: items[last - 1],
+                });
             }
         }
         for (node, sides) in sides.into_iter().enumerate() {
             for mut ends in sides {
-                ends.sort_by(|a, b| self.x[a.2].total_cmp(&self.x[b.2]));
-                let ports = self.spread(node, ends.iter().map(|end| end.2));
-                ends.iter().zip(ports).for_each(|(&(chain, at, _), x)| columns[chain][at] = x);
+                ends.sort_by(|a, b| self.x[a.neighbour].total_cmp(&self.x[b.neighbour]));
+                let ports = self.spread(node, ends.iter().map(|end| end.neighbour));
+                ends.iter().zip(ports).for_each(|(end, x)| columns[end.chain][end.index] = x);
             }
         }
         columns
     }
 
-    /// The ports of a node for edges to these items, in order. Each is upright if it can be.
+    /// Where on a node the edges to these items end, from left to right and [`PORT_GAP`] apart.
+    /// Each is placed so that its edge is vertical, if there is room.
     fn spread(&self, node: usize, others: impl Iterator<Item = usize>) -> Vec<f64> {
         let (least, most) = self.ports(node);
         let wanted = others.map(|other| {
             let (low, high) = self.ports(other);
             self.x[node].midpoint(self.x[other]).clamp(low, high).clamp(least, most)
         });
-        // Less the gaps before it, each port must only be no further left than the last.
+        // With `at * PORT_GAP` taken from port number `at`, the ports need only be in rising order.
         let mut rising: Vec<_> =
             wanted.zip(0..).map(|(x, at)| x - f64::from(at) * PORT_GAP).collect();
         let (mut falling, count) = (rising.clone(), rising.len());
@@ -95,11 +119,11 @@ impl Tracer<'_> {
 
     fn stack(&mut self, columns: &[Vec<f64>]) {
         let Layers { items, chains, rows, .. } = self.layers;
-        let mut gaps = vec![GAP.0; rows.len()];
+        let mut gaps = vec![MIN_GAP; rows.len()];
         for (chain, columns) in chains.iter().zip(columns) {
             for (&item, pair) in chain.items.iter().zip(columns.windows(2)) {
                 let gap = &mut gaps[items[item].layer];
-                *gap = gap.max(GAP.0 + (pair[0] - pair[1]).abs() * SLOPE).min(GAP.1);
+                *gap = gap.max(MIN_GAP + (pair[0] - pair[1]).abs() * SLOPE).min(MAX_GAP);
             }
         }
         let mut top = 0.0;
@@ -113,33 +137,36 @@ impl Tracer<'_> {
 
     /// The point of a node's outline at `x`: below for a `side` of 1, and above for -1.
     fn border(&self, node: usize, x: f64, side: f64) -> Point {
-        let (item, centre) = (&self.layers.items[node], self.centre(node));
+        let item = &self.layers.items[node];
+        let centre = self.centre(node);
         let across = if self.nodes[node].round { (x - centre.0) / item.left } else { 0.0 };
         (x, centre.1 + side * item.height / 2.0 * (1.0 - across * across).sqrt())
     }
 
     fn route(&self, link: &Link, chain: &Chain, columns: &[f64]) -> Route {
-        let mut stops: Vec<_> = (chain.items.iter().zip(columns))
-            .map(|(&item, &x)| (x, self.bands[self.layers.items[item].layer]))
-            .collect();
         let side = if chain.items[0] == link.from { 1.0 } else { -1.0 };
+        let passage = |(&item, &x): (&usize, &f64)| {
+            let (top, bottom) = self.bands[self.layers.items[item].layer];
+            let (entry, exit) = if side > 0.0 { (top, bottom) } else { (bottom, top) };
+            Passage { x, entry, exit }
+        };
+        let mut passages: Vec<_> = chain.items.iter().zip(columns).map(passage).collect();
         if side < 0.0 {
-            stops.reverse();
-            stops.iter_mut().for_each(|(_, band)| *band = (band.1, band.0));
+            passages.reverse();
         }
         let mut strokes = Vec::new();
-        for pair in stops.windows(2).filter(|pair| pair[0].0 != pair[1].0) {
-            let (from, to) = ((pair[0].0, pair[0].1.1), (pair[1].0, pair[1].1.0));
+        for pair in passages.windows(2).filter(|pair| pair[0].x != pair[1].x) {
+            let (from, to) = ((pair[0].x, pair[0].exit), (pair[1].x, pair[1].entry));
             let bend = (to.1 - from.1) / 2.0;
             let curve = Stroke::Curve([(from.0, from.1 + bend), (to.0, to.1 - bend), to]);
             strokes.extend([Stroke::Line(from), curve]);
         }
-        strokes.push(Stroke::Line(self.border(link.to, stops[stops.len() - 1].0, -side)));
+        strokes.push(Stroke::Line(self.border(link.to, passages[passages.len() - 1].x, -side)));
         let label = chain.labelled.zip(link.label).map(|(item, (width, _))| {
             let (x, y) = self.centre(item);
             (x + LABEL_GAP + width / 2.0, y)
         });
-        Route { start: self.border(link.from, stops[0].0, side), strokes, label }
+        Route { start: self.border(link.from, passages[0].x, side), strokes, label }
     }
 
     /// `top` is where the node's next loop starts, from its centre. Only rectangles have loops.
