@@ -1,5 +1,6 @@
 //! Messages about the user's input, each with the position that it speaks of.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,6 +13,10 @@ use crate::setting::{Sentence, Setting, Spelling};
 /// An excerpt shows at most this many bytes on each side of the span's start, since generated
 /// models put megabytes on one line.
 const EXCERPT_REACH: usize = 240;
+
+/// The bytes that a message keeps of a word, such as a name or a path, and of each of its lines.
+const LONGEST_WORD: usize = 300;
+const LONGEST_LINE: usize = 2100;
 
 /// A piece of text that the user wrote: a whole file, one inscription in it, or an argument.
 #[derive(Debug)]
@@ -45,7 +50,7 @@ impl Source {
         first_line: usize,
         text: impl Into<String>,
     ) -> Arc<Self> {
-        let (file, origin, text) = (file.into(), Some(origin.into()), text.into());
+        let (file, origin, text) = (file.into(), Some(abridged(origin.into())), text.into());
         Arc::new(Self { file, setting: None, origin, first_line, text })
     }
 
@@ -151,7 +156,7 @@ impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
-            message: message.into(),
+            message: abridged(message.into()),
             notes: Vec::new(),
             location: Location::Nowhere,
             sentences: Box::default(),
@@ -245,7 +250,7 @@ impl Diagnostic {
 
     /// Adds a note.
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        self.notes.push(abridged(note.into()));
         self
     }
 
@@ -300,6 +305,27 @@ impl fmt::Display for Diagnostic {
         f.write_str(&self.message)?;
         self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))
     }
+}
+
+/// Bounds a line of a message, which may quote any amount of input. A long word or a long line
+/// loses its middle, so "`xxx…xxx` is not declared" still says what is wrong.
+fn abridged(line: String) -> String {
+    if line.len() <= LONGEST_WORD {
+        return line;
+    }
+    let words = line.split_inclusive(char::is_whitespace);
+    let line: String = words.map(|word| without_middle(word, LONGEST_WORD)).collect();
+    without_middle(&line, LONGEST_LINE).into_owned()
+}
+
+/// At most about `bytes` of the text: its start and its end, with `…` between them.
+fn without_middle(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let head = &text[..text.floor_char_boundary(bytes / 3 * 2)];
+    let tail = &text[text.ceil_char_boundary(text.len() - bytes / 3)..];
+    format!("{head}…{tail}").into()
 }
 
 /// The known name that `name` is most likely a misspelling of, whatever their order.
@@ -395,6 +421,18 @@ mod tests {
         assert_eq!(error.to_string(), "net.cpnl:2:1003: no");
         let shown = error.render();
         assert!(shown.contains("net.cpnl:2:1003") && shown.len() < 700, "{shown}");
+    }
+
+    #[test]
+    fn a_long_quote_loses_its_middle() {
+        for quoted in ["é".repeat(100_000), "é ".repeat(100_000)] {
+            let line = format!("the name `{quoted}` is not declared");
+            let error = Diagnostic::error(&line).note(&line);
+            for shown in [&error.message, &error.notes[0]] {
+                assert!(shown.starts_with("the name `é") && shown.ends_with("` is not declared"));
+                assert!(shown.contains('…') && shown.len() < 2200, "{shown}");
+            }
+        }
     }
 
     #[test]

@@ -55,9 +55,8 @@ impl Error {
 
     /// Adds a note to the last message.
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
-        if let Some(last) = self.diagnostics.last_mut() {
-            last.notes.push(note.into());
-        }
+        let last = self.diagnostics.pop().map(|last| last.note(note));
+        self.diagnostics.extend(last);
         self
     }
 

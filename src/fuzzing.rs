@@ -3,6 +3,7 @@
 //! Any bytes must give a result or an error that can be shown, and never a panic or a hang.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -13,13 +14,8 @@ use crate::limits::Limits;
 use crate::net::{Net, binding_errors};
 use crate::reduce::{self, Reductions};
 use crate::suite::Suite;
-use crate::threads::STACK_BYTES;
+use crate::threads::run_job;
 use crate::unfold::{Component, Opening, Purpose};
-
-static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES);
-    pool.build().expect("a thread starts")
-});
 
 static DATABASE: LazyLock<Arc<Net>> =
     LazyLock::new(|| example(include_str!("../datasets/database.cpnl")));
@@ -40,13 +36,13 @@ fn text(bytes: &[u8]) -> Result<Arc<Source>> {
 }
 
 fn run<T>(read: impl FnOnce(&Limits) -> Result<T> + Send) {
-    POOL.install(|| {
-        let deadline = Instant::now().checked_add(Duration::from_secs(2));
-        if let Err(error) = read(&Limits { deadline, memory: 1 << 30, ..Limits::default() }) {
-            assert!(!error.diagnostics().is_empty(), "an error without a message");
-            error.diagnostics().iter().for_each(|message| drop(message.render()));
-        }
-    });
+    let deadline = Instant::now().checked_add(Duration::from_secs(2));
+    let limits = Limits { deadline, memory: 1 << 30, ..Limits::default() };
+    let outcome = run_job(Some(NonZeroUsize::MIN), &limits, |_| (), || read(&limits).map(drop));
+    if let Err(error) = outcome {
+        assert!(!error.diagnostics().is_empty(), "an error without a message");
+        error.diagnostics().iter().for_each(|message| drop(message.render()));
+    }
 }
 
 /// Reads and checks PNML, `.cpn` or `.cpnl`.

@@ -38,7 +38,8 @@ fn room_for_stacks() -> usize {
 
 /// The stack for each of so many threads, in whole MiB.
 fn stack_bytes(threads: usize) -> usize {
-    (room_for_stacks() / threads.max(1) >> 20 << 20).clamp(LEAST_STACK_BYTES, STACK_BYTES)
+    const MIB: usize = 1 << 20;
+    (room_for_stacks() / threads.max(1) / MIB * MIB).clamp(LEAST_STACK_BYTES, STACK_BYTES)
 }
 
 /// Runs a job under its limits, on `threads` threads or one per core. All have ended on return.
@@ -50,7 +51,8 @@ pub(crate) fn run_job<T: Send>(
     mut on_sample: impl FnMut(&Meter),
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
-    let (mut work, mut outcome) = (Some(work), None);
+    let mut work = Some(work);
+    let mut outcome = None;
     monitored(threads, limits, &mut on_sample, &mut || outcome = work.take().map(|work| work()))?;
     outcome.expect("work that was not stopped has an outcome")
 }
@@ -64,7 +66,7 @@ fn monitored(
 ) -> Result<()> {
     let alarm = Alarm::new(limits);
     let mut ending = Ok(());
-    with_pool(threads, Some(&alarm), &mut |pool| {
+    with_pool(threads, &alarm, &mut |pool| {
         // Nothing is sent: the channel closes when the work ends, even by a panic.
         let (running, ended) = mpsc::channel::<()>();
         let mut interval = alarm.sample(pool.current_num_threads());
@@ -82,20 +84,19 @@ fn monitored(
     Ok(ending?)
 }
 
-/// Runs `work` on `threads` threads or one per core, with no monitor.
+/// Runs `work` on `threads` threads or one per core, under the default limits.
+#[cfg(test)]
 #[cfg(test)]
 pub(crate) fn on_threads<T: Send>(
     threads: Option<NonZeroUsize>,
     work: impl FnOnce() -> T + Send,
 ) -> Result<T> {
-    let (mut work, mut outcome) = (Some(work), None);
-    with_pool(threads, None, &mut |pool| outcome = work.take().map(|work| pool.install(work)))?;
-    Ok(outcome.expect("a pool that has started has run the work"))
+    run_job(threads, &Limits::default(), |_| (), || Ok(work()))
 }
 
 fn with_pool(
     threads: Option<NonZeroUsize>,
-    alarm: Option<&Arc<Alarm>>,
+    alarm: &Arc<Alarm>,
     use_pool: &mut dyn FnMut(&ThreadPool),
 ) -> Result<()> {
     let (count, stack) = match (threads, system::address_space()) {
@@ -110,7 +111,7 @@ fn with_pool(
     };
     let start = |thread: ThreadBuilder| {
         OWN_STACK_BYTES.set(stack);
-        alarm.into_iter().for_each(Alarm::enlist);
+        alarm.enlist();
         thread.run();
     };
     let builder = ThreadPoolBuilder::new().num_threads(count).stack_size(stack);
@@ -165,7 +166,7 @@ mod tests {
 
     #[test]
     fn a_job_that_checks_nothing_is_unwound_on_all_its_threads() {
-        let work = || Ok((0..8).into_par_iter().for_each(|_| endless()));
+        let work = || (0..8).into_par_iter().try_for_each(|_| -> Result<()> { endless() });
         let error = run_job(NonZeroUsize::new(3), &expired(), |_| (), work).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Stopped(Stop::Timeout));
     }

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use occurra::{Digits, Options, Page, Report, Row, Table};
+use occurra::{Digits, Error, Options, Page, Report, Row, Table};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::options::flag;
 use super::session::{Job, Session};
-use super::{Result, Status, output};
+use super::{Result, Status, output, ulimit};
 
 #[derive(Args)]
 pub(super) struct Batch {
@@ -48,6 +48,8 @@ pub(super) struct Layout<'a> {
     pub headings: &'a [&'a str],
     /// Whether several models are shown as a table, and not each by its text.
     pub has_table: bool,
+    /// Whether a result has the keys `markings` and `arcs`.
+    pub has_size: bool,
     /// Where the page of all models goes.
     pub html: Option<&'a Path>,
     /// How many times a model may take the timeout.
@@ -56,7 +58,7 @@ pub(super) struct Layout<'a> {
 
 impl Default for Layout<'_> {
     fn default() -> Self {
-        Self { headings: &[], has_table: true, html: None, timeouts: 1 }
+        Self { headings: &[], has_table: true, has_size: false, html: None, timeouts: 1 }
     }
 }
 
@@ -81,19 +83,35 @@ impl Batch {
         let (status, kept) = self.each(session, layout.timeouts, |job, path, kept: &mut Kept| {
             let model = path.to_string_lossy();
             let outcome = work(job, path);
+            // A search that was cut short leaves nothing but its counters.
+            let found = |error: &Error| {
+                let is_known = layout.has_size && ulimit::stop_of(error).is_some();
+                job.found().figures().filter(move |_| is_known)
+            };
             match &outcome {
                 Ok((report, _)) if tabulate => kept.rows = report.rows(digits),
                 Ok((report, _)) if self.json => output::print_json(&report.json())?,
                 Ok((report, _)) => output::print(report.text(flag))?,
-                Err(error) if tabulate => kept.rows.push(error.row(&model)),
-                Err(error) if self.json => output::print_json(&error.json(&model))?,
-                Err(_) => {}
+                Err(error) if tabulate => {
+                    let cells = found(error).map(|(key, n)| (key.into(), format!("at least {n}")));
+                    kept.rows.push(error.row(&model).into_iter().chain(cells).collect());
+                }
+                Err(error) if self.json => {
+                    output::print_json(&with_figures(&error.json(&model), found(error)))?
+                }
+                Err(error) => {
+                    let figures: Vec<_> =
+                        found(error).map(|(key, n)| format!("{key} at least {n}")).collect();
+                    if !figures.is_empty() {
+                        output::print(format!("{model}: INCOMPLETE, {}\n", figures.join(", ")))?;
+                    }
+                }
             }
             if layout.html.is_some() {
                 kept.has_result = outcome.is_ok();
                 kept.page = outcome.as_ref().map_or_else(|it| it.page(&model), |it| it.0.page());
             }
-            outcome.map(|(_, status)| status)
+            outcome.inspect(|(report, _)| ulimit::explain(report.stop())).map(|(_, status)| status)
         });
         if tabulate {
             let rows: Vec<_> = kept.iter().flat_map(|model| model.rows.clone()).collect();
@@ -126,6 +144,7 @@ impl Batch {
                 if !is_skipped {
                     output::complain(error.diagnostics());
                 }
+                ulimit::explain(ulimit::stop_of(&error));
                 Status::of(&error)
             });
             (status, kept)
@@ -135,4 +154,11 @@ impl Batch {
             models.map(|(at, path)| session.remembered(|| run(at, path))).unzip();
         (statuses.into_iter().max().unwrap_or(Status::Done), kept)
     }
+}
+
+/// A JSON object with further figures at its end.
+fn with_figures(object: &str, figures: impl Iterator<Item = (&'static str, u64)>) -> String {
+    let mut object: serde_json::Map<_, _> = serde_json::from_str(object).unwrap_or_default();
+    object.extend(figures.map(|(key, figure)| (key.to_owned(), figure.to_string().into())));
+    serde_json::Value::from(object).to_string()
 }

@@ -104,7 +104,7 @@ impl CountOptions {
 
 impl Count {
     pub fn run(&self, session: &Session) -> Result<Status> {
-        let layout = Layout { html: self.html.as_deref(), ..Layout::default() };
+        let layout = Layout { has_size: true, html: self.html.as_deref(), ..Layout::default() };
         self.batch.run(session, layout, |job, path| {
             let mut options = self.spill.added_to(job.under(&self.reductions));
             options.pictures = self.html.is_some();

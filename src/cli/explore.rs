@@ -47,7 +47,8 @@ enum Flaw {
 impl Explore {
     pub fn run(&self, session: &Session) -> Result<Status> {
         if !self.mcc {
-            return self.batch.run(session, Layout::default(), |job, path| self.report(job, path));
+            let layout = Layout { has_size: true, ..Layout::default() };
+            return self.batch.run(session, layout, |job, path| self.report(job, path));
         }
         let (status, _) = self.batch.each(session, 1, |job, path, (): &mut ()| {
             let outcome = self.report(job, path);

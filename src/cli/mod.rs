@@ -27,6 +27,7 @@ mod session;
 mod signals;
 mod simulate;
 mod suites;
+mod ulimit;
 mod unfold;
 mod watchdog;
 
@@ -165,6 +166,7 @@ pub fn command_line() -> ExitCode {
         .and_then(|session| command.run(arguments, &session));
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
+        ulimit::explain(ulimit::stop_of(&error));
         Status::of(&error)
     });
     status.code().into()

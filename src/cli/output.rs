@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::options::flag;
 use super::watchdog::{self, delivering};
-use super::{Result, progress, restart};
+use super::{Result, progress, restart, ulimit};
 
 /// A model can have an error in every arc, and the first ones tell what is wrong.
 const MESSAGES_SHOWN: usize = 100;
@@ -52,6 +52,7 @@ pub(super) fn print_json(object: &str) -> Result<()> {
 
 /// Prints a result for a script or for a person.
 pub(super) fn show(report: &impl Report, json: bool) -> Result<()> {
+    ulimit::explain(report.stop());
     if json { print_json(&report.json()) } else { print(report.text(flag)) }
 }
 

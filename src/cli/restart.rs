@@ -8,8 +8,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
-use occurra::Stop;
 use occurra::program::resident_bytes;
+use occurra::{Monitor, Stop};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,22 @@ use super::allocator;
 /// What a search had found when it was cut short. Both figures are lower bounds.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Found {
-    pub markings: u64,
-    pub arcs: u64,
+    markings: u64,
+    arcs: u64,
+}
+
+impl Found {
+    pub fn by(monitor: &Monitor) -> Self {
+        let progress = monitor.progress();
+        // Each successor that was looked up stands for an arc.
+        Self { markings: progress.markings, arcs: progress.probes }
+    }
+
+    /// Each figure after its key, or nothing if no search had begun.
+    pub fn figures(self) -> impl Iterator<Item = (&'static str, u64)> {
+        let figures = [("markings", self.markings), ("arcs", self.arcs)];
+        figures.into_iter().filter(move |_| self.markings > 0)
+    }
 }
 
 /// The work on a model that the watchdog has cut short.
@@ -29,7 +43,7 @@ pub(super) struct CutShort {
     stopped_by: String,
     pub found: Found,
     /// The model's result had been printed by then, and must not be followed by another.
-    pub was_printed: bool,
+    was_printed: bool,
 }
 
 impl CutShort {

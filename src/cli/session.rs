@@ -150,10 +150,7 @@ impl Session {
             deadline: options.deadline,
             memory: memory.unwrap_or_else(default_memory),
             in_batch: models > 1,
-            found: Box::new(move || {
-                let progress = watched.progress();
-                Found { markings: progress.markings, arcs: progress.probes }
-            }),
+            found: Box::new(move || Found::by(&watched)),
         });
         let progress = (!quiet).then(|| ProgressLine::start(&monitor)).flatten();
         Job { options, monitor, listener, _progress: progress, _watch: watch }
@@ -166,6 +163,11 @@ impl Job {
             Some(stop) => Err(stop.into()),
             None => Model::read(model, &changes.load_options(), &self.options),
         }
+    }
+
+    /// What its search has found so far, in this process or in the one that was cut short.
+    pub fn found(&self) -> Found {
+        restart::cut_short().map_or_else(|| Found::by(&self.monitor), |model| model.found)
     }
 
     /// Its options, with reductions.
