@@ -1,5 +1,8 @@
 //! The program, on nets that the project holds.
 
+#[cfg(target_os = "linux")]
+#[path = "../support/measured.rs"]
+mod measured;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -12,6 +15,7 @@ mod explore;
 mod exports;
 mod files;
 mod formats;
+mod limits;
 mod logs;
 mod pictures;
 mod readme;

@@ -53,6 +53,16 @@ fn a_signal_ends_a_run_that_waits_for_its_input() {
 }
 
 #[test]
+fn a_model_that_waits_for_its_input_leaves_the_batch_its_rows() {
+    let folder = Folder::new();
+    let model = fifo(&folder);
+    let child = start("default", &["count", DATABASE, &model, DATABASE, "--csv", "--timeout", "0"]);
+    let _silent = File::create(&model).unwrap();
+    let [rows, _] = stopped(child);
+    assert_eq!(rows.lines().filter(|row| row.contains("incomplete: timeout")).count(), 3, "{rows}");
+}
+
+#[test]
 fn a_signal_ends_a_run_whose_output_is_not_read() {
     let mut child = start("default", &["requirements", DATABASE, "--criterion", "all-paths"]);
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();

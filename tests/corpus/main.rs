@@ -2,12 +2,16 @@
 //!
 //! `cargo test` leaves this out. Run it with `cargo test --release --test corpus`.
 
+#[path = "../support/measured.rs"]
+mod measured;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod cpntools;
 mod database;
 mod editors;
+mod faults;
+mod limits;
 mod mcc;
 mod paths;
 mod reductions;
