@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
-use crate::setting::Sentence;
+use crate::setting::{Sentence, Spelling};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -33,6 +33,12 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// This error with each option that it names written as a front end calls it.
+    pub fn spelled(&self, spelling: Spelling) -> Self {
+        let diagnostics = self.diagnostics.iter().map(|each| each.spelled(spelling)).collect();
+        Self { kind: self.kind, diagnostics }
     }
 
     pub(crate) fn new(kind: ErrorKind, diagnostic: Diagnostic) -> Self {

@@ -56,6 +56,11 @@ impl Sentence {
         Self { template, settings }
     }
 
+    /// Text that names no option.
+    pub fn plain(text: &'static str) -> Self {
+        Self { template: text, settings: Vec::new() }
+    }
+
     pub fn spelled(&self, spelling: Spelling) -> String {
         let names = self.settings.iter().map(spelling).chain([String::new()]);
         self.template.split("{}").zip(names).map(|(words, name)| format!("{words}{name}")).collect()

@@ -82,7 +82,7 @@ impl Batch {
         let digits = if self.csv { Digits::All } else { Digits::Few };
         let (status, kept) = self.each(session, layout.timeouts, |job, path, kept: &mut Kept| {
             let model = path.to_string_lossy();
-            let outcome = work(job, path);
+            let outcome = work(job, path).map_err(|error| error.spelled(flag));
             // A search that was cut short leaves nothing but its counters.
             let found = |error: &Error| {
                 let is_known = layout.has_size && ulimit::stop_of(error).is_some();

@@ -61,7 +61,7 @@ pub(super) fn show(report: &impl Report, json: bool) -> Result<()> {
 pub(super) fn or_failure<T>(result: Result<T>, json: bool, model: &str) -> Result<T> {
     match &result {
         Err(error) if json && !HAS_PRINTED_JSON.load(Ordering::Relaxed) => {
-            print_json(&error.json(model)).and(result)
+            print_json(&error.spelled(flag).json(model)).and(result)
         }
         _ => result,
     }

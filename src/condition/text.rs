@@ -16,7 +16,8 @@ const MOST_TRIALS: usize = 256;
 impl Condition {
     pub fn new(net: &Net, text: &str) -> Result<Self> {
         let names = NodeNames::new(net);
-        let compile = |text: &str| names.compile(&Source::whole("--reach", text).all());
+        let compile =
+            |text: &str| names.compile(&Source::of_setting("condition".into(), text).all());
         compile(text).or_else(|written| {
             Reading::new(&names, text).best(compile).map_err(|left| {
                 // Only the errors of the text as written have positions in it.

@@ -4,6 +4,7 @@ use super::{Binding, Label, MAX_TOKENS, Net, PlaceId, Stamped, TimeMode, Tokens,
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ml::{Action, Bag, Context, EffectKind, Kind, Real, Stamp, Time, Value};
+use crate::setting::Sentence;
 
 impl Net {
     /// Fits a context to the mode of time.
@@ -69,20 +70,20 @@ impl Net {
     }
 
     /// What the user can do about a failure that a continuous draw caused.
-    pub(super) fn advice(
-        &self,
-        transition: &Transition,
-        error: &Diagnostic,
-    ) -> Option<&'static str> {
+    pub(super) fn advice(&self, transition: &Transition, error: &Diagnostic) -> Option<Sentence> {
         let draws = || transition.effects().filter(|each| each.kind == EffectKind::ContinuousDraw);
         let is_cause = draws().any(|draw| error.message.contains(&*draw.name));
         let only_delays = draws().all(|draw| draw.in_delay) || transition.is_idle();
         is_cause.then(|| match (self.keeps_time(), only_delays) {
-            (true, true) => "the draw only feeds a delay, so it is harmless under `--time ignore`",
-            (true, false) => {
-                "`simulate` can run such a model, as can `--time ignore` if the draw only feeds delays"
-            }
-            (false, _) => "`simulate` can run such a model",
+            (true, true) => Sentence::new(
+                "the draw only feeds a delay, so it is harmless under `{}`",
+                [("time", "ignore")],
+            ),
+            (true, false) => Sentence::new(
+                "`simulate` can run such a model, as can `{}` if the draw only feeds delays",
+                [("time", "ignore")],
+            ),
+            (false, _) => Sentence::plain("`simulate` can run such a model"),
         })
     }
 }

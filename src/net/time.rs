@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::{ArcKind, Label, Marking, Net, NetArc, Transition};
 use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ml::{Action, Bag, Effect, EffectKind, Effects, Expr, Guard, Time, Value};
-use crate::setting::Sentence;
+use crate::setting::{Sentence, Setting};
 
 /// Which occurrence graph of a timed net to build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,9 +139,9 @@ impl Net {
         if let Some(mode) = options.mode.filter(|&mode| mode != TimeMode::Exact)
             && options.horizon.is_some()
         {
-            return Err(Error::input(format!(
-                "--horizon needs a clock, and `--time {mode}` has none"
-            )));
+            let settings = [Setting::from("horizon"), ("time", mode.name()).into()];
+            let message = Sentence::new("{} needs a clock, and `{}` has none", settings);
+            return Err(Diagnostic::error_on(message).into());
         }
         self.time = options;
         if self.time_mode() == Some(TimeMode::Ignore) {
@@ -159,8 +159,11 @@ impl Net {
             _ => "gives an absolute time stamp",
         };
         let message = format!("time cannot be relative, since `{}` {cause}", effect.name);
-        let advice = "use `--time exact`, with a `--horizon` if the net runs for ever";
-        Err(Diagnostic::error(message).at(effect.span.clone()).note(advice).into())
+        let advice = Sentence::new(
+            "use `{}`, with a `{}` if the net runs for ever",
+            [Setting::from(("time", "exact")), "horizon".into()],
+        );
+        Err(Diagnostic::error(message).at(effect.span.clone()).advice(advice).into())
     }
 
     fn clock_read_outside_delays(&self) -> Option<&Effect> {
@@ -178,13 +181,13 @@ impl Net {
         if self.time_mode() != Some(TimeMode::Ignore) {
             None
         } else if self.has_priorities() {
-            Some("under `--time ignore` a priority also wins where it would have to wait")
+            Some("with time ignored, a priority also wins where it would have to wait")
         } else if arcs().any(resets_timed) {
-            Some("under `--time ignore` a reset arc also removes tokens that are not ready")
+            Some("with time ignored, a reset arc also removes tokens that are not ready")
         } else if arcs().any(|arc| arc.kind == ArcKind::Unready) {
-            Some("under `--time ignore` an inhibitor arc also sees tokens that are not ready")
+            Some("with time ignored, an inhibitor arc also sees tokens that are not ready")
         } else {
-            self.clock_read_outside_delays().map(|_| "under `--time ignore` the clock stays at 0")
+            self.clock_read_outside_delays().map(|_| "with time ignored, the clock stays at 0")
         }
     }
 

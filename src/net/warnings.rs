@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use super::{ArcKind, Net, Transition};
 use crate::diagnostic::Diagnostic;
 use crate::ml::{Effect, EffectKind};
+use crate::setting::Sentence;
 
 impl Net {
     /// The warnings that only a check of the model shows.
@@ -59,21 +60,29 @@ impl Net {
 
 fn warning(effect: &Effect) -> Option<Diagnostic> {
     let (what, outcome) = match effect.kind {
-        EffectKind::Io => ("does input or output", "a run stops if it comes to evaluate this"),
+        EffectKind::Io => {
+            ("does input or output", Sentence::plain("a run stops if it comes to evaluate this"))
+        }
         EffectKind::ContinuousDraw if effect.in_delay => (
             "draws a delay from endlessly many values",
-            "only `simulate` can run this, or any command with `--time ignore`",
+            Sentence::new(
+                "only `simulate` can run this, or any command with `{}`",
+                [("time", "ignore")],
+            ),
         ),
         EffectKind::ContinuousDraw => (
             "draws from endlessly many values",
-            "only `simulate` can evaluate this, or `--time ignore` if it only feeds delays",
+            Sentence::new(
+                "only `simulate` can evaluate this, or `{}` if it only feeds delays",
+                [("time", "ignore")],
+            ),
         ),
         EffectKind::WritesReference => (
             "changes a reference",
-            "if the reference is declared, only `simulate` can evaluate this",
+            Sentence::plain("if the reference is declared, only `simulate` can evaluate this"),
         ),
         EffectKind::FiniteDraw | EffectKind::ReadsClock | EffectKind::AbsoluteStamp => return None,
     };
     let warning = Diagnostic::warning(format!("`{}` {what}", effect.name));
-    Some(warning.at(effect.span.clone()).note(outcome))
+    Some(warning.at(effect.span.clone()).advice(outcome))
 }

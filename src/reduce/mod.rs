@@ -13,10 +13,12 @@ pub(crate) use preserved::Preserved;
 pub(crate) use stubborn::obstacle as stubborn_obstacle;
 pub(crate) use symmetry::{Symmetry, UnreducedFigures};
 
+use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::read_text;
 use crate::limits::Limits;
+use crate::setting::Sentence;
 
 /// What stubborn sets must keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,16 +47,22 @@ impl Reductions {
     fn check(&self) -> Result<()> {
         let (other, reason) = match (&self.equivalence, self.symmetry, self.stubborn) {
             (Some(_), true, _) => (
-                "--symmetry",
-                "an orbit may meet several classes; write the symmetry into the key instead",
+                "symmetry",
+                Sentence::plain(
+                    "an orbit may meet several classes; write the symmetry into the key instead",
+                ),
             ),
             (Some(_), _, Some(Stubborn::Occurrences)) => (
-                "--stubborn",
-                "bindings could be lost unnoticed; `--stubborn=deadlocks` does combine with it",
+                "stubborn",
+                Sentence::new(
+                    "bindings could be lost unnoticed; `{}` does combine with it",
+                    [("stubborn", "deadlocks")],
+                ),
             ),
             _ => return Ok(()),
         };
-        Err(Error::input(format!("--equivalence cannot be combined with {other}")).note(reason))
+        let message = Sentence::new("{} cannot be combined with {}", ["equivalence", other]);
+        Err(Diagnostic::error_on(message).advice(reason).into())
     }
 
     /// Refuses a longest length of tests, if the reduced graph cannot tell what lies within it.

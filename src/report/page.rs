@@ -96,7 +96,7 @@ impl Page {
     }
 
     /// A picture that cannot be drawn leaves its reason, since the figures matter more.
-    fn figure(&mut self, heading: &str, figure: Result<Figure>) {
+    fn illustration(&mut self, heading: &str, figure: Result<Figure>) {
         self.heading(heading);
         match figure.and_then(|Figure { picture, caption }| Ok((picture.svg()?, caption))) {
             Ok((svg, caption)) => {
@@ -112,11 +112,11 @@ impl Page {
     }
 
     pub(crate) fn net(&mut self, picture: Picture, caption: &str) {
-        self.figure("The net", Ok(Figure { picture, caption: caption.to_owned() }));
+        self.illustration("The net", Ok(Figure { picture, caption: caption.to_owned() }));
     }
 
     pub(crate) fn graph(&mut self, figure: Result<Figure>) {
-        self.figure("The occurrence graph", figure);
+        self.illustration("The occurrence graph", figure);
     }
 }
 

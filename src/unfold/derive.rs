@@ -19,6 +19,7 @@ use super::{cover, matching, verdicts};
 use crate::diagnostic::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
+use crate::setting::Sentence;
 
 /// The tests for a purpose, of which there is at most one, or for all transitions.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,10 @@ impl Component {
             return Ok(());
         }
         let error = Error::input("the net has no inputs or outputs").or_in(&self.net().file);
-        Err(error.note("declare them as in `input A, B at user;`, in the net or with --ports"))
+        Err(error.advice(Sentence::new(
+            "declare them as in `input A, B at user;`, in the net or with {}",
+            ["ports"],
+        )))
     }
 
     fn derive_for_purpose(

@@ -19,6 +19,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
 use crate::net::Direction;
+use crate::setting::Sentence;
 use crate::suite::{Outcome, Process, Trouble, Verdict};
 use crate::threads::spawn_scoped;
 
@@ -74,14 +75,15 @@ impl Component {
         let pcos = || self.pcos.iter().map(|pco| &**pco);
         let known: HashSet<_> = pcos().collect();
         if let Some(pco) = conduct.adapters.keys().find(|pco| !known.contains(pco.as_str())) {
-            let error = Diagnostic::error(format!("the component has no PCO `{pco}`"));
-            return Err(error.located("--adapter").suggest(pco, pcos()).into());
+            let error =
+                Diagnostic::error(format!("the component has no PCO `{pco}` for an adapter"));
+            return Err(error.suggest(pco, pcos()).into());
         }
         let mut busy = tests.iter().flat_map(|test| &test.testers).filter(|t| !t.steps.is_empty());
         match busy.find(|tester| !conduct.adapters.contains_key(&*tester.pco)) {
             Some(Tester { name, pco, .. }) => {
                 Err(Error::input(format!("tester {name} has no adapter"))
-                    .note(format!("give it one with --adapter {pco}=COMMAND")))
+                    .advice(Sentence::new("give it one with {}", [("adapters", &**pco)])))
             }
             None => Ok(()),
         }

@@ -10,6 +10,7 @@ use super::tester::{Action, Message, Step, Test};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
 use crate::net::{Direction, Place};
+use crate::setting::Sentence;
 
 #[derive(Deserialize)]
 struct File {
@@ -41,13 +42,15 @@ impl<'a> Ports<'a> {
 
 impl Component {
     pub fn read_tests(&self, source: &Arc<Source>) -> Result<Vec<Test>> {
-        let hint = "--adapter runs the JSON file that `occurra derive -o FILE.json` writes";
+        let hint =
+            Sentence::new("{} runs the JSON file that `occurra derive` writes", ["adapters"]);
         let file: File = serde_json::from_str(&source.text).map_err(|error| {
             Diagnostic::error(format!("not a derived test: {error}"))
                 .located(&source.file)
-                .note(hint)
+                .advice(hint.clone())
         })?;
-        let none = || Error::input("the file holds no test to run").note(hint).or_in(&source.file);
+        let none =
+            || Error::input("the file holds no test to run").advice(hint).or_in(&source.file);
         let tests = file.executable.filter(|tests| !tests.is_empty()).ok_or_else(none)?;
         self.check_tests(&tests, &source.file).map(|()| tests)
     }

@@ -13,6 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limits, Stop};
 use crate::net::{Direction, Net};
+use crate::setting::Sentence;
 
 /// [`pumped`] looks at no more than this many of the last events.
 const PUMP_WINDOW: usize = 256;
@@ -43,7 +44,10 @@ impl Component {
                 let place = place.map_or(String::new(), |place| format!(" in {place}"));
                 let error = Diagnostic::error(format!("the net is unbounded{place}"))
                     .located(&self.net().file)
-                    .note("it has no complete finite prefix; --max-events N gives its start");
+                    .advice(Sentence::new(
+                        "it has no complete finite prefix; {} gives its start",
+                        ["max_events"],
+                    ));
                 return Err(Error::new(ErrorKind::TooLarge, error));
             }
             Ending::Complete | Ending::Unsafe(_) => None,

@@ -16,6 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Engine, Tally};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Spill, Stop};
+use crate::setting::Sentence;
 
 const CHECKPOINT: &str = "occurra-checkpoint.json";
 const LOCK: &str = "occurra-lock";
@@ -71,7 +72,7 @@ pub(super) fn failure(folder: &Path, error: &io::Error) -> Error {
     match error.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => Error::new(
             ErrorKind::Stopped(Stop::Disk),
-            message.note("make room, and go on with --resume"),
+            message.advice(Sentence::new("make room, and go on with {}", ["resume"])),
         ),
         _ => message.into(),
     }
@@ -102,7 +103,9 @@ impl Folder {
             Some(Checkpoint { model, progress: Some(_), .. }) => {
                 let refusal =
                     folder.refusal(format!("this folder holds an unfinished search of {model}"));
-                return Err(refusal.note("go on with --resume, or empty the folder"));
+                return Err(
+                    refusal.advice(Sentence::new("go on with {}, or empty the folder", ["resume"]))
+                );
             }
             _ => None,
         };

@@ -49,7 +49,7 @@ pub(super) fn explore(
     limits: &Limits,
 ) -> Result<StateSpace> {
     if engine.unreduced().is_some() {
-        return Err(Error::input("--spill cannot be combined with a reduction"));
+        return Err(Error::input("a search on disk cannot be combined with a reduction"));
     }
     let (folder, progress) = Folder::open(spill, &*engine)?;
     if progress.is_none() {

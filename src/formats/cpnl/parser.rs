@@ -11,6 +11,7 @@ use crate::formats::modular::{Model, NodeName, PlaceText};
 use crate::limits::Limits;
 use crate::ml::Token;
 use crate::net::{Direction, Port};
+use crate::setting::Sentence;
 
 pub(super) const ITEMS: &[&str] =
     &["place", "transition", "input", "output", "fusion", "module", "instance", "net"];
@@ -70,12 +71,12 @@ impl Parser<'_> {
 
     fn not_a_net(&self) -> Diagnostic {
         let (what, hint) = match self.cursor.peek() {
-            "tester" => ("a test purpose", "give it to `derive` after the model"),
-            _ => ("an equivalence", "give it to `--equivalence`"),
+            "tester" => ("a test purpose", Sentence::plain("give it to `derive` after the model")),
+            _ => ("an equivalence", Sentence::new("give it to `{}`", ["equivalence"])),
         };
         Diagnostic::error(format!("this file is {what}, not a net"))
             .at(self.cursor.span())
-            .note(hint)
+            .advice(hint)
     }
 
     fn item(&mut self, module: &mut ModuleItem, nested: bool) -> Parsed<()> {

@@ -263,6 +263,6 @@ impl Net {
         let advice = self.advice(transition, &error);
         let error =
             error.or_in(&self.file).note(format!("in transition {}{with}", transition.name));
-        advice.into_iter().fold(error, Diagnostic::note).into()
+        advice.into_iter().fold(error, Diagnostic::advice).into()
     }
 }

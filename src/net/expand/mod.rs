@@ -14,6 +14,7 @@ use super::{Binding, GroundNet, GroundPlace, Label, MAX_TOKENS, Net};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::ml::{ColourSet, Context, Kind, Value};
+use crate::setting::Sentence;
 
 /// How much grounding may do before it gives up. It is work and not time, so that the outcome is
 /// the same on every machine.
@@ -91,7 +92,9 @@ fn has_numbers(colours: &ColourSet) -> bool {
 fn expand_within(net: &Arc<Net>, effort: Effort, limits: &Limits) -> Result<GroundNet> {
     if net.keeps_time() {
         let error = Error::input("a timed net has no place/transition form");
-        return Err(error.note("`--time ignore` drops its time").or_in(&net.file));
+        return Err(error
+            .advice(Sentence::new("`{}` drops its time", [("time", "ignore")]))
+            .or_in(&net.file));
     }
     if net.is_plain() {
         return expand_plain(net, limits);

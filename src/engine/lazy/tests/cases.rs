@@ -214,7 +214,7 @@ fn reading_the_clock_needs_exact_time() {
     assert_eq!(size(&net(None)).unwrap(), (4, 4));
     assert_fails(
         try_timed_net(&text, Some(TimeMode::Relative), None),
-        &[":2:", "reads the clock", "--time exact"],
+        &[":2:", "reads the clock", "time = exact"],
     );
     let ignored = net(Some(TimeMode::Ignore));
     assert_eq!(size(&ignored).unwrap(), (1, 0));
@@ -237,7 +237,7 @@ fn a_continuous_delay_is_harmless_when_time_is_ignored() {
              fun job x = let val wait = exponential 0.5 in (x, round wait) end;
              place P : T = 0; transition t {transition}"
         );
-        assert_fails(size(&timed_net(&text, None, None)), &["exponential", "`--time ignore`"]);
+        assert_fails(size(&timed_net(&text, None, None)), &["exponential", "`time = ignore`"]);
         assert_eq!(size(&timed_net(&text, Some(TimeMode::Ignore), None)).unwrap(), (1, 1));
         let net = timed_net(&text, Some(TimeMode::Ignore), None);
         let mut interpreter =
