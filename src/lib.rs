@@ -73,7 +73,8 @@ extern crate self as occurra;
 #[doc = include_str!("../docs/library.md")]
 mod manual {}
 
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
 pub mod fuzzing;
 
 #[cfg(feature = "cli")]

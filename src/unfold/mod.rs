@@ -32,6 +32,6 @@ pub(crate) use execute::Conduct;
 pub(crate) use ports::Opening;
 pub(crate) use prefix::Budget;
 pub(crate) use process::Unfolding;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
 pub(crate) use purpose::Purpose;
 pub(crate) use tester::{Action, Message, Moment, Step, Test, Tester};
