@@ -35,6 +35,11 @@ impl Error {
         self.kind
     }
 
+    /// The limit that it reports, if its kind is [`ErrorKind::Stopped`].
+    pub fn stopped_by(&self) -> Option<Stop> {
+        if let ErrorKind::Stopped(stop) = self.kind { Some(stop) } else { None }
+    }
+
     /// This error with each option that it names written as a front end calls it.
     pub fn spelled(&self, spelling: Spelling) -> Self {
         let diagnostics = self.diagnostics.iter().map(|each| each.spelled(spelling)).collect();
@@ -56,7 +61,7 @@ impl Error {
 
     /// The limit that this error reports. Any other error is passed on.
     pub(crate) fn into_stop(self) -> Result<Stop> {
-        if let ErrorKind::Stopped(stop) = self.kind { Ok(stop) } else { Err(self) }
+        self.stopped_by().ok_or(self)
     }
 
     /// Adds a note to the last message.

@@ -85,7 +85,7 @@ impl Batch {
             let outcome = work(job, path).map_err(|error| error.spelled(flag));
             // A search that was cut short leaves nothing but its counters.
             let found = |error: &Error| {
-                let is_known = layout.has_size && ulimit::stop_of(error).is_some();
+                let is_known = layout.has_size && error.stopped_by().is_some();
                 job.found().figures().filter(move |_| is_known)
             };
             match &outcome {
@@ -111,7 +111,9 @@ impl Batch {
                 kept.has_result = outcome.is_ok();
                 kept.page = outcome.as_ref().map_or_else(|it| it.page(&model), |it| it.0.page());
             }
-            outcome.inspect(|(report, _)| ulimit::explain(report.stop())).map(|(_, status)| status)
+            outcome
+                .inspect(|(report, _)| ulimit::explain(report.stopped_by()))
+                .map(|(_, status)| status)
         });
         if tabulate {
             let rows: Vec<_> = kept.iter().flat_map(|model| model.rows.clone()).collect();
@@ -144,7 +146,7 @@ impl Batch {
                 if !is_skipped {
                     output::complain(error.diagnostics());
                 }
-                ulimit::explain(ulimit::stop_of(&error));
+                ulimit::explain(error.stopped_by());
                 Status::of(&error)
             });
             (status, kept)

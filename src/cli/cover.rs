@@ -78,7 +78,7 @@ impl Cover {
             output::save(path, &page.to_string())?;
         }
         // The share of an unknown whole proves nothing, so no threshold is judged by it.
-        if !coverage.is_complete() {
+        if coverage.stopped_by.is_some() {
             return Ok(Status::Incomplete);
         }
         for each in &coverage.criteria {

@@ -143,7 +143,7 @@ impl Status {
     }
 
     fn of_report(report: &impl Report) -> Self {
-        if report.is_complete() { Self::Done } else { Self::Incomplete }
+        if report.stopped_by().is_none() { Self::Done } else { Self::Incomplete }
     }
 
     fn code(self) -> u8 {
@@ -166,7 +166,7 @@ pub fn command_line() -> ExitCode {
         .and_then(|session| command.run(arguments, &session));
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());
-        ulimit::explain(ulimit::stop_of(&error));
+        ulimit::explain(error.stopped_by());
         Status::of(&error)
     });
     status.code().into()

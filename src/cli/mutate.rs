@@ -78,7 +78,7 @@ impl Mutate {
 
         let mut status = complain_of(&scores.misfits, &self.suite.clone().unwrap_or_default());
         output::show(&scores, self.json)?;
-        if !scores.is_complete() {
+        if scores.stopped_by.is_some() {
             status = Status::Incomplete;
         } else if let Some(least) = self.fail_under.filter(|&it| scores.suites[0].percent < it) {
             output::complain(&[Diagnostic::error(format!("the mutation score is under {least}%"))]);

@@ -52,7 +52,7 @@ pub(super) fn print_json(object: &str) -> Result<()> {
 
 /// Prints a result for a script or for a person.
 pub(super) fn show(report: &impl Report, json: bool) -> Result<()> {
-    ulimit::explain(report.stop());
+    ulimit::explain(report.stopped_by());
     if json { print_json(&report.json()) } else { print(report.text(flag)) }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use occurra::{Error, ErrorKind, Stop};
+use occurra::Stop;
 
 /// Prints a note if `ulimit` sets a limit of the kind that has stopped a job. Once is enough.
 pub(super) fn explain(stop: Option<Stop>) {
@@ -13,11 +13,6 @@ pub(super) fn explain(stop: Option<Stop>) {
         Some(Stop::Disk) => DISK.call_once(|| name_limits(Stop::Disk)),
         _ => {}
     }
-}
-
-/// The limit that an error reports, if it reports one.
-pub(super) fn stop_of(error: &Error) -> Option<Stop> {
-    if let ErrorKind::Stopped(stop) = error.kind() { Some(stop) } else { None }
 }
 
 #[cfg(target_os = "linux")]

@@ -1,7 +1,6 @@
 //! Firing a model by hand, one binding at a time.
 
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::{Model, Options};
@@ -38,18 +37,15 @@ pub struct TokenGame {
 
 /// Evaluates the model on a thread whose stack is large enough for it.
 fn evaluate<T: Send>(work: impl FnOnce(&Limits) -> Result<T> + Send) -> Result<T> {
-    let options = Options { threads: Some(NonZeroUsize::MIN), ..Options::default() };
-    options.run(|job| work(job.limits))
+    Options::one_thread().run(|job| work(job.limits))
 }
 
 impl Model {
     /// Starts a [`TokenGame`] in the initial marking. Each outcome of a random draw is a step of
     /// its own; a net with continuous draws can only be [simulated](Self::simulate).
     pub fn play(&self) -> Result<TokenGame> {
-        evaluate(|limits| {
-            // The game outlives this call, and the host's memory is none of its business.
-            let lasting = Limits { memory: u64::MAX, ..limits.clone() };
-            let engine = lazy_engine(Arc::clone(&self.net), &lasting)?;
+        Options::one_thread().run(|job| {
+            let engine = lazy_engine(Arc::clone(&self.net), &job.lasting_limits())?;
             let player = Player::new(&engine)?;
             Ok(TokenGame { engine, player, history: Vec::new(), positions: Vec::new() })
         })
@@ -193,5 +189,39 @@ fn meanings(net: &Net, step: &Step) -> Result<Vec<PartialBinding>> {
 impl fmt::Debug for TokenGame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TokenGame").field("history", &self.history).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::net_from;
+    use crate::testing::RandomNets;
+
+    /// In a P/T net, a transition is given a cause just when the engine does not enable it.
+    #[test]
+    fn the_reasons_agree_with_the_engine() {
+        let mut kinds = std::collections::HashSet::new();
+        for text in RandomNets::ALL_FEATURES.take(24) {
+            let model = Model::of(net_from(&text));
+            let mut game = model.play().unwrap();
+            for turn in 0..20 {
+                let enabled = game.enabled();
+                for transition in model.transitions() {
+                    let step = Step::new(transition.name);
+                    let reasons = game.reasons(&step, &Limits::default()).unwrap();
+                    let has_cause = reasons != [Disabled::NoBinding];
+                    assert_eq!(
+                        has_cause,
+                        !enabled.contains(&step),
+                        "{step} {reasons:?} in\n{text}"
+                    );
+                    kinds.extend(reasons.iter().map(std::mem::discriminant));
+                }
+                let Some(step) = enabled.get(turn % enabled.len().max(1)) else { break };
+                game.fire(step).unwrap();
+            }
+        }
+        assert_eq!(kinds.len(), 5, "tokens, inhibitors, capacities, priorities, and no cause");
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -12,7 +11,6 @@ use super::{Model, Options};
 use crate::engine::BindingId;
 use crate::error::Result;
 use crate::graph::{Graph, Node, ShortestPaths};
-use crate::limits::Limits;
 use crate::report::graph::Labelled;
 use crate::report::picture::Figure;
 use crate::report::{GraphSummary, Marking, Step};
@@ -75,10 +73,7 @@ impl Model {
     pub fn graph(&self, options: &Options) -> Result<OccurrenceGraph> {
         options.run(|job| {
             options.warn_if_open(&self.net)?;
-            // The engine serves later calls too, which have limits of their own.
-            let lasting =
-                Limits { deadline: None, interrupt: Arc::default(), ..job.limits.clone() };
-            let reduced = job.strategy(self, &lasting)?.reduced()?.clone();
+            let reduced = job.strategy(self, &job.lasting_limits())?.reduced()?.clone();
             let explored = Arc::new(Explored::new(&reduced, None, job.limits)?);
             let labels = explored.space.labels(job.limits)?;
             let built = BuiltGraph { reduced, explored: Arc::clone(&explored) };
@@ -148,8 +143,8 @@ impl OccurrenceGraph {
     pub fn way_to(&self, node: u64) -> Result<Vec<Step>> {
         let shortest = self.shortest.get_or_init(|| ShortestPaths::new(self.shape()));
         let path = shortest.path_to(self.checked(node));
-        let options = Options { threads: Some(NonZeroUsize::MIN), ..Options::default() };
-        let (steps, _) = options.run(|_| self.explored.space.firing_sequence(&path))?;
+        let (steps, _) =
+            Options::one_thread().run(|_| self.explored.space.firing_sequence(&path))?;
         Ok(Step::all_of(&self.model.net, &steps))
     }
 

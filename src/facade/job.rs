@@ -1,6 +1,7 @@
 //! What every call starts from: its threads and limits, the model's engine, suites and output.
 
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -48,6 +49,11 @@ impl Options {
             work(&Job { options: self, limits: &limits })
         });
         failure.map_or(outcome, Err)
+    }
+
+    /// The options of a small piece of work, which needs one thread for its large stack.
+    pub(super) fn one_thread() -> Self {
+        Self { threads: Some(NonZeroUsize::MIN), ..Self::default() }
     }
 
     pub(super) fn tell(&self, event: Event<'_>) -> Result<()> {
@@ -105,6 +111,14 @@ impl Job<'_> {
             None => self.stage("engine", format_args!("lazy")),
         }?;
         Ok(strategy)
+    }
+
+    /// The limits for an engine that outlives this call. They never stop it, since the calls that
+    /// use it have their own; within this call, the job's alarm still does.
+    pub fn lasting_limits(&self) -> Limits {
+        // With this baseline no growth counts, while `memory` still sizes the engine's caches.
+        let baseline = if self.options.whole_process { 0 } else { u64::MAX };
+        Limits { deadline: None, interrupt: Arc::default(), baseline, ..self.limits.clone() }
     }
 
     /// The graph that the model has already, if it is the one that this call would build.

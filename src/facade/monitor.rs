@@ -3,12 +3,12 @@
 use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::meter::{Gauge, Meter};
 use crate::report::Generated;
 
@@ -124,6 +124,13 @@ impl Monitor {
             rebuild_time: time(&meter.rebuild_nanos),
             idle_time: time(&meter.idle_nanos),
         }
+    }
+
+    /// This monitor, which also keeps in `failure` the first error that its listener returns.
+    pub(super) fn noting(&self, failure: &Arc<OnceLock<Error>>) -> Self {
+        let (inner, failure) = (self.clone(), Arc::clone(failure));
+        let note = move |error: &Error| _ = failure.set(error.clone());
+        Self { meter: self.meter(), ..Self::new(move |event| inner.tell(event).inspect_err(&note)) }
     }
 
     pub(super) fn meter(&self) -> Arc<Meter> {

@@ -1,5 +1,6 @@
 //! The calls whose question the [strategy](crate::strategy) answers: `explore`, `count`, `compare`.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::job::{Job, checked};
@@ -146,17 +147,21 @@ impl Model {
         let trial = |reductions| self.trial(&question, reductions, options);
         // The user's file goes first, so that a mistake in it does not show only at the end.
         let own = (options.reductions.equivalence.clone())
-            .map(|file| trial(Reductions { equivalence: Some(file), ..Reductions::default() }));
+            .map(|file| trial(Reductions { equivalence: Some(file), ..Reductions::default() }))
+            .transpose()?;
         if let Some(Trial { outcome: TrialOutcome::Failed(error), .. }) = &own
             && error.kind() == ErrorKind::Input
         {
             return Err(error.clone());
         }
         let stubborn = options.reductions.stubborn.or(Some(Stubborn::Occurrences));
-        let automatic = [(false, None), (false, stubborn), (true, None), (true, stubborn)].map(
-            |(symmetry, stubborn)| trial(Reductions { symmetry, stubborn, equivalence: None }),
-        );
-        let trials = automatic.into_iter().chain(own).collect();
+        let mut trials = Vec::new();
+        for (symmetry, stubborn) in
+            [(false, None), (false, stubborn), (true, None), (true, stubborn)]
+        {
+            trials.push(trial(Reductions { symmetry, stubborn, equivalence: None })?);
+        }
+        trials.extend(own);
         let mut comparison = Comparison::of(&self.net.file, criteria, trials);
         if options.pictures {
             comparison.pictures.net(Picture::of(&self.net), "");
@@ -164,8 +169,15 @@ impl Model {
         Ok(comparison)
     }
 
-    fn trial(&self, question: &CountQuestion<'_>, reductions: Reductions, all: &Options) -> Trial {
-        let monitor = all.monitor.clone().unwrap_or_default();
+    /// A count that fails is an outcome. Only the error of the caller's listener is an error here.
+    fn trial(
+        &self,
+        question: &CountQuestion<'_>,
+        reductions: Reductions,
+        all: &Options,
+    ) -> Result<Trial> {
+        let refusal = Arc::default();
+        let monitor = all.monitor.clone().unwrap_or_default().noting(&refusal);
         monitor.meter().peak_bytes.set(0);
         let options = Options {
             reductions: reductions.clone(),
@@ -191,11 +203,8 @@ impl Model {
                 }
             }
         };
-        Trial {
-            reductions,
-            outcome,
-            time: started.elapsed(),
-            peak_bytes: monitor.progress().peak_bytes,
-        }
+        let peak_bytes = monitor.progress().peak_bytes;
+        let trial = Trial { reductions, outcome, time: started.elapsed(), peak_bytes };
+        refusal.get().cloned().map_or(Ok(trial), Err)
     }
 }

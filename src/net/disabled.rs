@@ -148,6 +148,8 @@ impl Net {
         let place = self.place(id).name.to_string();
         let slots = step.slots();
         let (mut taken, mut given) = (Bag::new(), Bag::new());
+        let mut is_reset = false;
+        // Whether `taken` and `given` tell how many tokens the place has afterwards.
         let mut is_known = true;
         for arc in arcs {
             let tokens = match &arc.label {
@@ -174,6 +176,7 @@ impl Net {
                     return Some(Disabled::Inhibited { place });
                 }
                 (ArcKind::Empty | ArcKind::Unready, ..) => {}
+                (ArcKind::Reset, ..) => is_reset = true,
                 _ => is_known = false,
             }
         }
@@ -181,7 +184,7 @@ impl Net {
             let tokens = self.show_tokens(id, &taken.saturating_sub(held));
             return Some(Disabled::Lacks { place, tokens });
         }
-        let after = held.size() - taken.size() + given.size();
+        let after = given.size() + if is_reset { 0 } else { held.size() - taken.size() };
         let is_over = self.place(id).capacity.is_some_and(|most| after > most.into());
         (is_known && is_over && !given.is_empty()).then_some(Disabled::Capacity { place })
     }

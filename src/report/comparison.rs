@@ -65,7 +65,7 @@ impl Trial {
         match &self.outcome {
             TrialOutcome::Counted(counts) => counts.stopped_by,
             TrialOutcome::Inapplicable(_) => None,
-            TrialOutcome::Failed(error) => error.stop(),
+            TrialOutcome::Failed(error) => error.stopped_by(),
         }
     }
 
@@ -97,7 +97,7 @@ impl Trial {
             TrialOutcome::Failed(error) if error.kind() == ErrorKind::Check => {
                 "inconsistent".into()
             }
-            TrialOutcome::Failed(error) if error.stop().is_none() => "error".to_owned(),
+            TrialOutcome::Failed(error) if error.stopped_by().is_none() => "error".to_owned(),
             _ => words::status(self.stopped_by()),
         };
         let mut cells = vec![name, status];

@@ -42,7 +42,7 @@ pub use self::summary::{FullGraph, GraphSummary, Pump, Unseen};
 pub use self::table::{Digits, Row, Table};
 pub use self::verdicts::RunReport;
 pub(crate) use self::words::printable;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::limits::Stop;
 use crate::setting::Spelling;
 
@@ -61,38 +61,45 @@ use crate::setting::Spelling;
 /// assert!(table.csv().starts_with("model,status,markings,arcs,"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub trait Report: Serialize + Display + sealed::Head {
+pub trait Report: Serialize + Display + sealed::Sealed {
     /// Text for a person, in which any option that it names is written by `spelling`.
     fn text(&self, spelling: Spelling) -> String;
 
-    /// Whether no limit has cut the work short.
-    fn is_complete(&self) -> bool {
-        self.stop().is_none()
+    /// The limit that left it incomplete.
+    fn stopped_by(&self) -> Option<Stop> {
+        self.common(sealed::Private).stopped_by
     }
 
     /// The line that `--json` prints, without its line end.
     fn json(&self) -> String {
-        json::line(self.model(), self)
+        json::line(self.common(sealed::Private).model, self)
     }
 
     /// Its rows in a [`Table`] of many models. Each starts with the column `model`.
     fn rows(&self, _digits: Digits) -> Vec<Row> {
-        vec![first_cells(self.model(), words::status(self.stop()))]
+        vec![first_cells(self.common(sealed::Private).model, words::status(self.stopped_by()))]
     }
 
     /// Its part of an HTML page. It has pictures if [`Options::pictures`](crate::Options) was set.
     fn page(&self) -> Page {
-        let mut page = Page::titled(self.model());
+        let mut page = Page::titled(self.common(sealed::Private).model);
         page.preformatted(&self.to_string());
         page
     }
 }
 
 mod sealed {
+    /// No other crate can name this, so none can call or implement [`Sealed`].
+    pub struct Private;
+
     /// The two fields that every result has.
-    pub trait Head {
-        fn model(&self) -> &str;
-        fn stop(&self) -> Option<crate::limits::Stop>;
+    pub struct Common<'a> {
+        pub model: &'a str,
+        pub stopped_by: Option<crate::limits::Stop>,
+    }
+
+    pub trait Sealed {
+        fn common(&self, _: Private) -> Common<'_>;
     }
 }
 
@@ -101,13 +108,12 @@ macro_rules! result {
     ($result:ty) => {
         $crate::report::json::serialize_by_keys!($result);
 
-        impl $crate::report::sealed::Head for $result {
-            fn model(&self) -> &str {
-                &self.model
-            }
-
-            fn stop(&self) -> Option<$crate::limits::Stop> {
-                self.stopped_by
+        impl $crate::report::sealed::Sealed for $result {
+            fn common(
+                &self,
+                _: $crate::report::sealed::Private,
+            ) -> $crate::report::sealed::Common<'_> {
+                $crate::report::sealed::Common { model: &self.model, stopped_by: self.stopped_by }
             }
         }
 
@@ -145,7 +151,10 @@ impl Error {
 
     /// The row that stands in for those of `model` in a [`Table`].
     pub fn row(&self, model: &str) -> Row {
-        first_cells(model, self.stop().map_or("error".into(), |stop| words::status(Some(stop))))
+        first_cells(
+            model,
+            self.stopped_by().map_or("error".into(), |stop| words::status(Some(stop))),
+        )
     }
 
     /// The part of a page that stands in for that of `model`.
@@ -155,12 +164,8 @@ impl Error {
         page
     }
 
-    fn stop(&self) -> Option<Stop> {
-        if let ErrorKind::Stopped(stop) = self.kind() { Some(stop) } else { None }
-    }
-
     fn keys(&self) -> json::Keys {
-        match self.stop() {
+        match self.stopped_by() {
             Some(stop) => json::Keys::head(Some(stop)),
             None => json::Keys::format().value("error", self.to_string()),
         }

@@ -42,6 +42,8 @@ fn a_listener_s_error_ends_its_call_and_no_other() {
         _ => Ok(()),
     }));
     assert_eq!(model(ENDLESS).explore(&options).unwrap_err().to_string(), "enough");
+    let compared = model(ENDLESS).compare(Criterion::ALL, &PathOptions::default(), &options);
+    assert_eq!(compared.unwrap_err().to_string(), "enough");
     assert!(!cancel.is_cancelled());
 }
 
@@ -97,6 +99,14 @@ fn a_message_names_an_option_as_its_reader_knows_it() {
     assert_eq!(message.message, "stubborn sets do not apply under max_length");
     let shouted = message.spelled(|setting| setting.name.to_uppercase());
     assert_eq!(shouted.message, "stubborn sets do not apply under MAX_LENGTH");
+}
+
+#[test]
+fn what_a_caller_keeps_can_go_to_another_thread() {
+    fn is_shared<T: Send + Sync + 'static>() {}
+    fn is_sent<T: Send + 'static>() {}
+    is_shared::<(OccurrenceGraph, OpenComponent, Comparison, Prefix, MutationScores, RunReport)>();
+    is_sent::<TokenGame>();
 }
 
 #[test]
