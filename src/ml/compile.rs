@@ -23,7 +23,7 @@ pub(super) struct Program {
     frame_size: usize,
     /// The slots that it reads, in ascending order.
     pub variables: Vec<usize>,
-    /// Those of them that it may read outside delays.
+    /// The slots that it may read outside delays.
     pub untimed_variables: Vec<usize>,
     pub effects: Effects,
 }
@@ -31,7 +31,9 @@ pub(super) struct Program {
 impl Program {
     /// Failures point into `source`, or at the caller if there is none.
     pub fn new(term: &Term, unifier: &Unifier, source: Option<&Arc<Source>>) -> Self {
-        let (levels, variables, effects) = (vec![Level::default()], Vec::new(), Effects::default());
+        let levels = vec![Level::default()];
+        let variables = Vec::new();
+        let effects = Effects::default();
         let mut compiler = Compiler {
             unifier,
             source,
@@ -146,7 +148,7 @@ impl Compiler<'_> {
         terms.iter().map(|term| self.code(term, false)).collect()
     }
 
-    /// With `tail`, the code's value is that of the running function.
+    /// `tail` says that the term's value is the running function's result, so a call may reuse the frame.
     fn code(&mut self, term: &Term, tail: bool) -> Code {
         self.terms += 1;
         if let Some(value) = term.folded() {
@@ -221,21 +223,24 @@ impl Compiler<'_> {
                 machine.spend(CELL)?;
                 match (head.run(machine, frame)?, tail.run(machine, frame)?) {
                     (head, Value::List(tail)) => Ok(Value::List(tail.prepend(head, 1))),
-                    (_, tail) => tail.misfit(),
+                    (_, tail) => tail.wrong_form(),
                 }
             });
         }
-        let (constructor, argument) = (constructor.clone(), self.code(argument, false));
+        let constructor = constructor.clone();
+        let argument = self.code(argument, false);
         Code::new(move |machine, frame| {
             let argument = argument.run(machine, frame)?;
             machine.construct(&constructor, argument)
         })
     }
 
-    /// Runs parts in order until one gives `decisive`.
+    /// Runs parts in order until one gives `decisive`: `false` for `andalso`, `true` for `orelse`,
+    /// and none for `;`.
     fn junction(&mut self, parts: &[Term], decisive: Option<bool>, tail: bool) -> Code {
         let (first, last) = parts.split_at(parts.len() - 1);
-        let (first, last) = (self.all(first), self.code(&last[0], tail));
+        let first = self.all(first);
+        let last = self.code(&last[0], tail);
         Code::new(move |machine, frame| {
             for part in &first {
                 let value = part.run(machine, frame)?;
@@ -256,7 +261,9 @@ impl Compiler<'_> {
     }
 
     fn application(&mut self, [function, argument]: &[Term; 2], at: At, tail: bool) -> Code {
-        let (mut function, mut arguments, site) = (function, vec![argument], self.site(at));
+        let mut function = function;
+        let mut arguments = vec![argument];
+        let site = self.site(at);
         while let Term::Apply(parts, _) = function {
             function = &parts[0];
             arguments.push(&parts[1]);
@@ -337,7 +344,8 @@ impl Compiler<'_> {
     }
 
     fn case(&mut self, subject: &Term, rules: &Rules, tail: bool) -> Code {
-        let (subject, site) = (self.code(subject, false), self.site(rules.at));
+        let subject = self.code(subject, false);
+        let site = self.site(rules.at);
         let rules = self.rules(rules, tail);
         Code::new(move |machine, frame| {
             let subject = subject.run(machine, frame)?;
@@ -349,7 +357,8 @@ impl Compiler<'_> {
     }
 
     fn handle(&mut self, body: &Term, rules: &Rules, tail: bool) -> Code {
-        let (body, rules) = (self.code(body, false), self.rules(rules, tail));
+        let body = self.code(body, false);
+        let rules = self.rules(rules, tail);
         Code::new(move |machine, frame| {
             let height = machine.stack.len();
             body.run(machine, frame).or_else(|failure| {
@@ -364,7 +373,8 @@ impl Compiler<'_> {
     }
 
     fn let_in(&mut self, steps: &[Step], body: &Term, tail: bool) -> Code {
-        let (next, mut bindings) = (self.level().next, Vec::new());
+        let next = self.level().next;
+        let mut bindings = Vec::new();
         for step in steps {
             match step {
                 Step::Val(pattern, value, at) => {
@@ -423,13 +433,14 @@ impl Compiler<'_> {
     }
 
     fn body(&mut self, rules: &Rules) -> Body {
-        let (arity, before) = (rules.rules[0].0.len(), self.terms);
+        let arity = rules.rules[0].0.len();
+        let before = self.terms;
         self.level().frame_size = arity;
         let clauses = rules.rules.iter().map(|(patterns, body)| {
             self.level().next = arity;
             let patterns = patterns.iter().enumerate().map(|(offset, pattern)| {
                 let Match::Bind(local) = pattern else { return self.pattern(pattern) };
-                // The variable is the argument itself, where that already lies.
+                // A plain variable needs no copy: its offset is that of the argument.
                 self.level().homes.insert(Name::Local(*local), Home::Frame(offset));
                 Match::Any
             });

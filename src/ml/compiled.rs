@@ -1,6 +1,6 @@
 //! Compiled expressions, guards and code segments. All are cheap to clone.
 //!
-//! Evaluation reads only the slots in a piece's `variables()`, which are in ascending order; the
+//! Evaluation reads only the slots in `variables()`, which are in ascending order; the
 //! others may hold anything. A failure is a diagnostic at the code that failed.
 
 use std::fmt;
@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Span};
 
 pub(super) type Evaluated<T> = Result<T, Diagnostic>;
 
-/// Runs one evaluation, with its own supply of fuel, for the piece at `span`.
+/// Runs one evaluation, with its own supply of fuel, for the code at `span`.
 #[inline]
 pub(super) fn evaluate<T>(
     mut machine: Machine<'_>,
@@ -21,12 +21,19 @@ pub(super) fn evaluate<T>(
     run: impl FnOnce(&mut Machine<'_>) -> Run<T>,
 ) -> Evaluated<T> {
     let result = run(&mut machine);
-    machine.undecided.take().map_or(result, Err).map_err(|failure| failure.diagnostic(span))
+    machine.undecided.take().map_or(result, Err).map_err(|failure| {
+        machine.context.refusal = match failure.cause {
+            Cause::Refused(_, refusal) => Some(refusal),
+            _ => None,
+        };
+        failure.diagnostic(span)
+    })
 }
 
 /// The variables and effects of several programs together.
 pub(super) fn combined<'a>(programs: impl Iterator<Item = &'a Program>) -> (Vec<usize>, Effects) {
-    let (mut variables, mut effects) = (Vec::new(), Effects::default());
+    let mut variables = Vec::new();
+    let mut effects = Effects::default();
     for program in programs {
         variables.extend(&program.variables);
         effects.extend(&program.effects);
@@ -59,7 +66,14 @@ pub(super) fn check_member(
 }
 
 #[derive(Clone)]
-pub(crate) struct Expr(Arc<(Program, Span, Type, NamedConstants)>);
+pub(crate) struct Expr(Arc<CompiledExpr>);
+
+struct CompiledExpr {
+    program: Program,
+    span: Span,
+    ty: Type,
+    named_constants: NamedConstants,
+}
 
 impl fmt::Debug for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -74,51 +88,51 @@ impl Expr {
         ty: Type,
         named_constants: NamedConstants,
     ) -> Self {
-        Self(Arc::new((program, span, ty, named_constants)))
+        Self(Arc::new(CompiledExpr { program, span, ty, named_constants }))
     }
 
     pub fn span(&self) -> &Span {
-        &self.0.1
+        &self.0.span
     }
 
     pub fn variables(&self) -> &[usize] {
-        &self.0.0.variables
+        &self.0.program.variables
     }
 
     pub fn effects(&self) -> &Effects {
-        &self.0.0.effects
+        &self.0.program.effects
     }
 
     pub fn named_constants(&self) -> &NamedConstants {
-        &self.0.3
+        &self.0.named_constants
     }
 
     /// The type of an expression from [`Scope::expr`](super::Scope::expr).
     pub fn ty(&self) -> &Type {
-        &self.0.2
+        &self.0.ty
     }
 
     #[inline]
-    fn then<T>(
+    fn evaluate_then<T>(
         &self,
         slots: &[Value],
         context: &mut Context,
         finish: impl FnOnce(&mut Machine<'_>, Value) -> Run<T>,
     ) -> Evaluated<T> {
         evaluate(Machine::new(context, slots, Purpose::Occurrence), self.span(), |machine| {
-            let value = self.0.0.run(machine)?;
+            let value = self.0.program.run(machine)?;
             machine.require_drawn(&value)?;
             finish(machine, value)
         })
     }
 
     pub fn eval(&self, slots: &[Value], context: &mut Context) -> Evaluated<Value> {
-        self.then(slots, context, |_, value| Ok(value))
+        self.evaluate_then(slots, context, |_, value| Ok(value))
     }
 
     /// Evaluates a condition, or a list of them.
     pub fn holds(&self, slots: &[Value], context: &mut Context) -> Evaluated<bool> {
-        self.then(slots, context, |_, value| match value {
+        self.evaluate_then(slots, context, |_, value| match value {
             Value::List(list) => Ok(list.runs().all(|(item, _)| matches!(item, Value::Bool(true)))),
             _ => value.truth(),
         })
@@ -126,7 +140,7 @@ impl Expr {
 
     /// Evaluates a delay.
     pub fn eval_time(&self, slots: &[Value], context: &mut Context) -> Evaluated<Time> {
-        self.then(slots, context, |_, value| time_of(&value))
+        self.evaluate_then(slots, context, |_, value| time_of(&value))
     }
 
     /// Evaluates a function and applies it.
@@ -136,7 +150,7 @@ impl Expr {
         slots: &[Value],
         context: &mut Context,
     ) -> Evaluated<Value> {
-        self.then(slots, context, |machine, function| machine.call(&function, argument))
+        self.evaluate_then(slots, context, |machine, function| machine.call(&function, argument))
     }
 }
 
@@ -155,11 +169,12 @@ struct Conditions {
 #[derive(Clone, Debug)]
 pub(crate) struct Conjunct {
     pub condition: Expr,
-    /// The readings of `a = b` that can bind variables: none, one or both ways round.
+    /// For a condition `a = b`: one with `a` as the pattern if `a` has variables, and likewise `b`.
     pub equations: Vec<Equation>,
 }
 
-/// `pattern = value`. If the pattern is exact, a match proves the conjunct.
+/// `pattern = value`. If the pattern [is exact](Pattern::is_exact), a match shows that the
+/// condition holds, and it need not be evaluated.
 #[derive(Clone, Debug)]
 pub(crate) struct Equation {
     pub pattern: Pattern,
@@ -168,7 +183,7 @@ pub(crate) struct Equation {
 
 impl Guard {
     pub(super) fn new(span: Span, conjuncts: Vec<Conjunct>) -> Self {
-        let (variables, effects) = combined(conjuncts.iter().map(|c| &c.condition.0.0));
+        let (variables, effects) = combined(conjuncts.iter().map(|c| &c.condition.0.program));
         Self(Arc::new(Conditions { span, conjuncts, variables, effects }))
     }
 
@@ -208,7 +223,7 @@ struct Segment {
     body: Expr,
     inputs: Vec<usize>,
     outputs: Vec<usize>,
-    /// Those of the outputs.
+    /// The colour sets of the outputs.
     colours: Vec<ColourSet>,
 }
 
@@ -247,7 +262,8 @@ impl Action {
         self.0.body.effects()
     }
 
-    /// The slots in `fixed` get the values beside them, whatever it computes for them.
+    /// Evaluates the action and stores its outputs in `slots`. For each `(slot, value)` in `fixed`,
+    /// `value` is stored in place of what the action computed.
     pub fn run(
         &self,
         slots: &mut [Value],
@@ -257,7 +273,7 @@ impl Action {
         let Segment { body, outputs, colours, .. } = &*self.0;
         let machine = Machine::new(context, slots, Purpose::Occurrence);
         let values = evaluate(machine, body.span(), |machine| {
-            let result = body.0.0.run(machine)?;
+            let result = body.0.program.run(machine)?;
             let mut values =
                 if outputs.len() > 1 { result.fields()?.to_vec() } else { vec![result] };
             for ((value, colours), slot) in values.iter_mut().zip(colours).zip(outputs) {

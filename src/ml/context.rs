@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use super::{ColourSet, Time, Value};
+use super::{ColourSet, Refusal, Time, Value};
 
 /// The time that an inscription gives a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,7 +57,11 @@ pub(crate) struct Context {
     /// Declared references may be assigned. The new contents live in this context alone, so a
     /// fresh one starts from the declared values.
     pub allow_writes: bool,
+    /// Why the last evaluation that failed did so, if it was refused.
+    pub refusal: Option<Refusal>,
+    /// The new contents of declared references, by their addresses.
     pub(super) written: HashMap<usize, Value>,
+    /// The machine's stack between evaluations, kept for its allocation.
     pub(super) stack: Vec<Value>,
 }
 
@@ -72,6 +76,7 @@ impl Default for Context {
             draws: Draws::Refuse,
             drawn: Vec::new(),
             allow_writes: false,
+            refusal: None,
             written: HashMap::new(),
             stack: Vec::new(),
         }

@@ -1,6 +1,6 @@
-//! What a piece of code may do besides computing, known without running it.
+//! What code may do besides computing, known without running it.
 //!
-//! A piece has the effects of every function that it names, so this errs on the side of more.
+//! Code has the effects of every function that it names, even if it never calls it.
 
 use std::sync::Arc;
 

@@ -26,20 +26,20 @@ use super::{
 use crate::diagnostic::{Diagnostic, Span};
 
 #[derive(Clone)]
-pub(crate) struct Inscription(Arc<Whole>);
+pub(crate) struct Inscription(Arc<CompiledInscription>);
 
-struct Whole {
+struct CompiledInscription {
     summands: Vec<Summand>,
     /// A trailing `@+ d`, which delays every token.
     delay: Option<Program>,
-    place: Arc<Setting>,
+    place: Arc<Target>,
     variables: Vec<usize>,
     effects: Effects,
     named_constants: NamedConstants,
 }
 
-/// What the summands of an inscription have in common.
-struct Setting {
+/// Where the tokens of an inscription go, which its summands have in common.
+struct Target {
     span: Span,
     colours: ColourSet,
     /// Each token comes wrapped with its time.
@@ -48,19 +48,20 @@ struct Setting {
 
 /// An operand of an inscription's outermost `++`.
 #[derive(Clone)]
-pub(crate) struct Summand(Arc<Part>);
+pub(crate) struct Summand(Arc<CompiledSummand>);
 
-struct Part {
+struct CompiledSummand {
     count: Count,
     tokens: Program,
     pattern: Option<Pattern>,
     variables: Vec<usize>,
-    place: Arc<Setting>,
+    place: Arc<Target>,
 }
 
 enum Count {
     /// The summand is one token with a constant coefficient.
     Constant(u64),
+    /// ``n`x``, with the code of `n`.
     Computed(Box<Program>),
     /// The summand is a multiset.
     Many,
@@ -73,6 +74,14 @@ enum Reading {
     Multiset,
     /// A number of unit tokens.
     Number,
+}
+
+/// An inscription without its trailing delay, once its type is known.
+struct Tokens {
+    term: Term,
+    reading: Reading,
+    /// Each token comes with its time, as in `x @ 5`.
+    timed: bool,
 }
 
 impl fmt::Debug for Inscription {
@@ -133,9 +142,9 @@ impl<'a> Checker<'a, '_> {
         colours: &ColourSet,
     ) -> Compiled<Inscription> {
         let is_unit = matches!(colours.kind(), Kind::Unit(_));
-        let (term, reading, timed) = match tokens {
+        let Tokens { term, reading, timed } = match tokens {
             Some(node) => self.tokens(node, colours, delay.is_none()),
-            None if is_unit => (Term::UNIT, Reading::Token, false),
+            None if is_unit => Tokens { term: Term::UNIT, reading: Reading::Token, timed: false },
             None => {
                 let message = format!(
                     "an arc needs an inscription where the colour set is {}",
@@ -154,13 +163,13 @@ impl<'a> Checker<'a, '_> {
             self.report([Diagnostic::error(message).at(self.span.clone())]);
         }
         self.finish()?;
-        let place = Arc::new(Setting { span: self.span.clone(), colours: colours.clone(), timed });
+        let place = Arc::new(Target { span: self.span.clone(), colours: colours.clone(), timed });
         let summands = self.summands(&term, reading, &place);
         let delay = delay.map(|delay| self.program(&delay));
         let programs = summands.iter().flat_map(|summand| summand.0.programs());
         let (variables, effects) = combined(programs.chain(&delay));
         let named_constants = self.named_constants();
-        Ok(Inscription(Arc::new(Whole {
+        Ok(Inscription(Arc::new(CompiledInscription {
             summands,
             delay,
             place,
@@ -170,13 +179,8 @@ impl<'a> Checker<'a, '_> {
         })))
     }
 
-    /// Finds the first reading that the type allows, and whether its tokens carry times.
-    fn tokens(
-        &mut self,
-        node: &ExprNode<'a>,
-        colours: &ColourSet,
-        may_be_timed: bool,
-    ) -> (Term, Reading, bool) {
+    /// Finds the first reading that the type allows.
+    fn tokens(&mut self, node: &ExprNode<'a>, colours: &ColourSet, may_be_timed: bool) -> Tokens {
         let (term, found) = self.infer(node);
         let mut readings = [Reading::Token, Reading::Multiset];
         if self.is_multiset(node) {
@@ -188,13 +192,14 @@ impl<'a> Checker<'a, '_> {
                 let ty =
                     if reading == Reading::Token { token.clone() } else { token.clone().list() };
                 if self.unifier.attempt(&ty, &found) {
-                    return (term, reading, timed);
+                    return Tokens { term, reading, timed };
                 }
             }
         }
         if !(matches!(colours.kind(), Kind::Unit(_)) && self.unifier.attempt(&Type::int(), &found))
         {
-            let (name, found) = (colours.name(), self.unifier.describe(&found));
+            let name = colours.name();
+            let found = self.unifier.describe(&found);
             let error = Diagnostic::error(format!(
                 "expected a token or a multiset of {name}, but found `{found}`"
             ));
@@ -202,11 +207,12 @@ impl<'a> Checker<'a, '_> {
             let error = if ty == name { error } else { error.note(format!("{name} is `{ty}`")) };
             self.report([error.at(self.span_of(node.at))]);
         }
-        (term, Reading::Number, false)
+        Tokens { term, reading: Reading::Number, timed: false }
     }
 
-    fn summands(&self, term: &Term, reading: Reading, place: &Arc<Setting>) -> Vec<Summand> {
-        let (mut summands, mut pending) = (Vec::new(), vec![(term, reading)]);
+    fn summands(&self, term: &Term, reading: Reading, place: &Arc<Target>) -> Vec<Summand> {
+        let mut summands = Vec::new();
+        let mut pending = vec![(term, reading)];
         while let Some((term, reading)) = pending.pop() {
             let (count, tokens) = match (reading, term) {
                 (Reading::Token, _) => (Count::Constant(1), term),
@@ -230,8 +236,13 @@ impl<'a> Checker<'a, '_> {
                 }
                 _ => self.program(tokens),
             };
-            let mut part =
-                Part { count, tokens, pattern, variables: Vec::new(), place: place.clone() };
+            let mut part = CompiledSummand {
+                count,
+                tokens,
+                pattern,
+                variables: Vec::new(),
+                place: place.clone(),
+            };
             part.variables = combined(part.programs()).0;
             summands.push(Summand(Arc::new(part)));
         }
@@ -256,7 +267,7 @@ impl<'a> Checker<'a, '_> {
     }
 }
 
-impl Part {
+impl CompiledSummand {
     fn programs(&self) -> impl Iterator<Item = &Program> {
         let count = if let Count::Computed(count) = &self.count { Some(&**count) } else { None };
         count.into_iter().chain([&self.tokens])
@@ -337,7 +348,7 @@ impl Inscription {
         &self.0.place.span
     }
 
-    /// Those of the delays too.
+    /// The slots that it reads, in its delays too.
     pub fn variables(&self) -> &[usize] {
         &self.0.variables
     }

@@ -48,7 +48,8 @@ pub(crate) enum Token {
 
 fn comment(lexer: &mut logos::Lexer<'_, Token>) -> FilterResult<(), ()> {
     let rest = lexer.remainder().as_bytes();
-    let (mut at, mut depth) = (0, 1_usize);
+    let mut at = 0;
+    let mut depth = 1_usize;
     while depth > 0 && at < rest.len() {
         match &rest[at..] {
             [b'(', b'*', ..] => (at, depth) = (at + 2, depth + 1),
@@ -121,7 +122,8 @@ pub(crate) fn unquote(text: &str) -> Cow<'_, str> {
     if !text.contains("@\"") {
         return Cow::Borrowed(text);
     }
-    let (mut name, mut rest) = (String::new(), text);
+    let mut name = String::new();
+    let mut rest = text;
     while let Some((before, quoted)) = rest.split_once("@\"") {
         name.push_str(before);
         match read_string(quoted, &mut name) {

@@ -58,7 +58,7 @@ impl List {
         Some(list.clone())
     }
 
-    /// Elements with how often each repeats on the spot.
+    /// Each element with how often it stands in a row: `[a, a, b]` may give `(a, 2), (b, 1)`.
     pub fn runs(&self) -> impl Iterator<Item = (&Value, u64)> + Clone {
         std::iter::successors(self.0.as_deref(), |run| run.rest.0.as_deref())
             .map(|run| (&run.element, run.count))
@@ -72,7 +72,8 @@ impl List {
         self.runs().map(|(_, count)| u128::from(count)).sum()
     }
 
-    /// Runs that are the same for equal lists. Counts wrap, which a hash can bear.
+    /// As [`Self::runs`] with equal neighbours joined, so equal lists give equal runs. It serves
+    /// hashing, so a count may wrap around.
     pub(super) fn maximal_runs(&self) -> impl Iterator<Item = (&Value, u64)> {
         let mut runs = self.runs().peekable();
         std::iter::from_fn(move || {

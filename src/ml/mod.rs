@@ -1,8 +1,9 @@
 //! CPN ML: syntax, types, values, evaluation and library.
 //!
-//! An [`Environment`] takes a model's declarations. A [`Scope`] then compiles the pieces of one
-//! transition, giving each variable that they use a slot. Compiled pieces are immutable, shared
-//! between threads, and evaluated on a slice of slots within a [`Context`].
+//! An [`Environment`] takes a model's declarations. A [`Scope`] then compiles the guard, the
+//! inscriptions, the delay and the code segment of one transition. Each variable that they use gets
+//! a slot, which is its position in a slice of values. Compiled code is immutable, shared between
+//! threads, and evaluated on such a slice within a [`Context`].
 //!
 //! No input makes this module panic, overflow the stack or run without end: nesting, the size of
 //! types, recursion and work are all limited. Model code reaches no file, socket or process.
@@ -46,6 +47,7 @@ pub(crate) use environment::{Environment, distinct};
 pub(crate) use inscription::{Inscription, Summand};
 pub(crate) use lexer::{Lexer, Token, quote, unquote};
 pub(crate) use list::List;
+pub(crate) use machine::Refusal;
 pub(crate) use named_constants::NamedConstants;
 pub(crate) use pattern::Pattern;
 pub(crate) use scope::{Enabling, Scope, SlotMeaning, Variable};

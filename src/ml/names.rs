@@ -32,7 +32,9 @@ pub(super) enum Meaning {
     Constant(Value),
     Constructor(Constructor),
     Var(ColourSet),
+    /// A `val` with a type but no value, since it needs input, output or a draw.
     Unavailable(Arc<Diagnostic>),
+    /// Its declaration has errors, which each use reports again.
     Poisoned(Poison),
 }
 
@@ -96,8 +98,16 @@ pub(super) struct Names {
 
 /// The names bound within one declaration or expression, innermost last.
 pub(super) struct Scoped<'a, T> {
-    entries: Vec<(&'a str, T, Option<usize>)>,
+    entries: Vec<ScopeEntry<'a, T>>,
+    /// The position in `entries` of what each name means now.
     innermost: HashMap<&'a str, usize>,
+}
+
+struct ScopeEntry<'a, T> {
+    name: &'a str,
+    meaning: T,
+    /// The position of the entry that this one hides.
+    shadowed: Option<usize>,
 }
 
 impl<'a, T> Scoped<'a, T> {
@@ -112,11 +122,11 @@ impl<'a, T> Scoped<'a, T> {
 
     pub fn bind(&mut self, name: &'a str, meaning: T) {
         let shadowed = self.innermost.insert(name, self.entries.len());
-        self.entries.push((name, meaning, shadowed));
+        self.entries.push(ScopeEntry { name, meaning, shadowed });
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.innermost.get(name).map(|at| &self.entries[*at].1)
+        self.innermost.get(name).map(|at| &self.entries[*at].meaning)
     }
 
     pub fn is_bound_since(&self, mark: usize, name: &str) -> bool {
@@ -124,17 +134,17 @@ impl<'a, T> Scoped<'a, T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'a str, &T)> {
-        self.entries.iter().map(|(name, meaning, _)| (*name, meaning))
+        self.entries.iter().map(|entry| (entry.name, &entry.meaning))
     }
 
     /// Unbinds all since `mark`, and returns it in the order of binding.
     pub fn unwind(&mut self, mark: usize) -> Vec<(&'a str, T)> {
-        for (name, _, shadowed) in self.entries[mark..].iter().rev() {
+        for ScopeEntry { name, shadowed, .. } in self.entries[mark..].iter().rev() {
             match shadowed {
                 Some(at) => self.innermost.insert(name, *at),
                 None => self.innermost.remove(name),
             };
         }
-        self.entries.drain(mark..).map(|(name, meaning, _)| (name, meaning)).collect()
+        self.entries.drain(mark..).map(|entry| (entry.name, entry.meaning)).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Compiles the pieces of one transition.
+//! Compiles the guard, inscriptions, delay and code segment of one transition.
 
 use std::sync::Arc;
 
@@ -108,7 +108,7 @@ impl Slots<'_> {
     }
 }
 
-/// Gives each `var` a slot when a piece first uses it. Cheap to make.
+/// Gives each `var` a slot when the transition's code first uses it. Cheap to make.
 pub(crate) struct Scope<'a> {
     environment: &'a Environment,
     slots: Slots<'a>,
@@ -176,7 +176,8 @@ impl<'s> Scope<'s> {
         let arena = Bump::new();
         let mut parser = self.parser(&arena, text);
         let written = if parser.is_blank() { &[] } else { parsed(parser.conditions())? };
-        let (mut checker, mut conditions) = (self.checker(&arena, text), Vec::new());
+        let mut checker = self.checker(&arena, text);
+        let mut conditions = Vec::new();
         let mut pending: Vec<&ExprNode<'_>> = written.iter().rev().collect();
         while let Some(node) = pending.pop() {
             if let Form::List(parts) | Form::And(parts) = node.form {
@@ -295,6 +296,7 @@ impl Checker<'_, '_> {
         })
     }
 
+    /// The pattern that finds a term's variables from its value: `(x, n + 1)` gives `(x, _)`.
     pub(super) fn read_backwards(&self, term: &Term) -> Pattern {
         self.pattern_of(term, &mut hashbrown::HashSet::new())
     }

@@ -45,7 +45,7 @@ pub(super) enum Form<'a> {
     /// `#label`.
     Selector(&'a str),
     Tuple(&'a [ExprNode<'a>]),
-    /// The flag stands for a final `...`.
+    /// The fields, and whether a final `...` stands for more.
     Record(&'a [(Name<'a>, ExprNode<'a>)], bool),
     List(&'a [ExprNode<'a>]),
     Sequence(&'a [ExprNode<'a>]),

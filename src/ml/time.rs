@@ -7,7 +7,7 @@ use super::Value;
 
 const DECIMALS: u32 = 9;
 const TICKS_PER_UNIT: i128 = 10_i128.pow(DECIMALS);
-/// Up to here a float holds every whole time.
+/// 2^53. A float holds every whole number up to this.
 const UNITS: i128 = 1 << f64::MANTISSA_DIGITS;
 
 /// A model time or a delay, for integer and real time alike: a multiple of 10^-9 below 2^53.
@@ -41,9 +41,14 @@ impl Time {
 
     /// The nearest float.
     pub fn get(self) -> f64 {
-        // The ticks of a late time are no float, and dividing them would round twice.
-        let late = (self.0.abs() >= UNITS).then(|| self.to_string().parse().ok()).flatten();
-        late.unwrap_or(self.0 as f64 / TICKS_PER_UNIT as f64)
+        if self.0.abs() < UNITS {
+            return self.0 as f64 / TICKS_PER_UNIT as f64;
+        }
+        // More ticks than a float holds would be rounded twice. So divide exactly, to 40 binary
+        // places, and let the lowest bit say whether anything was left over.
+        let scaled = self.0.abs() << 40;
+        let quotient = (scaled / TICKS_PER_UNIT) | i128::from(scaled % TICKS_PER_UNIT != 0);
+        (self.0.signum() * quotient) as f64 / (1_u64 << 40) as f64
     }
 
     pub fn checked_add(self, other: Self) -> Option<Self> {
@@ -59,7 +64,8 @@ impl Time {
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, ticks) = (if self.0 < 0 { "-" } else { "" }, self.0.abs());
+        let sign = if self.0 < 0 { "-" } else { "" };
+        let ticks = self.0.abs();
         let (whole, fraction) = (ticks / TICKS_PER_UNIT, ticks % TICKS_PER_UNIT);
         let text = format!("{sign}{whole}.{fraction:0width$}", width = DECIMALS as usize);
         f.pad(text.trim_end_matches('0').trim_end_matches('.'))

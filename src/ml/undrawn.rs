@@ -3,29 +3,36 @@
 //! An undrawn value can be named, passed around and put into data, and the library computes
 //! another from it. Whatever would decide by it, or hand it to the net, fails as the draw would
 //! have. So a result that holds none is the same for every outcome of the draw.
+//!
+//! When writes are discarded, `step ()` and the wall clock give such values too.
 
 use std::sync::{Arc, OnceLock};
 
 use super::Value;
-use super::machine::{Cause, Failure, Machine, Run, ill_typed};
+use super::machine::{Cause, Failure, Machine, Refusal, Run, ill_typed};
 use super::object::Object;
 use crate::diagnostic::Span;
-
-const REASON: &str = "draws from infinitely many outcomes, so the graph would depend on the run";
 
 pub(super) struct Undrawn {
     /// The function that draws.
     name: Arc<str>,
-    /// Why the net may not depend on it, in words that follow the name.
-    reason: &'static str,
+    /// Why the net may not depend on it.
+    refusal: Refusal,
     /// The innermost call in the model's own code that gave it.
     site: OnceLock<Span>,
+}
+
+/// What is found among the parts of some values.
+struct Scan<'v> {
+    undrawn: Option<&'v Value>,
+    /// Another part is a function or a reference.
+    has_object: bool,
 }
 
 impl Undrawn {
     #[cold]
     pub fn failure(&self) -> Box<Failure> {
-        let cause = Cause::Refused(self.name.clone(), self.reason);
+        let cause = Cause::Refused(self.name.clone(), self.refusal);
         Box::new(Failure { cause, at: self.site.get().cloned() })
     }
 }
@@ -47,7 +54,7 @@ impl Value {
 
     /// The failure for a value that is not of the form that its type promises.
     #[cold]
-    pub(super) fn misfit<T>(&self) -> Run<T> {
+    pub(super) fn wrong_form<T>(&self) -> Run<T> {
         self.undrawn().map_or_else(ill_typed, |undrawn| Err(undrawn.failure()))
     }
 }
@@ -56,15 +63,15 @@ impl Machine<'_> {
     /// The result of a continuous draw that cannot be made.
     pub fn skip_draw(&mut self, name: &str) -> Run<Value> {
         match self.context.ignore_delays {
-            true => Ok(self.unknown(name, REASON)),
-            false => Cause::Refused(name.into(), REASON).fail(),
+            true => Ok(self.unknown(name, Refusal::ContinuousDraw)),
+            false => Cause::Refused(name.into(), Refusal::ContinuousDraw).fail(),
         }
     }
 
     /// A value that the function `name` gives, and that nothing may be decided by.
-    pub fn unknown(&mut self, name: &str, reason: &'static str) -> Value {
+    pub fn unknown(&mut self, name: &str, refusal: Refusal) -> Value {
         self.has_undrawn = true;
-        Object::Undrawn(Undrawn { name: name.into(), reason, site: OnceLock::new() }).into()
+        Object::Undrawn(Undrawn { name: name.into(), refusal, site: OnceLock::new() }).into()
     }
 
     /// Fails if any part of the value is undrawn.
@@ -73,7 +80,7 @@ impl Machine<'_> {
         if !self.has_undrawn {
             return Ok(());
         }
-        self.find_undrawn(&[value])?.0.map_or(Ok(()), Value::misfit)
+        self.scan(&[value])?.undrawn.map_or(Ok(()), Value::wrong_form)
     }
 
     /// Runs a function of the library, unless its result depends on a draw.
@@ -86,18 +93,19 @@ impl Machine<'_> {
         if !self.has_undrawn {
             return run(self);
         }
-        match self.find_undrawn(arguments)? {
-            (None, _) => run(self),
-            (Some(undrawn), false) => Ok(undrawn.clone()),
-            // Skipping it might skip an assignment.
-            (Some(undrawn), true) => undrawn.misfit(),
+        match self.scan(arguments)? {
+            Scan { undrawn: None, .. } => run(self),
+            Scan { undrawn: Some(undrawn), has_object: false } => Ok(undrawn.clone()),
+            // The function might call that part or assign to it, so it cannot be skipped.
+            Scan { undrawn: Some(undrawn), has_object: true } => undrawn.wrong_form(),
         }
     }
 
-    /// An undrawn part of the values, and whether another is a function or a reference.
     #[cold]
-    fn find_undrawn<'v>(&mut self, values: &[&'v Value]) -> Run<(Option<&'v Value>, bool)> {
-        let (mut parts, mut found, mut has_object) = (values.to_vec(), None, false);
+    fn scan<'v>(&mut self, values: &[&'v Value]) -> Run<Scan<'v>> {
+        let mut parts = values.to_vec();
+        let mut found = None;
+        let mut has_object = false;
         while let Some(part) = parts.pop() {
             self.spend(1)?;
             match part {
@@ -109,6 +117,6 @@ impl Machine<'_> {
                 _ => {}
             }
         }
-        Ok((found, has_object))
+        Ok(Scan { undrawn: found, has_object })
     }
 }

@@ -78,7 +78,7 @@ impl Value {
 
     #[cold]
     fn compare_deep(&self, other: &Self, budget: &mut u64) -> Ordering {
-        // An entry with an order stands for what decides if all the parts of a pair are equal.
+        // `Ok` is a pair still to compare. `Err` is the answer if all pairs above it are equal.
         let mut pending = vec![Ok((self, other))];
         let mut parts = Vec::new();
         while let Some(entry) = pending.pop() {
@@ -216,7 +216,8 @@ impl Drop for Payload {
     }
 }
 
-/// Drops a value on bounded stack. Whatever can close a recursive type drops its parts this way.
+/// Drops a value without deep recursion: parts below [`STACK_DEPTH`] are dropped afterwards, in a
+/// loop. Constructors, closures and references use it, since they can nest without limit.
 pub(super) fn release<T: Any>(value: T) {
     thread_local! {
         static DEPTH: Cell<usize> = const { Cell::new(0) };

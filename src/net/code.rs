@@ -3,7 +3,7 @@
 use super::{Binding, Label, MAX_TOKENS, Net, PlaceId, Stamped, TimeMode, Tokens, Transition};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ml::{Action, Bag, Context, EffectKind, Kind, Real, Stamp, Time, Value};
+use crate::ml::{Action, Bag, Context, EffectKind, Kind, Real, Refusal, Stamp, Time, Value};
 use crate::setting::Sentence;
 
 impl Net {
@@ -70,9 +70,9 @@ impl Net {
     }
 
     /// What the user can do about a failure that a continuous draw caused.
-    pub(super) fn advice(&self, transition: &Transition, error: &Diagnostic) -> Option<Sentence> {
+    pub(super) fn advice(&self, transition: &Transition, context: &Context) -> Option<Sentence> {
         let draws = || transition.effects().filter(|each| each.kind == EffectKind::ContinuousDraw);
-        let is_cause = draws().any(|draw| error.message.contains(&*draw.name));
+        let is_cause = context.refusal == Some(Refusal::ContinuousDraw);
         let only_delays = draws().all(|draw| draw.in_delay) || transition.is_idle();
         is_cause.then(|| match (self.keeps_time(), only_delays) {
             (true, true) => Sentence::new(

@@ -147,7 +147,8 @@ impl Net {
         let id = arcs[0].place;
         let place = self.place(id).name.to_string();
         let slots = step.slots();
-        let (mut taken, mut given) = (Bag::new(), Bag::new());
+        let mut taken = Bag::new();
+        let mut given = Bag::new();
         let mut is_reset = false;
         // Whether `taken` and `given` tell how many tokens the place has afterwards.
         let mut is_known = true;

@@ -120,7 +120,7 @@ pub(crate) struct Transition {
     pub name: Box<str>,
     /// What else the user may call it: its id in the file, or a label that it shares with others.
     pub aliases: Vec<Box<str>>,
-    /// The slots of its compiled pieces, and the order of a binding's values.
+    /// The variables of its code by their slots, which is also the order of a binding's values.
     pub variables: Vec<Variable>,
     pub guard: Option<Guard>,
     /// Parallel arcs add up.

@@ -1,6 +1,6 @@
 //! Places and transitions by what users call them.
 //!
-//! A unique name means its own node. Any other means all that have it as an alias.
+//! A node's own name means that node alone. Any other name means all nodes that have it as an alias.
 
 use hashbrown::HashMap;
 

@@ -24,9 +24,11 @@ pub(crate) trait Holdings {
     /// A colour, a stamp and a count above 0.
     fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64);
 
-    /// The entries that `order` finds equal. It tells whether a colour is before or after them.
+    /// The entries for whose colour `order` gives `Equal`, found by binary search. It must give `Less`
+    /// for the colours before them and `Greater` for those after.
     fn select(&self, place: PlaceId, order: impl Fn(&Value) -> Ordering) -> Range<usize> {
-        let (mut start, mut end) = (0, self.entries(place));
+        let mut start = 0;
+        let mut end = self.entries(place);
         while start < end {
             let middle = start.midpoint(end);
             match order(self.entry(place, middle).0) {
@@ -102,12 +104,15 @@ pub(crate) struct Firing {
 
 /// What an assignment finds in the places.
 enum Demand {
+    /// A token is missing, or an inhibitor arc forbids it.
     Unmet,
+    /// The tokens are there, but not ready before this time.
     Until(Time),
+    /// It is ready, and takes these tokens.
     Met(Taking),
 }
 
-/// Tokens that an input arc asks for. Their stamp is how long before their time it may take them.
+/// Tokens that an input arc asks for. For `x @+ 3` the stamp is 3: it may take `x` that much early.
 type Asked = (PlaceId, Stamped);
 
 #[derive(Debug)]
@@ -115,11 +120,12 @@ pub(crate) struct Rule {
     pub id: TransitionId,
     time: Option<TimeMode>,
     binder: Binder,
+    /// Tests the guard as soon as it can. If that fails, `late` finds whether the error is real.
     early: Plan,
     late: Plan,
     /// The places on whose tokens its enabling or its effect depends, in order.
     pub reads: Vec<PlaceId>,
-    /// The other places that it touches, in order. It only adds to them.
+    /// The places to which it only adds tokens, in order.
     pub feeds: Vec<PlaceId>,
     /// Places that disable it by being empty.
     pub needs: Vec<PlaceId>,
@@ -171,7 +177,8 @@ impl Rule {
         context: &mut Context,
         meter: &mut Meter<'_>,
     ) -> Result<Enabling> {
-        let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
+        let transition = net.transition(self.id);
+        let now = context.time.unwrap_or_default();
         let mut enabling = Enabling::default();
         let blocked = |arc: &NetArc| match arc.kind {
             ArcKind::Empty => holdings.entries(arc.place) > 0,
@@ -196,7 +203,9 @@ impl Rule {
         for assignment in assignments {
             meter.spend(1 + transition.arcs.len() as u64)?;
             let values = &assignment.values;
-            let blame = |error| net.failure(error, self.id, values, |slot| transition.binds(slot));
+            let blame = |error, context: &Context| {
+                net.failure(error, context, self.id, values, |slot| transition.binds(slot))
+            };
             let demands =
                 outcomes(context, meter, |ml| self.demand(net, values, holdings, ml), blame)?;
             for (demand, draws) in demands {
@@ -253,7 +262,8 @@ impl Rule {
         }
         asked.sort_unstable();
         let now = context.time.unwrap_or_default();
-        let (mut ready, mut taken) = (now, Taking::new());
+        let mut ready = now;
+        let mut taken = Taking::new();
         for asked in asked.chunk_by(|a, b| a.0 == b.0 && a.1.colour == b.1.colour) {
             match take(asked, holdings, now, &mut taken) {
                 Some(time) => ready = ready.max(time),
@@ -277,14 +287,17 @@ impl Rule {
         meter: &mut Meter<'_>,
         firings: &mut Vec<Firing>,
     ) -> Result<()> {
-        let (transition, now) = (net.transition(self.id), context.time.unwrap_or_default());
+        let transition = net.transition(self.id);
+        let now = context.time.unwrap_or_default();
         let Assignment { values: start, draws: drawn } = &enabled.assignment;
         let occur = |context: &mut Context| {
             let mut values: Box<[Value]> = start.as_slice().into();
             transition.act(&mut values, self.time, context)?;
             Ok((self.outputs(net, &values, context)?, values))
         };
-        let blame = |error| net.failure(error, self.id, start, |slot| transition.binds(slot));
+        let blame = |error, context: &Context| {
+            net.failure(error, context, self.id, start, |slot| transition.binds(slot))
+        };
         for ((given, values), draws) in outcomes(context, meter, occur, blame)? {
             let draws = drawn.iter().cloned().chain(draws).collect();
             let binding = Binding { transition: self.id, values, draws };
@@ -348,6 +361,7 @@ pub(crate) fn later(time: Time, delay: Time) -> Result<Time, Diagnostic> {
     time.checked_add(delay).ok_or_else(|| Diagnostic::error("the model time passes 2^53"))
 }
 
+/// How long before a token's stamp an input arc with this delay may take it.
 fn head_start(stamp: Stamp) -> Result<Time, Diagnostic> {
     match stamp {
         Stamp::After(delay) if delay >= Time::default() => Ok(delay),
@@ -365,7 +379,9 @@ fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking
     let entries = holdings.select(*place, |each| each.cmp(colour));
     let due = |entry, asked: &Stamped| holdings.entry(*place, entry).1.saturating_sub(asked.stamp);
     // The earliest tokens go to the arcs with the least head start.
-    let (mut ready, mut earliest, mut spare) = (now, entries.clone(), 0_i128);
+    let mut ready = now;
+    let mut earliest = entries.clone();
+    let mut spare = 0_i128;
     for (_, asked) in asked.iter().filter(|(_, asked)| asked.count > 0) {
         spare -= i128::from(asked.count);
         while spare < 0 {

@@ -137,14 +137,15 @@ fn a_model_that_only_writes_runs_when_writes_are_discarded() {
         format!(
             r#"var a : INT; val log = TextIO.openOut (OS.Path.concat (Output.getSimOutputDir (), "log"));
             local open TextIO in fun note s = (output (log, s); flushOut log; print s) end;
-            place A : INT = 1; place B : INT;
+            globref again = TextIO.stdOut; place A : INT = 1; place B : INT;
             transition t {{ in A: a; out B: {output};
-              code {{ input (a); action (note ("step " ^ Int.toString (step ())); INT.output (log, a)) }} }}"#
+              code {{ input (a); action (note ("step " ^ Int.toString (step ()) ^ Date.fmt "%c" (Date.fromTimeLocal (Time.now ())));
+                again := TextIO.openAppend "log"; INT.output (log, a)) }} }}"#
         )
     };
     let folder = Folder::new();
     let model = folder.write("m.cpnl", net("a"));
-    assert!(occurra(["explore", &model]).exits(2).stderr.contains("input or output"));
+    assert!(occurra(["explore", &model]).exits(2).stderr.contains("`--discard-writes` runs"));
     let arguments = ["explore", &model, "--size-only", "--json", "--discard-writes"];
     let run = program().current_dir(folder.path("")).args(arguments).output().unwrap();
     let size: serde_json::Value = serde_json::from_slice(&run.stdout).unwrap();

@@ -78,7 +78,8 @@ fn colour_set(element: &Element) -> Option<String> {
 
 /// What follows `=`, if the element says that.
 fn definition(kind: &Element) -> Option<String> {
-    let (word, ids) = (kind.name(), parts(kind, "id"));
+    let word = kind.name();
+    let ids = parts(kind, "id");
     let fields = |field: fn(&Element) -> Option<String>, separator| {
         joined(&kind.children.iter().map(field).collect::<Option<Vec<_>>>()?, separator)
     };

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::formats::modular::{Instance, Model, Module, NodeName};
 use crate::formats::xml::{Element, error_at};
 
-/// A module per page. That of a page with no instance is empty.
+/// Makes a module of each page. A page with no instance gives an empty module.
 pub(super) fn model(
     file: &Arc<str>,
     cpnet: &Element,
@@ -66,7 +66,8 @@ pub(super) fn model(
 
 /// The name of the fusion set of each member, by its id.
 fn fusions(cpnet: &Element) -> HashMap<&str, String> {
-    let (mut members, mut names) = (HashMap::new(), HashSet::new());
+    let mut members = HashMap::new();
+    let mut names = HashSet::new();
     for set in cpnet.children_named("fusion") {
         let name = match set.attribute("name").unwrap_or_default() {
             name if !name.is_empty() && names.insert(name) => name.to_owned(),

@@ -53,7 +53,8 @@ pub(super) fn read(
         fault.severity = Severity::Warning;
         fault.notes.push("the net does not use this declaration".to_owned());
     }
-    let (mut errors, mut warnings) = (environment.setting_errors(), Vec::new());
+    let mut errors = environment.setting_errors();
+    let mut warnings = Vec::new();
     let model = hierarchy::model(&file, cpnet, &mut errors, &mut warnings);
     warnings.extend(ignored_monitors(cpnet).map(|warning| warning.located(&file)));
     let net = Net { file, environment, warnings, unused_faults, ..Net::default() };

@@ -51,10 +51,11 @@ pub(super) fn read<'a>(
         }
         page.module.places.push(text);
     }
-    // A substitution transition has no position, since its arcs mean nothing.
+    // A substitution transition maps to `None`, so that its arcs, which mean nothing, are skipped.
     let mut transitions = HashMap::new();
     for transition in element.children_named("trans") {
-        let (node, subst) = (reader.node("transition", transition), transition.child("subst"));
+        let node = reader.node("transition", transition);
+        let subst = transition.child("subst");
         let position = subst.is_none().then_some(page.module.transitions.len());
         if transitions.insert(id(transition), position).is_some() {
             page.errors.push(repeated(&node));
@@ -82,7 +83,7 @@ pub(super) fn id(element: &Element) -> &str {
     element.attribute("id").unwrap_or_default()
 }
 
-/// Names are broken into lines only to fit their nodes.
+/// The name with one space for each line break, since those only make it fit its node.
 pub(super) fn one_line(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -111,7 +112,8 @@ impl Reader<'_> {
     fn node(&self, kind: &str, element: &Element) -> NodeName {
         let text = element.child("text").or_else(|| element.child("name")?.child("text"));
         let typed = text.map_or("", |text| text.text.trim());
-        let (name, id) = (one_line(typed), id(element));
+        let name = one_line(typed);
+        let id = id(element);
         let shown = if name.is_empty() { id } else { &name };
         let at = self.span(&format!("{kind} {shown}"), element.position.line, shown);
         let aliases = vec![identifier(&name).into(), typed.into()];
@@ -180,7 +182,8 @@ impl Reader<'_> {
             _ => return Err(error(format!("`{orientation}` is not an orientation of an arc"))),
         };
         let transition = &mut module.transitions[transition];
-        let (p, t) = (shown(&module.places[place].node), shown(&transition.node));
+        let p = shown(&module.places[place].node);
+        let t = shown(&transition.node);
         let what = match kinds {
             [ArcKind::Output] => format!("arc from {t} to {p}"),
             [_] => format!("arc from {p} to {t}"),

@@ -136,7 +136,8 @@ fn module(
         let Some(module) = modules.find(&of, errors) else { continue };
         let ports = heads[module].1;
         if ports != sockets.len() {
-            let (module, given) = (&of.text, sockets.len());
+            let module = &of.text;
+            let given = sockets.len();
             let message = format!("`{module}` needs a place for each port: {ports}, not {given}");
             errors.push(Diagnostic::error(message).at(of.span));
             continue;

@@ -48,7 +48,8 @@ pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
 
 /// CPN ML without the comments around it, and with quotes on any name that would end it early.
 pub(crate) fn ml(text: &str) -> String {
-    let (mut written, mut copied) = (String::new(), None);
+    let mut written = String::new();
+    let mut copied = None;
     let mut tokens = Lexer::of_text(text).peekable();
     let mut after_end = true;
     while let Some((_, range)) = tokens.next() {

@@ -10,14 +10,19 @@ use crate::ml::{
 };
 use crate::net::{ArcKind, Label, MAX_TOKENS, NetArc, Place, PlaceId, Tokens, Transition};
 
-/// A compiled piece counts as so many small steps.
-const PIECE_STEPS: u64 = 64;
+/// The pacer's steps for compiling one inscription.
+const INSCRIPTION_STEPS: u64 = 64;
 
 pub(super) struct CompiledModule {
-    /// `None` where the colour set is unknown. The errors of an initial marking are kept apart,
-    /// since they do not matter to a port that has a socket.
-    pub places: Vec<Option<(Place, Vec<Diagnostic>)>>,
+    /// `None` where the colour set is unknown.
+    pub places: Vec<Option<CompiledPlace>>,
     pub transitions: Vec<Transition>,
+}
+
+pub(super) struct CompiledPlace {
+    pub place: Place,
+    /// The errors of its initial marking, which do not matter to a port that has a socket.
+    pub errors: Vec<Diagnostic>,
 }
 
 pub(super) struct Compiler<'a> {
@@ -33,11 +38,11 @@ impl Compiler<'_> {
     ) -> Result<CompiledModule, Stop> {
         let mut compiled = CompiledModule { places: Vec::new(), transitions: Vec::new() };
         for text in &module.places {
-            pacer.spend(PIECE_STEPS)?;
+            pacer.spend(INSCRIPTION_STEPS)?;
             compiled.places.push(self.place(text));
         }
         for text in &module.transitions {
-            pacer.spend(PIECE_STEPS * (1 + text.arcs.len() as u64))?;
+            pacer.spend(INSCRIPTION_STEPS * (1 + text.arcs.len() as u64))?;
             compiled.transitions.push(self.transition(text, &compiled.places));
         }
         Ok(compiled)
@@ -47,7 +52,7 @@ impl Compiler<'_> {
         compiled.map_err(|errors| self.errors.extend(errors)).ok()
     }
 
-    fn place(&mut self, text: &PlaceText) -> Option<(Place, Vec<Diagnostic>)> {
+    fn place(&mut self, text: &PlaceText) -> Option<CompiledPlace> {
         let colours = match &text.colours {
             _ if text.malformed => return None,
             Some(name) => self.keep(self.environment.colour_set(name))?,
@@ -60,16 +65,17 @@ impl Compiler<'_> {
         if let Some(capacity) = &text.capacity {
             place.capacity = self.keep(capacity_of(self.environment, capacity, &place));
         }
-        Some((place, errors.unwrap_or_default()))
+        Some(CompiledPlace { place, errors: errors.unwrap_or_default() })
     }
 
     fn transition(
         &mut self,
         text: &TransitionText,
-        places: &[Option<(Place, Vec<Diagnostic>)>],
+        places: &[Option<CompiledPlace>],
     ) -> Transition {
         let environment = self.environment;
-        let (mut transition, mut scope) = (Transition::new(""), environment.scope());
+        let mut transition = Transition::new("");
+        let mut scope = environment.scope();
         for variable in &text.variables {
             if scope.slot(&variable.name).is_none() {
                 let message = format!("`{}` is not declared by `var`", variable.name);
@@ -78,7 +84,7 @@ impl Compiler<'_> {
         }
         transition.guard = whole_guard(text).and_then(|guard| self.keep(scope.guard(&guard)));
         for arc in &text.arcs {
-            let Some((place, _)) = &places[arc.place] else { continue };
+            let Some(CompiledPlace { place, .. }) = &places[arc.place] else { continue };
             let coloured = !matches!(place.colours.kind(), Kind::Unit(_));
             let (kinds, label) = match arc.kinds[0] {
                 ArcKind::Inhibitor if arc.blank && coloured => (&[ArcKind::Empty][..], None),
@@ -88,7 +94,8 @@ impl Compiler<'_> {
                 }
                 _ => (arc.kinds, self.keep(label(&mut scope, arc, &place.colours))),
             };
-            let (place, label) = (PlaceId(arc.place as u32), label.unwrap_or(Label::Weight(1)));
+            let place = PlaceId(arc.place as u32);
+            let label = label.unwrap_or(Label::Weight(1));
             transition.arcs.extend(kinds.iter().map(|&kind| NetArc {
                 place,
                 kind,
@@ -233,7 +240,8 @@ fn window(environment: &Environment, (low, high): &(Span, Span)) -> Compiled<(Ti
         constant(&scope, text, "a bound of `delay`")?;
         expr.eval_time(&[], &mut Context::new()).map_err(|error| vec![error])
     };
-    let (from, to) = (time(low)?, time(high)?);
+    let from = time(low)?;
+    let to = time(high)?;
     if from.get() < 0.0 || from.get() > to.get() {
         let error =
             Diagnostic::error(format!("`delay LO..HI` needs 0 <= LO <= HI, not {from}..{to}"));

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::compile::{CompiledModule, Compiler};
+use super::compile::{CompiledModule, CompiledPlace, Compiler};
 use super::naming::{Names, Naming};
 use super::{Instance, Model, NodeName};
 use crate::diagnostic::Diagnostic;
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 100;
 /// Instances add at most so many nodes and arcs: a few lines can describe exponentially many.
 const MAX_COPIES: u64 = 10_000_000;
 
-/// Showing the position of an error takes a pass over the file.
+/// No more errors are listed, since showing the position of each takes a pass over the file.
 const MAX_ERRORS: usize = 200;
 
 /// Adds the model's places and transitions to `net`, which has its declarations. `errors` are
@@ -74,8 +74,10 @@ fn check_sockets(model: &Model, compiled: &[CompiledModule], errors: &mut Vec<Di
         for instance in &module.instances {
             for &(port, socket) in &instance.sockets {
                 let inner = &compiled[instance.module].places[port];
-                if let (Some((inner, _)), Some((outer, _))) =
-                    (inner, &compiled[parent].places[socket])
+                if let (
+                    Some(CompiledPlace { place: inner, .. }),
+                    Some(CompiledPlace { place: outer, .. }),
+                ) = (inner, &compiled[parent].places[socket])
                     && !same_colours(inner, outer)
                 {
                     let message = format!(
@@ -92,7 +94,8 @@ fn check_sockets(model: &Model, compiled: &[CompiledModule], errors: &mut Vec<Di
     }
 }
 
-/// Two declarations of one structure will do, unless either leaves out some values of the type.
+/// Whether two places can be one. Two sets that are both `product INT * INT` will do, but a range or
+/// a subset must be the very same set.
 fn same_colours(a: &Place, b: &Place) -> bool {
     let (a, b) = (&a.colours, &b.colours);
     let alike = a == b || a.ty() == b.ty() && !a.is_restricted() && !b.is_restricted();
@@ -101,11 +104,10 @@ fn same_colours(a: &Place, b: &Place) -> bool {
 
 /// Refuses a hierarchy that is cyclic, too deep or too large, without expanding it.
 fn check_size(model: &Model) -> Result<(), Diagnostic> {
-    let mut sizes = vec![Size::Unknown; model.modules.len()];
+    let mut sizes = vec![Measured::Not; model.modules.len()];
     let mut total = 0_u64;
     for instance in model.roots.iter().flat_map(|&root| &model.modules[root].instances) {
-        let (size, _) = size_of(model, instance, 1, &mut sizes)?;
-        total = total.saturating_add(size);
+        total = total.saturating_add(size_of(model, instance, 1, &mut sizes)?.parts);
         if total > MAX_COPIES {
             let message = format!("the instances have more than {MAX_COPIES} nodes and arcs");
             return Err(Diagnostic::error(message).at(instance.at.clone()));
@@ -114,35 +116,45 @@ fn check_size(model: &Model) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Of one instance of a module, with the instances inside it.
 #[derive(Clone, Copy)]
-enum Size {
-    Unknown,
-    Pending,
-    /// The nodes and arcs of one instance, and the levels of instances that it has.
-    Known(u64, usize),
+struct Size {
+    /// Nodes and arcs.
+    parts: u64,
+    /// How deep instances nest inside it.
+    levels: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Measured {
+    Not,
+    /// Its instances are being measured, so meeting it again is a cycle.
+    Begun,
+    Done(Size),
 }
 
 fn size_of(
     model: &Model,
     instance: &Instance,
     depth: usize,
-    sizes: &mut [Size],
-) -> Result<(u64, usize), Diagnostic> {
+    sizes: &mut [Measured],
+) -> Result<Size, Diagnostic> {
     let module = &model.modules[instance.module];
     let fail = |message| Err(Diagnostic::error(message).at(instance.at.clone()));
     match sizes[instance.module] {
-        Size::Pending => fail(format!("`{}` contains an instance of itself", module.name)),
-        Size::Known(size, levels) if depth + levels <= MAX_DEPTH => Ok((size, levels)),
-        Size::Unknown if depth <= MAX_DEPTH => {
-            sizes[instance.module] = Size::Pending;
+        Measured::Begun => fail(format!("`{}` contains an instance of itself", module.name)),
+        Measured::Done(size) if depth + size.levels <= MAX_DEPTH => Ok(size),
+        Measured::Not if depth <= MAX_DEPTH => {
+            sizes[instance.module] = Measured::Begun;
             let arcs: usize = module.transitions.iter().map(|each| 1 + each.arcs.len()).sum();
-            let (mut size, mut levels) = ((1 + module.places.len() + arcs) as u64, 0);
+            let mut size = Size { parts: (1 + module.places.len() + arcs) as u64, levels: 0 };
             for inner in &module.instances {
-                let (more, below) = size_of(model, inner, depth + 1, sizes)?;
-                (size, levels) = (size.saturating_add(more), levels.max(below + 1));
+                let inner = size_of(model, inner, depth + 1, sizes)?;
+                size.parts = size.parts.saturating_add(inner.parts);
+                size.levels = size.levels.max(inner.levels + 1);
             }
-            sizes[instance.module] = Size::Known(size, levels);
-            Ok((size, levels))
+            sizes[instance.module] = Measured::Done(size);
+            Ok(size)
         }
         _ => fail(format!("instances are nested more than {MAX_DEPTH} deep")),
     }
@@ -169,7 +181,8 @@ impl Flat<'_> {
     fn copy(&mut self, index: usize, path: &str, sockets: &[(usize, PlaceId)]) -> Result<()> {
         let module = &self.model.modules[index];
         self.counts[index] += 1;
-        let (naming, number) = (self.naming, self.counts[index]);
+        let naming = self.naming;
+        let number = self.counts[index];
         let names = |node: &NodeName| naming.candidates(node, &module.name, path, number);
         let mut ids = vec![None; module.places.len()];
         sockets.iter().for_each(|&(port, socket)| ids[port] = Some(socket));
@@ -206,7 +219,7 @@ impl Flat<'_> {
     /// The flat place for a module's place. `None` only after an error.
     fn place(&mut self, module: usize, local: usize, socket: Option<PlaceId>) -> Option<PlaceId> {
         let text = &self.model.modules[module].places[local];
-        let (place, errors) = self.compiled[module].places[local].as_mut()?;
+        let CompiledPlace { place, errors } = self.compiled[module].places[local].as_mut()?;
         if socket.is_some() {
             return socket;
         }

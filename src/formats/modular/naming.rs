@@ -42,16 +42,22 @@ pub(in crate::formats) fn identifier(name: &str) -> String {
     name.replace(|c: char| !c.is_alphanumeric() && c != '\'', "_")
 }
 
-/// The candidates of each node, and the other names that it answers to.
+/// What each node might be called.
 #[derive(Default)]
-pub(super) struct Names(Vec<(Vec<String>, Vec<Box<str>>)>);
+pub(super) struct Names(Vec<Choices>);
+
+struct Choices {
+    /// Possible names, best first. The node gets the first that no other node has at that rank.
+    candidates: Vec<String>,
+    aliases: Vec<Box<str>>,
+}
 
 impl Names {
     /// Names the next node, or adds to the aliases of an earlier one, as a port does to its socket.
     pub fn add(&mut self, node: usize, candidates: Vec<String>, aliases: &[Box<str>]) {
         match self.0.get_mut(node) {
-            None => self.0.push((candidates, aliases.to_vec())),
-            Some((_, known)) => {
+            None => self.0.push(Choices { candidates, aliases: aliases.to_vec() }),
+            Some(Choices { aliases: known, .. }) => {
                 known.extend(candidates.into_iter().take(LISTED).map(Box::from));
                 known.extend_from_slice(aliases);
             }
@@ -61,7 +67,7 @@ impl Names {
     /// The name and the aliases of each node.
     pub fn settle(self) -> impl Iterator<Item = (Box<str>, Vec<Box<str>>)> {
         let names = self.unique();
-        self.0.into_iter().zip(names).map(|((candidates, aliases), name)| {
+        self.0.into_iter().zip(names).map(|(Choices { candidates, aliases }, name)| {
             let mut all: Vec<Box<str>> =
                 candidates.into_iter().take(LISTED).map(Box::from).collect();
             all.extend(aliases);
@@ -77,7 +83,7 @@ impl Names {
         let mut taken = HashSet::new();
         for level in 0..=LISTED {
             let at_level =
-                || self.0.iter().map(|node| node.0.get(level).map_or("", String::as_str));
+                || self.0.iter().map(|node| node.candidates.get(level).map_or("", String::as_str));
             let mut counts: HashMap<&str, u32> = HashMap::new();
             at_level().for_each(|candidate| *counts.entry(candidate).or_default() += 1);
             for (name, candidate) in names.iter_mut().zip(at_level()) {
@@ -92,7 +98,7 @@ impl Names {
         }
         // Only quoted names that imitate a path are left. Each node's number sets it apart.
         let numbered = |node: usize| {
-            let mut name = self.0[node].0[0].clone();
+            let mut name = self.0[node].candidates[0].clone();
             loop {
                 name = format!("{name} #{}", node + 1);
                 if !taken.contains(name.as_str()) {
@@ -105,5 +111,6 @@ impl Names {
     }
 }
 
-/// So many candidates become aliases. The one after them is a last resort.
+/// A node's first so many candidates are also its aliases. The next, such as `ID17 2`, is its name
+/// only if those are all taken.
 const LISTED: usize = 3;

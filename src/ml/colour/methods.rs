@@ -30,7 +30,8 @@ fn stream(name: &'static str) -> Type {
 impl ColourSet {
     pub(in crate::ml) fn method(&self, name: &str) -> Option<Binding> {
         let own = || self.ty().clone();
-        let (int, pair) = (Type::int, || Type::tuple([own(), own()]));
+        let int = Type::int;
+        let pair = || Type::tuple([own(), own()]);
         let method = match name {
             "all" => Binding {
                 multiset: true,
@@ -151,7 +152,8 @@ impl ColourSet {
     }
 
     fn rotate(&self, value: &Value, step: i128) -> Run<Value> {
-        let (size, moved) = (self.finite()?, self.position(value)?.checked_add_signed(step));
+        let size = self.finite()?;
+        let moved = self.position(value)?.checked_add_signed(step);
         self.at(Some(moved.map_or(size - 1, |moved| moved % size)))
     }
 
@@ -159,7 +161,8 @@ impl ColourSet {
     pub(in crate::ml) fn all(&self, machine: &mut Machine<'_>) -> Run<Value> {
         let cost = self.finite()?.saturating_mul(u128::from(CELL + self.0.set.components as u64));
         if machine.spend(cost.try_into().unwrap_or(u64::MAX)).is_err() {
-            let (name, size) = (self.name(), self.finite()?);
+            let name = self.name();
+            let size = self.finite()?;
             let message = format!("the colour set {name} has {size} values, too many to list here");
             return Cause::Error(message).fail();
         }

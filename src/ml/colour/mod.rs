@@ -181,8 +181,8 @@ impl ColourSet {
         }))
     }
 
-    /// Why it cannot be used, if it is beyond what recursion over it can bear.
-    pub(super) fn excess(&self) -> Option<String> {
+    /// The error, if it is nested too deeply or has too many components to be walked recursively.
+    pub(super) fn size_error(&self) -> Option<String> {
         let deepest = TYPE_DEPTH / 2;
         if self.0.set.depth > deepest {
             Some(format!("colour sets are nested more than {deepest} deep"))
@@ -269,7 +269,7 @@ impl ColourSet {
         !self.is_restricted() || self.admits(value, &mut choose).unwrap_or(false)
     }
 
-    /// As [`Self::contains`], at a running machine's expense.
+    /// As [`Self::contains`], but a subset's function runs on `machine` and spends its fuel.
     pub(super) fn is_legal(&self, value: &Value, machine: &mut Machine<'_>) -> Run<bool> {
         self.admits(value, &mut |function, value| machine.call(function, value.clone()))
     }
@@ -305,7 +305,8 @@ impl ColourSet {
         Ok(own && self.all_parts(value, |colours, part, _| colours.admits(part, call))?)
     }
 
-    /// Tests each component of a value, given its colour set and how often it repeats on the spot.
+    /// Whether `test(set, component, count)` holds for each direct component of a value. `count` is
+    /// how often a list has it in a row, and else 1.
     fn all_parts(
         &self,
         value: &Value,
@@ -335,7 +336,7 @@ impl ColourSet {
         failure.unwrap_or(Ok(true))
     }
 
-    /// Pays for `copies` of a value written out in full. Lists share and repeat their elements, so
+    /// Spends the fuel for `copies` of a value written out in full. Lists share and repeat their elements, so
     /// a value that is cheap to make can be too large to store or show.
     #[inline]
     pub(super) fn pay_for(&self, value: &Value, copies: u64, machine: &mut Machine<'_>) -> Run<()> {

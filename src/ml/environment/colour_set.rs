@@ -29,8 +29,8 @@ impl Environment {
         let mut builder =
             Builder { environment: self, arena, span, name: node.name, constructors: Vec::new() };
         let colours = builder.build(&node.kind)?;
-        if let Some(excess) = colours.excess() {
-            return builder.fail(node.name.at, excess);
+        if let Some(message) = colours.size_error() {
+            return builder.fail(node.name.at, message);
         }
         let declares = |word| node.declared.iter().any(|name| name.text == word);
         let colours = colours.named(name, node.timed, declares("all"));
@@ -173,8 +173,8 @@ impl<'a> Builder<'_, 'a> {
                 (Kind::Enum((0..).zip(*names).map(constant).collect()), own)
             }
             KindNode::Index(name, range) => {
-                let ((low, high), ty) =
-                    (self.ints(range)?, Type::function(Type::int(), own.clone()));
+                let (low, high) = self.ints(range)?;
+                let ty = Type::function(Type::int(), own.clone());
                 let constructor =
                     self.constructor(name, ty, Meaning::Constructor(Constructor::Index));
                 (Kind::Index { constructor, low, high }, own)

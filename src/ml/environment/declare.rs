@@ -21,7 +21,7 @@ const DEEPEST_USE: usize = 16;
 
 /// The state of one call of [`Environment::declare`].
 #[derive(Default)]
-struct Run {
+struct Declaring {
     errors: Vec<Diagnostic>,
     files: usize,
     depth: usize,
@@ -31,7 +31,7 @@ impl Environment {
     /// Takes a run of declarations and returns all their errors. A declaration that fails poisons
     /// its names: whatever uses one fails with the same errors (see [`distinct`]).
     pub fn declare(&mut self, text: &Span) -> Vec<Diagnostic> {
-        let mut run = Run::default();
+        let mut run = Declaring::default();
         self.declare_all(text, true, &mut run);
         distinct(&mut run.errors);
         run.errors
@@ -44,7 +44,7 @@ impl Environment {
         if errors.is_empty() { Ok(Arc::unwrap_or_clone(environment.names)) } else { Err(errors) }
     }
 
-    fn declare_all(&mut self, text: &Span, with_settings: bool, run: &mut Run) {
+    fn declare_all(&mut self, text: &Span, with_settings: bool, run: &mut Declaring) {
         let arena = Bump::new();
         let mut parser = Parser::new(&arena, text, self.fixities.clone());
         while parser.peek().is_some() {
@@ -103,7 +103,8 @@ impl Environment {
         declaration: &Declaration<'a>,
         span: &Span,
     ) -> Compiled<()> {
-        let (mut checker, mut steps) = (Checker::new(arena, span.clone(), self), Vec::new());
+        let mut checker = Checker::new(arena, span.clone(), self);
+        let mut steps = Vec::new();
         checker.declarations(std::slice::from_ref(declaration), &mut steps);
         checker.finish()?;
         let Bound { values, types } = checker.unwind(Marks::default());
@@ -125,9 +126,10 @@ impl Environment {
             Err(failure) => return Err(vec![failure.diagnostic(span)]),
         };
         let mut results = results.as_ref().map(|results| results.iter());
-        let (mut exported, named_constants) = (Vec::new(), checker.named_constants());
+        let mut exported = Vec::new();
+        let named_constants = checker.named_constants();
         for (name, mut binding) in values {
-            // Only a reference makes it unsound to generalise what is still unknown.
+            // `val l = rev []` may be polymorphic, although it is no value, unless `ref` was applied.
             binding.scheme = match machine.made_reference {
                 true => checker.unifier.close(&binding.scheme),
                 false => checker.unifier.generalise(&binding.scheme, 0),
@@ -189,7 +191,7 @@ impl Environment {
         arena: &'a Bump,
         file: &ExprNode<'a>,
         span: &Span,
-        run: &mut Run,
+        run: &mut Declaring,
     ) -> Compiled<()> {
         let file = self.evaluate(arena, file, &Type::string(), span)?;
         let file = file.text().unwrap_or_default();
@@ -211,9 +213,11 @@ impl Environment {
     }
 
     /// If settings name what `item` declares, takes it with their expressions instead.
-    fn apply_settings(&mut self, item: &Item<'_>, span: &Span, run: &mut Run) -> bool {
+    fn apply_settings(&mut self, item: &Item<'_>, span: &Span, run: &mut Declaring) -> bool {
         let Item::Declaration(Declaration::Val(bindings)) = item else { return false };
-        let (mut text, mut copied, mut applied) = (String::new(), span.range.start, Vec::new());
+        let mut text = String::new();
+        let mut copied = span.range.start;
+        let mut applied = Vec::new();
         for [pattern, value] in *bindings {
             let name = pattern.name().map(|name| name.text);
             let Some(index) = self.settings.iter().position(|s| Some(&*s.name) == name) else {
@@ -224,7 +228,8 @@ impl Environment {
                 Form::Apply([_, inner]) if value.at.start == span.range.start => inner,
                 _ => value,
             };
-            let (arena, new) = (Bump::new(), self.settings[index].value.clone());
+            let arena = Bump::new();
+            let new = self.settings[index].value.clone();
             match Parser::new(&arena, &new, self.fixities.clone()).whole_expression() {
                 Ok(node) => {
                     text.extend([
@@ -251,11 +256,14 @@ impl Environment {
     /// Poisons the names that a failed declaration seems to declare. It goes by the lexemes, since
     /// there may be no syntax tree.
     fn poison(&mut self, lexemes: &[Lexeme<'_>], errors: &Poison) {
-        let (mut keyword, mut heading, mut blocks, mut previous) = ("", false, 0, "");
+        let mut keyword = "";
+        let mut heading = false;
+        let mut blocks = 0;
+        let mut previous = "";
         // In `local`, the declarations that count lie one block deep.
         let outermost = isize::from(lexemes[0].text == "local");
         if matches!(lexemes[0].text, "use" | "open") {
-            self.lost = Some(errors.clone());
+            self.failed_import = Some(errors.clone());
         }
         for (position, lexeme) in lexemes.iter().enumerate() {
             blocks += lexeme.blocks();

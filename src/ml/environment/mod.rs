@@ -26,12 +26,12 @@ pub(crate) struct Environment {
     settings: Vec<Setting>,
     loader: Option<Loader>,
     /// The errors of the last `use` or `open` that failed, which may be why a name is unknown.
-    lost: Option<Poison>,
+    failed_import: Option<Poison>,
     real_time: bool,
     discard_writes: bool,
-    /// That of the declarations that may have written to a reference, and so to what others name.
+    /// The constants named by declarations that assign to a reference. Any code may read them there.
     stored_constants: NamedConstants,
-    /// It compiles an entry of the library, whose code has no positions.
+    /// It compiles code of the library. A failure in that is shown where the model calls it.
     in_library: bool,
 }
 
@@ -92,7 +92,7 @@ impl Environment {
         errors.collect()
     }
 
-    /// The text of each declaration that held, in order and ending in `;`, with settings applied
+    /// The text of each declaration without errors, in order and ending in `;`, with settings applied
     /// and used files spliced in.
     pub fn declarations(&self) -> impl Iterator<Item = &str> {
         self.texts.iter().map(String::as_str)
@@ -193,7 +193,7 @@ impl Environment {
         }
         let error =
             self.suggest(Diagnostic::error(format!("unknown {what} `{name:.200}`")).at(span), name);
-        self.lost.iter().flat_map(|errors| errors.iter().cloned()).chain([error]).collect()
+        self.failed_import.iter().flat_map(|errors| errors.iter().cloned()).chain([error]).collect()
     }
 
     /// Adds the declared name that may have been meant.

@@ -108,7 +108,8 @@ impl<'a> Checker<'a, '_> {
                 (Term::Lambda(rules), Type::function(from, result))
             }
             Form::Let(declarations, body) => {
-                let (marks, mut steps) = (self.marks(), Vec::new());
+                let marks = self.marks();
+                let mut steps = Vec::new();
                 self.declarations(declarations, &mut steps);
                 let (body, ty) = self.infer(body);
                 self.unwind(marks);

@@ -21,7 +21,7 @@ use super::names::{Binding, Scoped, TypeBinding};
 use super::scope::Slots;
 use super::syntax::{At, Name, TypeNode};
 use super::term::Local;
-use super::types::{Class, compare_labels};
+use super::types::{Class, Head, Shape, compare_labels};
 use super::{Compiled, Environment, NESTING, NamedConstants, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -40,7 +40,7 @@ pub(super) struct Checker<'a, 's> {
     type_variables: Scoped<'a, Type>,
     /// Records that were used by some of their fields, and must be fully known in the end.
     flexible: Vec<(Type, At)>,
-    /// The bias of each name that has one.
+    /// The named constants of each name that was met and has any.
     pub mentions: Vec<NamedConstants>,
     /// While a later alternative of `(p | q)` is checked: the variables of the first that it has
     /// yet to bind.
@@ -83,7 +83,7 @@ impl<'a> Checker<'a, '_> {
         self.errors.extend(errors.into_iter().take(room));
     }
 
-    /// Settles overloading, and gives the errors.
+    /// Makes each number whose type is still open an `int`, and gives the errors.
     pub fn finish(&mut self) -> Compiled<()> {
         self.unifier.resolve_overloading();
         for (record, at) in std::mem::take(&mut self.flexible) {
@@ -102,7 +102,7 @@ impl<'a> Checker<'a, '_> {
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
-    /// The bias of what has been checked.
+    /// The constants that all the code checked so far names.
     pub fn named_constants(&self) -> NamedConstants {
         NamedConstants::union(&self.mentions)
     }
@@ -113,7 +113,7 @@ impl<'a> Checker<'a, '_> {
         );
     }
 
-    /// Notes that the index constructor of the mention at `position` has a constant argument.
+    /// For `d 3` with a constant argument, makes `mentions[position]` name that one value of `d`.
     fn narrow_mention(&mut self, position: usize, ty: &Type, argument: &Value) {
         if let (Value::Int(index), Some(mention)) = (argument, self.mentions.get_mut(position)) {
             *mention = NamedConstants::constant(&self.unifier.shallow(ty), Value::Index(*index));
@@ -123,15 +123,16 @@ impl<'a> Checker<'a, '_> {
     /// Reports at `at` unless what was `found` there can have the `expected` type.
     pub fn expect(&mut self, at: At, expected: &Type, found: &Type) {
         if !self.unifier.unify(expected, found) {
+            let [wanted, given] = [expected, found].map(|ty| self.unifier.generalise(ty, 0));
             let (expected, found) = (self.unifier.describe(expected), self.unifier.describe(found));
             let error =
                 Diagnostic::error(format!("expected type `{expected}`, but found `{found}`"));
             let error = match expected == found {
                 true => error.note("they differ, or one would have to contain itself"),
-                false if is_count_for_colour(self.span_of(at).text(), &expected, &found) => {
+                false if is_count_for_colour(self.span_of(at).text(), &wanted, &given) => {
                     error.note("`` ` `` binds tighter than arithmetic: write 1`(x + 1)")
                 }
-                false if is_stamp_for_append(&expected, &found) => {
+                false if is_stamp_for_append(&wanted, &given) => {
                     error.note("lists are joined by `^^`, since `@` gives a time stamp")
                 }
                 false => error,
@@ -242,15 +243,24 @@ impl<'a> Checker<'a, '_> {
 }
 
 /// Whether a multiset stands where a number should, as the left operand of ``1`x + 1`` does.
-fn is_count_for_colour(text: &str, expected: &str, found: &str) -> bool {
-    text.contains('`') && matches!(expected, "number" | "int") && found.ends_with(" list")
+fn is_count_for_colour(text: &str, expected: &Type, found: &Type) -> bool {
+    text.contains('`')
+        && (is_any_number(expected) || *expected == Type::int())
+        && has_head(found, "list")
 }
 
 /// Whether two types clash as they do where `@` is meant as in Standard ML: in its right operand,
 /// or in its result.
-fn is_stamp_for_append(expected: &str, found: &str) -> bool {
-    let clash = |list: &str, other: &str| {
-        list.ends_with(" list") && (other == "number" || other.ends_with(" timed"))
-    };
+fn is_stamp_for_append(expected: &Type, found: &Type) -> bool {
+    let clash =
+        |list, other| has_head(list, "list") && (is_any_number(other) || has_head(other, "timed"));
     clash(expected, found) || clash(found, expected)
+}
+
+fn is_any_number(ty: &Type) -> bool {
+    matches!(ty.0, Shape::Generic(_, Class::Number))
+}
+
+fn has_head(ty: &Type, name: &'static str) -> bool {
+    ty.known().is_some_and(|known| known.head == Head::Basic(name))
 }

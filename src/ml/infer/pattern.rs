@@ -71,7 +71,8 @@ impl<'a> Checker<'a, '_> {
                 Match::Vector(items.iter().map(|item| self.pattern(item, &element, mark)).collect())
             }
             Form::Apply([ExprNode { form: Form::Name(name), at }, argument]) => {
-                let (binding, mention) = (self.binding(name), self.mentions.len());
+                let binding = self.binding(name);
+                let mention = self.mentions.len();
                 binding.iter().for_each(|binding| self.mention(binding));
                 if let Some(Binding {
                     meaning: Meaning::Constructor(constructor), scheme, ..
@@ -103,7 +104,8 @@ impl<'a> Checker<'a, '_> {
 
     /// The first alternative binds the variables, and each other must bind the same ones.
     fn alternatives(&mut self, nodes: &[ExprNode<'a>], expected: &Type, mark: usize) -> Match {
-        let (before, awaited_before) = (self.values.mark(), self.awaited.clone());
+        let before = self.values.mark();
+        let awaited_before = self.awaited.clone();
         let mut alternatives = vec![self.pattern(&nodes[0], expected, mark)];
         let awaited_after = self.awaited.take();
         let variables: Vec<_> = match awaited_before.zip(awaited_after.as_ref()) {

@@ -145,7 +145,8 @@ impl Unifier {
         let Some(open) = self.open(id).filter(|open| open.class <= Class::Equality) else {
             return false;
         };
-        let (class, mut merged) = (open.class, open.fields.clone().unwrap_or_default());
+        let class = open.class;
+        let mut merged = open.fields.clone().unwrap_or_default();
         for (label, ty) in fields {
             let fits = match merged.iter().find(|(other, _)| *other == label) {
                 Some((_, other)) => self.unify_at(&ty, other, depth),
@@ -161,7 +162,8 @@ impl Unifier {
         self.open(id).map(|open| open.fields = Some(merged)).is_some()
     }
 
-    /// Checks that `ty` is in `class` and does not hold `own`, and lowers its unknowns to `level`.
+    /// Checks that `ty` is in `class` and does not hold the unknown `own` (the occurs check), and
+    /// lowers its unknowns to `level`.
     fn restrain(
         &mut self,
         ty: &Type,
@@ -195,7 +197,7 @@ impl Unifier {
         }
     }
 
-    /// Keeps the unknowns of a type from being generalised by any enclosing declaration's end.
+    /// Keeps the unknowns of a type from being generalised at the current level, as for `ref []`.
     pub fn keep_monomorphic(&mut self, ty: &Type) {
         self.restrain(ty, None, self.level, Class::Any, 0);
     }

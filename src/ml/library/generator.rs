@@ -66,7 +66,8 @@ struct State([i64; 3 + LONG_LAG]);
 
 /// One step of the congruential generator, by Schrage's method.
 fn congruential(x: i64) -> i64 {
-    let (factor, modulus) = (48271, MASK);
+    let factor = 48271;
+    let modulus = MASK;
     let y = factor * (x % (modulus / factor)) - modulus % factor * (x / (modulus / factor));
     if y > 0 { y } else { y + modulus }
 }

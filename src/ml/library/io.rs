@@ -3,47 +3,86 @@
 //! exception.
 
 use super::{Entry, canonical, meaning, ml, named};
-use crate::ml::machine::{Cause, Machine, Purpose, Run};
+use crate::ml::machine::{Cause, Machine, Purpose, Refusal, Run};
 use crate::ml::names::{Binding, Meaning};
-use crate::ml::object::{Method, Object};
+use crate::ml::object::Object;
 use crate::ml::{EffectKind, Effects, Value};
 
 pub(in crate::ml) fn refused_io(_: &mut Machine<'_>, name: &str, _: &Value) -> Run<Value> {
-    Cause::Refused(name.into(), "does input or output, which model code may not").fail()
+    let refusal = if Substitute::of(name).is_some() { Refusal::Write } else { Refusal::Io };
+    Cause::Refused(name.into(), refusal).fail()
 }
 
 const fn io(names: &'static str, ty: &'static str) -> Entry {
     named(names, ty, refused_io).with(EffectKind::Io)
 }
 
-/// What a function of the library becomes when writes are discarded. One that writes does nothing,
-/// and a folder for logs is `.`. The number of the step and the wall clock give a value that may be
-/// written, but that fails where the net would depend on it.
-pub(in crate::ml) fn discarding(name: &str, binding: Binding) -> Binding {
-    if binding.effects.find(EffectKind::Io).is_none() {
-        return binding;
+/// What a function of input or output gives when writes are discarded.
+#[derive(Clone, Copy)]
+enum Substitute {
+    Nothing,
+    /// `"."`, for the folder of the logs.
+    Folder,
+    /// An [undrawn](crate::ml::undrawn) value, which may be written but may decide nothing.
+    Unknown,
+}
+
+impl Substitute {
+    fn of(name: &str) -> Option<Self> {
+        Some(match name.rsplit('.').next()? {
+            "print" | "output" | "output1" | "output_ms" | "outputSubstr" => Self::Nothing,
+            "openOut" | "openAppend" | "closeOut" | "flushOut" => Self::Nothing,
+            "mkDir" | "remove" | "setTopOutputDir" => Self::Nothing,
+            _ if name.starts_with("Output.init") => Self::Nothing,
+            member if member == "getDir" || name.starts_with("Output.get") => Self::Folder,
+            "step" | "inst" | "now" | "tod" | "time_of_day" => Self::Unknown,
+            _ => return None,
+        })
     }
+
+    fn give(self, machine: &mut Machine<'_>, name: &str) -> Run<Value> {
+        match (self, machine.purpose) {
+            (Self::Nothing, _) => Ok(Value::Unit),
+            (Self::Folder, _) => Ok(Value::String(".".into())),
+            // An undrawn value may not outlive its evaluation.
+            (Self::Unknown, Purpose::Declaration | Purpose::Folding) => {
+                Cause::Refused(name.into(), Refusal::RunDependent).fail()
+            }
+            (Self::Unknown, _) => Ok(machine.unknown(name, Refusal::RunDependent)),
+        }
+    }
+}
+
+/// What a name of the library means when writes are discarded.
+pub(in crate::ml) fn discarding(name: &str, binding: Binding) -> Binding {
     let name = canonical(name).into_owned();
-    let member = name.rsplit('.').next().unwrap_or_default();
-    let run: Box<Method> = match member {
-        "print" | "output" | "output1" | "output_ms" | "outputSubstr" | "openOut"
-        | "openAppend" | "closeOut" | "flushOut" | "mkDir" | "remove" | "setTopOutputDir" => {
-            Box::new(|_, _| Ok(Value::Unit))
+    let is_io = binding.effects.find(EffectKind::Io).is_some();
+    if let Some(substitute) = Substitute::of(&name).filter(|_| is_io) {
+        let function = Object::Method(Box::new(move |machine, _| substitute.give(machine, &name)));
+        return Binding {
+            meaning: Meaning::Value(function.into()),
+            effects: Effects::default(),
+            ..binding
+        };
+    }
+    match &binding.meaning {
+        Meaning::Value(function) if name.starts_with("Date.") || name.starts_with("Time.") => {
+            Binding { meaning: Meaning::Value(passing_undrawn(function.clone())), ..binding }
         }
-        _ if name.starts_with("Output.init") => Box::new(|_, _| Ok(Value::Unit)),
-        _ if name.starts_with("Output.get") || member == "getDir" => {
-            Box::new(|_, _| Ok(Value::String(".".into())))
-        }
-        "step" | "inst" | "now" | "tod" | "time_of_day" => {
-            Box::new(move |machine, argument| match machine.purpose {
-                Purpose::Declaration | Purpose::Folding => refused_io(machine, &name, argument),
-                _ => Ok(machine.unknown(&name, "depends on the run, so it may only be written")),
-            })
-        }
-        _ => return binding,
+        _ => binding,
+    }
+}
+
+/// Makes a function in ML give an undrawn result for an undrawn argument, as those in Rust do. A
+/// log may then hold `Date.toString (Date.fromTimeLocal (Time.now ()))`.
+fn passing_undrawn(function: Value) -> Value {
+    if !matches!(function, Value::Opaque(_)) {
+        return function;
+    }
+    let call = move |machine: &mut Machine<'_>, argument: &Value| {
+        machine.call(&function, argument.clone()).map(passing_undrawn)
     };
-    let meaning = Meaning::Value(Object::Method(run).into());
-    Binding { meaning, effects: Effects::default(), ..binding }
+    Object::Method(Box::new(call)).into()
 }
 
 #[rustfmt::skip]

@@ -99,7 +99,7 @@ pub(super) const ENTRIES: &[Entry] = &[
 ];
 
 impl Machine<'_> {
-    /// A new list of these runs.
+    /// A new list that has each value `count` times in a row.
     pub(super) fn list(&mut self, runs: Vec<(Value, u64)>) -> Run<Value> {
         self.spend(CELL * runs.len() as u64)?;
         Ok(Value::List(List::default().prepend_runs(runs.into_iter())))
@@ -190,13 +190,19 @@ fn any(machine: &mut Machine<'_>, predicate: &Value, list: &Value, wanted: bool)
     Ok(false)
 }
 
-/// How many runs and how many elements come before the first `wanted`.
-fn find(machine: &mut Machine<'_>, list: &List, wanted: &Value) -> Run<Option<(usize, u64)>> {
+/// How much of a list comes before an element.
+struct Before {
+    runs: usize,
+    elements: u64,
+}
+
+/// Where the first `wanted` is.
+fn find(machine: &mut Machine<'_>, list: &List, wanted: &Value) -> Run<Option<Before>> {
     let mut before = 0_u64;
     for (position, (item, count)) in list.runs().enumerate() {
         machine.spend(1)?;
         if machine.equal(item, wanted)? {
-            return Ok(Some((position, before)));
+            return Ok(Some(Before { runs: position, elements: before }));
         }
         before = before.saturating_add(count);
     }
@@ -208,9 +214,9 @@ fn member(machine: &mut Machine<'_>, list: &List, wanted: &Value) -> Run<bool> {
 }
 
 fn remove(machine: &mut Machine<'_>, unwanted: &Value, list: &Value) -> Run<Value> {
-    let Some((runs, before)) = find(machine, list.items()?, unwanted)? else {
+    let Some(Before { runs, elements }) = find(machine, list.items()?, unwanted)? else {
         return Ok(list.clone());
     };
-    let rest = skip(machine, list, &int(u128::from(before) + 1)?)?;
+    let rest = skip(machine, list, &int(u128::from(elements) + 1)?)?;
     machine.prepend(list.items()?.runs().take(runs), rest).map(Value::List)
 }

@@ -214,7 +214,8 @@ fn build(name: &'static str, entry: &Entry) -> Compiled<Binding> {
         }
         Body::Meaning(make) => make(),
     };
-    let (arena, environment) = (Bump::new(), Environment::new());
+    let arena = Bump::new();
+    let environment = Environment::new();
     let span = Source::whole("the library", entry.text).all();
     let node = Parser::new(&arena, &span, Arc::default()).ty().map_err(|error| vec![*error])?;
     let mut checker = Checker::new(&arena, span.clone(), &environment);

@@ -5,7 +5,7 @@
 
 use super::numbers::real;
 use super::{Entry, meaning, ml, pair, unary};
-use crate::ml::machine::{Cause, Machine, Run, ill_typed};
+use crate::ml::machine::{Cause, Machine, Refusal, Run, ill_typed};
 use crate::ml::names::Meaning;
 use crate::ml::term::{Constructor, DELAYED, STAMPED};
 use crate::ml::{EffectKind, Value};
@@ -88,8 +88,7 @@ pub(super) const ENTRIES: &[Entry] = &[
 ];
 
 fn now(machine: &Machine<'_>) -> Run<f64> {
-    let reason = "reads the clock, which has no value in this treatment of time";
-    let refuse = || Cause::Refused("time".into(), reason).fail();
+    let refuse = || Cause::Refused("time".into(), Refusal::Clock).fail();
     machine.context.time.map_or_else(refuse, |time| Ok(time.get()))
 }
 

@@ -193,7 +193,8 @@ fn scan_real(text: &str) -> Run<Value> {
 
 /// `Int.fmt`.
 fn in_radix(radix: &Value, number: i64) -> String {
-    let (sign, size) = (if number < 0 { "~" } else { "" }, number.unsigned_abs());
+    let sign = if number < 0 { "~" } else { "" };
+    let size = number.unsigned_abs();
     match radix {
         Value::Enum(0) => format!("{sign}{size:b}"),
         Value::Enum(1) => format!("{sign}{size:o}"),

@@ -12,7 +12,7 @@ use rand_pcg::Pcg64;
 
 use super::numbers::{real, whole};
 use super::{Entry, Exception, NamedFunction, int, ml, named};
-use crate::ml::machine::{CELL, Cause, Machine, Run};
+use crate::ml::machine::{CELL, Cause, Machine, Refusal, Run};
 use crate::ml::{ColourSet, Draw, Draws, EffectKind, Value};
 
 const fn finite(name: &'static str, ty: &'static str, run: NamedFunction) -> Entry {
@@ -156,9 +156,7 @@ impl Machine<'_> {
                     _ => Cause::Error(format!("`{name}` has no such outcome here")).fail(),
                 }
             }
-            Draws::Refuse => {
-                Cause::Refused(name.into(), "draws at random, which is not allowed here").fail()
-            }
+            Draws::Refuse => Cause::Refused(name.into(), Refusal::FiniteDraw).fail(),
         }
     }
 

@@ -93,7 +93,8 @@ pub(in crate::ml) fn real_to_string(number: f64) -> Run<String> {
 
 fn general(size: f64, digits: i64) -> String {
     let decimal = Decimal::of(size, |_| digits);
-    let (decimals, exponent) = (decimal.digits.len() as i64 - 1, decimal.exponent);
+    let decimals = decimal.digits.len() as i64 - 1;
+    let exponent = decimal.exponent;
     if (-4..digits).contains(&exponent) {
         return decimal.fixed((decimals - exponent).max(1));
     }

@@ -44,7 +44,7 @@ pub(in crate::ml) fn word(number: i64) -> Value {
 }
 
 fn bits(word: &Value) -> Run<i64> {
-    if let Value::Index(bits) = word { Ok(*bits) } else { word.misfit() }
+    if let Value::Index(bits) = word { Ok(*bits) } else { word.wrong_form() }
 }
 
 /// Reads the highest bit of a word as its sign.

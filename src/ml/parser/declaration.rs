@@ -39,7 +39,8 @@ impl Lexeme<'_> {
 
 impl<'a> Parser<'a> {
     pub fn item(&mut self) -> Parsed<Item<'a>> {
-        let (first, arena) = (self.here(), self.arena);
+        let first = self.here();
+        let arena = self.arena;
         let val =
             |pattern, value| Item::Declaration(Declaration::Val(arena.alloc([[pattern, value]])));
         if self.eat("colset") || self.sees_contextual_keyword() && self.eat("color") {
@@ -214,7 +215,8 @@ impl<'a> Parser<'a> {
         body: impl Fn(&mut Self) -> Parsed<Body>,
     ) -> Parsed<&'a [TypeDefinition<'a, Body>]> {
         self.separated("and", |parser| {
-            let (parameters, name) = (parser.type_parameters()?, parser.name()?);
+            let parameters = parser.type_parameters()?;
+            let name = parser.name()?;
             parser.expect("=")?;
             Ok(TypeDefinition { parameters, name, body: body(parser)? })
         })

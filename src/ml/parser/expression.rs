@@ -92,7 +92,8 @@ impl<'a> Parser<'a> {
 
     /// The forms that reach as far to the right as they can.
     fn open_ended(&mut self) -> Parsed<ExprNode<'a>> {
-        let (Name { text: keyword, at }, arena) = (self.take(), self.arena);
+        let Name { text: keyword, at } = self.take();
+        let arena = self.arena;
         let form = match keyword {
             "if" => Form::If(arena.alloc([
                 self.before("then")?,
@@ -170,7 +171,8 @@ impl<'a> Parser<'a> {
     }
 
     fn leaf(&mut self) -> Parsed<Form<'a>> {
-        let (lexeme, mut text) = (self.lexemes[self.position], String::new());
+        let lexeme = self.lexemes[self.position];
+        let mut text = String::new();
         let form = match lexeme.token {
             Token::Int => {
                 read_int(lexeme.text).map(Form::Int).ok_or("this integer needs over 64 bits")

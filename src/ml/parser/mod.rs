@@ -29,13 +29,13 @@ pub(super) struct Lexeme<'a> {
     pub at: At,
 }
 
-/// What ends an expression early.
+/// What is being parsed, which decides the words that end an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     Expression,
-    /// `=` does.
+    /// `=` ends it, and is no operator.
     Pattern,
-    /// `timed` and `declare` do.
+    /// `timed` and `declare` end it.
     ColourSet,
 }
 
@@ -271,7 +271,8 @@ impl<'a> Parser<'a> {
 
     /// Takes the next lexeme as a name.
     fn take(&mut self) -> Name<'a> {
-        let (text, at) = (self.text(0), self.here());
+        let text = self.text(0);
+        let at = self.here();
         self.position += 1;
         match unquote(text) {
             Cow::Borrowed(text) => Name { text, at },

@@ -84,7 +84,8 @@ fn a_trailing_delay_applies_to_the_whole_inscription() {
 #[test]
 fn summands_and_equations_bind_variables() {
     let environment = model();
-    let (mut scope, set) = (environment.scope(), environment.colour_set(&text("P")).unwrap());
+    let mut scope = environment.scope();
+    let set = environment.colour_set(&text("P")).unwrap();
     let term = scope.inscription(&text("2`(n, a) ++ 1`(n + 1, e) ++ m`(0, e)"), &set).unwrap();
     let patterns = term.summands().iter().map(|summand| summand.pattern());
     let views: Vec<_> =
@@ -106,7 +107,9 @@ fn summands_and_equations_bind_variables() {
 fn scripts_list_every_outcome() {
     let draws =
         text("if bernoulli 0.5 = 0 then 0 else discrete (1, 2) * 10 + N.ran () * bernoulli 1.0");
-    let (environment, mut context, mut outcomes) = (model(), Context::new(), Vec::new());
+    let environment = model();
+    let mut context = Context::new();
+    let mut outcomes = Vec::new();
     let expr = environment.scope().expr(&draws, None).unwrap();
     context.first_outcome();
     while outcomes.is_empty() || context.next_outcome() {
@@ -121,7 +124,8 @@ fn assignments_live_in_their_context() {
     let segment = text("input (); output (i); action (inc g; !g);");
     let action = environment.scope().action(&segment).unwrap().unwrap();
     for _ in 0..2 {
-        let (mut context, mut slots) = (Context::seeded(0), [Value::Unit]);
+        let mut context = Context::seeded(0);
+        let mut slots = [Value::Unit];
         (0..3).for_each(|_| action.run(&mut slots, &[], &mut context).unwrap());
         assert_eq!(slots, [Value::Int(3)]);
     }

@@ -51,7 +51,8 @@ fn deep_text_is_refused_and_long_text_is_not() {
 
 #[test]
 fn runs_are_not_observable() {
-    let (mut rng, hasher) = (Pcg64::seed_from_u64(1), ahash::RandomState::new());
+    let mut rng = Pcg64::seed_from_u64(1);
+    let hasher = ahash::RandomState::new();
     let mut random = || {
         let runs: Vec<_> =
             (0..3).map(|_| (Value::Int(rng.random_range(0..2)), rng.random_range(0..3))).collect();

@@ -196,8 +196,9 @@ impl<S: Supply> PlanRun<'_, '_, S> {
         piece: impl Fn(&[Value], &mut Context) -> Result<T, Diagnostic>,
     ) -> Result<Outcomes<T>> {
         let values = &self.at.values;
-        let blame = |error| {
-            self.net.failure(error, self.binder.transition, values, |slot| self.bound[slot])
+        let blame = |error, context: &Context| {
+            self.net
+                .failure(error, context, self.binder.transition, values, |slot| self.bound[slot])
         };
         outcomes(self.context, self.meter, |context| piece(values, context), blame)
     }
@@ -211,16 +212,17 @@ pub(crate) fn outcomes<T>(
     context: &mut Context,
     meter: &mut Meter<'_>,
     mut evaluate: impl FnMut(&mut Context) -> Result<T, Diagnostic>,
-    blame: impl Fn(Diagnostic) -> Error,
+    blame: impl Fn(Diagnostic, &Context) -> Error,
 ) -> Result<Outcomes<T>> {
     let scripted = matches!(context.draws, Draws::Scripted(_));
     if scripted {
         context.first_outcome();
     }
     context.drawn.clear();
+    context.refusal = None;
     let mut results = Outcomes::new();
     loop {
-        let result = evaluate(context).map_err(&blame)?;
+        let result = evaluate(context).map_err(|error| blame(error, context))?;
         meter.charge(context)?;
         let shown = context
             .drawn
@@ -235,7 +237,7 @@ pub(crate) fn outcomes<T>(
         if all.is_none() && results.len() >= FIRST_OUTCOMES {
             let error = Diagnostic::error("the random draws have too many outcomes to list");
             let note = format!("the limit is {MAX_OUTCOMES}; `simulate` can run such a model");
-            return Err(blame(error.note(note)));
+            return Err(blame(error.note(note), context));
         }
         if !context.next_outcome() {
             return Ok(results);
@@ -248,6 +250,7 @@ impl Net {
     pub(super) fn failure(
         &self,
         error: Diagnostic,
+        context: &Context,
         transition: TransitionId,
         values: &[Value],
         bound: impl Fn(usize) -> bool,
@@ -260,7 +263,7 @@ impl Net {
             .collect();
         let with =
             if known.is_empty() { String::new() } else { format!(" {{{}}}", known.join(", ")) };
-        let advice = self.advice(transition, &error);
+        let advice = self.advice(transition, context);
         let error =
             error.or_in(&self.file).note(format!("in transition {}{with}", transition.name));
         advice.into_iter().fold(error, Diagnostic::advice).into()

@@ -7,7 +7,7 @@ use crate::net::{ArcKind, Label, Net, PlaceId, Transition};
 /// The most assignments that may be tried in a row for variables that nothing binds.
 const MAX_RANGE: u128 = 1 << 26;
 
-/// Patterns that bind no new variable only prune, and are not worth joining past this many.
+/// A pattern that binds no new variable only rules out assignments. At most so many are joined.
 const MAX_FILTERS: usize = 8;
 
 /// A pattern on an input arc that takes part in the join.
@@ -22,7 +22,8 @@ pub(crate) struct Atom {
 #[derive(Debug)]
 pub(super) struct Sources {
     pub atoms: Vec<Atom>,
-    /// The other parts of the input arcs that can be evaluated at will.
+    /// The other summands of the input arcs, if they have no effects. Each is evaluated once its
+    /// variables are bound, to give up early where the place lacks its tokens.
     needs: Vec<(PlaceId, Summand)>,
 }
 
@@ -63,12 +64,21 @@ impl Sources {
 pub(crate) struct Key {
     /// Positions in nested tuples.
     pub path: Vec<usize>,
-    source: Result<usize, Value>,
+    source: KeySource,
+}
+
+#[derive(Clone, Debug)]
+enum KeySource {
+    Slot(usize),
+    Constant(Value),
 }
 
 impl Key {
     pub fn wanted<'a>(&'a self, slots: &'a [Value]) -> &'a Value {
-        self.source.as_ref().map_or_else(|constant| constant, |&slot| &slots[slot])
+        match &self.source {
+            KeySource::Slot(slot) => &slots[*slot],
+            KeySource::Constant(value) => value,
+        }
     }
 }
 
@@ -86,7 +96,8 @@ pub(crate) struct Join {
     pub atom: usize,
     pub place: PlaceId,
     pub keys: Vec<Key>,
-    /// So many keys are the first parts of a token, and so select a range of sorted tokens.
+    /// How many keys are a token's first parts. In `(x, y, z)` with `x` and `z` bound it is 1: `x`
+    /// selects a range of the sorted tokens, and `z` does not.
     pub leading: usize,
 }
 
@@ -99,8 +110,10 @@ impl Join {
 
     fn add_keys(&mut self, part: &Pattern, path: &mut Vec<usize>, bound: &[bool], lead: &mut bool) {
         let source = match part {
-            Pattern::Constant(value) => Err(value.clone()),
-            Pattern::Variable(slot, _) | Pattern::Again(slot) if bound[*slot] => Ok(*slot),
+            Pattern::Constant(value) => KeySource::Constant(value.clone()),
+            Pattern::Variable(slot, _) | Pattern::Again(slot) if bound[*slot] => {
+                KeySource::Slot(*slot)
+            }
             Pattern::Tuple(parts) => {
                 for (at, part) in parts.iter().enumerate() {
                     path.push(at);
@@ -137,7 +150,8 @@ pub(super) struct Step {
 /// When the conjuncts of the guard are evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Guards {
-    /// As soon as their variables are bound. A failure may then be of no real binding.
+    /// As soon as their variables are bound. One may then raise an exception for an assignment
+    /// that a later input would have ruled out.
     Early,
     /// After the inputs, and in the order written.
     Late,
@@ -256,7 +270,7 @@ impl<'a> Planner<'a> {
         let mut in_a_row = 1_u128;
         loop {
             let free = (0..variables.len()).filter(|s| !self.bound[*s] && !outputs.contains(s));
-            // What an equation can give, or the guard does not test, is left for last.
+            // A variable that an equation can solve, or that the guard does not test, comes last.
             let slot = free.min_by_key(|slot| {
                 let mut equations = self.conjuncts.iter().flat_map(|each| &each.equations);
                 let solvable = equations.any(|each| each.pattern.variables().contains(slot));
@@ -305,10 +319,11 @@ impl<'a> Planner<'a> {
             .any(|variables| variables.contains(&slot))
     }
 
-    /// An error about a variable, at the first piece that uses it.
+    /// An error about a variable, at the first guard, arc, action or delay that uses it.
     fn error(&self, slot: usize, fault: &str) -> Diagnostic {
         let transition = self.transition;
-        let (name, variable) = (&transition.name, &transition.variables[slot].name);
+        let name = &transition.name;
+        let variable = &transition.variables[slot].name;
         let error = Diagnostic::error(format!("variable {variable} of transition {name} {fault}"));
         let arcs = transition.arcs.iter().filter_map(|arc| match &arc.label {
             Label::Term(term) => Some((term.variables(), term.span())),

@@ -80,7 +80,7 @@ impl Assembler {
                 self.inhibitors.push(Weighted { place, weight });
             }
         }
-        // The transition can never occur, which is said by needing the place marked and empty.
+        // The transition can never occur. An input and an inhibitor arc on one place say that.
         if let Some(place) = overfull {
             self.inputs.push(Weighted { place, weight: 1 });
             self.inhibitors.push(Weighted { place, weight: 1 });

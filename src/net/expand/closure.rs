@@ -30,7 +30,7 @@ pub(super) fn is_listable(colours: &ColourSet) -> bool {
 }
 
 /// Whether a tester can put any colour on the place.
-pub(super) fn is_fed(net: &Net, place: PlaceId) -> bool {
+pub(super) fn is_input_port(net: &Net, place: PlaceId) -> bool {
     let place = net.place(place);
     place.port.as_ref().is_some_and(|port| port.direction == Direction::Input)
 }
@@ -38,7 +38,7 @@ pub(super) fn is_fed(net: &Net, place: PlaceId) -> bool {
 /// The tokens and the bindings, in the order found. Arcs name tokens by their position.
 #[derive(Default)]
 pub(super) struct Found {
-    /// Some are only asked for, and are the output of no binding.
+    /// Each is a place with a colour. Some are only on input or inhibitor arcs, and never marked.
     pub tokens: Vec<GroundPlace>,
     pub transitions: Vec<TransitionId>,
     pub values: Rows<Value>,
@@ -50,7 +50,7 @@ pub(super) struct Found {
 pub(super) fn close(net: &Net, effort: Effort, limits: &Limits) -> Result<Found> {
     let mut closure = Closure::new(net, effort, limits);
     closure.seed()?;
-    let mut progress: Vec<_> = net.transition_ids().map(|id| Progress::new(net, id)).collect();
+    let mut progress: Vec<_> = net.transition_ids().map(|id| JoinProgress::new(net, id)).collect();
     for (id, each) in net.transition_ids().zip(&progress) {
         each.binder.atoms().iter().for_each(|atom| closure.readers[atom.place.index()].push(id));
     }
@@ -67,7 +67,7 @@ pub(super) fn close(net: &Net, effort: Effort, limits: &Limits) -> Result<Found>
     Ok(closure.found)
 }
 
-/// The same for just these bindings, which are all that can occur.
+/// As [`close`], where `bindings` are known to be all that can occur.
 pub(super) fn of_bindings(
     net: &Net,
     bindings: Vec<Binding>,
@@ -82,7 +82,8 @@ pub(super) fn of_bindings(
             return Err(Error::input(format!("transition {name} draws at random")));
         }
         closure.evaluate(transition, ArcKind::Input, &values)?;
-        let (values, inputs) = (values.into_vec().into(), closure.arcs.clone());
+        let values = values.into_vec().into();
+        let inputs = closure.arcs.clone();
         closure.woken.push(Pending { transition, values, inputs });
     }
     while let Some(pending) = closure.woken.pop() {
@@ -92,7 +93,7 @@ pub(super) fn of_bindings(
 }
 
 /// How far the joins of one transition have come.
-struct Progress {
+struct JoinProgress {
     binder: Binder,
     /// For each atom, how many colours of its place have been joined.
     joined: Vec<usize>,
@@ -102,7 +103,7 @@ struct Progress {
     seen: Option<HashSet<SmallVec<[Value; 4]>>>,
 }
 
-impl Progress {
+impl JoinProgress {
     fn new(net: &Net, id: TransitionId) -> Self {
         let binder = Binder::new(net, id);
         let atoms = binder.atoms();
@@ -113,7 +114,7 @@ impl Progress {
 }
 
 /// The positions of a place's colours, by a hash of some of their parts.
-struct Index {
+struct ColourIndex {
     paths: Vec<Vec<usize>>,
     positions: HashMap<u64, SmallVec<[u32; 4]>>,
     covered: usize,
@@ -121,9 +122,9 @@ struct Index {
 
 /// The colours that a place can hold, in the order found.
 #[derive(Default)]
-struct Held {
+struct PlaceColours {
     colours: Vec<Value>,
-    indexes: Vec<Index>,
+    indexes: Vec<ColourIndex>,
 }
 
 fn digest<'a>(hasher: &RandomState, parts: impl Iterator<Item = &'a Value>) -> u64 {
@@ -132,7 +133,7 @@ fn digest<'a>(hasher: &RandomState, parts: impl Iterator<Item = &'a Value>) -> u
     state.finish()
 }
 
-impl Held {
+impl PlaceColours {
     fn index_for(&self, join: &Join) -> Option<usize> {
         let paths = || join.keys.iter().map(|key| &key.path);
         self.indexes.iter().position(|index| index.paths.iter().eq(paths()))
@@ -141,7 +142,7 @@ impl Held {
     fn update_index(&mut self, join: &Join, hasher: &RandomState) {
         let at = self.index_for(join).unwrap_or_else(|| {
             let paths = join.keys.iter().map(|key| key.path.clone()).collect();
-            self.indexes.push(Index { paths, positions: HashMap::new(), covered: 0 });
+            self.indexes.push(ColourIndex { paths, positions: HashMap::new(), covered: 0 });
             self.indexes.len() - 1
         });
         let index = &mut self.indexes[at];
@@ -153,18 +154,19 @@ impl Held {
     }
 }
 
-/// A range of each atom's colours.
-struct Window<'a> {
-    held: &'a [Held],
+/// For each atom, the range of its place's colours that a join may try.
+struct ColourRanges<'a> {
+    held: &'a [PlaceColours],
     ranges: &'a [Range<usize>],
     hasher: &'a RandomState,
 }
 
-impl Supply for Window<'_> {
+impl Supply for ColourRanges<'_> {
     const COUNTS: bool = false;
 
     fn candidates<'a>(&'a self, join: &Join, slots: &[Value]) -> SmallVec<[&'a Value; 8]> {
-        let (held, range) = (&self.held[join.place.index()], &self.ranges[join.atom]);
+        let held = &self.held[join.place.index()];
+        let range = &self.ranges[join.atom];
         let Some(index) = held.index_for(join) else {
             return held.colours[range.clone()].iter().collect();
         };
@@ -195,13 +197,16 @@ struct Closure<'a> {
     colours_left: u64,
     hasher: RandomState,
     found: Found,
+    /// The positions in `found.tokens`, by place and colour.
     numbers: HashTable<u32>,
     /// For each token, the bindings that wait for it, or `None` once it can be marked.
     waiting: Vec<Option<Vec<Pending>>>,
+    /// Bindings whose awaited token can now be marked.
     woken: Vec<Pending>,
-    held: Vec<Held>,
+    held: Vec<PlaceColours>,
     /// For each place, the transitions with an atom on it.
     readers: Vec<Vec<TransitionId>>,
+    /// The transitions with colours on their input places that they have not joined yet.
     stale: VecDeque<TransitionId>,
     is_stale: Vec<bool>,
     arcs: Vec<Weighted>,
@@ -211,7 +216,7 @@ impl<'a> Closure<'a> {
     fn new(net: &'a Net, effort: Effort, limits: &'a Limits) -> Self {
         let mut context = net.prepare(Context::new());
         context.fuel = effort.fuel;
-        // A net that is large as written has earned the work of reading it.
+        // The budget grows with the net, so that size alone does not exhaust it.
         let arcs: usize = net.transitions.iter().map(|each| 1 + each.arcs.len()).sum();
         Self {
             net,
@@ -224,7 +229,7 @@ impl<'a> Closure<'a> {
             numbers: HashTable::new(),
             waiting: Vec::new(),
             woken: Vec::new(),
-            held: net.places.iter().map(|_| Held::default()).collect(),
+            held: net.places.iter().map(|_| PlaceColours::default()).collect(),
             readers: vec![Vec::new(); net.places.len()],
             stale: net.transition_ids().collect(),
             is_stale: vec![true; net.transitions.len()],
@@ -241,10 +246,12 @@ impl<'a> Closure<'a> {
                 self.mark(token);
             }
             let place = net.place(id);
-            if is_fed(net, id) && !is_listable(&place.colours) {
+            if is_input_port(net, id) && !is_listable(&place.colours) {
                 return Err(too_many_colours(&place.name).note("a tester can send any of them"));
             }
-            for colour in is_fed(net, id).then(|| place.colours.values()).into_iter().flatten() {
+            for colour in
+                is_input_port(net, id).then(|| place.colours.values()).into_iter().flatten()
+            {
                 self.pay_for(id, &colour)?;
                 let token = self.number(id, colour);
                 self.mark(token);
@@ -254,7 +261,8 @@ impl<'a> Closure<'a> {
     }
 
     fn number(&mut self, place: PlaceId, colour: Value) -> u32 {
-        let (tokens, hasher) = (&self.found.tokens, &self.hasher);
+        let tokens = &self.found.tokens;
+        let hasher = &self.hasher;
         let key = |&token: &u32| (tokens[token as usize].place, &tokens[token as usize].colour);
         let hash = hasher.hash_one((place, &colour));
         if let Some(&token) = self.numbers.find(hash, |token| key(token) == (place, &colour)) {
@@ -279,7 +287,7 @@ impl<'a> Closure<'a> {
         }
     }
 
-    /// Charges for a new colour of a place: by its size where there is no end of them.
+    /// Charges `colours_left` for a new colour of a place: 1 if its set is listable, else by its size.
     fn pay_for(&mut self, place: PlaceId, colour: &Value) -> Result<()> {
         let place = self.net.place(place);
         let cost =
@@ -290,7 +298,7 @@ impl<'a> Closure<'a> {
     }
 
     /// Joins what is new to a transition, and follows up the bindings that this gives.
-    fn advance(&mut self, id: TransitionId, progress: &mut Progress) -> Result<()> {
+    fn advance(&mut self, id: TransitionId, progress: &mut JoinProgress) -> Result<()> {
         let atoms = progress.binder.atoms();
         let mut ranges: Vec<_> =
             atoms.iter().map(|atom| 0..self.held[atom.place.index()].colours.len()).collect();
@@ -318,11 +326,11 @@ impl<'a> Closure<'a> {
     fn join(
         &mut self,
         id: TransitionId,
-        progress: &mut Progress,
+        progress: &mut JoinProgress,
         first: usize,
         ranges: &[Range<usize>],
     ) -> Result<()> {
-        let Progress { binder, plans, seen, .. } = progress;
+        let JoinProgress { binder, plans, seen, .. } = progress;
         let plan = match &mut plans[first] {
             Some(plan) => plan,
             unknown => {
@@ -355,13 +363,14 @@ impl<'a> Closure<'a> {
         for join in plan.joins().filter(|join| !join.keys.is_empty()) {
             self.held[join.place.index()].update_index(join, &self.hasher);
         }
-        let window = Window { held: &self.held, ranges, hasher: &self.hasher };
-        binder.find(self.net, plan, &window, &mut self.context, &mut self.meter)
+        let supply = ColourRanges { held: &self.held, ranges, hasher: &self.hasher };
+        binder.find(self.net, plan, &supply, &mut self.context, &mut self.meter)
     }
 
-    /// Leaves the arcs of one kind in `self.arcs`.
+    /// Evaluates a binding's arcs of one kind into `self.arcs`.
     fn evaluate(&mut self, id: TransitionId, kind: ArcKind, values: &[Value]) -> Result<()> {
-        let (net, transition) = (self.net, self.net.transition(id));
+        let net = self.net;
+        let transition = self.net.transition(id);
         self.arcs.clear();
         for arc in transition.arcs.iter().filter(|arc| arc.kind == kind) {
             let bag = match kind {
@@ -369,7 +378,8 @@ impl<'a> Closure<'a> {
                 _ => arc.label.eval(values, &mut self.context),
             };
             let known = |slot| kind == ArcKind::Output || transition.binds(slot);
-            let bag = bag.map_err(|error| unlistable(net, error, id, values, known))?;
+            let bag =
+                bag.map_err(|error| unlistable(net, error, &self.context, id, values, known))?;
             self.meter.charge(&mut self.context)?;
             self.meter.spend(bag.entries().len() as u64)?;
             for (colour, weight) in bag {
@@ -391,12 +401,14 @@ impl<'a> Closure<'a> {
             return Ok(());
         }
         let Pending { transition: id, mut values, inputs } = pending;
-        let (net, transition) = (self.net, self.net.transition(id));
+        let net = self.net;
+        let transition = self.net.transition(id);
         self.evaluate(id, ArcKind::Inhibitor, &values)?;
         self.found.inhibitors.push(self.arcs.iter().copied());
         let acted = transition.act(&mut values, self.time, &mut self.context);
-        acted
-            .map_err(|error| unlistable(net, error, id, &values, |slot| transition.binds(slot)))?;
+        acted.map_err(|error| {
+            unlistable(net, error, &self.context, id, &values, |slot| transition.binds(slot))
+        })?;
         self.evaluate(id, ArcKind::Output, &values)?;
         self.found.outputs.push(self.arcs.iter().copied());
         self.found.inputs.push(inputs);
@@ -420,12 +432,13 @@ fn too_many_colours(place: &str) -> Error {
 fn unlistable(
     net: &Net,
     error: Diagnostic,
+    context: &Context,
     transition: TransitionId,
     values: &[Value],
     bound: impl Fn(usize) -> bool,
 ) -> Error {
     let note = "so the bindings cannot be listed, although this one may never be enabled";
-    net.failure(error, transition, values, bound).note(note)
+    net.failure(error, context, transition, values, bound).note(note)
 }
 
 /// The number of a value's parts, counted until it passes `most`.

@@ -1,4 +1,5 @@
-//! A capacity that several colours share becomes that of a place which counts their tokens.
+//! A P/T net cannot bound the sum of several places. So where several colours share a capacity, a
+//! further place counts their tokens and has the capacity.
 
 use std::sync::Arc;
 
@@ -23,7 +24,8 @@ pub(super) fn add(
     let (mut net, mut positions) = (Arc::clone(net), vec![None; net.places.len()]);
     let mut counters = Vec::new();
     for colours in places.chunk_by(|a, b| a.place == b.place) {
-        let (id, name) = (colours[0].place, &net.place(colours[0].place).name);
+        let id = colours[0].place;
+        let name = &net.place(colours[0].place).name;
         if colours.len() == 1 || net.place(id).capacity.is_none() {
             continue;
         }
@@ -35,7 +37,8 @@ pub(super) fn add(
         if initial > MAX_TOKENS {
             return Err(net.overflow(id));
         }
-        let (name, tokens) = (format!("tokens in {name}"), Bag::of(Value::Unit, initial));
+        let name = format!("tokens in {name}");
+        let tokens = Bag::of(Value::Unit, initial);
         let all = &mut Arc::make_mut(&mut net).places;
         let capacity = all[id.index()].capacity.take();
         positions[id.index()] = Some((places.len() + counters.len()) as u32);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::assemble::Assembler;
-use super::closure::{Found, is_fed};
+use super::closure::{Found, is_input_port};
 use super::counters::{self, Shared};
 use crate::error::Result;
 use crate::limits::Limits;
@@ -27,7 +27,8 @@ pub(super) fn ground(
     let starts: Vec<_> = (0..=net.places.len() as u32).map(first).collect();
 
     let mut ground = GroundNet::new(counted, places);
-    let (mut arcs, mut pacer) = (Assembler::default(), limits.pacer());
+    let mut arcs = Assembler::default();
+    let mut pacer = limits.pacer();
     for binding in bindings {
         let id = found.transitions[binding];
         for (kind, rows) in [
@@ -71,13 +72,14 @@ fn survivors(net: &Net, found: &Found) -> (Vec<usize>, Vec<usize>) {
         let (inputs, outputs) = (found.inputs.row(binding), found.outputs.row(binding));
         GroundArcs { inputs, outputs, ..GroundArcs::default() }
     };
-    let fed: Vec<_> = net.place_ids().map(|place| is_fed(net, place)).collect();
-    let mut sources: Vec<u32> = found.tokens.iter().map(|t| fed[t.place.index()].into()).collect();
+    let is_port: Vec<_> = net.place_ids().map(|place| is_input_port(net, place)).collect();
+    let mut sources: Vec<u32> =
+        found.tokens.iter().map(|t| is_port[t.place.index()].into()).collect();
     for binding in 0..bindings {
         let arcs = arcs(binding);
         arcs.changes().filter(|change| change.1 > 0).for_each(|(t, _)| sources[t as usize] += 1);
     }
-    let greedy = Rows::grouped(tokens, || {
+    let needing_more = Rows::grouped(tokens, || {
         (0..bindings).flat_map(|binding| {
             let inputs = found.inputs.row(binding).iter();
             let inputs = inputs.filter(|arc| arc.weight > found.tokens[arc.place as usize].initial);
@@ -85,15 +87,15 @@ fn survivors(net: &Net, found: &Found) -> (Vec<usize>, Vec<usize>) {
         })
     });
     let mut alive = vec![true; bindings];
-    let mut capped: Vec<_> = (0..tokens).filter(|&token| sources[token] == 0).collect();
-    while let Some(token) = capped.pop() {
-        for &binding in greedy.row(token) {
+    let mut never_added: Vec<_> = (0..tokens).filter(|&token| sources[token] == 0).collect();
+    while let Some(token) = never_added.pop() {
+        for &binding in needing_more.row(token) {
             if !std::mem::take(&mut alive[binding as usize]) {
                 continue;
             }
             for (token, _) in arcs(binding as usize).changes().filter(|change| change.1 > 0) {
                 sources[token as usize] -= 1;
-                capped.extend((sources[token as usize] == 0).then_some(token as usize));
+                never_added.extend((sources[token as usize] == 0).then_some(token as usize));
             }
         }
     }

@@ -4,70 +4,22 @@
 //! caller's frame. Every call and allocation spends fuel, and every call checks the depth of the
 //! native stack, so each evaluation ends.
 
-use std::sync::Arc;
+mod failure;
+
+pub(crate) use failure::Refusal;
+pub(super) use failure::{Cause, Failure, Run, ill_typed};
 
 use super::library::Exception;
 use super::object::{Arguments, Object, Opaque, Primitive, Reference};
 use super::term::{Constructor, Match};
 use super::undrawn::Undrawn;
 use super::{Context, List, Value};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Span;
 use crate::limits::cancellation_point;
 use crate::threads::own_stack_bytes;
 
 /// The fuel for one element of a list.
 pub(super) const CELL: u64 = 8;
-
-pub(super) type Run<T> = Result<T, Box<Failure>>;
-
-pub(super) struct Failure {
-    pub cause: Cause,
-    /// The innermost piece of the model's own code that was running.
-    pub at: Option<Span>,
-}
-
-pub(super) enum Cause {
-    /// The only cause that `handle` catches.
-    Exception(Value),
-    Error(String),
-    /// What the context does not allow, with the function's name and the reason.
-    Refused(Arc<str>, &'static str),
-    Unavailable(Arc<Diagnostic>),
-}
-
-impl Cause {
-    pub fn fail<T>(self) -> Run<T> {
-        Err(Box::new(Failure { cause: self, at: None }))
-    }
-}
-
-/// Inference rules this out, save through the few liberties that it takes.
-#[cold]
-pub(super) fn ill_typed<T>() -> Run<T> {
-    Cause::Error("a value does not have the type that its code expects".into()).fail()
-}
-
-impl Failure {
-    #[cold]
-    pub fn or_at(mut self: Box<Self>, site: &Option<Span>) -> Box<Self> {
-        self.at = self.at.or_else(|| site.clone());
-        self
-    }
-
-    pub fn diagnostic(&self, piece: &Span) -> Diagnostic {
-        let message = match &self.cause {
-            Cause::Exception(exception) => Exception::describe(exception),
-            Cause::Error(message) => message.clone(),
-            Cause::Refused(name, reason) => format!("`{name}` {reason}"),
-            Cause::Unavailable(reason) => return Diagnostic::clone(reason),
-        };
-        let at = self.at.as_ref().unwrap_or(piece);
-        let within =
-            Arc::ptr_eq(&at.source, &piece.source) && piece.range.contains(&at.range.start);
-        let error = Diagnostic::error(message).at(at.clone());
-        if within { error } else { error.note(format!("reached from {piece}")) }
-    }
-}
 
 /// Compiled code. The commonest leaves are spelt out, which saves them an indirect call.
 pub(super) enum Code {
@@ -149,6 +101,7 @@ pub(super) struct Machine<'a> {
     origin: usize,
     /// A function to go on with once the running one returns. Its arguments top the stack.
     pub tail_call: Option<Opaque>,
+    /// Whether `ref` has been applied, after which a declaration's type may not be generalised.
     pub made_reference: bool,
     /// Whether any [undrawn](super::undrawn) value has been made.
     pub has_undrawn: bool,
@@ -181,7 +134,8 @@ impl Drop for Machine<'_> {
 impl<'a> Machine<'a> {
     #[inline]
     pub fn new(context: &'a mut Context, slots: &'a [Value], purpose: Purpose) -> Self {
-        let (stack, fuel) = (std::mem::take(&mut context.stack), context.fuel);
+        let stack = std::mem::take(&mut context.stack);
+        let fuel = context.fuel;
         let origin = stack_position();
         Self {
             context,
@@ -220,7 +174,7 @@ impl<'a> Machine<'a> {
         self.compare(a, b).map(std::cmp::Ordering::is_eq)
     }
 
-    /// Puts runs in front of a list, and pays for them.
+    /// Puts `(element, count)` pairs in front of a list, and spends fuel for each.
     pub fn prepend<'v>(
         &mut self,
         runs: impl Iterator<Item = (&'v Value, u64)>,
@@ -259,6 +213,8 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// `:=`. A declared reference may always be given the value that it has. A model that discards
+    /// its writes does that with `log := TextIO.openOut name`, since all streams are then alike.
     pub fn write(&mut self, reference: &Value, contents: Value) -> Run<Value> {
         let Value::Opaque(opaque) = reference else { return ill_typed() };
         let Object::Reference(cell) = &*opaque.object else { return ill_typed() };
@@ -266,9 +222,8 @@ impl<'a> Machine<'a> {
             cell.set(contents);
         } else if self.context.allow_writes {
             self.context.written.insert(opaque.address(), contents);
-        } else {
-            let reason = "changes a declared reference, so the graph would depend on the run";
-            return Cause::Refused(":=".into(), reason).fail();
+        } else if !self.equal(&cell.get(), &contents)? {
+            return Cause::Refused(":=".into(), Refusal::Assignment).fail();
         }
         Ok(Value::Unit)
     }
@@ -441,41 +396,5 @@ impl<'a> Machine<'a> {
             },
             _ => false,
         }
-    }
-}
-
-/// What running code knows of a value from its type.
-impl Value {
-    #[inline]
-    pub(super) fn truth(&self) -> Run<bool> {
-        if let Self::Bool(truth) = self { Ok(*truth) } else { self.misfit() }
-    }
-
-    #[inline]
-    pub(super) fn int(&self) -> Run<i64> {
-        if let Self::Int(number) = self { Ok(*number) } else { self.misfit() }
-    }
-
-    pub(super) fn float(&self) -> Run<f64> {
-        if let Self::Real(number) = self { Ok(number.get()) } else { self.misfit() }
-    }
-
-    pub(super) fn text(&self) -> Run<&str> {
-        if let Self::String(text) = self { Ok(text) } else { self.misfit() }
-    }
-
-    #[inline]
-    pub(super) fn items(&self) -> Run<&List> {
-        if let Self::List(list) = self { Ok(list) } else { self.misfit() }
-    }
-
-    #[inline]
-    pub(super) fn fields(&self) -> Run<&[Self]> {
-        if let Self::Tuple(parts) = self { Ok(parts) } else { self.misfit() }
-    }
-
-    #[inline]
-    pub(super) fn parts<const N: usize>(&self) -> Run<&[Self; N]> {
-        self.fields()?.try_into().or_else(|_| ill_typed())
     }
 }
