@@ -142,6 +142,13 @@ impl dyn Engine + '_ {
         self.packing().unpack(packed, cells);
     }
 
+    /// The cells of one packed marking.
+    pub fn unpacked(&self, packed: &[Word]) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        self.unpack(packed, &mut cells);
+        cells
+    }
+
     pub fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
         self.packing().repack(changes, packed)
     }

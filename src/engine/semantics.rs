@@ -46,6 +46,9 @@ pub(crate) trait Clock {
     /// reached at `reached`. `None` if the marking is dead.
     fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>>;
 
+    /// Whether nothing can occur in a marking, before the horizon or after it.
+    fn is_dead_for_ever(&self, cells: &[Cell]) -> Result<bool>;
+
     /// Whether the horizon has kept time from passing in some marking that was expanded.
     fn has_met_horizon(&self) -> bool;
 

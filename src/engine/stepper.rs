@@ -37,6 +37,13 @@ impl Stepper {
         }
     }
 
+    /// Whether a binding in the last answer of [`enabled`](Self::enabled) leads to these cells.
+    pub fn leads_to(&mut self, cells: &[Cell]) -> bool {
+        let mut targets = self.successors.words.chunks_exact(self.packed.len());
+        self.engine.pack(cells, &mut self.packed).is_ok()
+            && targets.any(|target| target == self.packed)
+    }
+
     /// Replaces `cells` with where the binding at this position of the last answer of
     /// [`enabled`](Self::enabled) leads.
     pub fn target(&self, position: usize, cells: &mut Vec<Cell>) {

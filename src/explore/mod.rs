@@ -1,39 +1,50 @@
-//! The parallel search, written once. What it records is the caller's choice.
+//! The parallel search, and the answers that it gives.
 //!
-//! The search goes in rounds. In a round every [`worker`] expands batches and inserts their
-//! successors, with no lock. A round ends when the [`frontier`] is empty or a worker calls a pause,
-//! and between rounds the [`search`] grows or repacks the store, in parallel too. Ids depend on the
-//! schedule, so a recorded graph gets its breadth-first [`numbering`] afterwards.
+//! One [`driver`] runs every search, in rounds. It keeps the markings in a [`visited`] set, in
+//! [`memory`] or, if they [`spill`], on disk. An [`observer`] can watch the markings and end the
+//! search, and [`way`] finds the steps to one of them.
 
-mod frontier;
-mod numbering;
+mod deadlock;
+mod driver;
+mod expansion;
+mod memory;
+mod observer;
 mod orbits;
+mod pump;
 mod requirements;
-mod scout;
-mod search;
 mod space;
 mod spill;
 mod standard;
+mod trace;
 mod verdicts;
-mod worker;
+mod visited;
+mod way;
 
 #[cfg(test)]
 pub(crate) mod tests;
 
 use std::sync::Arc;
 
+use self::driver::Driver;
+use self::memory::MemorySet;
+pub(crate) use self::observer::{Observer, Watcher};
 pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
 pub(crate) use self::standard::{report_on, standard_report};
+pub(crate) use self::trace::Way;
+pub(crate) use self::way::{Matcher, Sought, Target, shortest_way};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::results::Check;
 pub(crate) use crate::results::Ending;
 
 /// What a search keeps besides the markings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Record {
     Size,
+    /// Which markings lie at each distance from the initial one.
+    Levels,
     /// The arcs too, as long as they fit in memory.
     Graph,
     /// As `Graph`, but the nodes stay in the order in which they were found, which depends on the
@@ -43,11 +54,52 @@ pub(crate) enum Record {
 
 impl Record {
     fn keeps_arcs(self) -> bool {
-        self != Self::Size
+        matches!(self, Self::Graph | Self::Shape)
     }
 }
 
-/// Explores on as many threads as the current rayon pool has.
+/// What a search is asked to do.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub record: Record,
+    /// The markings that are this many steps away are found but not expanded, so they have no arcs.
+    pub depth: Option<u64>,
+    /// The checks that the search should decide if it can, although it does not end for them.
+    pub checks: &'a [Check],
+    pub observer: Option<&'a dyn Observer>,
+    pub limits: &'a Limits,
+}
+
+impl<'a> Task<'a> {
+    /// A search of the whole graph.
+    pub fn new(record: Record, limits: &'a Limits) -> Self {
+        Self { record, depth: None, checks: &[], observer: None, limits }
+    }
+
+    /// Whether to keep a way to a deadlock as soon as one is met, so that no limit can lose it.
+    fn traces_deadlock(&self) -> bool {
+        self.checks.contains(&Check::Deadlock)
+    }
+
+    /// Whether each breadth-first level must be finished before the next one starts.
+    fn goes_by_levels(&self, engine: &dyn Engine) -> bool {
+        self.depth.is_some() || self.record == Record::Levels || engine.by_levels()
+    }
+
+    /// Explores on as many threads as the current rayon pool has.
+    pub fn run(self, engine: Arc<dyn Engine>) -> Result<StateSpace> {
+        match &self.limits.spill {
+            Some(spill) if self.depth.is_none() => spill::explore(engine, self, spill),
+            _ => self.run_in_memory(engine),
+        }
+    }
+
+    fn run_in_memory(self, engine: Arc<dyn Engine>) -> Result<StateSpace> {
+        Driver::new(MemorySet::new(engine, self)?, self).explore()
+    }
+}
+
+/// Explores the whole graph.
 pub(crate) fn explore(
     engine: Arc<dyn Engine>,
     record: Record,
@@ -56,16 +108,12 @@ pub(crate) fn explore(
     explore_within(engine, record, None, limits)
 }
 
-/// Explores what lies within `depth` steps, if that is given. The markings that are so far away
-/// are found but not expanded, so they have no arcs.
+/// Explores what lies within `depth` steps, if that is given.
 pub(crate) fn explore_within(
     engine: Arc<dyn Engine>,
     record: Record,
     depth: Option<u64>,
     limits: &Limits,
 ) -> Result<StateSpace> {
-    match &limits.spill {
-        Some(spill) if depth.is_none() => spill::explore(engine, record, spill, limits),
-        _ => search::Search::new(engine, record, depth, limits)?.run(),
-    }
+    Task { depth, ..Task::new(record, limits) }.run(engine)?.unless_disk_failed()
 }

@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::numbering::Numbered;
+use super::memory::Numbered;
+use super::trace::{Way, real_way};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Stepper, Successors, Tally, Word};
+use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
-use crate::net::{Binding, TokenBounds};
+use crate::net::TokenBounds;
 use crate::reduce::Reductions;
 use crate::results::{Ending, GraphSize};
-use crate::store::{Frozen, Id, Store};
+use crate::store::{Frozen, Id};
 
 /// The nodes that are fired again in one job.
-const PIECE: usize = 256;
+const NODES_PER_JOB: usize = 256;
 
 pub(crate) struct StateSpace {
     /// The engine as last widened: the one that the packed markings belong to.
@@ -27,11 +28,19 @@ pub(crate) struct StateSpace {
     pub tally: Tally,
     /// Present if it was asked for, the search is complete and the arcs fitted.
     pub graph: Option<Graph>,
+    /// Whether every marking that was found has been expanded, or lies at the task's depth. A limit
+    /// that is met after that, while the graph is numbered, changes `ending` but not this.
+    pub(super) is_exhaustive: bool,
+    /// If the task asked for it. It need not be a shortest one.
+    pub(super) way_to_deadlock: Option<Way>,
+    /// The message for an ending by [`Stop::Disk`].
+    pub(super) disk_failure: Option<Error>,
+    /// Worked out by a search on disk, which leaves no markings in the store.
+    pub(super) spilled_bounds: Option<TokenBounds>,
     store: Frozen,
+    /// The id of each node of the graph, and the node of each id.
     ids: Vec<Id>,
     nodes: Vec<Node>,
-    /// Worked out by a search on disk, which leaves no markings in the store.
-    bounds: Option<TokenBounds>,
 }
 
 impl StateSpace {
@@ -41,22 +50,31 @@ impl StateSpace {
         ending: Ending,
         markings: u64,
         tally: Tally,
-        numbered: Option<Numbered>,
     ) -> Self {
-        let (graph, ids, nodes) =
-            numbered.map(|n| (Some(n.graph), n.ids, n.nodes)).unwrap_or_default();
-        Self { engine, ending, markings, tally, graph, store, ids, nodes, bounds: None }
+        Self {
+            engine,
+            is_exhaustive: ending == Ending::Complete,
+            ending,
+            markings,
+            tally,
+            graph: None,
+            way_to_deadlock: None,
+            disk_failure: None,
+            spilled_bounds: None,
+            store,
+            ids: Vec::new(),
+            nodes: Vec::new(),
+        }
     }
 
-    pub(super) fn spilled(
-        engine: Arc<dyn Engine>,
-        ending: Ending,
-        markings: u64,
-        tally: Tally,
-        bounds: Option<TokenBounds>,
-    ) -> Result<Self> {
-        let store = Store::new(engine.width(), 1)?.freeze(Vec::new());
-        Ok(Self { bounds, ..Self::new(engine, store, ending, markings, tally, None) })
+    pub(super) fn set_graph(&mut self, numbered: Numbered) {
+        self.graph = Some(numbered.graph);
+        self.ids = numbered.ids;
+        self.nodes = numbered.nodes;
+    }
+
+    pub(super) fn unless_disk_failed(mut self) -> Result<Self> {
+        self.disk_failure.take().map_or(Ok(self), Err)
     }
 
     /// The head of a result on this graph, which was explored under `reductions`.
@@ -79,7 +97,7 @@ impl StateSpace {
 
     /// The token bounds of a complete search.
     pub fn bounds(&self, limits: &Limits) -> Result<TokenBounds, Stop> {
-        self.bounds.clone().map_or_else(|| self.engine.bounds(&self.runs(), limits), Ok)
+        self.spilled_bounds.clone().map_or_else(|| self.engine.bounds(&self.runs(), limits), Ok)
     }
 
     /// The graph, or the error that says why there is none.
@@ -107,9 +125,7 @@ impl StateSpace {
     }
 
     pub fn cells(&self, node: Node) -> Vec<Cell> {
-        let mut cells = Vec::new();
-        self.engine.unpack(self.packed(node), &mut cells);
-        cells
+        self.engine.unpacked(self.packed(node))
     }
 
     /// Every marking found, in runs of packed markings in no order, with or without a graph.
@@ -130,14 +146,14 @@ impl StateSpace {
         let graph = self.require_graph()?;
         limits.reserve((graph.arc_count() * size_of::<BindingId>()) as u64)?;
         let mut labels = vec![BindingId::NONE; graph.arc_count()];
-        let (mut rest, mut pieces) = (&mut labels[..], Vec::new());
-        for first in graph.nodes().step_by(PIECE) {
-            let nodes = first..first.saturating_add(PIECE as Node).min(graph.nodes().end);
+        let (mut rest, mut jobs) = (&mut labels[..], Vec::new());
+        for first in graph.nodes().step_by(NODES_PER_JOB) {
+            let nodes = first..first.saturating_add(NODES_PER_JOB as Node).min(graph.nodes().end);
             let arcs = graph.arcs(nodes.end - 1).end - graph.arcs(first).start;
-            pieces.push((nodes, rest.split_off_mut(..arcs).unwrap_or_default()));
+            jobs.push((nodes, rest.split_off_mut(..arcs).unwrap_or_default()));
         }
         let scratch = || (self.engine.expander(), Successors::default());
-        pieces.into_par_iter().try_for_each_init(
+        jobs.into_par_iter().try_for_each_init(
             scratch,
             |(expander, successors), (nodes, labels)| {
                 limits.check_time()?;
@@ -165,26 +181,9 @@ impl StateSpace {
         })
     }
 
-    /// Steps of the real net that follow a path from node 0, and the real marking at their end.
-    pub fn firing_sequence(&self, path: &[Node]) -> Result<(Vec<Binding>, Vec<Cell>)> {
-        let real = self.real_engine();
-        let (mut cells, mut stepper, mut steps) = (real.initial(), Stepper::new(real), Vec::new());
-        'path: for &node in &path[1..] {
-            for (position, binding) in stepper.enabled(&cells)?.to_vec().into_iter().enumerate() {
-                stepper.target(position, &mut cells);
-                let mut representative = cells.clone();
-                self.engine.represent(&mut representative)?;
-                if self.find(&representative) == Some(node) {
-                    steps.push(stepper.engine().binding(binding));
-                    continue 'path;
-                }
-            }
-            let message =
-                format!("the equivalence is inconsistent: no real step leads to class {node}");
-            let message = Diagnostic::error(message)
-                .note(format!("after: {}", self.engine.net().show_steps(&steps)));
-            return Err(Error::new(ErrorKind::Check, message));
-        }
-        Ok((steps, cells))
+    /// Steps of the real net that follow a path from node 0.
+    pub fn way_along(&self, path: &[Node]) -> Result<Way> {
+        let later = &path[1..];
+        real_way(&self.engine, later.iter().map(|&node| self.cells(node)), |at| Some(later[at]))
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::deadlock::show_deadlock;
 use super::orbits::add_symmetry_figures;
-use super::{Record, StateSpace, explore};
+use super::{Record, StateSpace, Task};
 use crate::engine::Successors;
 use crate::error::{Error, Result};
 use crate::graph::{Components, Graph, Node};
@@ -28,8 +29,19 @@ pub(crate) fn standard_report(
     limits: &Limits,
 ) -> Result<StandardReport> {
     let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
-    let space = explore(reduced.engine.clone(), record, limits)?;
-    report_on(&space, reduced, detail, checks, limits)
+    let task = Task { checks, ..Task::new(record, limits) };
+    let mut space = task.run(reduced.engine.clone())?;
+    let mut report = report_on(&space, reduced, detail, checks, limits)?;
+    if let Some(error) = space.disk_failure.take()
+        && report.verdicts.can_deadlock.is_none()
+        && report.verdicts.dead_transitions.is_none()
+    {
+        return Err(error);
+    }
+    if report.verdicts.can_deadlock == Some(true) {
+        show_deadlock(&mut report, space, limits)?;
+    }
+    Ok(report)
 }
 
 /// The report on a state space that has been explored.
@@ -180,8 +192,8 @@ fn first_dead_markings(space: &StateSpace, graph: &Graph) -> Result<Vec<DeadMark
     }
     let shortest = crate::graph::ShortestPaths::new(graph);
     let with_way = |node| {
-        let (steps, cells) = space.firing_sequence(&shortest.path_to(node))?;
-        Ok(DeadMarking { node: Some(node.into()), marking: space.engine.marking(&cells), steps })
+        let way = space.way_along(&shortest.path_to(node))?;
+        Ok(way.to_dead_marking(&*space.engine, Some(node)))
     };
     dead.into_iter().map(with_way).collect()
 }

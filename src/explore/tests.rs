@@ -80,7 +80,7 @@ pub(crate) fn agrees_with_naive(engine: &Arc<dyn Engine>, most: usize) -> bool {
     true
 }
 
-fn engine_of(text: &str) -> Arc<dyn Engine> {
+pub(super) fn engine_of(text: &str) -> Arc<dyn Engine> {
     let limits = Limits::default();
     engine::ground_engine(Arc::new(expand(&net_from(text), &limits).unwrap()), &limits).unwrap()
 }
@@ -112,7 +112,7 @@ fn a_witness_can_be_pumped() {
     check_nets(nets.take(60), 25, |text| {
         let engine = engine_of(text);
         let net = engine.ground().unwrap();
-        let witness = scout::Scout::new(&engine).find_pump(50_000, &Limits::default());
+        let witness = pump::PumpFinder::new(&engine).find_pump(50_000, &Limits::default());
         let Some(witness) = witness.unwrap() else { return false };
         let fire = |tokens: Vec<u64>, step: &Binding| {
             let mut arcs = naive_step(net, &tokens).into_iter();
@@ -180,7 +180,7 @@ fn a_panic_in_a_worker_reaches_the_caller() {
 }
 
 /// Counters that pass many powers of two, behind enough places that the words have few spare bits.
-fn growing_counters() -> String {
+pub(super) fn growing_counters() -> String {
     let padding = (0..27).map(|n| format!("place x{n}; transition y{n} {{ in x{n}; }}\n"));
     let counters = (0..3).map(|n| {
         format!("place a{n} = 30; place b{n}; transition t{n} {{ in a{n}; out b{n}: 3; }}\n")
@@ -211,7 +211,7 @@ fn a_witness_comes_before_a_deeper_fault() {
 }
 
 #[test]
-fn the_scout_looks_a_little_past_its_witness() {
+fn the_pump_finder_looks_a_little_past_its_witness() {
     let net = "place a = 1; place b, c; transition pump { read a; out b; }
         transition stop { in a; out c; } transition end { in c; }";
     let space = explore(engine_of(net), Record::Size, &Limits::default()).unwrap();

@@ -6,7 +6,7 @@ use super::StateSpace;
 use crate::engine::Clock;
 use crate::net::TransitionId;
 use crate::reduce::Reductions;
-use crate::results::{Check, Ending, UnseenTransitions, Verdicts};
+use crate::results::{Check, UnseenTransitions, Verdicts};
 
 impl StateSpace {
     /// Decides as many of `checks` as this search can, whether or not it is complete.
@@ -16,18 +16,13 @@ impl StateSpace {
             verdicts.can_deadlock = self.can_deadlock();
         }
         if checks.contains(&Check::DeadTransition) {
-            verdicts.dead_transitions = self.infeasible(reductions, self.is_exhaustive()).ok();
+            verdicts.dead_transitions = self.infeasible(reductions, self.is_exhaustive).ok();
         }
         verdicts
     }
 
-    /// Whether every marking that was found has been expanded.
-    fn is_exhaustive(&self) -> bool {
-        self.ending == Ending::Complete
-    }
-
     /// The engine's clock, if the horizon has stopped it in some marking.
-    fn clock_at_horizon(&self) -> Option<&dyn Clock> {
+    pub(super) fn clock_at_horizon(&self) -> Option<&dyn Clock> {
         self.engine.semantics().clock().filter(|clock| clock.has_met_horizon())
     }
 
@@ -39,11 +34,14 @@ impl StateSpace {
 
     /// A marking that is dead only because of the horizon proves nothing.
     fn can_deadlock(&self) -> Option<bool> {
+        if self.way_to_deadlock.is_some() {
+            return Some(true);
+        }
         if let Some(clock) = self.clock_at_horizon() {
             return clock.has_met_deadlock().then_some(true);
         }
         let found = self.tally.dead_markings > 0;
-        let is_whole = self.is_exhaustive() && self.lost_to_time().is_none();
+        let is_whole = self.is_exhaustive && self.lost_to_time().is_none();
         (found || is_whole).then_some(found)
     }
 

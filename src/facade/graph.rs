@@ -143,8 +143,9 @@ impl OccurrenceGraph {
     pub fn way_to(&self, node: u64) -> Result<Vec<Step>> {
         let shortest = self.shortest.get_or_init(|| ShortestPaths::new(self.shape()));
         let path = shortest.path_to(self.checked(node));
-        let (steps, _) =
-            Options::one_thread().run(|_| self.explored.space.firing_sequence(&path))?;
+        let space = &self.explored.space;
+        let (way, _) = Options::one_thread().run(|_| space.way_along(&path))?;
+        let steps: Vec<_> = way.steps.iter().map(|&id| space.engine.binding(id)).collect();
         Ok(Step::all_of(&self.model.net, &steps))
     }
 

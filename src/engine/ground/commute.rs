@@ -6,6 +6,9 @@
 //! Genest and Peled. It loses no marking in any order of search, by induction down the transitions
 //! and then along the order of discovery: `p·u` is found since `p` is older than `m`, and its
 //! successor by `t` is found since `t` is above `u`. The skipped arcs are still counted.
+//!
+//! In a search by levels it delays no marking either: `p·u` is at most in the level of `m`, so by
+//! the same induction `(p·u)·t` is at most in the next.
 
 use crate::engine::BindingId;
 use crate::net::{GroundArcs, GroundNet};

@@ -54,6 +54,13 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// How [`Memo::settle`] ended.
+pub(super) struct Waited {
+    /// The clock, or under relative time how much has passed.
+    pub time: Time,
+    pub is_dead_for_ever: bool,
+}
+
 impl Memo {
     pub fn new(model: &Model) -> Self {
         let mut context = model.tables.net.prepare(Context::new());
@@ -71,13 +78,13 @@ impl Memo {
     }
 
     /// Lets time pass in `cells` until something is enabled, and replaces `hits` with the most
-    /// urgent of it. Returns the clock, or under relative time how much has passed.
+    /// urgent of it.
     pub fn settle(
         &mut self,
         model: &Model,
         cells: &mut [u32],
         hits: &mut Vec<Hit>,
-    ) -> Result<Time> {
+    ) -> Result<Waited> {
         self.forget_if_over(model.memo_bytes);
         hits.clear();
         let (tables, clock) = (&model.tables, model.tables.net.places.len());
@@ -102,11 +109,11 @@ impl Memo {
                     }
                 }
                 if !hits.is_empty() {
-                    return Ok(now);
+                    return Ok(Waited { time: now, is_dead_for_ever: false });
                 }
             }
             let Some(next) = model.wait_for(next) else {
-                return Ok(now);
+                return Ok(Waited { time: now, is_dead_for_ever: next.is_none() });
             };
             if model.time == Some(TimeMode::Exact) {
                 (cells[clock], now) = (tables.clock_id(next)?, next);

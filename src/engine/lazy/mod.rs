@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam::queue::SegQueue;
 use layout::Layout;
-use memo::{Hit, Memo};
+use memo::{Hit, Memo, Waited};
 use tables::{EMPTY, Tables};
 
 use super::{
@@ -76,6 +76,15 @@ impl Model {
 
     fn memo(&self) -> Box<Memo> {
         self.memos.pop().unwrap_or_else(|| Box::new(Memo::new(self)))
+    }
+
+    /// [`Memo::settle`], for a caller that has no memo.
+    fn wait(&self, cells: &[Cell], hits: &mut Vec<Hit>) -> Result<Waited> {
+        let mut cells: Vec<_> = cells.iter().map(|&cell| cell as u32).collect();
+        let mut memo = self.memo();
+        let waited = memo.settle(self, &mut cells, hits)?;
+        self.memos.push(memo);
+        Ok(waited)
     }
 
     /// The cells of each place's tokens, which are in order, and of the clock.
@@ -215,13 +224,15 @@ impl Semantics for Lazy {
 
 impl Clock for Lazy {
     fn step_time(&self, cells: &[Cell], reached: Time) -> Result<Option<Time>> {
-        let mut cells: Vec<_> = cells.iter().map(|&cell| cell as u32).collect();
-        let (mut memo, mut hits) = (self.model.memo(), Vec::new());
-        let time = memo.settle(&self.model, &mut cells, &mut hits)?;
-        self.model.memos.push(memo);
+        let mut hits = Vec::new();
+        let time = self.model.wait(cells, &mut hits)?.time;
         let start =
             if self.model.time == Some(TimeMode::Exact) { Time::default() } else { reached };
         Ok(Some(later(start, time)?).filter(|_| !hits.is_empty()))
+    }
+
+    fn is_dead_for_ever(&self, cells: &[Cell]) -> Result<bool> {
+        Ok(self.model.wait(cells, &mut Vec::new())?.is_dead_for_ever)
     }
 
     fn has_met_horizon(&self) -> bool {

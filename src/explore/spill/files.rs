@@ -10,8 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
+use super::candidates::CandidateTable;
 use super::checkpoint::Folder;
-use super::doubts::Doubts;
 use crate::engine::{BindingId, Word};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -30,7 +30,7 @@ pub(super) enum Kind {
     /// Each marking that is known to be new, once.
     Found,
     /// Successors that may have been found before.
-    Doubtful,
+    Candidate,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Files {
     pub fn open(folder: &Folder, generation: u32, width: usize, lengths: &[u64]) -> Result<Self> {
         let mut files =
             Self { folder: folder.path.clone(), generation, width, logs: Default::default() };
-        for (kind, name) in [(Kind::Found, "found"), (Kind::Doubtful, "doubtful")] {
+        for (kind, name) in [(Kind::Found, "found"), (Kind::Candidate, "candidates")] {
             for (part, &found) in lengths.iter().enumerate() {
                 let records = if let Kind::Found = kind { found } else { 0 };
                 let bytes = records.saturating_mul(files.record_bytes() as u64);
@@ -148,44 +148,45 @@ impl Files {
         (0..PARTS).into_par_iter().try_for_each(sync).map_err(|error| self.failure(error))
     }
 
-    /// Adds the doubtful markings that are new to the found ones, and forgets the rest.
+    /// Adds the candidates that are new to the found ones, and forgets the rest.
     pub fn settle(&self, limits: &Limits) -> Result<()> {
         let threads = rayon::current_num_threads().min(PARTS);
         let bytes = limits.memory / SETTLING_SHARE / threads as u64;
         (0..threads).into_par_iter().try_for_each(|thread| {
-            let (mut doubts, mut records) = (Doubts::new(self.width, bytes)?, Records::default());
+            let (mut candidates, mut records) =
+                (CandidateTable::new(self.width, bytes)?, Records::default());
             let mut parts = (thread..PARTS).step_by(threads);
-            parts.try_for_each(|part| self.settle_part(part, &mut doubts, &mut records, limits))
+            parts.try_for_each(|part| self.settle_part(part, &mut candidates, &mut records, limits))
         })
     }
 
     fn settle_part(
         &self,
         part: usize,
-        doubts: &mut Doubts,
+        candidates: &mut CandidateTable,
         records: &mut Records,
         limits: &Limits,
     ) -> Result<()> {
         let step = READ_BYTES.div_ceil(self.record_bytes()) as u64;
-        let (mut from, length) = (0, self.length(Kind::Doubtful, part));
+        let (mut from, length) = (0, self.length(Kind::Candidate, part));
         while from < length {
-            doubts.clear(length - from);
-            while from < length && doubts.room() > 0 {
-                let to = length.min(from + step.min(doubts.room() as u64));
-                self.read(Kind::Doubtful, part, from..to, records)?;
-                doubts.add(&records.words, &records.reached_by);
+            candidates.clear(length - from);
+            while from < length && candidates.room() > 0 {
+                let to = length.min(from + step.min(candidates.room() as u64));
+                self.read(Kind::Candidate, part, from..to, records)?;
+                candidates.add(&records.words, &records.reached_by);
                 from = to;
             }
             // Backwards, since a duplicate is most often of a recent marking.
             let mut end = self.length(Kind::Found, part);
-            while end > 0 && !doubts.all_struck() {
+            while end > 0 && !candidates.all_struck() {
                 limits.check_time()?;
                 self.read(Kind::Found, part, end.saturating_sub(step)..end, records)?;
-                doubts.strike(&records.words);
+                candidates.strike(&records.words);
                 end = end.saturating_sub(step);
             }
             let mut bytes = Vec::new();
-            for (marking, binding) in doubts.left() {
+            for (marking, binding) in candidates.left() {
                 encode(marking, binding, &mut bytes);
                 if bytes.len() >= READ_BYTES {
                     self.append(Kind::Found, part, &mut bytes)?;
@@ -194,7 +195,7 @@ impl Files {
             self.append(Kind::Found, part, &mut bytes)?;
         }
         // The file keeps its blocks, which the next records write over.
-        self.log(Kind::Doubtful, part).records = 0;
+        self.log(Kind::Candidate, part).records = 0;
         Ok(())
     }
 }
@@ -245,7 +246,7 @@ impl Outbox {
     }
 
     pub fn flush(&mut self, files: &Files) -> Result<()> {
-        for kind in [Kind::Found, Kind::Doubtful] {
+        for kind in [Kind::Found, Kind::Candidate] {
             let buffers = self.buffers[kind as usize].iter_mut().enumerate();
             let mut filled = buffers.filter(|(_, buffer)| !buffer.is_empty());
             filled.try_for_each(|(part, buffer)| files.append(kind, part, buffer))?;

@@ -1,7 +1,9 @@
 use super::*;
 use crate::engine::choose;
+use crate::explore::Record;
 use crate::explore::tests::Panicking;
 use crate::formats::net_from;
+use crate::limits::Limits;
 
 /// 4096 markings. Its counters outgrow their first bits, and markings are reached many ways.
 fn engine(tokens: u32) -> Arc<dyn Engine> {
@@ -14,19 +16,24 @@ fn engine(tokens: u32) -> Arc<dyn Engine> {
 }
 
 /// A search on disk whose filter soon says nothing, so that most markings have to be settled.
-fn on_disk<'a>(folder: &std::path::Path, resume: bool, limits: &'a Limits) -> Search<'a> {
+fn on_disk<'a>(
+    folder: &std::path::Path,
+    resume: bool,
+    limits: &'a Limits,
+) -> Driver<'a, DiskSet<'a>> {
     let (engine, spill) = (engine(15), Spill { folder: folder.into(), resume });
     let (folder, progress) = Folder::open(&spill, &*engine).unwrap();
     assert_eq!(progress.is_some(), resume);
-    Search::start(engine, folder, progress, 256, limits).unwrap()
+    let task = Task::new(Record::Size, limits);
+    Driver::new(DiskSet::new(engine, folder, progress, 256, task).unwrap(), task)
 }
 
 #[test]
 fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     let (folder, limits) = (tempfile::tempdir().unwrap(), Limits::default());
     let early = Limits { max_markings: Some(2000), ..Limits::default() };
-    let stop = on_disk(folder.path(), false, &early).run().unwrap_err();
-    assert_eq!(stop.kind(), ErrorKind::Stopped(Stop::MaxMarkings));
+    let ending = on_disk(folder.path(), false, &early).explore().unwrap().ending;
+    assert_eq!(ending, Ending::Stopped(Stop::MaxMarkings));
 
     let refusal = |engine: Arc<dyn Engine>, resume| {
         let spill = Spill { folder: folder.path().into(), resume };
@@ -35,9 +42,7 @@ fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     assert!(refusal(engine(14), true).contains("another model"));
     assert!(refusal(engine(15), false).contains("unfinished"));
 
-    let mut search = on_disk(folder.path(), true, &limits);
-    search.run().unwrap();
-    let spilled = search.finish(Ending::Complete).unwrap();
+    let spilled = on_disk(folder.path(), true, &limits).explore().unwrap();
     let plain = crate::explore::explore(engine(15), Record::Size, &limits).unwrap();
     assert_eq!((spilled.markings, spilled.tally.arcs), (4096, plain.tally.arcs));
     assert_eq!(spilled.bounds(&limits), plain.bounds(&limits));
@@ -50,12 +55,14 @@ fn a_panic_in_a_worker_on_disk_reaches_the_caller() {
     Panicking::reaches_the_caller_of(|engine| {
         let spill = Spill { folder: folder.path().into(), resume: false };
         let (folder, _) = Folder::open(&spill, &*engine).unwrap();
-        _ = Search::start(engine, folder, None, 256, &Limits::default()).unwrap().run();
+        let limits = Limits::default();
+        let task = Task::new(Record::Size, &limits);
+        _ = Driver::new(DiskSet::new(engine, folder, None, 256, task).unwrap(), task).run();
     });
 }
 
 #[test]
-fn settling_keeps_each_new_marking_once_when_the_doubts_overflow_their_table() {
+fn settling_keeps_each_new_marking_once_when_the_candidates_overflow_their_table() {
     use std::collections::BTreeSet;
 
     use rand::{RngExt, SeedableRng};
@@ -69,7 +76,7 @@ fn settling_keeps_each_new_marking_once_when_the_doubts_overflow_their_table() {
     let mut random = rand_pcg::Pcg64::seed_from_u64(1);
     for at in 0..20_000 {
         let marking = [random.random_range(0..100), random.random_range(0..100)];
-        let kind = if all.insert(marking) && at % 3 == 0 { Kind::Found } else { Kind::Doubtful };
+        let kind = if all.insert(marking) && at % 3 == 0 { Kind::Found } else { Kind::Candidate };
         // All go to one file, and the binding tells which marking it belongs to.
         outbox.push(&files, kind, 0, &marking, BindingId(marking[0] as u32)).unwrap();
     }
@@ -81,5 +88,5 @@ fn settling_keeps_each_new_marking_once_when_the_doubts_overflow_their_table() {
     let mut found = records.words.as_chunks::<2>().0.to_vec();
     assert!(found.iter().zip(&records.reached_by).all(|(marking, by)| marking[0] as u32 == by.0));
     found.sort_unstable();
-    assert_eq!((found, files.total(Kind::Doubtful)), (Vec::from_iter(all), 0));
+    assert_eq!((found, files.total(Kind::Candidate)), (Vec::from_iter(all), 0));
 }

@@ -9,13 +9,14 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
+use hashbrown::{HashSet, HashTable};
 
+use super::{StateSpace, Task, Way};
 use crate::engine::{BindingId, Cell, Engine, Stepper, Tally};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::net::{ArcKind, Binding};
-use crate::results::Witness;
+use crate::net::{ArcKind, Binding, TransitionId};
+use crate::results::{Check, Witness};
 
 /// A step is about the work on one cell. These are the steps of an arc besides its cells, and the
 /// steps that a cell is worth when it must be looked up as a multiset.
@@ -23,12 +24,13 @@ const ARC_STEPS: u64 = 64;
 const MULTISET_STEPS: u64 = 32;
 
 const STEPS_PAST_WITNESS: u64 = 200_000;
+const STEPS_FOR_CHECKS: u64 = 50_000_000;
 
-/// The scout gives up at this size, so that it can run when the search has used up the memory.
+/// The finder gives up at this size, so that it can run when the search has used up the memory.
 const MAX_BYTES: u64 = 256 << 20;
 
 struct Visit {
-    /// Where its cells end in the scout's list.
+    /// Where its cells end in the list of all cells.
     end: usize,
     parent: usize,
     binding: BindingId,
@@ -37,7 +39,7 @@ struct Visit {
     fewest: u128,
 }
 
-pub(super) struct Scout {
+pub(super) struct PumpFinder {
     stepper: Stepper,
     /// The cells that are not 0, each with its position, marking after marking.
     cells: Vec<(u32, Cell)>,
@@ -45,15 +47,19 @@ pub(super) struct Scout {
     seen: HashTable<usize>,
     hasher: ahash::RandomState,
     expanded: usize,
+    /// The first visit in which nothing is enabled.
+    first_dead: Option<usize>,
     tally: Tally,
+    /// The transitions that have occurred.
+    transitions: HashSet<TransitionId>,
     steps: u64,
     scratch: Vec<Cell>,
 }
 
-impl Scout {
+impl PumpFinder {
     pub fn new(engine: &Arc<dyn Engine>) -> Self {
         let engine = engine.unreduced().unwrap_or_else(|| Arc::clone(engine));
-        let mut scout = Self {
+        let mut finder = Self {
             scratch: engine.initial(),
             stepper: Stepper::new(engine),
             cells: Vec::new(),
@@ -61,19 +67,47 @@ impl Scout {
             seen: HashTable::new(),
             hasher: ahash::RandomState::new(),
             expanded: 0,
+            first_dead: None,
             tally: Tally::default(),
+            transitions: HashSet::new(),
             steps: 0,
         };
-        scout.visit(0, BindingId::NONE);
-        scout
+        finder.visit(0, BindingId::NONE);
+        finder
     }
 
-    /// The markings found, and the tally of those expanded, after a short look past the witness for
-    /// dead markings and further bindings.
-    pub fn findings(mut self) -> (u64, Tally) {
+    /// Replaces what the parallel search had found of an unbounded net by what this one finds,
+    /// after a short look past the witness for dead markings and further bindings.
+    pub fn report(mut self, space: &mut StateSpace, task: Task<'_>) {
         let end = self.steps + STEPS_PAST_WITNESS;
         while self.steps < end && self.expanded < self.visits.len() && self.expand().is_ok() {}
-        (self.visits.len() as u64, self.tally)
+        // No other search ends on this net, so a check that is still open gets a longer look.
+        let end = self.steps + STEPS_FOR_CHECKS;
+        while self.steps < end
+            && task.checks.iter().any(|&check| !self.has_decided(check))
+            && self.can_go_on(task.limits)
+            && task.limits.check_time().is_ok()
+            && self.expand().is_ok()
+        {}
+        let way = |dead| Way { steps: self.ids(0, dead).collect(), cells: self.dense(dead) };
+        space.way_to_deadlock = self.first_dead.filter(|_| task.traces_deadlock()).map(way);
+        space.markings = self.visits.len() as u64;
+        space.tally = self.tally;
+    }
+
+    fn has_decided(&self, check: Check) -> bool {
+        match check {
+            Check::Deadlock => self.first_dead.is_some(),
+            Check::DeadTransition => {
+                self.transitions.len() == self.stepper.engine().net().transitions.len()
+            }
+        }
+    }
+
+    /// Whether there is a marking to expand, and room for its successors.
+    fn can_go_on(&self, limits: &Limits) -> bool {
+        let bytes = size_of_val(&self.cells[..]) + size_of_val(&self.visits[..]);
+        self.expanded < self.visits.len() && (bytes as u64) < MAX_BYTES.min(limits.memory / 32)
     }
 
     /// The fault that is nearest to the initial marking, with the way to it, if one lies among the
@@ -90,11 +124,7 @@ impl Scout {
 
     /// Goes on until it has a witness or has taken `allowance` steps in all.
     pub fn find_pump(&mut self, allowance: u64, limits: &Limits) -> Result<Option<Witness>> {
-        let room = MAX_BYTES.min(limits.memory / 32) as usize;
-        while self.steps < allowance
-            && self.expanded < self.visits.len()
-            && size_of_val(&self.cells[..]) + size_of_val(&self.visits[..]) < room
-        {
+        while self.steps < allowance && self.can_go_on(limits) {
             limits.check_time()?;
             let known = self.visits.len();
             self.expand()?;
@@ -115,8 +145,14 @@ impl Scout {
         self.expanded += 1;
         self.tally.arcs += enabled.len() as u64;
         self.tally.dead_markings += u64::from(enabled.is_empty());
+        if enabled.is_empty() {
+            self.first_dead.get_or_insert(source);
+        }
         for (position, binding) in enabled.into_iter().enumerate() {
-            self.tally.occurred.insert(binding);
+            if !self.tally.occurred.contains(binding) {
+                self.tally.occurred.insert(binding);
+                self.transitions.insert(self.stepper.engine().binding(binding).transition);
+            }
             self.stepper.target(position, &mut self.scratch);
             self.visit(source, binding);
         }

@@ -1,16 +1,20 @@
 //! One thread's part in a round: take a batch, expand it, insert its successors, queue the new.
 
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam::deque;
 
-use super::Record;
 use super::frontier::{Batch, Frontier};
 use super::numbering::ArcLog;
-use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Tally, Word};
-use crate::error::Error;
-use crate::limits::{Limits, Stop, stoppable};
+use super::origins::{Origin, OriginLog};
+use crate::engine::{BindingId, Engine, Successors, Tally, Word};
+use crate::explore::Task;
+use crate::explore::expansion::BatchExpander;
+use crate::explore::visited::Pause;
+use crate::limits::{Limits, Stop};
 use crate::store::{BLOCK, Cursor, Full, Id, Store};
 
 /// Batches are sized to take about this long: enough to hide the cost of a queue, and so little
@@ -20,24 +24,15 @@ const MAX_BATCH: usize = 512;
 
 const POLL_TIME: Duration = Duration::from_millis(4);
 
-/// Why a worker ended a round early.
-#[derive(Debug)]
-pub(super) enum Pause {
-    Full,
-    Overflow,
-    Stopped(Stop),
-    Failed(Error),
-}
-
-pub(super) struct Round<'a> {
-    pub engine: &'a dyn Engine,
+/// What the workers of one round share. `'t` is the life of the task.
+pub(super) struct Round<'a, 't> {
+    pub engine: &'a Arc<dyn Engine>,
     pub store: &'a Store,
     pub frontier: Frontier,
-    pub record: Record,
-    /// New markings wait for the next round.
+    pub task: Task<'t>,
+    /// Whether new markings wait for the next level.
     pub by_levels: bool,
-    pub limits: &'a Limits,
-    /// Kept up to date only under a limit on markings.
+    /// The markings found by all workers. It is kept up to date only under a limit on markings.
     pub found: AtomicU64,
 }
 
@@ -53,14 +48,16 @@ struct Unreported {
 
 /// Aligned so that no two workers write to one pair of cache lines.
 #[repr(align(128))]
-pub(super) struct Worker {
+pub(super) struct Worker<'t> {
     pub cursor: Cursor,
     pub queue: deque::Worker<Batch>,
     pub next_level: Vec<Batch>,
-    pub expander: Option<Box<dyn Expander>>,
+    pub expander: Option<BatchExpander<'t>>,
     pub tally: Tally,
     pub found: u64,
     pub log: ArcLog,
+    /// Kept only if the task traces a deadlock.
+    pub origins: OriginLog,
     /// Collects new markings until there are `batch_size`.
     open: Batch,
     batch_size: usize,
@@ -72,7 +69,7 @@ pub(super) struct Worker {
     polled: Instant,
 }
 
-impl Worker {
+impl<'t> Worker<'t> {
     pub fn new() -> Self {
         Self {
             cursor: Cursor::default(),
@@ -82,6 +79,7 @@ impl Worker {
             tally: Tally::default(),
             found: 0,
             log: ArcLog::default(),
+            origins: OriginLog::default(),
             open: Batch::default(),
             batch_size: 1,
             spare: Vec::new(),
@@ -92,27 +90,32 @@ impl Worker {
         }
     }
 
-    /// Makes the initial marking this worker's first batch.
-    pub fn seed(&mut self, store: &Store, initial: &[Word]) {
+    /// Makes the initial marking this worker's first batch, and returns the ids of that.
+    pub fn seed(&mut self, store: &Store, initial: &[Word]) -> Range<Id> {
         store.insert(&mut self.cursor, initial).expect("a new store has room");
-        self.queue.push(Batch { first: self.cursor.ids[0], reached_by: vec![BindingId::NONE] });
-        (self.found, self.unreported.found) = (1, 1);
+        let batch = Batch { first: self.cursor.ids[0], reached_by: vec![BindingId::NONE] };
+        let ids = batch.ids();
+        self.queue.push(batch);
+        self.found = 1;
+        self.unreported.found = 1;
+        ids
     }
 
-    pub fn run(&mut self, index: usize, round: &Round<'_>) -> Option<Pause> {
+    pub fn run(&mut self, index: usize, round: &Round<'_, 't>) -> Option<Pause> {
         let pause = round.frontier.take_part(|| self.work(index, round)).err();
         self.close(round.by_levels);
-        self.report(round.limits);
+        self.report(round.task.limits);
         pause
     }
 
-    fn work(&mut self, index: usize, round: &Round<'_>) -> Result<(), Pause> {
+    fn work(&mut self, index: usize, round: &Round<'_, 't>) -> Result<(), Pause> {
         let mut now = Instant::now();
         while !round.frontier.is_paused() {
             let Some(mut batch) = self.take(index, round, &mut now) else { break };
             let found = self.found;
             let expanded = self.expand(&batch, round);
-            let (size, started) = (batch.len(), std::mem::replace(&mut now, Instant::now()));
+            let size = batch.len();
+            let started = std::mem::replace(&mut now, Instant::now());
             if expanded.is_ok() {
                 batch.reached_by.clear();
                 self.spare.push(batch.reached_by);
@@ -126,7 +129,7 @@ impl Worker {
         Ok(())
     }
 
-    fn take(&mut self, index: usize, round: &Round<'_>, now: &mut Instant) -> Option<Batch> {
+    fn take(&mut self, index: usize, round: &Round<'_, 't>, now: &mut Instant) -> Option<Batch> {
         if let Some(batch) = self.queue.pop() {
             return Some(batch);
         }
@@ -143,22 +146,22 @@ impl Worker {
 
     /// After a pause the batch is expanded again. That finds nothing twice, so only the tally has
     /// to be put back.
-    fn expand(&mut self, batch: &Batch, round: &Round<'_>) -> Result<(), Pause> {
-        let before = (self.tally.arcs, self.tally.dead_markings);
-        let fired = stoppable(|| self.fire(batch, round)).unwrap_or_else(|stop| {
-            self.expander = None;
-            Err(Pause::Stopped(stop))
-        });
-        let outcome = fired.and_then(|()| {
+    fn expand(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
+        let Tally { arcs: arcs_before, dead_markings: dead_before, .. } = self.tally;
+        let outcome = self.fire(batch, round).and_then(|()| {
             let inserted = round.store.insert(&mut self.cursor, &self.successors.words);
-            self.queue_fresh(round.by_levels);
+            self.queue_fresh(batch, round);
             inserted.map_err(|Full| Pause::Full)
         });
         if outcome.is_err() {
-            (self.tally.arcs, self.tally.dead_markings) = before;
+            self.tally.arcs = arcs_before;
+            self.tally.dead_markings = dead_before;
             return outcome;
         }
-        if round.record.keeps_arcs() {
+        if round.task.traces_deadlock() && self.tally.dead_markings > dead_before {
+            self.origins.dead_batches.push(batch.ids());
+        }
+        if round.task.record.keeps_arcs() {
             self.log.push(batch.first, &self.successors.ends, &self.cursor.ids);
         }
         self.unreported.expanded += batch.len() as u64;
@@ -166,21 +169,22 @@ impl Worker {
         Ok(())
     }
 
-    fn fire(&mut self, batch: &Batch, round: &Round<'_>) -> Result<(), Pause> {
+    fn fire(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
         let Self { markings, successors, tally, .. } = self;
         markings.clear();
         round.store.read(batch.ids(), markings);
-        let expander = self.expander.get_or_insert_with(|| round.engine.expander());
-        let is_lean = !round.record.keeps_arcs() && !round.by_levels;
-        let reached_by = is_lean.then_some(&batch.reached_by[..]);
-        let fired = expander.reach(markings, reached_by, successors, tally);
-        fired.map_err(|fault| match fault {
-            Fault::Overflow => Pause::Overflow,
-            Fault::Model(error) => Pause::Failed(error),
-        })
+        let new = || BatchExpander::new(round.engine, round.task.observer);
+        let reached_by = (!round.task.record.keeps_arcs()).then_some(&batch.reached_by[..]);
+        let fired =
+            self.expander.get_or_insert_with(new).expand(markings, reached_by, successors, tally);
+        if matches!(fired, Err(Pause::Stopped(_))) {
+            self.expander = None;
+        }
+        fired
     }
 
-    fn queue_fresh(&mut self, by_levels: bool) {
+    /// Adds the markings that the last insert found new, from `sources`, to the open batch.
+    fn queue_fresh(&mut self, sources: &Batch, round: &Round<'_, 't>) {
         let fresh = std::mem::take(&mut self.cursor.fresh);
         let mut rest = &fresh[..];
         while let Some(&position) = rest.first() {
@@ -188,7 +192,10 @@ impl Worker {
             // Ids are consecutive within a block.
             let in_block = BLOCK as usize - id as usize % BLOCK as usize;
             if in_block == BLOCK as usize || self.open.len() >= self.batch_size {
-                self.close(by_levels);
+                self.close(round.by_levels);
+            }
+            if round.task.traces_deadlock() {
+                self.origins.origins.push(Origin { first: id, sources: sources.ids() });
             }
             self.open.first = id - self.open.len() as Id;
             let taken;
@@ -222,8 +229,8 @@ impl Worker {
         self.batch_size = (ideal as usize).clamp(self.batch_size.div_ceil(2), most);
     }
 
-    fn poll(&mut self, fresh: u64, now: Instant, round: &Round<'_>) -> Result<(), Stop> {
-        if let Some(most) = round.limits.max_markings
+    fn poll(&mut self, fresh: u64, now: Instant, round: &Round<'_, 't>) -> Result<(), Stop> {
+        if let Some(most) = round.task.limits.max_markings
             && round.found.fetch_add(fresh, Ordering::Relaxed) + fresh > most
         {
             return Err(Stop::MaxMarkings);
@@ -232,12 +239,13 @@ impl Worker {
             return Ok(());
         }
         self.polled = now;
-        self.report(round.limits);
-        round.limits.check()
+        self.report(round.task.limits);
+        round.task.limits.check()
     }
 
     fn report(&mut self, limits: &Limits) {
-        let (meter, news) = (&limits.meter, std::mem::take(&mut self.unreported));
+        let meter = &limits.meter;
+        let news = std::mem::take(&mut self.unreported);
         meter.found.add(news.found);
         meter.expanded.add(news.expanded);
         meter.probes.add(news.probes);

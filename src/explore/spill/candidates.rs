@@ -1,4 +1,4 @@
-//! The doubtful markings of one file, each once, while the found ones are struck from them.
+//! The candidates of one file, each once, while the found ones are struck from them.
 //!
 //! The table is far larger than the caches, so a marking lies in its slot: one prefetch serves a
 //! whole probe. A slot is a head word and the marking. The head is zero in an empty slot, and else
@@ -19,7 +19,7 @@ const FEWEST_SLOTS: usize = 2048;
 /// Most markings that are looked for are absent, which a sparse table tells at the first slot.
 const SLOTS_PER_RECORD: u64 = 8;
 
-pub(super) struct Doubts {
+pub(super) struct CandidateTable {
     pages: Pages,
     width: usize,
     most_slots: usize,
@@ -29,7 +29,7 @@ pub(super) struct Doubts {
     hashes: Vec<u64>,
 }
 
-impl Doubts {
+impl CandidateTable {
     pub fn new(width: usize, bytes: u64) -> Result<Self, Stop> {
         let slot_bytes = (width + 1) * size_of::<Word>();
         let most_slots = (bytes as usize / slot_bytes).max(FEWEST_SLOTS);

@@ -57,7 +57,7 @@ impl ArcLog {
 }
 
 /// A graph, and how its nodes answer to the store's ids.
-pub(super) struct Numbered {
+pub(in crate::explore) struct Numbered {
     pub graph: Graph,
     pub ids: Vec<Id>,
     pub nodes: Vec<Node>,

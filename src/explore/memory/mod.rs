@@ -1,0 +1,187 @@
+//! The visited set in memory.
+//!
+//! In a round every [`worker`] expands batches and inserts their successors, with no lock, until
+//! the [`frontier`] is empty or a worker calls a pause. Between rounds the store grows or is
+//! repacked, in parallel too. Ids depend on the schedule, so a recorded graph gets its breadth-first
+//! [`numbering`] afterwards.
+
+mod frontier;
+mod numbering;
+mod origins;
+mod worker;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use rayon::prelude::*;
+
+use self::frontier::{Batch, Frontier};
+use self::numbering::ArcLog;
+pub(super) use self::numbering::Numbered;
+use self::worker::{Round, Worker};
+use super::visited::{Pause, RunVisitor, VisitedSet, initial_node};
+use super::{Ending, Record, StateSpace, Task, Way};
+use crate::engine::{Engine, Tally};
+use crate::error::Result;
+use crate::limits::Stop;
+use crate::store::{Id, Store};
+
+pub(super) struct MemorySet<'a> {
+    engine: Arc<dyn Engine>,
+    store: Store,
+    workers: Vec<Worker<'a>>,
+    task: Task<'a>,
+    /// Under [`Record::Levels`], the batches of each level.
+    levels: Vec<Vec<Range<Id>>>,
+    /// False after a limit has cut a repacking short, which leaves no markings to read.
+    store_is_whole: bool,
+}
+
+impl<'a> MemorySet<'a> {
+    pub fn new(engine: Arc<dyn Engine>, task: Task<'a>) -> Result<Self> {
+        let (engine, initial) = initial_node(engine)?;
+        let mut workers: Vec<_> =
+            (0..rayon::current_num_threads()).map(|_| Worker::new()).collect();
+        let store = Store::new(engine.width(), workers.len())?;
+        let levels = vec![vec![workers[0].seed(&store, &initial)]];
+        Ok(Self { engine, store, workers, task, levels, store_is_whole: true })
+    }
+
+    fn runs(&self) -> Vec<Range<Id>> {
+        self.store.runs(self.workers.iter().map(|worker| &worker.cursor))
+    }
+
+    /// The graph of a complete search, if it was asked for and fits.
+    fn graph(&mut self, has_dead_markings: bool) -> Result<Option<Numbered>, Stop> {
+        let logs: Vec<_> = self.workers.drain(..).map(|worker| worker.log).collect();
+        let number = match self.task.record {
+            Record::Size | Record::Levels => return Ok(None),
+            Record::Shape if !has_dead_markings => numbering::as_found,
+            Record::Shape | Record::Graph => numbering::number,
+        };
+        match number(&logs, self.store.id_bound(), self.task.limits) {
+            Err(Stop::Memory) => Ok(None),
+            numbered => numbered.map(Some),
+        }
+    }
+}
+
+impl VisitedSet for MemorySet<'_> {
+    fn engine(&self) -> &Arc<dyn Engine> {
+        &self.engine
+    }
+
+    fn markings(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.found).sum()
+    }
+
+    fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        self.workers.iter().for_each(|worker| tally.merge(&worker.tally));
+        tally
+    }
+
+    fn round(&mut self) -> Vec<Pause> {
+        let round = Round {
+            engine: &self.engine,
+            store: &self.store,
+            frontier: Frontier::new(self.workers.iter().map(|worker| &worker.queue)),
+            task: self.task,
+            by_levels: self.task.goes_by_levels(&*self.engine),
+            found: AtomicU64::new(self.markings()),
+        };
+        // A level of one batch is not worth waking the other threads for.
+        if round.by_levels
+            && self.workers.iter().map(|worker| worker.queue.len()).sum::<usize>() < 2
+        {
+            return Vec::from_iter(self.workers[0].run(0, &round));
+        }
+        let workers = self.workers.par_iter_mut().enumerate().with_max_len(1);
+        workers.filter_map(|(index, worker)| worker.run(index, &round)).collect()
+    }
+
+    fn start_level(&mut self) -> bool {
+        if self.workers.iter().all(|worker| worker.next_level.is_empty()) {
+            return false;
+        }
+        if self.task.record == Record::Levels {
+            let batches = self.workers.iter().flat_map(|worker| &worker.next_level);
+            self.levels.push(batches.map(Batch::ids).collect());
+        }
+        for Worker { queue, next_level, .. } in &mut self.workers {
+            next_level.drain(..).for_each(|batch| queue.push(batch));
+        }
+        true
+    }
+
+    /// Drops the arcs.
+    fn free_memory(&mut self) -> bool {
+        let has_arcs = self.task.record.keeps_arcs();
+        if has_arcs {
+            self.task.record = Record::Size;
+            self.workers.iter_mut().for_each(|worker| worker.log = ArcLog::default());
+        }
+        has_arcs
+    }
+
+    fn grow(&mut self) -> Result<()> {
+        if self.task.record.keeps_arcs() && !self.store.has_room_to_grow(self.task.limits) {
+            self.free_memory();
+        }
+        Ok(self.store.grow(&self.runs(), self.task.limits)?)
+    }
+
+    fn repack(&mut self, wider: Arc<dyn Engine>) -> Result<()> {
+        let limits = self.task.limits;
+        let more = self.markings() * 8 * wider.width().saturating_sub(self.engine.width()) as u64;
+        if limits.reserve(more) == Err(Stop::Memory) {
+            self.free_memory();
+            limits.reserve(more)?;
+        }
+        let runs = self.runs();
+        self.store_is_whole = false;
+        let convert = wider.packing().converter(self.engine.packing());
+        self.store.repack(wider.width(), &runs, convert, limits)?;
+        self.store_is_whole = true;
+        self.engine = wider;
+        self.workers.iter_mut().for_each(|worker| worker.expander = None);
+        Ok(())
+    }
+
+    fn levels(&self) -> usize {
+        if self.store_is_whole { self.levels.len() } else { 0 }
+    }
+
+    fn scan_level(&self, level: usize, visit: &RunVisitor<'_>) -> Result<()> {
+        let (store, limits) = (&self.store, self.task.limits);
+        self.levels[level].par_iter().try_for_each_init(Vec::new, |markings, ids| {
+            limits.check_time()?;
+            markings.clear();
+            store.read(ids.clone(), markings);
+            visit(markings)
+        })
+    }
+
+    fn way_to_deadlock(&self) -> Result<Option<Way>> {
+        let logs: Vec<_> = self.workers.iter().map(|worker| &worker.origins).collect();
+        origins::way_to_deadlock(&self.engine, &self.store, &logs)
+    }
+
+    fn finish(mut self, ending: Ending) -> Result<StateSpace> {
+        let runs = if self.store_is_whole { self.runs() } else { Vec::new() };
+        let markings = self.markings();
+        let tally = self.tally();
+        let graph = match ending {
+            Ending::Complete => self.graph(tally.dead_markings > 0),
+            _ => Ok(None),
+        };
+        let store = self.store.freeze(runs);
+        let mut space = StateSpace::new(self.engine, store, ending, markings, tally);
+        match graph {
+            Ok(graph) => graph.into_iter().for_each(|graph| space.set_graph(graph)),
+            Err(stop) => space.ending = Ending::Stopped(stop),
+        }
+        Ok(space)
+    }
+}
