@@ -14,6 +14,7 @@
 //! # Ok::<(), occurra::Error>(())
 //! ```
 
+mod budget;
 mod diagnostic;
 mod error;
 mod limits;
@@ -47,6 +48,8 @@ mod count;
 mod results;
 
 mod explore;
+
+mod symbolic;
 
 mod strategy;
 
@@ -102,6 +105,6 @@ pub use report::{
     Pump, Reached, ReachedMarking, Report, Requirement, Row, RunReport, Sample, Simulation, Step,
     SuiteScore, Table, Tokens, Trial, TrialOutcome, Uncovered, Unseen,
 };
-pub use results::{Check, Detail};
+pub use results::{Check, Detail, EngineKind};
 pub use setting::{Setting, Spelling};
 pub use suite::{GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, Verdict};

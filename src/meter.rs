@@ -36,6 +36,10 @@ pub(crate) struct Meter {
     pub threads: Gauge,
     pub found: Gauge,
     pub expanded: Gauge,
+    /// The nodes of the diagram that was last worked on.
+    pub diagram_nodes: Gauge,
+    /// The power of ten of the markings that diagrams have found.
+    pub diagram_digits: Gauge,
     /// Successors looked up in the table.
     pub probes: Gauge,
     /// Compare-and-swaps that another worker won.

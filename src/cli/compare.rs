@@ -11,13 +11,13 @@ use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::{Result, Status, output};
 
-/// Reading the model and each of five counts may take the whole timeout, and a little longer.
-const TIMEOUTS: u32 = 8;
+/// Reading the model and each of six counts may take the whole timeout, and a little longer.
+const TIMEOUTS: u32 = 9;
 
 /// Count under each reduction, side by side
 ///
-/// The model is counted with no reduction, stubborn sets, symmetry, both, and the equivalence if
-/// one is given. Each count has the limits to itself.
+/// The model is counted with no reduction, stubborn sets, symmetry, both, the equivalence if one
+/// is given, and decision diagrams. Each count has the limits to itself.
 #[derive(Args)]
 #[command(after_help = "Examples:
   occurra compare database.cpnl --equivalence database-classes.cpnl

@@ -28,7 +28,7 @@ pub(super) struct Explore {
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     fail_on: Vec<Flaw>,
     /// Print the lines of the Model Checking Contest's StateSpace examination
-    #[arg(long, conflicts_with_all = ["json", "csv", "size_only", "symmetry", "equivalence", "stubborn"])]
+    #[arg(long, conflicts_with_all = ["json", "csv", "size_only", "equivalence", "stubborn"])]
     mcc: bool,
     #[command(flatten)]
     model: ModelOptions,
@@ -66,7 +66,7 @@ impl Explore {
         let mut wanted = ExploreOptions::default();
         wanted.detail = match (self.size_only, self.mcc) {
             (true, _) => Detail::Size,
-            (_, true) => Detail::Markings,
+            (_, true) => Detail::Bounds,
             _ => Detail::Full,
         };
         wanted.checks.extend(self.fail_on.iter().map(|flaw| match flaw {

@@ -3,6 +3,11 @@
 //! A command parses, calls the library and prints. It names the library `occurra`, never `crate`:
 //! `tests/layers.rs` compiles this module outside the crate, where only the public API can be seen.
 
+#![allow(
+    clippy::field_reassign_with_default,
+    reason = "outside the crate, options have no literal"
+)]
+
 mod allocator;
 mod batch;
 mod check;

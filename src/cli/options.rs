@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use occurra::{LoadOptions, Reductions, Setting, Stubborn, TimeMode};
+use occurra::{EngineKind, LoadOptions, Reductions, Setting, Stubborn, TimeMode};
 
 /// More threads than any machine has cores would only use up the address space for their stacks.
 const MAX_THREADS: usize = 4096;
@@ -68,8 +68,11 @@ impl ModelOptions {
 }
 
 #[derive(Args, Clone, Default)]
-#[command(next_help_heading = "Reductions")]
+#[command(next_help_heading = "Engine and reductions")]
 pub(super) struct ReductionOptions {
+    /// How to explore the graph
+    #[arg(long, value_name = "ENGINE", value_enum, default_value_t, ignore_case = true)]
+    pub engine: EngineKind,
     /// Keep one marking of each orbit of the net's symmetries
     #[arg(long)]
     symmetry: bool,

@@ -53,6 +53,13 @@ impl Drop for ProgressLine {
 }
 
 fn message(progress: &Progress, elapsed: Duration) -> String {
+    if progress.diagram_markings_log10 > progress.markings.max(1).ilog10().into() {
+        let (digits, nodes) = (progress.diagram_markings_log10, HumanCount(progress.diagram_nodes));
+        return format!(
+            "over 1e{digits} markings, {nodes} nodes, {}",
+            HumanBytes(resident_bytes())
+        );
+    }
     format!(
         "{} markings, {}/s, frontier {}, {}",
         HumanCount(progress.markings),

@@ -173,6 +173,7 @@ impl Job {
     /// Its options, with reductions.
     pub fn under(&self, reductions: &ReductionOptions) -> Options {
         let mut options = self.options.clone();
+        options.engine = reductions.engine;
         options.reductions = reductions.reductions();
         options
     }

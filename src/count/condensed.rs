@@ -6,8 +6,8 @@
 
 use std::mem::take;
 
-use super::budget::{Budget, Halt};
 use super::weight::{Weight, geometric};
+use crate::budget::{Budget, Halt};
 use crate::graph::{Components, Graph, Node};
 use crate::store::vector::prefetch;
 

@@ -8,9 +8,9 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::Estimate;
-use super::budget::{Budget, Halt, affordable};
 use super::steps::Steps;
 use super::weight::{Weight, WideFloat};
+use crate::budget::{Budget, Halt, affordable};
 use crate::graph::Node;
 use crate::limits::Stop;
 

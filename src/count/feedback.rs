@@ -9,10 +9,10 @@ use std::mem::take;
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use super::budget::{Budget, Halt};
 use super::condensed::{Scc, Totals};
 use super::steps::Steps;
 use super::weight::{Weight, geometric};
+use crate::budget::{Budget, Halt};
 use crate::graph::{Components, Graph, Node};
 use crate::limits::{Limits, Stop};
 

@@ -8,9 +8,11 @@ use num_bigint::BigUint;
 
 use super::bounds::{Bounds, log_sum};
 use super::condensed::Totals;
-use super::method::{Method, joined_names};
-use super::weight::Exact;
+use super::method::{Method, Provenance};
+use super::weight::{Exact, geometric};
 use super::{Answer, Count, Criterion, Estimate, Obstacle, Size, log10};
+use crate::budget::{Budget, affordable};
+use crate::limits::Stop;
 
 /// How often a path may hold one marking.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,8 +86,7 @@ impl Findings {
         // the choices is greatest where all markings have equally many.
         let markings = 10f64.powf(log10(&size.markings));
         let choices = log10(&(&size.arcs + &size.markings)) - log10(&size.markings) + 1e-12;
-        let degree = size.max_out_degree.map_or_else(|| log10(&size.arcs), |d| (d as f64).log10());
-        let walks = |length: f64| (length + 1.0).log10() + length * degree.max(0.0);
+        let walks = |length: f64| size.walks_log10(length);
         for (finding, k) in [(&mut loop_free, 1.0), (&mut k_visits, f64::from(k))] {
             finding
                 .bounds
@@ -121,6 +122,39 @@ impl Findings {
         if visits == Visits::One {
             self.laps.settle(totals.laps.total(), methods);
         }
+    }
+
+    /// Settles every criterion of a graph in which the initial marking lies on every cycle.
+    pub fn settle_by_laps<W: Exact>(
+        &mut self,
+        Totals { paths, laps }: &Totals<W>,
+        one: &W,
+        method: Method,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Stop> {
+        self.loop_free.settle(paths.total(), &[method]);
+        self.laps.settle(laps.total(), &[method]);
+        if !self.has_max_length {
+            self.infinite = !laps.is_zero();
+            if laps.is_zero() {
+                self.all.settle(paths.total(), &[method]);
+            }
+        }
+        if self.k == 1 {
+            return Ok(());
+        }
+        // `paths · (1 + laps + … + laps^(k-1))`
+        let repeated = geometric(laps, self.k, one, budget);
+        if let Some(repeated) = affordable(repeated)? {
+            self.k_visits.settle(paths.times(&repeated).total(), &[method]);
+        } else {
+            // With two laps or more, the sum is less than twice its last term. That term is the
+            // lower bound, which `Findings::answers` adds.
+            let last = log10(&paths.total()) + f64::from(self.k - 1) * log10(&laps.total());
+            let terms = if laps.total().bits() > 1 { 2 } else { self.k };
+            self.k_visits.bounds.cap(last + f64::from(terms).log10(), method);
+        }
+        Ok(())
     }
 
     /// The graph has no cycle, so what is known of `all` holds of the other path criteria too.
@@ -166,14 +200,16 @@ impl Findings {
         let answer = |(&criterion, finding): (&Criterion, Finding)| {
             let Finding { exact, bounds, obstacle, estimate } = finding;
             let (count, method) = match exact {
-                Some(exact) => (Count::Exact(exact.count), joined_names(&exact.methods)),
+                Some(exact) => (Count::Exact(exact.count), Provenance::Count(exact.methods)),
                 None if criterion == Criterion::Paths && infinite => {
-                    (Count::Infinite, Method::Cycle.name().into())
+                    (Count::Infinite, Provenance::Count(vec![Method::Cycle]))
                 }
-                None if bounds.upper.log10 < 1e300 => (bounds.count(), bounds.method()),
-                None => (Count::AtLeast(at_least.clone()), Method::GraphSize.name().into()),
+                None if bounds.upper.log10 < 1e300 => (bounds.count(), bounds.provenance()),
+                None => {
+                    (Count::AtLeast(at_least.clone()), Provenance::Count(vec![Method::GraphSize]))
+                }
             };
-            Answer { criterion, count, method, obstacle, estimate }
+            Answer { criterion, count, method: Some(method), obstacle, estimate }
         };
         let criteria = Criterion::ALL.iter().filter(|criterion| criterion.is_about_paths());
         criteria

@@ -7,9 +7,9 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::budget::{Budget, Halt};
 use super::condensed::Totals;
 use super::weight::{Natural, Weight};
+use crate::budget::{Budget, Halt};
 use crate::graph::{Graph, Node, ShortestPaths};
 
 /// `(marking, visits so far)`, sorted by marking.

@@ -11,8 +11,8 @@ use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::automorphisms::{Automorphism, Symmetries};
-use super::budget::{Budget, Halt};
 use super::weight::Weight;
+use crate::budget::{Budget, Halt};
 use crate::graph::Graph;
 
 /// A set of the nodes of a component.

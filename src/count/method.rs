@@ -1,10 +1,12 @@
 //! The methods that count or bound paths, and their names in results.
 
+use std::fmt;
+
 /// Where an exact count or a bound comes from. `docs/internals.md` says why each is right.
 ///
 /// A count that took several of the first four lists them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Method {
+pub(crate) enum Method {
     Condensation,
     FeedbackVertex,
     Memoisation,
@@ -13,6 +15,7 @@ pub(super) enum Method {
     Horizon,
     Walks,
     MatrixPower,
+    SymbolicWalks,
     Cycle,
     // The rest give only bounds, except that subsumption passes exact counts on too.
     AcyclicSubgraph,
@@ -23,6 +26,8 @@ pub(super) enum Method {
     Permanent,
     Subsumption,
     GraphSize,
+    LongestPath,
+    PathsOfOrbits,
 }
 
 impl Method {
@@ -36,6 +41,9 @@ impl Method {
             Self::Horizon => "horizon",
             Self::Walks => "walks",
             Self::MatrixPower => "matrix power",
+            Self::SymbolicWalks => "symbolic walks",
+            Self::LongestPath => "longest path",
+            Self::PathsOfOrbits => "paths of orbits",
             Self::Cycle => "cycle",
             Self::AcyclicSubgraph => "acyclic subgraph",
             Self::SlidingWindow => "sliding window",
@@ -49,7 +57,25 @@ impl Method {
     }
 }
 
-/// The `method` text of an exact count, such as `memoisation and frontier`.
-pub(super) fn joined_names(methods: &[Method]) -> String {
-    methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(" and ")
+/// Where an answer about paths comes from. It displays as the `method` of results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Provenance {
+    /// Such as `memoisation and frontier`.
+    Count(Vec<Method>),
+    /// Such as `sliding window below, permanent above`.
+    Bounds { lower: Method, upper: Method },
+}
+
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(methods) => f.write_str(
+                &Vec::from_iter(methods.iter().map(|method| method.name())).join(" and "),
+            ),
+            Self::Bounds { lower, upper } if lower == upper => f.write_str(lower.name()),
+            Self::Bounds { lower, upper } => {
+                write!(f, "{} below, {} above", lower.name(), upper.name())
+            }
+        }
+    }
 }

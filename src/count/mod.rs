@@ -4,11 +4,11 @@
 //! prefix counts. A *lap* is a path that returns to the initial marking and repeats no other.
 //!
 //! Each count is exact, or lies between two proved bounds. The work spent is counted in a
-//! [`budget`], never timed. `docs/internals.md` says why each method is right.
+//! [`budget`](crate::budget), never timed. `docs/internals.md` says why each method is right.
 
+mod answers;
 mod automorphisms;
 mod bounds;
-mod budget;
 mod condensed;
 mod criterion;
 mod estimate;
@@ -27,13 +27,17 @@ mod strategy;
 mod tests;
 mod walks;
 mod weight;
+mod without_graph;
 
 use num_bigint::BigUint;
 
+pub(crate) use answers::{exact_answers, partial_answers};
 pub use criterion::Criterion;
 pub(crate) use feedback::applies as has_few_feedback_nodes;
 pub use figure::Count;
 pub(crate) use figure::{log10, scientific};
+use method::Provenance;
+pub(crate) use without_graph::{PathFacts, WalkCounts, paths_without_graph};
 
 use crate::graph::Graph;
 use crate::limits::{Limits, Stop};
@@ -67,8 +71,8 @@ impl Default for PathOptions {
 pub(crate) struct Answer {
     pub criterion: Criterion,
     pub count: Count,
-    /// The methods that gave a count of paths, or its two bounds. Empty for any other.
-    pub method: String,
+    /// The methods that gave a count of paths, or its two bounds. `None` for any other.
+    pub method: Option<Provenance>,
     pub obstacle: Option<Obstacle>,
     pub estimate: Option<Estimate>,
 }
@@ -128,6 +132,14 @@ pub(crate) struct Size {
     pub max_out_degree: Option<u64>,
     /// True only if the graph is known to have a cycle, as it does when no marking is dead.
     pub cyclic: bool,
+}
+
+impl Size {
+    /// The decimal logarithm of a bound on the paths of at most `length` steps.
+    fn walks_log10(&self, length: f64) -> f64 {
+        let degree = self.max_out_degree.map_or_else(|| log10(&self.arcs), |d| (d as f64).log10());
+        (length + 1.0).log10() + length * degree.max(0.0)
+    }
 }
 
 /// Counts the path criteria among `wanted` on a complete occurrence graph.

@@ -7,10 +7,10 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use super::bounds::{Bounds, log_sum};
-use super::budget::Halt;
 use super::method::Method;
 use super::steps::Steps;
 use super::weight::{Weight, WideFloat};
+use crate::budget::Halt;
 use crate::graph::Node;
 use crate::limits::{Limits, Stop};
 

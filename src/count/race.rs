@@ -9,13 +9,13 @@ use hashbrown::HashMap;
 
 use super::Obstacle;
 use super::automorphisms::Symmetries;
-use super::budget::{Budget, Halt};
 use super::condensed::{Condensed, Scc, Totals};
 use super::feedback;
 use super::frontier::{Frontier, MAX_K, Planner};
 use super::memo::Memo;
 use super::method::Method;
 use super::weight::Weight;
+use crate::budget::{Budget, Halt};
 use crate::graph::{Graph, Node};
 use crate::limits::Stop;
 

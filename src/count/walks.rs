@@ -4,9 +4,9 @@ use std::mem::take;
 
 use rayon::prelude::*;
 
-use super::budget::{Budget, Halt};
 use super::steps::Steps;
 use super::weight::Weight;
+use crate::budget::{Budget, Halt};
 use crate::graph::Node;
 
 /// Paths grown a step at a time. Only the markings at which some path ends hold a weight.

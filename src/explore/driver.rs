@@ -1,5 +1,6 @@
 //! Runs the rounds of a search on any visited set, and does what each pause asks for.
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use super::pump::PumpFinder;
@@ -56,7 +57,7 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
     /// Runs the search, and gives what it found.
     pub fn explore(mut self) -> Result<StateSpace> {
         let (ending, disk_failure) = match self.run() {
-            // The observer has cancelled the rest of the search.
+            // The observer or the rival has cancelled the rest of the search.
             Ok(None) => (Ending::Stopped(Stop::Signal), None),
             Ok(Some(ending)) => (ending, None),
             Err(error) => (Ending::Stopped(error.clone().into_stop()?), Some(error)),
@@ -76,7 +77,7 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
         Ok(space)
     }
 
-    /// `None` if the observer ended the search. The only limit that is an error is a full disk,
+    /// `None` if the observer or the rival ended the search. The only limit that is an error is a full disk,
     /// whose message says what to do.
     pub fn run(&mut self) -> Result<Option<Ending>> {
         let meter = &self.task.limits.meter;
@@ -125,9 +126,21 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
             if let Some(unbounded) = self.find_pump(0)? {
                 return Ok(Some(unbounded));
             }
+            if self.give_turns().is_break() {
+                return Ok(None);
+            }
             timed(&self.task.limits.meter.rebuild_nanos, || self.rebuild(&requests))?;
         }
         Ok(Some(Ending::Complete))
+    }
+
+    fn give_turns(&self) -> ControlFlow<()> {
+        while let Some(rival) = self.task.rival
+            && rival.turn_at().is_some_and(|markings| self.visited.markings() > markings)
+        {
+            rival.take_turn()?;
+        }
+        ControlFlow::Continue(())
     }
 
     fn end_level(&self) -> Result<()> {
@@ -143,6 +156,7 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
                 Pause::Full => requests.grow = true,
                 Pause::Overflow => requests.widen = true,
                 Pause::Observed => requests.end = true,
+                Pause::Turn => {}
                 // Any other limit counts for more than memory, which may yet be freed.
                 Pause::Stopped(stop) => {
                     stopped = stopped.filter(|&other| other != Stop::Memory).or(Some(stop));

@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use self::driver::Driver;
 use self::memory::MemorySet;
-pub(crate) use self::observer::{Observer, Watcher};
+pub(crate) use self::observer::{Observer, Rival, Watcher};
 pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
 pub(crate) use self::standard::{report_on, standard_report};
@@ -67,13 +67,14 @@ pub(crate) struct Task<'a> {
     /// The checks that the search should decide if it can, although it does not end for them.
     pub checks: &'a [Check],
     pub observer: Option<&'a dyn Observer>,
+    pub rival: Option<&'a dyn Rival>,
     pub limits: &'a Limits,
 }
 
 impl<'a> Task<'a> {
     /// A search of the whole graph.
     pub fn new(record: Record, limits: &'a Limits) -> Self {
-        Self { record, depth: None, checks: &[], observer: None, limits }
+        Self { record, depth: None, checks: &[], observer: None, rival: None, limits }
     }
 
     /// Whether to keep a way to a deadlock as soon as one is met, so that no limit can lose it.

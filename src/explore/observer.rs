@@ -22,3 +22,15 @@ pub(crate) trait Observer: Sync {
 /// Gets each batch of packed markings just before it is expanded. After a pause, such as for an
 /// overflow, it may get a batch a second time.
 pub(crate) type Watcher<'a> = Box<dyn FnMut(&[Word]) -> Result<ControlFlow<()>> + Send + 'a>;
+
+/// Another method that works on the same question, and for which a search in memory pauses.
+///
+/// A turn is taken exactly when the graph has more markings than [`turn_at`](Self::turn_at), however
+/// the threads are scheduled. All of them are free during it.
+pub(crate) trait Rival: Sync {
+    /// `None` if the search may run to its end.
+    fn turn_at(&self) -> Option<u64>;
+
+    /// Ends the search, or moves [`turn_at`](Self::turn_at) on.
+    fn take_turn(&self) -> ControlFlow<()>;
+}

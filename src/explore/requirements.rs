@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use num_bigint::BigUint;
 
 use super::orbits::{add_symmetry_figures, unreduced_size};
-use super::{Record, StateSpace, explore_within};
+use super::{Record, Rival, StateSpace, Task};
 use crate::count::{
-    Answer, Count, Criterion, PathCounts, PathOptions, Quotient, Size, bound_paths, count_paths,
-    has_few_feedback_nodes, lift_paths, log10,
+    Criterion, PathOptions, Quotient, Size, bound_paths, count_paths, exact_answers,
+    has_few_feedback_nodes, lift_paths, partial_answers,
 };
 use crate::error::Result;
 use crate::graph::ShortestPaths;
@@ -25,12 +25,14 @@ pub(crate) fn count_requirements(
     reduced: &Reduced,
     wanted: &[Criterion],
     options: &PathOptions,
+    rival: Option<&dyn Rival>,
     limits: &Limits,
 ) -> Result<RequirementCounts> {
     reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
     let record = if needs_arcs { Record::Graph } else { Record::Size };
-    let space = explore_within(reduced.engine.clone(), record, options.max_length, limits)?;
+    let task = Task { depth: options.max_length, rival, ..Task::new(record, limits) };
+    let space = task.run(reduced.engine.clone())?.unless_disk_failed()?;
     count_on(&space, reduced, wanted, options, limits)
 }
 
@@ -89,7 +91,7 @@ impl RequirementCounts {
             size.stopped_later = paths.stopped;
             exact_answers(found, paths, wanted)
         } else {
-            partial_answers(&space.ending, found, wanted)
+            partial_answers(matches!(space.ending, Ending::Unbounded(_)), found, wanted)
         };
         let is_whole = || expanded(space, options) == Some(space.markings as usize);
         let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));
@@ -160,8 +162,9 @@ impl RequirementCounts {
                 }
             };
         for answer in &mut paths.counts {
-            let reduced = self.answers.iter().find(|each| each.criterion == answer.criterion);
-            reduced.into_iter().for_each(|reduced| raise(answer, &reduced.count));
+            if let Some(reduced) = self.answers.iter().find(|it| it.criterion == answer.criterion) {
+                answer.raise_to_orbits(&reduced.count);
+            }
         }
         self.size.stopped_later = self.size.stopped_later.or(paths.stopped);
         let classes = space.occurring_transitions();
@@ -177,22 +180,6 @@ impl RequirementCounts {
     }
 }
 
-/// Each path of orbits is the image of a real path that repeats no marking more often.
-fn raise(full: &mut Answer, quotient: &Count) {
-    let least = match quotient {
-        Count::Exact(count) => Count::between(log10(count), log10(count)),
-        other => other.clone(),
-    };
-    if let Count::Bounded { lower_log10: least, .. } = least
-        && let Count::Bounded { lower_log10, .. } = &mut full.count
-        && least > *lower_log10
-    {
-        *lower_log10 = least;
-        let above = full.method.rsplit(", ").next().unwrap_or_default().trim_end_matches(" above");
-        full.method = format!("paths of orbits below, {above} above");
-    }
-}
-
 /// How many markings of a complete search had their arcs followed, if that is known.
 fn expanded(space: &StateSpace, options: &PathOptions) -> Option<usize> {
     match options.max_length {
@@ -200,34 +187,4 @@ fn expanded(space: &StateSpace, options: &PathOptions) -> Option<usize> {
         Some(0) => Some(0),
         Some(length) => Some(ShortestPaths::new(space.graph.as_ref()?).nodes_within(length - 1)),
     }
-}
-
-/// The markings, transitions, bindings and arcs that a search found.
-type Found = [BigUint; 4];
-
-fn plain(criterion: Criterion, count: Count) -> Answer {
-    Answer { criterion, count, method: String::new(), obstacle: None, estimate: None }
-}
-
-fn exact_answers(found: Found, paths: PathCounts, wanted: &[Criterion]) -> Vec<Answer> {
-    let sizes =
-        Criterion::ALL.iter().zip(found).filter(|(criterion, _)| wanted.contains(criterion));
-    sizes
-        .map(|(&criterion, count)| plain(criterion, Count::Exact(count)))
-        .chain(paths.counts)
-        .collect()
-}
-
-/// Each marking that was found is the end of a loop-free path of its own.
-fn partial_answers(ending: &Ending, found: Found, wanted: &[Criterion]) -> Vec<Answer> {
-    let answer = |(place, &criterion): (usize, &Criterion)| {
-        let may_be_finite = matches!(criterion, Criterion::Transitions | Criterion::Bindings);
-        let count = match ending {
-            Ending::Unbounded(_) if !may_be_finite => Count::Infinite,
-            _ => Count::AtLeast(found.get(place).unwrap_or(&found[0]).clone()),
-        };
-        plain(criterion, count)
-    };
-    let asked = Criterion::ALL.iter().enumerate().filter(|(_, each)| wanted.contains(each));
-    asked.map(answer).collect()
 }

@@ -13,6 +13,7 @@ use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
 use crate::net::TokenBounds;
 use crate::reduce::Reductions;
+use crate::results::EngineKind;
 use crate::results::{Ending, GraphSize};
 use crate::store::{Frozen, Id};
 
@@ -73,13 +74,14 @@ impl StateSpace {
         self.nodes = numbered.nodes;
     }
 
-    pub(super) fn unless_disk_failed(mut self) -> Result<Self> {
+    pub fn unless_disk_failed(mut self) -> Result<Self> {
         self.disk_failure.take().map_or(Ok(self), Err)
     }
 
     /// The head of a result on this graph, which was explored under `reductions`.
     pub fn size(&self, reductions: &Reductions) -> GraphSize {
         GraphSize {
+            engine: EngineKind::Explicit,
             net: Arc::clone(self.engine.net()),
             reductions: reductions.clone(),
             ending: self.ending.clone(),

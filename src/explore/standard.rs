@@ -6,17 +6,14 @@ use rayon::prelude::*;
 
 use super::deadlock::show_deadlock;
 use super::orbits::add_symmetry_figures;
-use super::{Record, StateSpace, Task};
+use super::{Record, Rival, StateSpace, Task};
 use crate::engine::Successors;
 use crate::error::{Error, Result};
 use crate::graph::{Components, Graph, Node};
 use crate::limits::{Limits, stoppable};
 use crate::net::TransitionId;
 use crate::reduce::Reduced;
-use crate::results::{Check, DeadMarking, Detail, Ending, StandardReport};
-
-/// The report shows the way to this many dead markings.
-const DEAD_MARKINGS_SHOWN: usize = 3;
+use crate::results::{Check, DEAD_MARKINGS_SHOWN, DeadMarking, Detail, Ending, StandardReport};
 
 /// How many markings of terminal components one parallel job fires again.
 const MARKINGS_PER_JOB: usize = 1024;
@@ -26,10 +23,11 @@ pub(crate) fn standard_report(
     reduced: &Reduced,
     detail: Detail,
     checks: &[Check],
+    rival: Option<&dyn Rival>,
     limits: &Limits,
 ) -> Result<StandardReport> {
     let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
-    let task = Task { checks, ..Task::new(record, limits) };
+    let task = Task { checks, rival, ..Task::new(record, limits) };
     let mut space = task.run(reduced.engine.clone())?;
     let mut report = report_on(&space, reduced, detail, checks, limits)?;
     if let Some(error) = space.disk_failure.take()

@@ -56,7 +56,7 @@ impl StateSpace {
         let absent = |id: &TransitionId| !occurring.contains(&self.engine.transition_class(*id));
         let transitions: Vec<_> = self.engine.net().transition_ids().filter(absent).collect();
         let reason = if !is_whole {
-            Some("longer tests are not explored")
+            Some(UnseenTransitions::TOO_FAR)
         } else if !reductions.preserved().occurrences {
             Some("these stubborn sets keep only the dead markings")
         } else {

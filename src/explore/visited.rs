@@ -16,6 +16,8 @@ pub(super) enum Pause {
     Overflow,
     /// The observer has seen enough.
     Observed,
+    /// The rival's turn has come.
+    Turn,
     Stopped(Stop),
     Failed(Error),
 }

@@ -11,7 +11,9 @@ use crate::error::Result;
 use crate::formats::Document;
 use crate::report::picture::{Figure, Picture};
 use crate::report::{Coverage, Page, Requirement, words};
-use crate::suite::{self, Covered, Listing, Missing};
+use crate::suite::{
+    self, Basis, BasisQuestion, Covered, Listing, Measure, Missing, Player, Unlisted,
+};
 
 /// Which requirements [`Model::requirements`] lists. The default is all, with no ways.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,26 +74,35 @@ impl Model {
         let paths = checked(&which.paths)?;
         let take: &mut (dyn FnMut(Requirement) -> ControlFlow<()> + Send) = &mut take;
         options.run(|job| {
-            let reduced = job.reduced(self, paths.max_length)?;
-            let explored = job.explored(self, &reduced, criterion, paths.max_length)?;
-            let chart = explored.chart(job.limits)?;
-            let infeasible = chart.infeasible(&reduced.reductions).unwrap_or_default();
-            if criterion == Criterion::Transitions && !infeasible.is_empty() {
-                let names = words::some_of(&words::names(&self.net, &infeasible));
-                options
-                    .warn(&[Diagnostic::warning(format!("infeasible, and not listed: {names}"))])?;
-            }
-            let covered = &Covered::default();
-            let listing = Listing {
-                criterion,
-                options: paths,
-                covered,
-                ways: which.ways,
-                limit: which.limit,
+            let testing = job.testing(self, paths.max_length)?;
+            let question = BasisQuestion {
+                criterion: Some(criterion),
+                max_length: paths.max_length,
+                prefers_listing: !Unlisted::lists(criterion),
             };
-            suite::list(&chart, &listing, job.limits, |each| {
-                take(Requirement::of(&self.net, criterion, &each))
-            })
+            let warn_of = |infeasible: Vec<_>| {
+                if criterion != Criterion::Transitions || infeasible.is_empty() {
+                    return Ok(());
+                }
+                let names = words::some_of(&words::names(&self.net, &infeasible));
+                options.warn(&[Diagnostic::warning(format!("infeasible, and not listed: {names}"))])
+            };
+            let take = &mut |each| take(Requirement::of(&self.net, criterion, &each));
+            let &ListOptions { ways, limit, .. } = which;
+            match testing.basis(question)? {
+                Basis::Listed(explored) => {
+                    let chart = explored.chart(job.limits)?;
+                    warn_of(chart.infeasible(&options.reductions).unwrap_or_default())?;
+                    let covered = &Covered::default();
+                    let listing = Listing { criterion, options: paths, covered, ways, limit };
+                    suite::list(&chart, &listing, job.limits, take)
+                }
+                Basis::Diagrams(mut diagrams) => {
+                    warn_of(diagrams.absent_transitions())?;
+                    let player = &mut Player::new(&testing.reduced.engine)?;
+                    Unlisted::new(&mut diagrams, player, &[])?.list(criterion, ways, limit, take)
+                }
+            }
         })
     }
 
@@ -145,19 +156,19 @@ impl Model {
         let paths = checked(&what.paths)?;
         let missing = if what.missing { Missing::List(what.limit) } else { Missing::Omit };
         options.run(|job| {
-            let reduced = job.reduced(self, paths.max_length)?;
+            let testing = job.testing(self, paths.max_length)?;
+            let reduced = &testing.reduced;
             let suite = job.read_suite(document.open()?, &self.net)?;
-            let criteria = &what.criteria;
-            let found = match job.built(self, paths.max_length) {
-                Some(built) => {
-                    let space = &built.explored.space;
-                    suite::Coverage::on(
-                        space, &reduced, &suite, criteria, paths, missing, job.limits,
-                    )
-                }
-                None => {
-                    suite::Coverage::new(&reduced, &suite, criteria, paths, missing, job.limits)
-                }
+            let wanted = &what.criteria;
+            let needs_graph =
+                |&it: &Criterion| it.is_about_paths() || (what.missing && !Unlisted::lists(it));
+            let prefers_listing = wanted.iter().any(needs_graph);
+            let question =
+                BasisQuestion { criterion: None, max_length: paths.max_length, prefers_listing };
+            let measure = Measure { reduced, suite: &suite, wanted, options: paths, missing };
+            let found = match testing.basis(question)? {
+                Basis::Listed(explored) => measure.on_listed(&explored.space, job.limits),
+                Basis::Diagrams(mut diagrams) => measure.on_diagrams(&mut diagrams, job.limits),
             }?;
             let mut pictures = Page::default();
             if options.pictures {
@@ -165,7 +176,7 @@ impl Model {
                     found.requirements.infeasible.iter().flatten().map(|id| id.index());
                 let net = Picture::of(&self.net).painted(&found.transitions).shaded(infeasible);
                 pictures.net(net, "Green is covered, red is not, and grey can never occur.");
-                pictures.graph(Figure::sketch(&reduced, found.charted.as_ref(), job.limits));
+                pictures.graph(Figure::sketch(reduced, found.charted.as_ref(), job.limits));
             }
             let mut coverage = Coverage::of(found, &suite.file);
             coverage.pictures = pictures;

@@ -13,9 +13,10 @@ use crate::net::Net;
 use crate::report::suite::SuiteWriter;
 use crate::report::{Generated, Reached, Step};
 use crate::setting::Sentence;
+use crate::strategy::refuse_diagrams;
 use crate::suite::{
-    self, Condition, Covered, GenerateOptions, Plan, Player, Replayed, Suite, SuiteFormat,
-    SuiteOutput,
+    self, Basis, BasisQuestion, Condition, Covered, GenerateOptions, Plan, Player, Replayed, Suite,
+    SuiteFormat, SuiteOutput, Unlisted,
 };
 
 /// How [`Model::reach`] searches and writes.
@@ -93,20 +94,43 @@ impl Model {
     ) -> Result<Generated> {
         let limits = job.limits;
         let max_length = checked(&how.paths)?.max_length;
-        let reduced = job.reduced(self, max_length)?;
+        let testing = job.testing(self, max_length)?;
         let old = how.extend.as_ref().map(|old| OldSuite::read(job, old, &self.net, how));
         let old = old.transpose()?;
-        let explored = job.explored(self, &reduced, criterion, max_length)?;
-        let chart = explored.chart(limits)?;
-        job.stage("graph", format_args!("{} markings", explored.space.markings))?;
-        let mut player = Player::on(&chart)?;
-        let replayed = old.as_ref().map(|old| Replayed::new(&old.suite, &player, limits));
-        let Replayed { sequences, names, misfits } = replayed.transpose()?.unwrap_or_default();
-        let covered = Covered::by(&sequences, Some(&chart), &mut player, limits)?;
-        let plan = Plan::new(&chart, criterion, how, &covered, limits)?;
+        let prefers_listing = !Unlisted::serves(criterion, how);
+        let question = BasisQuestion { criterion: Some(criterion), max_length, prefers_listing };
+        let mut basis = testing.basis(question)?;
+        let replay = |player: &Player<'_>| {
+            let replayed = old.as_ref().map(|old| Replayed::new(&old.suite, player, limits));
+            replayed.transpose().map(Option::unwrap_or_default)
+        };
+        let (chart, covered);
+        let (mut player, replayed, plan, mut generated);
+        match &mut basis {
+            Basis::Listed(explored) => {
+                chart = explored.chart(limits)?;
+                job.stage("graph", format_args!("{} markings", explored.space.markings))?;
+                player = Player::on(&chart)?;
+                replayed = replay(&player)?;
+                covered = Covered::by(&replayed.sequences, Some(&chart), &mut player, limits)?;
+                plan = Plan::new(&chart, criterion, how, &covered, limits)?;
+                generated =
+                    Generated::listed(explored, &chart, criterion, &how.paths, &plan.summary);
+            }
+            Basis::Diagrams(diagrams) => {
+                job.stage("diagrams", format_args!("{} markings", diagrams.size.markings))?;
+                player = Player::new(&testing.reduced.engine)?;
+                replayed = replay(&player)?;
+                plan = Unlisted::new(diagrams, &mut player, &replayed.sequences)?
+                    .plan(criterion, how)?;
+                let absent = Ok(diagrams.absent_transitions());
+                generated =
+                    Generated::of(&diagrams.size, &absent, criterion, &how.paths, &plan.summary);
+            }
+        }
         job.stage("plan", format_args!("{} steps", plan.summary.steps))?;
 
-        let mut generated = Generated::of(&explored, &chart, criterion, &how.paths, &plan.summary);
+        let Replayed { sequences, names, misfits } = replayed;
         generated.extended = old.as_ref().map(|old| old.suite.tests.len() as u64);
         generated.skipped_events = old.as_ref().and_then(|old| old.suite.skipped_events);
         generated.misfits = misfits;
@@ -160,6 +184,7 @@ impl Model {
         how: &ReachOptions,
         out: &mut dyn Write,
     ) -> Result<Reached> {
+        refuse_diagrams(job.options.engine, "shortest tests")?;
         let engine = job.reduced(self, how.max_length)?.engine;
         let target = Condition::new(&self.net, condition)?;
         let sequence = suite::reach(&engine, &target, how.max_length, job.limits)?;

@@ -14,6 +14,7 @@ use crate::graph::{Graph, Node, ShortestPaths};
 use crate::report::graph::Labelled;
 use crate::report::picture::Figure;
 use crate::report::{GraphSummary, Marking, Step};
+use crate::strategy;
 use crate::suite::Explored;
 
 /// The complete occurrence graph of a model, or its reduction.
@@ -73,6 +74,7 @@ impl Model {
     pub fn graph(&self, options: &Options) -> Result<OccurrenceGraph> {
         options.run(|job| {
             options.warn_if_open(&self.net)?;
+            strategy::refuse_diagrams(options.engine, "pictures and exports of the graph")?;
             let reduced = job.strategy(self, &job.lasting_limits())?.reduced()?.clone();
             let explored = Arc::new(Explored::new(&reduced, None, job.limits)?);
             let labels = explored.space.labels(job.limits)?;
@@ -144,7 +146,7 @@ impl OccurrenceGraph {
         let shortest = self.shortest.get_or_init(|| ShortestPaths::new(self.shape()));
         let path = shortest.path_to(self.checked(node));
         let space = &self.explored.space;
-        let (way, _) = Options::one_thread().run(|_| space.way_along(&path))?;
+        let way = Options::one_thread().run(|_| space.way_along(&path))?;
         let steps: Vec<_> = way.steps.iter().map(|&id| space.engine.binding(id)).collect();
         Ok(Step::all_of(&self.model.net, &steps))
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 
 use super::model::BuiltGraph;
 use super::{Event, Model, Options};
-use crate::count::{Criterion, PathOptions};
+use crate::count::PathOptions;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::formats::Input;
@@ -16,13 +16,34 @@ use crate::limits::Limits;
 use crate::net::{Direction, Net, Place};
 use crate::reduce::Reduced;
 use crate::strategy::Strategy;
-use crate::suite::{Explored, Suite};
+use crate::suite::{Basis, BasisQuestion, Suite};
 use crate::threads::run_job;
 
 /// One call, on its own threads.
 pub(super) struct Job<'a> {
     pub options: &'a Options,
     pub limits: &'a Limits,
+}
+
+/// What a call about tests works with: an engine to fire them, and a way to their requirements.
+pub(super) struct Testing<'m> {
+    pub reduced: Reduced,
+    source: Source<'m>,
+}
+
+enum Source<'m> {
+    Built(&'m BuiltGraph),
+    Asked(Box<Strategy>),
+}
+
+impl Testing<'_> {
+    pub fn basis(&self, question: BasisQuestion) -> Result<Basis<'_>> {
+        self.reduced.reductions.check_length(question.max_length)?;
+        match &self.source {
+            Source::Built(built) => Ok(Basis::Listed(Arc::clone(&built.explored))),
+            Source::Asked(strategy) => strategy.answer(&question),
+        }
+    }
 }
 
 impl Options {
@@ -101,7 +122,12 @@ impl Job<'_> {
     /// What answers the questions about a model. This is the one place where a call's options
     /// reach the choice of a back end.
     pub fn strategy(&self, model: &Model, limits: &Limits) -> Result<Strategy> {
-        let strategy = Strategy::new(Arc::clone(&model.net), &self.options.reductions, limits);
+        let strategy = Strategy::new(
+            Arc::clone(&model.net),
+            self.options.engine,
+            &self.options.reductions,
+            limits,
+        )?;
         let reduced = self.telling_files(&model.used_files, || strategy.reduced())?;
         match reduced.engine.ground() {
             Some(net) => {
@@ -129,27 +155,21 @@ impl Job<'_> {
 
     /// The model's engine under the reductions, for a call that fires tests.
     pub fn reduced(&self, model: &Model, max_length: Option<u64>) -> Result<Reduced> {
-        self.options.warn_if_open(&model.net)?;
-        match self.built(model, max_length) {
-            Some(built) => Ok(built.reduced.clone()),
-            None => self.strategy(model, self.limits)?.reduced().cloned(),
-        }
+        Ok(self.testing(model, max_length)?.reduced)
     }
 
-    /// As much of the graph as the tests for a criterion need.
-    pub fn explored(
-        &self,
-        model: &Model,
-        reduced: &Reduced,
-        criterion: Criterion,
-        max_length: Option<u64>,
-    ) -> Result<Arc<Explored>> {
-        match self.built(model, max_length) {
-            Some(built) => Ok(Arc::clone(&built.explored)),
+    pub fn testing<'m>(&self, model: &'m Model, max_length: Option<u64>) -> Result<Testing<'m>> {
+        self.options.warn_if_open(&model.net)?;
+        Ok(match self.built(model, max_length) {
+            Some(built) => Testing { reduced: built.reduced.clone(), source: Source::Built(built) },
             None => {
-                Explored::for_criterion(reduced, criterion, max_length, self.limits).map(Arc::new)
+                let strategy = self.strategy(model, self.limits)?;
+                Testing {
+                    reduced: strategy.reduced()?.clone(),
+                    source: Source::Asked(strategy.into()),
+                }
             }
-        }
+        })
     }
 
     pub fn read_suite(&self, input: Input<'_>, net: &Net) -> Result<Suite> {

@@ -111,6 +111,8 @@ impl Monitor {
             markings: meter.found.get(),
             expanded: meter.expanded.get(),
             probes: meter.probes.get(),
+            diagram_nodes: meter.diagram_nodes.get(),
+            diagram_markings_log10: meter.diagram_digits.get(),
             peak_bytes: meter.peak_bytes.get(),
             threads: meter.threads.get(),
             kernels: crate::store::vector::kernels(),
@@ -158,6 +160,10 @@ pub struct Progress {
     pub expanded: u64,
     /// The successors that were looked up among the markings found.
     pub probes: u64,
+    /// The nodes of the decision diagram that was last worked on, or 0 if there has been none.
+    pub diagram_nodes: u64,
+    /// Diagrams have found at least ten to this power of markings.
+    pub diagram_markings_log10: u64,
     /// The most memory that has counted against the limit.
     pub peak_bytes: u64,
     /// The threads that the call has.

@@ -67,6 +67,7 @@ impl Model {
         };
         options.run(|job| {
             let limits = job.limits;
+            crate::strategy::refuse_diagrams(options.engine, "mutation scores")?;
             let reduced = job.reduced(self, paths.max_length)?;
             let mut scores = if let Some(document) = &how.suite {
                 let suite = job.read_suite(document.open()?, &self.net)?;

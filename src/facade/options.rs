@@ -11,6 +11,7 @@ use crate::limits::{Limits, Spill, resident_bytes};
 use crate::ml::Time;
 use crate::net::{TimeMode, TimeOptions};
 use crate::reduce::Reductions;
+use crate::results::EngineKind;
 
 /// Changes to a model as it is read.
 #[derive(Clone, Debug, Default)]
@@ -61,6 +62,8 @@ impl LoadOptions {
 pub struct Options {
     /// The threads to use. A complete result does not depend on it.
     pub threads: Option<NonZeroUsize>,
+    /// How to explore. A reduction, `max_markings` and `spill` mean the explicit engine.
+    pub engine: EngineKind,
     /// The reductions to apply.
     pub reductions: Reductions,
     /// Stops when there are more markings than this.

@@ -1,7 +1,7 @@
 //! The calls whose question the [strategy](crate::strategy) answers: `explore`, `count`, `compare`.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::job::{Job, checked};
 use super::{Model, Options};
@@ -12,8 +12,13 @@ use crate::limits::Limits;
 use crate::reduce::{Reductions, Stubborn, stubborn_obstacle};
 use crate::report::picture::{Figure, Picture};
 use crate::report::{Comparison, Counts, Exploration, Trial, TrialOutcome};
-use crate::results::{Check, Detail};
+use crate::results::{Check, Detail, EngineKind};
 use crate::strategy::{CountQuestion, ReportQuestion, Strategy};
+
+/// Diagrams may never end on a net that is quickly listed. So without a timeout, their trial in a
+/// comparison gets this long, or so many times as long as the slowest of the others.
+const DIAGRAMS_AT_LEAST: Duration = Duration::from_secs(10);
+const DIAGRAMS_TIMES_SLOWEST: u32 = 10;
 
 /// What [`Model::explore_with`] is to find out. The default is the full report and no check.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,7 +129,7 @@ impl Model {
     }
 
     /// Counts with no reduction, stubborn sets, symmetry, both, and the equivalence of `options` if
-    /// it has one. The stubborn sets are of the kind that `options` names, if it does. Each count has
+    /// it has one; then with diagrams. The stubborn sets are of the kind that `options` names, if it does. Each count has
     /// the `timeout` and the `memory` to itself.
     ///
     /// ```
@@ -133,7 +138,7 @@ impl Model {
     /// let model = Model::load("datasets/database.cpnl")?;
     /// let all = model.compare(&[Criterion::Arcs], &PathOptions::default(), &Options::default())?;
     /// let sizes = all.trials.iter().map(|trial| trial.counts().unwrap().graph.markings.to_string());
-    /// assert!(sizes.step_by(2).eq(["28", "7"]));
+    /// assert!(sizes.step_by(2).eq(["28", "7", "28"]));
     /// # Ok::<(), occurra::Error>(())
     /// ```
     pub fn compare(
@@ -144,7 +149,7 @@ impl Model {
     ) -> Result<Comparison> {
         let question = CountQuestion { criteria, options: checked(paths)? };
         options.warn_if_open(&self.net)?;
-        let trial = |reductions| self.trial(&question, reductions, options);
+        let trial = |reductions| self.trial(&question, EngineKind::Explicit, reductions, options);
         // The user's file goes first, so that a mistake in it does not show only at the end.
         let own = (options.reductions.equivalence.clone())
             .map(|file| trial(Reductions { equivalence: Some(file), ..Reductions::default() }))
@@ -162,6 +167,16 @@ impl Model {
             trials.push(trial(Reductions { symmetry, stubborn, equivalence: None })?);
         }
         trials.extend(own);
+        let slowest = trials.iter().map(|trial| trial.time).max().unwrap_or_default();
+        let timeout =
+            options.timeout.or(Some(DIAGRAMS_AT_LEAST.max(DIAGRAMS_TIMES_SLOWEST * slowest)));
+        let symbolic = Options { timeout, max_markings: None, ..options.clone() };
+        trials.push(self.trial(
+            &question,
+            EngineKind::Symbolic,
+            Reductions::default(),
+            &symbolic,
+        )?);
         let mut comparison = Comparison::of(&self.net.file, criteria, trials);
         if options.pictures {
             comparison.pictures.net(Picture::of(&self.net), "");
@@ -173,6 +188,7 @@ impl Model {
     fn trial(
         &self,
         question: &CountQuestion<'_>,
+        engine: EngineKind,
         reductions: Reductions,
         all: &Options,
     ) -> Result<Trial> {
@@ -180,6 +196,7 @@ impl Model {
         let monitor = all.monitor.clone().unwrap_or_default().noting(&refusal);
         monitor.meter().peak_bytes.set(0);
         let options = Options {
+            engine,
             reductions: reductions.clone(),
             monitor: Some(monitor.clone()),
             spill: None,
@@ -199,12 +216,17 @@ impl Model {
                 });
                 match counted {
                     Ok(counts) => TrialOutcome::Counted(counts.into()),
+                    Err(error)
+                        if engine == EngineKind::Symbolic && error.kind() == ErrorKind::Input =>
+                    {
+                        TrialOutcome::Inapplicable(error.diagnostics()[0].clone())
+                    }
                     Err(error) => TrialOutcome::Failed(error.or_in(&self.net.file)),
                 }
             }
         };
         let peak_bytes = monitor.progress().peak_bytes;
-        let trial = Trial { reductions, outcome, time: started.elapsed(), peak_bytes };
+        let trial = Trial { engine, reductions, outcome, time: started.elapsed(), peak_bytes };
         refusal.get().cloned().map_or(Ok(trial), Err)
     }
 }

@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use super::{Binding, Net, PlaceId, Priority, Tokens, TransitionId};
-use crate::ml::Value;
+use super::{Binding, Marking, Net, PlaceId, Priority, Tokens, TransitionId};
+use crate::ml::{Bag, Value};
 
 /// A ground place and a number of tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -175,6 +175,16 @@ impl GroundNet {
 
     pub fn initial(&self) -> Vec<Tokens> {
         self.places.iter().map(|place| place.initial).collect()
+    }
+
+    /// The marking with these tokens on the ground places.
+    pub fn marking(&self, tokens: &[Tokens]) -> Marking {
+        let mut colours = vec![Vec::new(); self.net.places.len()];
+        for (place, &tokens) in self.places.iter().zip(tokens).filter(|&(_, &tokens)| tokens > 0) {
+            colours[place.place.index()].push((place.colour.clone(), tokens));
+        }
+        let bag = |colours| Bag::sum(colours).expect("distinct colours add nothing up");
+        Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
     }
 
     pub fn find_place(&self, place: PlaceId, colour: &Value) -> Option<usize> {

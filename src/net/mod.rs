@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub(crate) use binder::{Meter, binding_errors};
 pub use disabled::Disabled;
 pub(crate) use disabled::PartialBinding;
-pub(crate) use expand::{expand, expand_for_export, expand_if_cheap};
+pub(crate) use expand::{expand, expand_for_export, expand_if_cheap, is_finite};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
 pub(crate) use marking::{Binding, Drawn, Marking};
 pub(crate) use names::ByName;

@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind};
 use crate::limits::Stop;
 use crate::reduce::Reductions;
+use crate::results::EngineKind;
 use crate::setting::Spelling;
 
 const MIB: f64 = (1 << 20) as f64;
@@ -19,9 +20,9 @@ const MIB: f64 = (1 << 20) as f64;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The first limit that left one of the counts incomplete.
+    /// The first limit that left one of the counts by listing incomplete.
     pub stopped_by: Option<Stop>,
-    /// No reduction, stubborn sets, symmetry, both, and then the equivalence if one was given.
+    /// No reduction, stubborn sets, symmetry, both, the equivalence if one was given, and diagrams.
     pub trials: Vec<Trial>,
     criteria: Vec<Criterion>,
     model: Arc<str>,
@@ -32,6 +33,8 @@ pub struct Comparison {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Trial {
+    /// The engine that counted.
+    pub engine: EngineKind,
     /// The reductions under which it counted.
     pub reductions: Reductions,
     /// What came of it.
@@ -48,7 +51,7 @@ pub struct Trial {
 pub enum TrialOutcome {
     /// The counts, which may be incomplete.
     Counted(Box<Counts>),
-    /// The reduction does not apply to this kind of net, for this reason.
+    /// The reduction or the engine does not apply to this kind of net, for this reason.
     Inapplicable(Diagnostic),
     /// There are no counts.
     Failed(Error),
@@ -79,7 +82,8 @@ impl Trial {
             TrialOutcome::Failed(error) => error.keys(),
         };
         keys.0.shift_remove("format");
-        keys.value("reductions", self.reductions.names())
+        keys.value("engine", self.engine.name())
+            .value("reductions", self.reductions.names())
             .value("seconds", self.seconds())
             .figure("peak_bytes", self.peak_bytes)
     }
@@ -91,7 +95,11 @@ impl Trial {
     /// A cell for each of the [`Comparison::headings`] but `model`.
     fn cells(&self, criteria: usize, digits: Digits) -> Vec<String> {
         let names = self.reductions.names();
-        let name = if names.is_empty() { "none".to_owned() } else { names.join("+") };
+        let name = match self.engine {
+            EngineKind::Symbolic => "diagrams".to_owned(),
+            _ if names.is_empty() => "none".to_owned(),
+            _ => names.join("+"),
+        };
         let status = match &self.outcome {
             TrialOutcome::Inapplicable(_) => "not applicable".to_owned(),
             TrialOutcome::Failed(error) if error.kind() == ErrorKind::Check => {
@@ -126,8 +134,14 @@ super::result!(Comparison);
 
 impl Comparison {
     pub(crate) fn of(model: &Arc<str>, criteria: &[Criterion], trials: Vec<Trial>) -> Self {
+        // Diagrams that do not end are a finding, and leave the comparison of reductions whole.
+        let counted_stop = |trial: &Trial| {
+            trial
+                .stopped_by()
+                .filter(|&stop| trial.engine == EngineKind::Explicit || stop == Stop::Signal)
+        };
         Self {
-            stopped_by: trials.iter().find_map(Trial::stopped_by),
+            stopped_by: trials.iter().find_map(counted_stop),
             trials,
             criteria: Criterion::ALL.iter().copied().filter(|it| criteria.contains(it)).collect(),
             model: Arc::clone(model),
@@ -160,13 +174,15 @@ impl Report for Comparison {
         for (row, &heading) in Self::headings(&self.criteria)[1..].iter().enumerate() {
             table.row(std::iter::once(heading).chain(columns.iter().map(|cells| &*cells[row])));
         }
-        let note = self.trials.iter().find_map(|trial| match &trial.outcome {
-            TrialOutcome::Inapplicable(why) => {
-                Some(format!("\nNote: {}.\n", printable(&why.spelled(spelling).message)))
-            }
-            _ => None,
-        });
-        format!("{}\n\n{table}{}", printable(&self.model), note.unwrap_or_default())
+        let mut notes =
+            Vec::from_iter(self.trials.iter().filter_map(|trial| match &trial.outcome {
+                TrialOutcome::Inapplicable(why) => {
+                    Some(format!("\nNote: {}.\n", printable(&why.spelled(spelling).message)))
+                }
+                _ => None,
+            }));
+        notes.dedup();
+        format!("{}\n\n{table}{}", printable(&self.model), notes.concat())
     }
 
     fn rows(&self, digits: Digits) -> Vec<Row> {

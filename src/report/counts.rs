@@ -122,7 +122,7 @@ impl Counts {
         let detail = |answer: &Answer| CriterionCount {
             criterion: answer.criterion,
             count: answer.count.clone(),
-            method: (!answer.method.is_empty()).then(|| answer.method.to_string()),
+            method: answer.method.as_ref().map(ToString::to_string),
             obstacle: answer.obstacle,
             estimate: answer.estimate,
             k: (answer.criterion == Criterion::KMarkingPaths).then_some(found.options.k),

@@ -11,7 +11,7 @@ use super::{Digits, GraphSummary, Marking, Report, Row, Step, Table, Unseen};
 use crate::count::Count;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
-use crate::results::{Check, StandardReport};
+use crate::results::{Check, EngineKind, StandardReport};
 use crate::setting::Spelling;
 
 /// A person is shown the bounds of this many places. The JSON has all.
@@ -175,21 +175,34 @@ impl Exploration {
         Some(Diagnostic::error(message).located(&self.model))
     }
 
-    /// The lines of the Model Checking Contest's StateSpace examination.
+    /// The lines of the Model Checking Contest's StateSpace examination: one for each figure of the
+    /// full graph that is exact.
     pub fn contest_lines(&self) -> String {
-        let tokens = self.max_tokens_in_place.as_ref().zip(self.max_tokens_per_marking.as_ref());
-        let figures = match (&self.markings, &self.arcs, tokens) {
-            (Count::Infinite, ..) => ["+inf"; 4].map(String::from),
-            (Count::Exact(markings), Count::Exact(arcs), Some((in_place, per_marking))) => {
-                [markings, arcs, in_place, per_marking].map(ToString::to_string)
+        let GraphSummary { engine, reductions, unreduced, .. } = &self.graph;
+        let full = unreduced.as_ref().map(|full| [&full.markings, &full.arcs]);
+        let size = full.or(reductions.names().is_empty().then_some([&self.markings, &self.arcs]));
+        let tokens = [&self.max_tokens_in_place, &self.max_tokens_per_marking].map(Option::as_ref);
+        let figures: Vec<_> = match size {
+            Some([Count::Infinite, _]) => vec![Some("+inf".to_owned()); 4],
+            _ => {
+                let size = size.map_or([None; 2], |counts| counts.map(Count::exact));
+                size.into_iter().chain(tokens).map(|known| known.map(BigUint::to_string)).collect()
             }
-            _ => return "CANNOT_COMPUTE\n".to_owned(),
+        };
+        let technique = match engine {
+            EngineKind::Symbolic => "DECISION_DIAGRAMS STRUCTURAL_REDUCTION",
+            _ if reductions.symmetry => "EXPLICIT SYMMETRIES",
+            _ => "EXPLICIT",
         };
         let names = ["STATES", "TRANSITIONS", "MAX_TOKEN_IN_PLACE", "MAX_TOKEN_PER_MARKING"];
-        let line = |(name, figure)| {
-            format!("STATE_SPACE {name} {figure} TECHNIQUES EXPLICIT PARALLEL_PROCESSING\n")
+        let line = |(name, figure): (&str, Option<String>)| {
+            Some(format!(
+                "STATE_SPACE {name} {} TECHNIQUES {technique} PARALLEL_PROCESSING\n",
+                figure?
+            ))
         };
-        names.into_iter().zip(figures).map(line).collect()
+        let lines: String = names.into_iter().zip(figures).filter_map(line).collect();
+        if lines.is_empty() { "CANNOT_COMPUTE\n".to_owned() } else { lines }
     }
 
     fn figures(&self) -> impl Iterator<Item = Figure<'_>> {

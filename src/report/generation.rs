@@ -7,7 +7,8 @@ use super::words::{self, counted, some_of, suite_size};
 use super::{GraphSummary, Report, Step, Unseen};
 use crate::count::{Criterion, PathOptions};
 use crate::limits::Stop;
-use crate::net::Net;
+use crate::net::{Net, TransitionId};
+use crate::results::{GraphSize, UnseenTransitions};
 use crate::setting::Spelling;
 use crate::suite::{Chart, Explored, Misfit, Summary};
 
@@ -75,22 +76,37 @@ super::equal_by!(Generated: tests, steps);
 impl Eq for Generated {}
 
 impl Generated {
-    pub(crate) fn of(
+    pub(crate) fn listed(
         explored: &Explored,
         chart: &Chart<'_>,
         criterion: Criterion,
         paths: &PathOptions,
         plan: &Summary,
     ) -> Self {
-        let net = chart.net();
         let absent = chart.space.infeasible(&explored.size.reductions, chart.is_whole);
-        let unreached = if chart.is_whole { Vec::new() } else { chart.absent() };
+        let mut generated = Self::of(&explored.size, &absent, criterion, paths, plan);
+        generated.explored_depth = explored.depth;
+        if let Some(left_out) = generated.left_out.as_mut().filter(|_| !chart.is_whole) {
+            left_out.transitions_not_reached = words::names(chart.net(), &chart.absent());
+        }
+        generated
+    }
+
+    /// For a whole graph, in which the `absent` transitions label no arc.
+    pub(crate) fn of(
+        size: &GraphSize,
+        absent: &Result<Vec<TransitionId>, UnseenTransitions>,
+        criterion: Criterion,
+        paths: &PathOptions,
+        plan: &Summary,
+    ) -> Self {
+        let net = &size.net;
         Self {
             tests: plan.tests,
             steps: plan.steps,
             criterion,
-            graph: GraphSummary::of(&explored.size),
-            explored_depth: explored.depth,
+            graph: GraphSummary::of(size),
+            explored_depth: None,
             sample: plan.sampling.map(|drawn| Sample {
                 drawn: drawn.drawn,
                 uniform: drawn.uniform,
@@ -102,14 +118,14 @@ impl Generated {
                 count: plan.left_out.count,
                 first: plan.left_out.first.clone(),
                 tests_cut_short: plan.cut_short,
-                transitions_not_reached: words::names(net, &unreached),
+                transitions_not_reached: Vec::new(),
             }),
             extended: None,
             misfits: Vec::new(),
             skipped_events: None,
             paths: paths.clone(),
             model: Arc::clone(&net.file),
-            stopped_by: explored.size.stopped_by(),
+            stopped_by: size.stopped_by(),
         }
     }
 

@@ -9,13 +9,15 @@ use crate::count::Count;
 use crate::limits::Stop;
 use crate::net::{Net, TimeMode};
 use crate::reduce::Reductions;
-use crate::results::{Ending, GraphSize, UnseenTransitions};
+use crate::results::{Ending, EngineKind, GraphSize, UnseenTransitions};
 use crate::setting::Spelling;
 
 /// Which occurrence graph a result speaks of, and its size.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GraphSummary {
+    /// The engine that answered: explicit or symbolic.
+    pub engine: EngineKind,
     /// The reductions under which it was built.
     pub reductions: Reductions,
     /// Which graph of a timed net it is. `None` if no place is timed.
@@ -106,6 +108,7 @@ impl GraphSummary {
             criteria: None,
         });
         Self {
+            engine: size.engine,
             reductions: size.reductions.clone(),
             time: net.time_mode(),
             horizon: net.time_mode().and(net.time.horizon).map(ModelTime),
@@ -128,6 +131,7 @@ impl GraphSummary {
                 .value("criteria", full.criteria.as_deref().map(CriterionCount::map))
         });
         Keys::default()
+            .value("engine", self.engine.name())
             .value("reductions", self.reductions.names())
             .value("time", self.time.map(TimeMode::name))
             .some_figure("horizon", self.horizon)

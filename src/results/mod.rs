@@ -9,6 +9,9 @@ mod size;
 mod standard;
 
 pub(crate) use self::requirements::RequirementCounts;
+pub use self::size::EngineKind;
 pub(crate) use self::size::{Ending, GraphSize, SymmetryFigures, UnreducedSize, Witness};
 pub use self::standard::{Check, Detail};
-pub(crate) use self::standard::{DeadMarking, StandardReport, UnseenTransitions, Verdicts};
+pub(crate) use self::standard::{
+    DEAD_MARKINGS_SHOWN, DeadMarking, StandardReport, UnseenTransitions, Verdicts,
+};

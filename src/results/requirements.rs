@@ -1,7 +1,7 @@
 //! How many requirements each coverage criterion sets.
 
 use super::{GraphSize, UnseenTransitions};
-use crate::count::{Answer, PathOptions};
+use crate::count::{Answer, Criterion, PathOptions};
 use crate::net::TransitionId;
 
 #[derive(Clone, Debug)]
@@ -18,4 +18,10 @@ pub(crate) struct RequirementCounts {
     pub arcs_dropped: bool,
     /// The answers for the full graph, where symmetry is the only reduction.
     pub unreduced: Option<Vec<Answer>>,
+}
+
+impl RequirementCounts {
+    pub fn get(&self, criterion: Criterion) -> Option<&Answer> {
+        self.answers.iter().find(|answer| answer.criterion == criterion)
+    }
 }

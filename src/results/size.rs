@@ -13,6 +13,8 @@ use crate::reduce::{Preserved, Reductions};
 #[derive(Clone, Debug)]
 pub(crate) struct GraphSize {
     pub net: Arc<Net>,
+    /// The engine that answered, which is never `Auto`.
+    pub engine: EngineKind,
     pub reductions: Reductions,
     pub ending: Ending,
     /// Exact if `ending` is complete. Otherwise this and `arcs` are what had been found by then.
@@ -22,6 +24,31 @@ pub(crate) struct GraphSize {
     pub stopped_later: Option<Stop>,
     /// Present under symmetry, in the standard report and in counts.
     pub symmetry: Option<SymmetryFigures>,
+}
+
+/// The means by which a graph is explored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum EngineKind {
+    /// Whatever exact means ends first: listing, diagrams or symmetry.
+    #[default]
+    Auto,
+    /// Lists the markings one by one.
+    Explicit,
+    /// Holds the markings in decision diagrams, for graphs that are too large to list.
+    Symbolic,
+}
+
+impl EngineKind {
+    /// The value of `engine` in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Explicit => "explicit",
+            Self::Symbolic => "symbolic",
+        }
+    }
 }
 
 /// How the search for the reachable markings ended.
@@ -58,6 +85,21 @@ pub(crate) struct UnreducedSize {
 }
 
 impl GraphSize {
+    /// The size of a full graph of which nothing has been counted yet.
+    pub fn new(net: Arc<Net>, engine: EngineKind, ending: Ending) -> Self {
+        let (reductions, markings, arcs) = Default::default();
+        Self {
+            net,
+            engine,
+            reductions,
+            ending,
+            markings,
+            arcs,
+            stopped_later: None,
+            symmetry: None,
+        }
+    }
+
     /// The limit that makes the result incomplete.
     pub fn stopped_by(&self) -> Option<Stop> {
         match self.ending {

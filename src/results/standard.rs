@@ -5,12 +5,17 @@ use num_bigint::BigUint;
 use super::GraphSize;
 use crate::net::{Binding, Marking, TokenBounds, TransitionId};
 
+/// The report shows the way to this many dead markings.
+pub(crate) const DEAD_MARKINGS_SHOWN: usize = 3;
+
 /// How much of the report is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Detail {
     /// Only the numbers of markings and arcs.
     Size,
+    /// Also the token bounds. Where the markings are listed, this gives as much as `Markings`.
+    Bounds,
     /// Also what needs no arcs: token bounds, dead markings and dead transitions.
     Markings,
     /// The whole standard report.
@@ -60,6 +65,11 @@ pub(crate) struct UnseenTransitions {
     pub transitions: Vec<TransitionId>,
     /// Why the graph may lack them, as the end of "They may occur, since …".
     pub reason: &'static str,
+}
+
+impl UnseenTransitions {
+    /// The reason where only the markings within some depth were explored.
+    pub const TOO_FAR: &str = "longer tests are not explored";
 }
 
 /// A dead marking of the real net, and a firing sequence that leads to it.

@@ -3,10 +3,21 @@
 //! They hold in every reachable marking, so any engine or reduction may rely on them. Places and
 //! transitions are those of a [`GroundNet`](crate::net::GroundNet), by their numbers.
 
+mod cycles;
 mod dependencies;
 mod incidence;
+mod pt_net;
+mod reduction;
+mod sequences;
+mod token_game;
 mod units;
 
+pub(crate) use cycles::Cycle;
 pub(crate) use dependencies::{Dependencies, DependencyNode};
 pub(crate) use incidence::Incidence;
+pub(crate) use pt_net::{PlaceArcs, PtNet};
+pub(crate) use reduction::{
+    Equations, GuardWeights, Keep, LinearForm, Reduction, WeightId, Weights,
+};
+pub(crate) use token_game::TokenGame;
 pub(crate) use units::disjoint_units;

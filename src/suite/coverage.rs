@@ -1,19 +1,21 @@
 //! What a suite covers of each criterion: the result of `cover`.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use num_bigint::BigUint;
 use num_traits::{FromPrimitive, ToPrimitive};
 
-use super::{Chart, Covered, Listing, Misfit, Player, Replayed, Requirement, Suite, list, percent};
+use super::{
+    Chart, Covered, Listing, Misfit, Player, Replayed, Requirement, Suite, Unlisted, list, percent,
+};
 use crate::count::{Answer, Count, Criterion, PathOptions};
 use crate::error::Result;
-use crate::explore::{Ending, Record, StateSpace, explore_within};
+use crate::explore::{Ending, StateSpace};
 use crate::limits::{Limits, Stop};
 use crate::net::TransitionId;
 use crate::reduce::Reduced;
 use crate::results::RequirementCounts;
+use crate::symbolic::Diagrams;
 
 /// Without a limit from the user, all missing requirements are listed if they are at most this
 /// many.
@@ -54,31 +56,25 @@ pub(crate) struct Share {
     pub missing: Option<Vec<Requirement>>,
 }
 
-impl Coverage {
-    pub fn new(
-        reduced: &Reduced,
-        suite: &Suite,
-        wanted: &[Criterion],
-        options: &PathOptions,
-        missing: Missing,
-        limits: &Limits,
-    ) -> Result<Self> {
-        reduced.reductions.check_length(options.max_length)?;
-        let space =
-            explore_within(Arc::clone(&reduced.engine), Record::Graph, options.max_length, limits)?;
-        Self::on(&space, reduced, suite, wanted, options, missing, limits)
-    }
+/// What is to be measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Measure<'a> {
+    pub reduced: &'a Reduced,
+    pub suite: &'a Suite,
+    pub wanted: &'a [Criterion],
+    pub options: &'a PathOptions,
+    pub missing: Missing,
+}
 
+/// Hands the requirements of a criterion that are not covered, up to a limit, to a list. It says
+/// whether it could.
+type Lister<'a> = dyn FnMut(Criterion, Option<u64>, &mut Take<'_>) -> Result<bool> + 'a;
+type Take<'a> = dyn FnMut(Requirement) -> ControlFlow<()> + 'a;
+
+impl Measure<'_> {
     /// Measures on a state space that was explored to the depth `options.max_length`.
-    pub fn on(
-        space: &StateSpace,
-        reduced: &Reduced,
-        suite: &Suite,
-        wanted: &[Criterion],
-        options: &PathOptions,
-        missing: Missing,
-        limits: &Limits,
-    ) -> Result<Self> {
+    pub fn on_listed(self, space: &StateSpace, limits: &Limits) -> Result<Coverage> {
+        let Self { reduced, wanted, options, .. } = self;
         // Only a graph tells what a real step covers under a reduction or within a length.
         let needs_chart = space.graph.is_some()
             || reduced.engine.unreduced().is_some()
@@ -98,35 +94,66 @@ impl Coverage {
         let limits = relaxed.as_ref().unwrap_or(limits);
 
         let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
-        let Replayed { sequences, misfits, .. } = Replayed::new(suite, &player, limits)?;
-        let covered = Covered::by(&sequences, chart, &mut player, limits)?;
-        let mut requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
-        let transitions = space.engine.net().transitions.len();
-        let stopped = requirements.size.stopped_by();
+        let replayed = Replayed::new(self.suite, &player, limits)?;
+        let covered = Covered::by(&replayed.sequences, chart, &mut player, limits)?;
+        let requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
+        let listable = chart.filter(|_| requirements.size.stopped_by().is_none());
+        let lister = &mut |criterion, limit, take: &mut Take<'_>| {
+            let listing = Listing { criterion, options, covered: &covered, ways: true, limit };
+            listable.map_or(Ok(false), |chart| list(chart, &listing, limits, take).map(|()| true))
+        };
+        let mut coverage = self.coverage(requirements, replayed, &covered, chart, lister)?;
+        coverage.charted = chart.map(|_| covered);
+        Ok(coverage)
+    }
+
+    pub fn on_diagrams(self, diagrams: &mut Diagrams<'_>, limits: &Limits) -> Result<Coverage> {
+        let mut player = Player::new(&self.reduced.engine)?;
+        let replayed = Replayed::new(self.suite, &player, limits)?;
+        let covered = Covered::by(&replayed.sequences, None, &mut player, limits)?;
+        let requirements = diagrams.counts(self.wanted, self.options);
+        let is_wanted = self.missing != Missing::Omit && requirements.size.stopped_by().is_none();
+        let unlisted = is_wanted.then(|| Unlisted::new(diagrams, &mut player, &replayed.sequences));
+        let mut unlisted = unlisted.transpose()?;
+        let lister = &mut |criterion, limit, take: &mut Take<'_>| {
+            let unlisted = unlisted.as_mut().filter(|_| Unlisted::lists(criterion));
+            unlisted.map_or(Ok(false), |it| it.list(criterion, true, limit, take).map(|()| true))
+        };
+        self.coverage(requirements, replayed, &covered, None, lister)
+    }
+
+    fn coverage(
+        self,
+        mut requirements: RequirementCounts,
+        replayed: Replayed,
+        covered: &Covered,
+        chart: Option<&Chart<'_>>,
+        lister: &mut Lister<'_>,
+    ) -> Result<Coverage> {
+        let net = self.reduced.engine.net();
         let share = |answer: &mut Answer| {
-            let criterion = answer.criterion;
-            let count = covered.count(answer.criterion, options);
+            let count = covered.count(answer.criterion, self.options);
             if let Count::AtLeast(least) = &mut answer.count {
                 *least = std::mem::take(least).max(count.into());
             }
-            let listed = match (missing, chart.filter(|_| stopped.is_none())) {
-                (Missing::List(limit), Some(chart)) => {
-                    let few = answer
-                        .count
-                        .exact()
-                        .and_then(|all| (all - count).to_u64())
-                        .filter(|&left| left <= ALL_MISSING);
-                    let limit = limit.or(few).or(Some(SOME_MISSING));
-                    Some(collect(
-                        chart,
-                        &Listing { criterion, options, covered: &covered, ways: true, limit },
-                        limits,
-                    )?)
-                }
-                _ => None,
-            };
-            let percent = most(answer, transitions).map_or(0.0, |most| percent(count, &most));
-            Ok(Share { covered: count, percent, missing: listed })
+            let mut missing = None;
+            if let Missing::List(limit) = self.missing {
+                let left = answer.count.exact().and_then(|all| (all - count).to_u64());
+                let limit =
+                    limit.or(left.filter(|&left| left <= ALL_MISSING)).or(Some(SOME_MISSING));
+                let mut listed = Vec::new();
+                let take = &mut |requirement| {
+                    listed.push(requirement);
+                    ControlFlow::Continue(())
+                };
+                missing = lister(answer.criterion, limit, take)?.then_some(listed);
+            }
+            let most = most(answer, net.transitions.len());
+            Ok(Share {
+                covered: count,
+                percent: most.map_or(0.0, |most| percent(count, &most)),
+                missing,
+            })
         };
         let shares = requirements.answers.iter_mut().map(share).collect::<Result<_>>()?;
         let is_met = |id| {
@@ -134,21 +161,20 @@ impl Coverage {
                 chart.map_or(Some(TransitionId::index(id)), |chart| chart.transition_goal(id));
             goal.is_some_and(|goal| covered.meets(Criterion::Transitions, goal))
         };
-        let transitions = space.engine.net().transition_ids().map(is_met).collect();
-        let charted = chart.map(|_| covered);
-        let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
-        Ok(Self {
+        Ok(Coverage {
             requirements,
-            tests: sequences.len() as u64,
-            steps,
-            misfits,
-            skipped_events: suite.skipped_events,
+            tests: replayed.sequences.len() as u64,
+            steps: replayed.sequences.iter().map(|sequence| sequence.len() as u64).sum(),
+            misfits: replayed.misfits,
+            skipped_events: self.suite.skipped_events,
             shares,
-            transitions,
-            charted,
+            transitions: net.transition_ids().map(is_met).collect(),
+            charted: None,
         })
     }
+}
 
+impl Coverage {
     pub fn criteria(&self) -> impl Iterator<Item = (&Answer, &Share)> {
         self.requirements.answers.iter().zip(&self.shares)
     }
@@ -161,13 +187,4 @@ fn most(answer: &Answer, transitions: usize) -> Option<BigUint> {
         Count::Bounded { upper_log10, .. } => BigUint::from_f64(10_f64.powf(*upper_log10).ceil()),
         _ => (answer.criterion == Criterion::Transitions).then(|| transitions.into()),
     }
-}
-
-fn collect(chart: &Chart<'_>, listing: &Listing<'_>, limits: &Limits) -> Result<Vec<Requirement>> {
-    let mut listed = Vec::new();
-    list(chart, listing, limits, |requirement| {
-        listed.push(requirement);
-        ControlFlow::Continue(())
-    })?;
-    Ok(listed)
 }

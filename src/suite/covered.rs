@@ -11,7 +11,7 @@ use super::chart::Chart;
 use super::player::{Player, Sequence, State};
 use super::walks::{PathRule, PathSet};
 use crate::count::{Criterion, PathOptions};
-use crate::engine::BindingId;
+use crate::engine::{BindingId, Cell};
 use crate::error::Result;
 use crate::graph::Node;
 use crate::limits::Limits;
@@ -88,20 +88,22 @@ impl Chart<'_> {
 /// Numbers markings and arcs as they are met, for a real net whose graph is not at hand.
 #[derive(Default)]
 struct Uncharted {
-    nodes: HashMap<State, Node>,
+    /// By the cells that are not 0, since the nets that come here are often wide.
+    nodes: HashMap<Box<[(u32, Cell)]>, Node>,
     arcs: HashMap<(Option<Node>, BindingId), usize>,
 }
 
 impl Uncharted {
-    fn node(&mut self, state: State) -> Node {
+    fn node(&mut self, player: &Player<'_>, state: State) -> Node {
         let fresh = self.nodes.len() as Node;
-        *self.nodes.entry(state).or_insert(fresh)
+        let marked = (0..).zip(player.cells(state)).filter(|&(_, cell)| cell != 0);
+        *self.nodes.entry(marked.collect()).or_insert(fresh)
     }
 
     fn visit(&mut self, from: Option<Node>, player: &Player<'_>, position: u32) -> Visit {
         let id = player.enabled()[position as usize];
         let fresh = self.arcs.len();
-        let node = self.node(player.target(position));
+        let node = self.node(player, player.target(position));
         let arc = *self.arcs.entry((from, id)).or_insert(fresh);
         let goals =
             [node as usize, player.binding(id).transition.index(), id.index(), arc].map(Some);
@@ -123,7 +125,7 @@ impl Covered {
         let mut paths = Vec::new();
         let mut pacer = limits.pacer();
         player.reset()?;
-        uncharted.node(player.state().clone());
+        uncharted.node(player, player.state().clone());
         // Each step is an arc of the real net's whole graph, so that graph is followed without
         // firing.
         let is_real = chart.is_some_and(Chart::is_real);

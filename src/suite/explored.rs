@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Chart;
 use crate::count::Criterion;
 use crate::error::{ErrorKind, Result};
-use crate::explore::{Record, StateSpace, explore, explore_within};
+use crate::explore::{Record, Rival, StateSpace, Task};
 use crate::graph::ShortestPaths;
 use crate::limits::{Limits, Stop};
 use crate::reduce::Reduced;
@@ -37,17 +37,26 @@ fn capped(limits: &Limits, most: u64) -> Limits {
 impl Explored {
     /// What tests of `max_length` steps can reach, and perhaps more.
     pub fn new(reduced: &Reduced, max_length: Option<u64>, limits: &Limits) -> Result<Self> {
+        let Some(depth) = max_length else { return Self::exactly(reduced, None, None, limits) };
         reduced.reductions.check_length(max_length)?;
-        let Some(depth) = max_length else {
-            let space = explore(Arc::clone(&reduced.engine), Record::Graph, limits)?;
-            return Ok(Self { size: space.size(&reduced.reductions), space, depth: None });
-        };
-        let part = Self::within(reduced, depth, limits)?;
+        let part = Self::within(reduced, depth, None, limits)?;
         match part.whole(reduced, limits) {
             // A fault of the model may lie deeper than any test goes.
             Err(error) if !matches!(error.kind(), ErrorKind::Stopped(_)) => Ok(part),
             whole => Ok(whole?.unwrap_or(part)),
         }
+    }
+
+    /// What lies within `depth` steps, or else the whole graph.
+    pub fn exactly(
+        reduced: &Reduced,
+        depth: Option<u64>,
+        rival: Option<&dyn Rival>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let task = Task { depth, rival, ..Task::new(Record::Graph, limits) };
+        let space = task.run(Arc::clone(&reduced.engine))?.unless_disk_failed()?;
+        Ok(Self { size: space.size(&reduced.reductions), space, depth })
     }
 
     /// As [`Self::new`], but `all-transitions` is finite even where the graph is not. The search
@@ -56,16 +65,19 @@ impl Explored {
         reduced: &Reduced,
         criterion: Criterion,
         max_length: Option<u64>,
+        rival: Option<&dyn Rival>,
         limits: &Limits,
     ) -> Result<Self> {
-        if criterion != Criterion::Transitions || max_length.is_some() {
+        if max_length.is_some() {
             return Self::new(reduced, max_length, limits);
+        } else if criterion != Criterion::Transitions {
+            return Self::exactly(reduced, None, rival, limits);
         }
         // An engine that chooses representatives by levels cannot go on from half a level.
         let most = if reduced.engine.by_levels() { u64::MAX } else { MOST_MARKINGS };
         let mut found = 0;
         for depth in (0..u64::BITS).map(|power| 1 << power) {
-            let mut part = Self::within(reduced, depth, &capped(limits, most))?;
+            let mut part = Self::within(reduced, depth, rival, &capped(limits, most))?;
             found = found.max(part.space.markings);
             if part.space.graph.is_none() {
                 if limits.check_time().is_err() {
@@ -78,18 +90,21 @@ impl Explored {
                 return Ok(part.whole(reduced, limits)?.unwrap_or(part));
             }
         }
-        Self::new(reduced, None, limits)
+        Self::exactly(reduced, None, rival, limits)
     }
 
-    fn within(reduced: &Reduced, depth: u64, limits: &Limits) -> Result<Self> {
-        let space =
-            explore_within(Arc::clone(&reduced.engine), Record::Graph, Some(depth), limits)?;
-        let is_whole = (space.graph.as_ref()).is_some_and(|graph| {
+    /// As [`Self::exactly`], but it notices if that is the whole graph.
+    fn within(
+        reduced: &Reduced,
+        depth: u64,
+        rival: Option<&dyn Rival>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let part = Self::exactly(reduced, Some(depth), rival, limits)?;
+        let is_whole = (part.space.graph.as_ref()).is_some_and(|graph| {
             (ShortestPaths::new(graph).depth(graph.nodes().end - 1) as u64) < depth
         });
-        let size = space.size(&reduced.reductions);
-        let depth = (!is_whole).then_some(depth);
-        Ok(Self { space, size, depth })
+        Ok(Self { depth: part.depth.filter(|_| !is_whole), ..part })
     }
 
     /// The whole graph, if this is a part of it and it is within the budget.
@@ -100,7 +115,7 @@ impl Explored {
             return Ok(None);
         }
         // A search with a depth spends nothing on proving the net unbounded.
-        let whole = Self::within(reduced, u64::MAX, &capped(limits, budget))?;
+        let whole = Self::within(reduced, u64::MAX, None, &capped(limits, budget))?;
         // The result must not depend on when the time ran out.
         limits.check_time()?;
         Ok(whole.depth.is_none().then_some(whole))

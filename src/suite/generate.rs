@@ -117,7 +117,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn of(sequences: Vec<Sequence>) -> Self {
+    pub(super) fn of(sequences: Vec<Sequence>) -> Self {
         let steps = sequences.iter().map(|sequence| sequence.len() as u64).sum();
         let summary = Summary { tests: sequences.len() as u64, steps, ..Summary::default() };
         Self { summary, tests: Tests::Listed(sequences) }
@@ -288,31 +288,37 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn too_large(&self, requirements: Option<Count>) -> Error {
-        let criterion = self.criterion;
-        let max_steps = self.options.max_steps;
-        let message = match &requirements {
-            Some(Count::Infinite) => {
-                format!("{criterion} sets infinitely many requirements, so no suite is adequate")
-            }
-            Some(count) => format!(
-                "{criterion} sets {count} requirements, and the suite would have more than {max_steps} steps"
-            ),
-            None => format!("the suite for {criterion} would have more than {max_steps} steps"),
-        };
-        let advice = Diagnostic::error(message)
-            .advice(Sentence::new(
-                "draw some of the requirements with {}, or bound each test with {}",
-                ["sample", "max_length"],
-            ))
-            .advice(Sentence::new(
-                "a weaker criterion, {}, {} or {} sets fewer",
-                ["symmetry", "equivalence", "stubborn"],
-            ));
-        let error = Error::new(ErrorKind::TooLarge, advice);
-        if requirements == Some(Count::Infinite) {
-            error
-        } else {
-            error.advice(Sentence::new("{} raises the limit", ["max_steps"]))
+        too_large(self.criterion, self.options.max_steps, requirements)
+    }
+}
+
+pub(super) fn too_large(
+    criterion: Criterion,
+    max_steps: u64,
+    requirements: Option<Count>,
+) -> Error {
+    let message = match &requirements {
+        Some(Count::Infinite) => {
+            format!("{criterion} sets infinitely many requirements, so no suite is adequate")
         }
+        Some(count) => format!(
+            "{criterion} sets {count} requirements, and the suite would have more than {max_steps} steps"
+        ),
+        None => format!("the suite for {criterion} would have more than {max_steps} steps"),
+    };
+    let advice = Diagnostic::error(message)
+        .advice(Sentence::new(
+            "draw some of the requirements with {}, or bound each test with {}",
+            ["sample", "max_length"],
+        ))
+        .advice(Sentence::new(
+            "a weaker criterion, {}, {} or {} sets fewer",
+            ["symmetry", "equivalence", "stubborn"],
+        ));
+    let error = Error::new(ErrorKind::TooLarge, advice);
+    if requirements == Some(Count::Infinite) {
+        error
+    } else {
+        error.advice(Sentence::new("{} raises the limit", ["max_steps"]))
     }
 }

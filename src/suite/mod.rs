@@ -3,6 +3,7 @@
 //! A test is a firing sequence of the real net from the initial marking, whatever reduction its
 //! requirements come from. It covers what it visits, and each path that is a prefix of its own.
 
+mod basis;
 mod chart;
 mod conform;
 mod coverage;
@@ -23,13 +24,15 @@ mod stderr;
 mod step;
 #[cfg(test)]
 mod tests;
+mod unlisted;
 mod verdict;
 mod walks;
 
 pub(crate) use crate::condition::Condition;
+pub(crate) use basis::{Basis, BasisQuestion};
 pub(crate) use chart::Chart;
 pub(crate) use conform::{RunOptions, run};
-pub(crate) use coverage::{Coverage, Missing};
+pub(crate) use coverage::{Coverage, Measure, Missing};
 pub(crate) use covered::{Covered, percent};
 pub(crate) use explored::Explored;
 pub(crate) use file::{BINDING_KEY, DRAW_KEY, EXPECT_KEY, Suite, TIME_KEY, TRANSITION_KEY};
@@ -44,5 +47,6 @@ pub use replay::Misfit;
 pub(crate) use replay::Replayed;
 pub(crate) use requirements::{Listing, Requirement, list};
 pub(crate) use step::{step_json, time_json};
+pub(crate) use unlisted::Unlisted;
 pub(crate) use verdict::Verdicts;
 pub use verdict::{Outcome, Verdict};

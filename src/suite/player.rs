@@ -165,6 +165,17 @@ impl<'a> Player<'a> {
         sequence.iter().map(step).collect()
     }
 
+    /// The sequence of these bindings, each of which is enabled in its turn.
+    pub fn sequence_of(&mut self, steps: impl Iterator<Item = Binding>) -> Result<Sequence> {
+        self.reset()?;
+        let fire = |step: Binding| {
+            let position = self.enabled.binary_search_by(|&id| self.binding(id).cmp(&step));
+            let position = position.expect("the steps are a firing sequence") as u32;
+            self.fire(position).map(|_| position)
+        };
+        steps.map(fire).collect()
+    }
+
     pub fn cells(&self, state: State) -> Vec<Cell> {
         match state {
             State::Node(node) => {

@@ -8,9 +8,11 @@ mod support;
 
 mod adapters;
 mod check;
+mod conditions;
 mod count;
 mod cpn_ml;
 mod distributed;
+mod engines;
 mod explore;
 mod exports;
 mod files;

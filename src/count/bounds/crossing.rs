@@ -2,7 +2,7 @@
 
 use super::permanent::by_degrees;
 use super::returns::by_returns;
-use crate::count::budget::{Budget, Halt, affordable};
+use crate::budget::{Budget, Halt, affordable};
 use crate::count::condensed::{Condensed, Scc, Totals};
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::memo::Memo;

@@ -10,13 +10,13 @@ use num_bigint::BigUint;
 
 pub(super) use permanent::{node_factor, source_factor};
 
-use super::budget::{Budget, affordable};
 use super::condensed::Condensed;
-use super::method::Method;
+use super::method::{Method, Provenance};
 use super::steps::Steps;
 use super::walks::Walks;
 use super::weight::{Interval, Weight, WideFloat};
 use super::{Count, log10};
+use crate::budget::{Budget, affordable};
 use crate::graph::{Graph, Node};
 use crate::limits::Stop;
 use permanent::NodeCopies;
@@ -77,12 +77,8 @@ impl Bounds {
         Count::between(self.lower.log10, self.upper.log10)
     }
 
-    /// The `method` text, such as `sliding window below, permanent above`.
-    pub fn method(&self) -> String {
-        match (self.lower.method.name(), self.upper.method.name()) {
-            (lower, upper) if lower == upper => lower.to_owned(),
-            (lower, upper) => format!("{lower} below, {upper} above"),
-        }
+    pub fn provenance(&self) -> Provenance {
+        Provenance::Bounds { lower: self.lower.method, upper: self.upper.method }
     }
 }
 

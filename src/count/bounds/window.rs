@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::lower::{Guide, Nearest, depth_first};
-use crate::count::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt};
 use crate::count::condensed::Totals;
 use crate::count::memo::members;
 use crate::count::steps::Steps;

@@ -6,7 +6,7 @@
 use super::Frontier;
 use super::state::{PASSED, parts};
 use super::undecided::UndecidedArcs;
-use crate::count::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt};
 use crate::count::weight::{Interval, Weight, WideFloat};
 
 /// Each fragment lowers the `log10` of a guess by this, since fragments may fail to join up.

@@ -17,8 +17,8 @@ mod undecided;
 pub(super) use beam::Aim;
 pub(super) use order::{Order, Planner};
 
-use super::budget::{Budget, Halt};
 use super::weight::Weight;
+use crate::budget::{Budget, Halt};
 use crate::graph::Node;
 use layer::{Layer, Outbox};
 use order::NodePair;

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use crate::count::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt};
 use crate::graph::{Graph, Node};
 
 /// An arc, as `(tail, head)`.

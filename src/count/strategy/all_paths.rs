@@ -2,7 +2,7 @@
 //! has bounds, and then exactly.
 
 use super::Counting;
-use crate::count::budget::{Budget, affordable};
+use crate::budget::{Budget, affordable};
 use crate::count::method::Method;
 use crate::count::parallel_walks::ParallelWalks;
 use crate::count::walks::by_squaring;

@@ -1,12 +1,12 @@
 //! All counts at once, on a graph in which the initial marking lies on every cycle.
 
 use super::{Counting, MaxLength, Share};
+use crate::budget::{Budget, affordable};
 use crate::count::bounds::log_sum;
-use crate::count::budget::{Budget, affordable};
 use crate::count::condensed::Totals;
+use crate::count::feedback;
 use crate::count::method::Method;
-use crate::count::weight::{Exact, Natural, WideFloat, geometric};
-use crate::count::{feedback, log10};
+use crate::count::weight::{Exact, Natural, WideFloat};
 use crate::graph::Node;
 use crate::limits::Stop;
 
@@ -24,38 +24,17 @@ impl Counting<'_> {
         }
         let totals =
             feedback::laps(self.steps, order, one, &mut self.budget(Share::FEEDBACK_VERTEX));
-        let Some(Totals { paths, laps }) = affordable(totals)? else {
+        let Some(totals) = affordable(totals)? else {
             self.cap_by_any_length(order)?;
             return self.bound(None, length);
         };
         let method = match self.orbit_sizes {
             Some(_) => Method::Lifting,
-            None if laps.is_zero() => Method::Condensation,
+            None if totals.laps.is_zero() => Method::Condensation,
             None => Method::FeedbackVertex,
         };
-        self.found.loop_free.settle(paths.total(), &[method]);
-        self.found.laps.settle(laps.total(), &[method]);
-        if self.options.max_length.is_none() {
-            self.found.infinite = !laps.is_zero();
-            if laps.is_zero() {
-                self.found.all.settle(paths.total(), &[method]);
-            }
-        }
-        if self.k == 1 {
-            return Ok(());
-        }
-        // `paths · (1 + laps + … + laps^(k-1))`
-        let repeated = geometric(&laps, self.k, one, &mut self.digits_budget());
-        if let Some(repeated) = affordable(repeated)? {
-            self.found.k_visits.settle(paths.times(&repeated).total(), &[method]);
-        } else {
-            // With two laps or more, the sum is less than twice its last term. That term is the
-            // lower bound, which `Findings::answers` adds.
-            let last = log10(&paths.total()) + f64::from(self.k - 1) * log10(&laps.total());
-            let terms = if laps.total().bits() > 1 { 2 } else { self.k };
-            self.found.k_visits.bounds.cap(last + f64::from(terms).log10(), method);
-        }
-        Ok(())
+        let budget = &mut self.digits_budget();
+        self.found.settle_by_laps(&totals, one, method, budget)
     }
 
     /// Where counting by length costs too much, the paths of any length bound the short ones.

@@ -13,12 +13,12 @@ mod search;
 
 use num_bigint::BigUint;
 
-use super::budget::Budget;
 use super::condensed::Condensed;
 use super::findings::{Findings, Visits};
 use super::steps::Steps;
 use super::weight::{Exact, Natural, Series};
 use super::{Criterion, PathCounts, PathOptions, Size, bounds, feedback};
+use crate::budget::Budget;
 use crate::graph::{Components, Graph, Node, ShortestPaths};
 use crate::limits::{Limits, Stop};
 
@@ -170,7 +170,7 @@ impl<'a> Counting<'a> {
     }
 
     fn digits_budget(&self) -> Budget<'a> {
-        Budget::new(WORK_ON_DIGITS.saturating_mul(self.options.effort.max(1)), self.limits)
+        digits_budget(self.options, self.limits)
     }
 
     /// How often a path may hold one marking.
@@ -259,4 +259,9 @@ impl<'a> Counting<'a> {
         self.search(condensations, one, length)?;
         if self.is_any_open() { self.bound(Some(condensations), length) } else { Ok(()) }
     }
+}
+
+/// The budget for powers of a count, whose cost is in their digits.
+pub(super) fn digits_budget<'a>(options: &PathOptions, limits: &'a Limits) -> Budget<'a> {
+    Budget::new(WORK_ON_DIGITS.saturating_mul(options.effort.max(1)), limits)
 }

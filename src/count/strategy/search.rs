@@ -5,8 +5,8 @@
 //! horizon the rest.
 
 use super::{Condensations, Counting, MaxLength, Share};
+use crate::budget::{Budget, affordable};
 use crate::count::bounds::log_sum;
-use crate::count::budget::{Budget, affordable};
 use crate::count::condensed::Condensed;
 use crate::count::findings::Visits;
 use crate::count::horizon::Horizon;

@@ -29,7 +29,7 @@ fn a_long_buffer_goes_to_the_frontier() {
     let options = PathOptions { k: 3, ..PathOptions::default() };
     let found = answer(&buffer, Criterion::KMarkingPaths, options);
     assert_eq!(found.count, exact("215422077727583529630886373049860028728956279"));
-    assert_eq!(found.method, "frontier");
+    assert_eq!(found.method.as_ref().unwrap().to_string(), "frontier");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_limit_leaves_bounds() {
 #[test]
 fn the_estimate_is_a_close_lower_bound() {
     let (graph, limits) = (grid(7), Limits::default());
-    let budget = &mut crate::count::budget::Budget::new(20_000_000, &limits);
+    let budget = &mut crate::budget::Budget::new(20_000_000, &limits);
     let steps = crate::count::steps::Steps::of(&graph);
     let estimate = crate::count::estimate::estimate(steps, 1, u64::MAX, 1, budget).unwrap();
     let truth = 19_012_099_005f64.log10();

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 
 use super::enumerate;
+use crate::budget::{Budget, Halt};
 use crate::count::bounds::{Bounds, PathAndLapBounds};
-use crate::count::budget::{Budget, Halt};
 use crate::count::condensed::{Condensed, Scc, Totals};
 use crate::count::feedback;
 use crate::count::frontier::{Aim, Frontier, Planner};

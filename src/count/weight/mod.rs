@@ -12,7 +12,7 @@ pub(super) use interval::{Interval, WideFloat};
 pub(super) use natural::Natural;
 pub(super) use series::Series;
 
-use super::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt};
 
 /// A commutative semiring, whose default is zero. A sum is a union of sets of paths, and a product
 /// their concatenation. The weight of a path of no steps is passed around as `one`.

@@ -46,6 +46,12 @@ impl Natural {
     }
 }
 
+impl From<BigUint> for Natural {
+    fn from(count: BigUint) -> Self {
+        u128::try_from(&count).map_or_else(|_| Self::Big(Box::new(count)), Self::of)
+    }
+}
+
 impl Default for Natural {
     fn default() -> Self {
         Self::Small(0, 0)

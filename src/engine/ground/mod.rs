@@ -219,13 +219,7 @@ impl Semantics for GroundEngine {
     }
 
     fn marking(&self, cells: &[Cell]) -> Marking {
-        let ground = &self.0.structure.net;
-        let mut colours = vec![Vec::new(); ground.net.places.len()];
-        for (place, &tokens) in ground.places.iter().zip(cells).filter(|&(_, &tokens)| tokens > 0) {
-            colours[place.place.index()].push((place.colour.clone(), tokens));
-        }
-        let bag = |colours| Bag::sum(colours).expect("distinct colours add nothing up");
-        Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
+        self.0.structure.net.marking(cells)
     }
 
     fn bag(&self, _: PlaceId, _: Cell) -> Option<Bag> {

@@ -90,6 +90,7 @@ impl VisitedSet for MemorySet<'_> {
             task: self.task,
             by_levels: self.task.goes_by_levels(&*self.engine),
             found: AtomicU64::new(self.markings()),
+            turn_at: self.task.rival.and_then(|rival| rival.turn_at()),
         };
         // A level of one batch is not worth waking the other threads for.
         if round.by_levels

@@ -32,8 +32,11 @@ pub(super) struct Round<'a, 't> {
     pub task: Task<'t>,
     /// Whether new markings wait for the next level.
     pub by_levels: bool,
-    /// The markings found by all workers. It is kept up to date only under a limit on markings.
+    /// The markings found by all workers. It is kept up to date only if there is a limit on
+    /// markings or a `turn_at`.
     pub found: AtomicU64,
+    /// The rival's turn comes after so many markings.
+    pub turn_at: Option<u64>,
 }
 
 /// What has happened since the worker last told the meter.
@@ -123,8 +126,11 @@ impl<'t> Worker<'t> {
                 self.queue.push(batch);
             }
             self.resize_batches(size, now - started);
-            self.poll(self.found - found, now, round).map_err(Pause::Stopped)?;
+            self.poll(self.found - found, now, round)?;
             expanded?;
+            if round.turn_at.is_some_and(|most| round.found.load(Ordering::Relaxed) > most) {
+                return Err(Pause::Turn);
+            }
         }
         Ok(())
     }
@@ -230,7 +236,7 @@ impl<'t> Worker<'t> {
     }
 
     fn poll(&mut self, fresh: u64, now: Instant, round: &Round<'_, 't>) -> Result<(), Stop> {
-        if let Some(most) = round.task.limits.max_markings
+        if let Some(most) = round.task.limits.max_markings.or(round.turn_at.map(|_| u64::MAX))
             && round.found.fetch_add(fresh, Ordering::Relaxed) + fresh > most
         {
             return Err(Stop::MaxMarkings);

@@ -19,6 +19,7 @@ use super::memory::MemorySet;
 use super::trace::real_way;
 use super::visited::VisitedSet;
 use super::{Ending, Observer, Record, Task, Watcher, Way, spill};
+use crate::condition::{self, Condition};
 use crate::engine::{Engine, Expander, Fault, Successors, Word};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Limits, Stop};
@@ -27,6 +28,14 @@ use crate::limits::{Limits, Stop};
 pub(crate) trait Target: Sync {
     /// A matcher for one thread, for markings as `engine` packs them.
     fn matcher(&self, engine: &Arc<dyn Engine>) -> Matcher<'_>;
+}
+
+/// A marking in which the condition cannot be evaluated matches too.
+impl Target for Condition {
+    fn matcher(&self, engine: &Arc<dyn Engine>) -> Matcher<'_> {
+        let mut matcher = condition::Matcher::new(self, engine);
+        Box::new(move |markings, positions| matcher.find(markings, positions))
+    }
 }
 
 /// Gets a batch of packed markings, and appends the positions of those that match.

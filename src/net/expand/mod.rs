@@ -65,7 +65,7 @@ pub(crate) fn expand_if_cheap(net: &Arc<Net>, limits: &Limits) -> Result<Option<
     // With infinite colour sets the listing seldom ends unless it ends soon. Ranges of numbers are
     // often far wider than what is reached, while every constant of an enumeration is meant.
     let mut sets = net.places.iter().map(|place| &place.colours);
-    let (steps, colours) = if !sets.clone().all(closure::is_listable) {
+    let (steps, colours) = if !is_finite(net) {
         (1 << 16, 1 << 15)
     } else if sets.any(has_numbers) {
         (1 << 22, 1 << 16)
@@ -76,6 +76,11 @@ pub(crate) fn expand_if_cheap(net: &Arc<Net>, limits: &Limits) -> Result<Option<
         Err(error) if error.kind() == ErrorKind::Input && !net.is_plain() => Ok(None),
         ground => ground.map(Some),
     }
+}
+
+/// Whether each place has few enough colours to list, so that grounding is sure to end.
+pub(crate) fn is_finite(net: &Net) -> bool {
+    net.places.iter().all(|place| closure::is_listable(&place.colours))
 }
 
 fn has_numbers(colours: &ColourSet) -> bool {

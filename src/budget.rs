@@ -3,11 +3,13 @@
 //! Work is counted from the sizes of what is computed, never from a clock, so a result is the same
 //! on any machine and any number of threads. A unit is meant to take about a nanosecond.
 
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, ErrorKind};
 use crate::limits::{Limits, Stop};
 
 /// Why a method gave no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Halt {
+pub(crate) enum Halt {
     /// The budget is spent.
     Effort,
     Limit(Stop),
@@ -19,8 +21,19 @@ impl From<Stop> for Halt {
     }
 }
 
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Effort => {
+                Self::new(ErrorKind::TooLarge, Diagnostic::error("this takes too much work"))
+            }
+            Halt::Limit(stop) => stop.into(),
+        }
+    }
+}
+
 /// Work that may still be done. Spending it also polls the limits of the run.
-pub(super) struct Budget<'a> {
+pub(crate) struct Budget<'a> {
     left: u64,
     until_poll: u64,
     pub limits: &'a Limits,
@@ -82,7 +95,7 @@ impl<'a> Budget<'a> {
 }
 
 /// `Halt::Effort` becomes `Ok(None)`, so that `?` passes on only the limits of the run.
-pub(super) fn affordable<T>(result: Result<T, Halt>) -> Result<Option<T>, Stop> {
+pub(crate) fn affordable<T>(result: Result<T, Halt>) -> Result<Option<T>, Stop> {
     match result {
         Ok(value) => Ok(Some(value)),
         Err(Halt::Effort) => Ok(None),

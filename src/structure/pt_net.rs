@@ -1,0 +1,126 @@
+//! A place/transition net as bare numbers, in a form that is easy to rewrite.
+
+use crate::net::{GroundNet, Rows, Tokens};
+
+/// All the arcs between one transition and one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PlaceArcs {
+    pub place: u32,
+    pub takes: Tokens,
+    pub gives: Tokens,
+    /// The place must hold fewer tokens than this. `Tokens::MAX` stands for no inhibitor.
+    pub below: Tokens,
+    /// The place is emptied between taking and giving.
+    pub resets: bool,
+}
+
+impl PlaceArcs {
+    pub fn none(place: u32) -> Self {
+        Self { place, takes: 0, gives: 0, below: Tokens::MAX, resets: false }
+    }
+
+    pub fn allows(&self, tokens: Tokens) -> bool {
+        self.takes <= tokens && tokens < self.below
+    }
+
+    /// The tokens after the transition, given those before, which it must allow.
+    pub fn after(&self, tokens: Tokens) -> Tokens {
+        if self.resets { self.gives } else { (tokens - self.takes).saturating_add(self.gives) }
+    }
+
+    /// What the transition adds to the place, a reset apart.
+    pub fn change(&self) -> i64 {
+        self.gives as i64 - self.takes as i64
+    }
+
+    pub fn has_effect(&self) -> bool {
+        self.resets || self.takes != self.gives
+    }
+
+    pub fn has_guard(&self) -> bool {
+        self.takes > 0 || self.below != Tokens::MAX
+    }
+
+    /// Whether there are only input and output arcs, so that more tokens never do harm.
+    pub fn is_ordinary(&self) -> bool {
+        !self.resets && self.below == Tokens::MAX
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PtNet {
+    pub initial: Vec<Tokens>,
+    /// The arcs of each transition, sorted by place.
+    pub transitions: Vec<Vec<PlaceArcs>>,
+}
+
+impl PtNet {
+    /// The ground net under the same numbers, without its priorities.
+    pub fn of(ground: &GroundNet) -> Self {
+        let arcs_of = |transition| {
+            let arcs = ground.arcs(transition);
+            let mut all = Vec::with_capacity(arcs.inputs.len() + arcs.outputs.len());
+            let none = PlaceArcs::none;
+            all.extend(arcs.inputs.iter().map(|a| PlaceArcs { takes: a.weight, ..none(a.place) }));
+            all.extend(arcs.outputs.iter().map(|a| PlaceArcs { gives: a.weight, ..none(a.place) }));
+            let inhibitors = arcs.inhibitors.iter();
+            all.extend(inhibitors.map(|a| PlaceArcs { below: a.weight, ..none(a.place) }));
+            all.extend(arcs.resets.iter().map(|&place| PlaceArcs { resets: true, ..none(place) }));
+            join_by_place(&mut all);
+            all
+        };
+        let transitions = (0..ground.transition_count()).map(arcs_of).collect();
+        Self { initial: ground.initial(), transitions }
+    }
+
+    pub fn places(&self) -> usize {
+        self.initial.len()
+    }
+
+    /// The places, transitions and arcs together: a measure of the work of one pass.
+    pub fn size(&self) -> u64 {
+        let arcs: usize = self.transitions.iter().map(Vec::len).sum();
+        (self.places() + self.transitions.len() + arcs) as u64
+    }
+
+    /// For each place, the transitions that touch it, in order, with their arcs to it.
+    pub fn columns(&self) -> Rows<(u32, u32)> {
+        Rows::grouped(self.places(), || {
+            (0..).zip(&self.transitions).flat_map(|(transition, arcs)| {
+                (0..).zip(arcs).map(move |(at, arcs)| (arcs.place as usize, (transition, at)))
+            })
+        })
+    }
+
+    /// The arcs that an entry of [`columns`](Self::columns) names.
+    pub fn arcs_at(&self, (transition, at): (u32, u32)) -> &PlaceArcs {
+        &self.transitions[transition as usize][at as usize]
+    }
+
+    pub fn is_enabled(&self, transition: u32, marking: &[Tokens]) -> bool {
+        let mut all = self.transitions[transition as usize].iter();
+        all.all(|arcs| arcs.allows(marking[arcs.place as usize]))
+    }
+
+    /// Fires a transition that is enabled.
+    pub fn fire(&self, transition: u32, marking: &mut [Tokens]) {
+        for arcs in &self.transitions[transition as usize] {
+            marking[arcs.place as usize] = arcs.after(marking[arcs.place as usize]);
+        }
+    }
+}
+
+/// Sorts the arcs of a transition by place, and adds up those of one place.
+pub(super) fn join_by_place(all: &mut Vec<PlaceArcs>) {
+    all.sort_unstable_by_key(|arcs| arcs.place);
+    all.dedup_by(|next, kept| {
+        let same = next.place == kept.place;
+        if same {
+            kept.takes += next.takes;
+            kept.gives += next.gives;
+            kept.below = kept.below.min(next.below);
+            kept.resets |= next.resets;
+        }
+        same
+    });
+}
