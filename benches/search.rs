@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::hint::black_box;
 
 use criterion::{Criterion as Bench, Throughput};
-use occurra::{Criterion, LoadOptions, Model, Options, PathOptions};
+use occurra::{Criterion, EngineKind, LoadOptions, Model, Options, PathOptions};
 
 /// Each place's tokens, and the places that each transition takes from and gives to.
 struct Ring {
@@ -67,7 +67,9 @@ impl Ring {
 }
 
 fn count(model: &Model, criteria: &[Criterion], options: &Options) -> String {
-    let counts = model.count(criteria, &PathOptions::default(), options).unwrap();
+    let mut listing = options.clone();
+    listing.engine = EngineKind::Explicit;
+    let counts = model.count(criteria, &PathOptions::default(), &listing).unwrap();
     black_box(counts.criteria[0].1.to_string())
 }
 

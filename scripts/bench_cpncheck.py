@@ -106,7 +106,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder) / "model.cpn"
             write_model(CASES[name], options.models, model)
-            command = [str(options.occurra), "explore", str(model), "--json"]
+            command = [str(options.occurra), "explore", str(model), "--json", "--engine=explicit"]
             command += ["--threads", str(options.threads)]
             runs = sorted((run(command) for _ in range(options.repeat)), key=lambda r: r.seconds)
             ours = runs[len(runs) // 2]

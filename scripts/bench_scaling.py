@@ -9,7 +9,7 @@ import statistics
 from pathlib import Path
 
 from bench_spin import BENCHMARK_NETS
-from timing import OCCURRA, SHARED, Timing, fastest_each, print_heading, print_row
+from timing import LISTING, OCCURRA, SHARED, Timing, fastest_each, print_heading, print_row
 
 TWINS = [
     ("LamportFastMutEx-COL-4", "LamportFastMutEx-PT-4"),
@@ -31,7 +31,8 @@ def main() -> None:
     options = parser.parse_args()
 
     def job(net: Path, command: str = "explore --size-only", threads: int = 2) -> list[str | Path]:
-        return [options.occurra, *command.split(), "--json", "--threads", str(threads), net]
+        words = [*command.split(), *LISTING, "--json", "--threads", str(threads)]
+        return [options.occurra, *words, net]
 
     def race(*jobs: list[str | Path]) -> list[Timing]:
         return fastest_each(jobs, options.runs)

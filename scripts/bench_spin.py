@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import OCCURRA, SHARED, fastest, print_heading, print_row, timed
+from timing import LISTING, OCCURRA, SHARED, fastest, print_heading, print_row, timed
 
 BENCHMARK_NETS = [
     SHARED / "mcc" / "Kanban-PT-00005.pnml.gz",
@@ -88,7 +88,7 @@ def main() -> None:
     print_heading("net", "markings", "SPIN's mode", "SPIN, s", "occurra, s", "ratio")
     for net in options.nets or (HELD_OUT_NETS if options.held_out else BENCHMARK_NETS):
         command = [options.occurra, "explore", net, "--size-only", "--json", "--threads", "2"]
-        ours = fastest(command, options.runs)
+        ours = fastest([*command, *LISTING], options.runs)
         markings = int(ours.json()["markings"])
         theirs, mode = spin_seconds(options.occurra, net, markings)
         ratios.append(theirs / ours.seconds)

@@ -14,6 +14,9 @@ PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 OCCURRA = PROJECT / "target" / "release" / "occurra"
 
+# A peer that lists markings is compared with listing, never with diagrams.
+LISTING = ["--engine", "explicit"]
+
 
 @dataclass(frozen=True)
 class Timing:

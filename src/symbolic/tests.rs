@@ -240,7 +240,7 @@ fn draws_are_uniform_under_a_guard() {
 
 #[test]
 fn dead_and_home_markings_and_liveness_are_those_of_the_graph() {
-    on_nets(60, 25, |net, graph, limits| {
+    on_nets(80, 25, |net, graph, limits| {
         let all = 0..graph.markings.len();
         let onwards: Vec<_> = all.clone().map(|start| graph.onwards(start)).collect();
         let reaches = |from: usize, to: usize| from == to || onwards[from][to];

@@ -93,7 +93,7 @@ fn an_unbounded_net_gets_its_witness_from_every_engine() {
 fn a_huge_graph_gets_a_suite_that_cover_measures() {
     let folder = Folder::new();
     let (model, suite) = (lamps(&folder, 25), folder.path("suite.jsonl"));
-    let generated = result(&["generate", &model, "--criterion", "all-transitions", "-o", &suite]);
+    let generated = result(&["generate", &model, "--criterion", "all-bindings", "-o", &suite]);
     assert_eq!((&generated["engine"], &generated["steps"]), (&"symbolic".into(), &"50".into()));
     let criteria = result(&["cover", &model, &suite])["criteria"].take();
     assert_eq!(criteria["all-transitions"]["percent"], 100.0);

@@ -52,14 +52,12 @@ fn live_transitions_occur_in_every_terminal_component() {
 fn size_only_gives_only_the_size_and_still_checks() {
     let folder = Folder::new();
     let model = folder.write("fork.cpnl", FORK);
-    let expected = json!({"format": 1, "model": model, "complete": true, "reductions": [], "markings": "4", "arcs": "4"});
+    let expected = json!({"format": 1, "model": model, "complete": true, "engine": "explicit", "reductions": [], "markings": "4", "arcs": "4"});
     for flaw in ["deadlock", "dead-transition"] {
-        assert_eq!(
-            occurra(["explore", &model, "--size-only", "--json", "--fail-on", flaw])
-                .exits(1)
-                .json(),
-            expected
-        );
+        let run = occurra(["explore", &model, "--size-only", "--json", "--fail-on", flaw]);
+        let mut report = run.exits(1).json();
+        let trace = report.as_object_mut().unwrap().shift_remove("first_dead_markings");
+        assert_eq!((&report, trace.is_some()), (&expected, flaw == "deadlock"));
         occurra(["explore", &folder.write("fine.cpnl", toggles(2)), "--fail-on", flaw]).exits(0);
     }
 }
@@ -78,8 +76,9 @@ fn each_limit_ends_with_a_marked_result() {
     let folder = Folder::new();
     let model = folder.write("toggles.cpnl", toggles(30));
     for (option, value) in [("max-markings", "5000"), ("memory", "32M"), ("timeout", "0.2")] {
+        let limit = format!("--{option}={value}");
         let report =
-            occurra(["explore", &model, "--json", &format!("--{option}"), value]).exits(3).json();
+            occurra(["explore", &model, "--json", "--engine=explicit", &limit]).exits(3).json();
         assert_eq!((&report["complete"], &report["stopped_by"]), (&json!(false), &json!(option)));
         assert!(report.get("dead_transitions").is_none());
     }

@@ -141,7 +141,7 @@ fn compare_has_a_row_for_each_reduction_and_goes_on_after_a_limit() {
     assert!(std::fs::read_to_string(page).unwrap().contains("symmetry+stubborn"));
     let rows = all["rows"].as_array().unwrap();
     let markings: Vec<_> = rows.iter().map(|row| row["markings"].as_str().unwrap()).collect();
-    assert_eq!(markings, ["28", "16", "7", "6", "7"]);
+    assert_eq!(markings, ["28", "16", "7", "6", "7", "28"]);
     assert_eq!(rows[3]["reductions"], json!(["symmetry", "stubborn"]));
 
     let limited = ["--max-markings", "20", "--criterion", "all-bindings", "--csv", "missing"];
@@ -150,7 +150,7 @@ fn compare_has_a_row_for_each_reduction_and_goes_on_after_a_limit() {
     assert_eq!(lines[0], "model,reduction,status,markings,arcs,all-bindings,seconds,peak_mib");
     assert!(lines[1].contains("none,incomplete: max-markings,at least 20"), "{csv}");
     assert!(lines[2].contains("stubborn,complete,16,18,18"), "{csv}");
-    assert!(lines[6].starts_with("missing,,error"), "{csv}");
+    assert!(lines[7].starts_with("missing,,error"), "{csv}");
     occurra(compare.into_iter().chain(["--max-markings", "20"])).exits(3);
 }
 

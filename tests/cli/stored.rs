@@ -6,7 +6,8 @@ use crate::support::program;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
 
-/// Objects may have gained keys at any depth. All but measured time and memory must be equal.
+/// Objects may have gained keys at any depth, and a comparison rows at its end. All but measured
+/// time and memory must be equal.
 #[track_caller]
 fn assert_kept(old: &Value, new: &Value, path: &str) {
     let is_measured = path.ends_with(".seconds") || path.ends_with(".peak_bytes");
@@ -16,7 +17,9 @@ fn assert_kept(old: &Value, new: &Value, path: &str) {
                 assert_kept(value, &new[key], &format!("{path}.{key}"));
             }
         }
-        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+        (Value::Array(old), Value::Array(new))
+            if old.len() == new.len() || (old.len() < new.len() && path.ends_with(".rows")) =>
+        {
             for (index, (old, new)) in old.iter().zip(new).enumerate() {
                 assert_kept(old, new, &format!("{path}[{index}]"));
             }

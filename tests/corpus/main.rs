@@ -11,6 +11,7 @@ mod cpntools;
 mod database;
 mod editors;
 mod faults;
+mod huge;
 mod limits;
 mod mcc;
 mod paths;

@@ -60,12 +60,44 @@ fn medium_nets_give_all_seven_figures() {
     compare(&tier("medium"), &[], 7);
 }
 
+/// Diagrams may be far slower than listing, so only the rows that they finish soon are compared.
+fn diagrams_agree_with_listing(rows: &[Row], seconds: &str) -> usize {
+    let agrees = |row: &&Row| {
+        let model = model(row);
+        let run = occurra(["explore", &model, "--json", "--engine=symbolic", "--timeout", seconds]);
+        let symbolic = run.json();
+        if symbolic["complete"] != true {
+            return false;
+        }
+        let listed = result(&["explore", &model, "--engine=explicit"]);
+        for (key, figure) in symbolic.as_object().unwrap() {
+            let may_differ = ["engine", "notes", "first_dead_markings"].contains(&&**key);
+            assert!(may_differ || *figure == listed[key], "{model}: {key}");
+        }
+        true
+    };
+    let agreeing = rows.iter().filter(agrees).count();
+    println!("{agreeing} of {} rows", rows.len());
+    agreeing
+}
+
+#[test]
+fn diagrams_agree_with_listing_on_small_nets() {
+    assert!(diagrams_agree_with_listing(&tier("small"), "5") >= 35);
+}
+
+#[test]
+#[ignore = "minutes"]
+fn diagrams_agree_with_listing_on_medium_nets() {
+    assert!(diagrams_agree_with_listing(&tier("medium"), "30") >= 15);
+}
+
 #[test]
 #[ignore = "many minutes and gigabytes"]
 fn large_nets_give_their_sizes() {
     let mut rows = tier("large");
     rows.retain(|row| row["states"] != "?");
-    compare(&rows, &["--size-only"], 2);
+    compare(&rows, &["--size-only", "--engine=explicit"], 2);
 }
 
 #[test]
