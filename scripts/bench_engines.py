@@ -29,7 +29,7 @@ def main() -> None:
         print_heading(" ".join(command), "answered by", "explicit, s", "auto", *before)
         rows = []
         for net in HELD_OUT_NETS if options.held_out else BENCHMARK_NETS:
-            words = [*command, net, "--json", "--threads", "2"]
+            words: list[str | Path] = [*command, net, "--json", "--threads", "2"]
             jobs = [[options.occurra, *words, *LISTING], [options.occurra, *words]]
             jobs += [[options.before, *words]] if options.before else []
             listing, auto, *earlier = fastest_each(jobs, options.runs)

@@ -26,8 +26,10 @@ RUNS = {
         "count database.cpnl --set n=4 --effort 0 --estimate --json",
         "graph database.cpnl --json",
         "generate database.cpnl --criterion all-arcs --max-length 3 -o /dev/null --json",
-        "generate database.cpnl --criterion all-paths --sample 3 --extend database-suite.jsonl"
-        " -o /dev/null --json",
+        (
+            "generate database.cpnl --criterion all-paths --sample 3 --extend database-suite.jsonl"
+            " -o /dev/null --json"
+        ),
         "simulate database.cpnl -o /dev/null --json",
         "run database.cpnl database-suite.jsonl --json -- true",
         "unfold database.cpnl --json",
