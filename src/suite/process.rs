@@ -81,6 +81,7 @@ impl Process {
     }
 
     /// For a program that is about to exit without unwinding. No adapter can start after this.
+    #[cfg(feature = "cli")]
     pub fn kill_all() {
         let living = living();
         living.iter().for_each(|&id| group::kill(id));
