@@ -75,6 +75,15 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
+    /// Other words for this text. Messages about them name its file or option, and its line.
+    pub fn rewritten(&self, text: &str) -> Self {
+        match &self.source.setting {
+            Some(setting) => Source::of_setting(setting.clone(), text),
+            None => Source::embedded(self.source.file.clone(), "as read", self.position().0, text),
+        }
+        .all()
+    }
+
     /// The line in the file and the column in characters, both counted from 1.
     pub fn position(&self) -> (usize, usize) {
         let text = &self.source.text;

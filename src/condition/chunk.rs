@@ -13,12 +13,12 @@ use crate::ml::Bag;
 use crate::net::{PlaceId, Tokens};
 
 /// A set of rows: bit `i` stands for marking `i` of the chunk.
-pub(super) type RowSet = u64;
+pub(crate) type RowSet = u64;
 
-pub(super) const MAX_ROWS: usize = RowSet::BITS as usize;
+pub(crate) const MAX_ROWS: usize = RowSet::BITS as usize;
 
 /// The rows of a set, in order.
-pub(super) fn rows_of(set: RowSet) -> impl Iterator<Item = usize> {
+pub(crate) fn rows_of(set: RowSet) -> impl Iterator<Item = usize> {
     let without_first = |&set: &RowSet| Some(set & set.wrapping_sub(1));
     let sets = std::iter::successors(Some(set), without_first).take_while(|&set| set != 0);
     sets.map(|set| set.trailing_zeros() as usize)
@@ -31,9 +31,7 @@ pub(super) fn row_set(answers: impl DoubleEndedIterator<Item = bool>) -> RowSet 
 
 /// The cells that hold a place: one for each of its colours in the ground engine, else just one.
 pub(super) fn cells_of(engine: &dyn Engine, place: PlaceId) -> Range<usize> {
-    let Some(ground) = engine.ground() else { return place.index()..place.index() + 1 };
-    let start = ground.places.partition_point(|each| each.place < place);
-    start..ground.places.partition_point(|each| each.place <= place)
+    engine.ground().map_or(place.index()..place.index() + 1, |ground| ground.colours_of(place))
 }
 
 /// One cell of every row.
@@ -80,6 +78,12 @@ impl Chunk {
         markings.clone_into(&mut self.markings);
         self.number += 1;
         RowSet::MAX >> (MAX_ROWS - markings.len() / self.engine.width())
+    }
+
+    /// All the cells of one row.
+    pub fn cells(&self, row: usize) -> Vec<Cell> {
+        let width = self.engine.width();
+        self.engine.unpacked(&self.markings[row * width..][..width])
     }
 
     /// The value of a cell in each row.

@@ -30,11 +30,7 @@ impl Matcher {
         Self {
             root: Test::new(&condition.formula, &**engine, condition.max_safe_count),
             whole: Test::Ml(Box::new(MemoisedMl::new(&condition.whole, &**engine))),
-            evaluation: Evaluation {
-                chunk: Chunk::new(Arc::clone(engine)),
-                failed: 0,
-                may_overflow: false,
-            },
+            evaluation: Evaluation::new(engine),
         }
     }
 
@@ -58,7 +54,7 @@ impl Matcher {
 }
 
 /// A node of the compiled formula.
-enum Test {
+pub(super) enum Test {
     Not(Box<Test>),
     And(Vec<Test>),
     Or(Vec<Test>),
@@ -73,7 +69,7 @@ enum Test {
 }
 
 impl Test {
-    fn new(formula: &Formula, engine: &dyn Engine, max_safe_count: Tokens) -> Self {
+    pub fn new(formula: &Formula, engine: &dyn Engine, max_safe_count: Tokens) -> Self {
         let compile = |formula| Self::new(formula, engine, max_safe_count);
         match formula {
             Formula::Not(formula) => Self::Not(Box::new(compile(formula))),
@@ -99,11 +95,8 @@ impl Test {
         }
         let mut bindings = Vec::new();
         let mut arcs_read = 0;
-        for binding in 0..ground.transition_count() {
-            if pattern.transitions.contains(&ground.origin(binding))
-                && pattern.fits(&ground.net, &ground.binding(binding))
-            {
-                let arcs = ground.arcs(binding);
+        for binding in pattern.on_ground(ground) {
+                let arcs = ground.arcs(binding as usize);
                 arcs_read += arcs.inputs.len() + arcs.inhibitors.len();
                 if arcs_read > MAX_ARCS_READ {
                     return None;
@@ -111,14 +104,13 @@ impl Test {
                 let has = |&arc: &Weighted| Self::HasTokens(arc);
                 let lacks = arcs.inhibitors.iter().map(|arc| Self::Not(Box::new(has(arc))));
                 bindings.push(Self::And(arcs.inputs.iter().map(has).chain(lacks).collect()));
-            }
         }
         Some(Self::Or(bindings))
     }
 }
 
 /// A [`TokenSum`] in terms of cells.
-struct CellSum {
+pub(super) struct CellSum {
     terms: Vec<CellTerm>,
     constant: i64,
 }
@@ -142,11 +134,9 @@ impl CellSum {
     fn new(sum: &TokenSum, engine: &dyn Engine, max_safe_count: Tokens) -> Self {
         let mut terms = Vec::new();
         for (count, &weight) in &sum.weights {
-            let cells = match (engine.ground(), &count.colour) {
-                (Some(ground), Some(colour)) => {
-                    ground.find_place(count.place, colour).map_or(0..0, |cell| cell..cell + 1)
-                }
-                _ => cells_of(engine, count.place),
+            let cells = match engine.ground() {
+                Some(ground) => count.ground_places(ground),
+                None => cells_of(engine, count.place),
             };
             let max_safe = max_safe_count / cells.len().max(1) as Tokens;
             terms.extend(cells.map(|cell| {
@@ -160,17 +150,21 @@ impl CellSum {
 }
 
 /// The state of the evaluation of one chunk.
-struct Evaluation {
-    chunk: Chunk,
+pub(super) struct Evaluation {
+    pub chunk: Chunk,
     /// The rows where evaluation has failed. Whatever else is said of them means nothing.
-    failed: RowSet,
+    pub failed: RowSet,
     /// Some count was too large for the answers of this chunk to be trusted.
-    may_overflow: bool,
+    pub may_overflow: bool,
 }
 
 impl Evaluation {
+    pub fn new(engine: &Arc<dyn Engine>) -> Self {
+        Self { chunk: Chunk::new(Arc::clone(engine)), failed: 0, may_overflow: false }
+    }
+
     /// Those of `rows` in which `test` holds. No ML is run in any other row.
-    fn select(&mut self, test: &mut Test, rows: RowSet) -> Result<RowSet> {
+    pub fn select(&mut self, test: &mut Test, rows: RowSet) -> Result<RowSet> {
         let rows = rows & !self.failed;
         if rows == 0 {
             return Ok(0);
@@ -212,13 +206,13 @@ impl Evaluation {
     }
 
     /// Expands the chunk, and returns those of `rows` whose enabled bindings are known.
-    fn expand(&mut self, rows: RowSet) -> Result<RowSet> {
+    pub fn expand(&mut self, rows: RowSet) -> Result<RowSet> {
         self.failed |= self.chunk.expand()? & rows;
         Ok(rows & !self.failed)
     }
 
     /// The value of a sum in each row. It wraps only where `may_overflow` gets set.
-    fn sums(&mut self, sum: &mut CellSum) -> [i64; MAX_ROWS] {
+    pub fn sums(&mut self, sum: &mut CellSum) -> [i64; MAX_ROWS] {
         let mut sums = [sum.constant; MAX_ROWS];
         let mut looked_up = [0; MAX_ROWS];
         for term in &mut sum.terms {

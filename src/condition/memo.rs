@@ -18,7 +18,7 @@ pub(super) struct MemoisedMl {
     /// The cells on which the answer depends. `None` if all do: a search meets no marking twice.
     cells: Option<Vec<usize>>,
     /// A key has `cell, value` for each of `cells` that is not 0, as few of a coloured place are.
-    answers: HashMap<Box<[Cell]>, bool>,
+    answers: HashMap<Box<[Cell]>, i64>,
     bytes: usize,
     key: Vec<Cell>,
     context: Context,
@@ -40,13 +40,17 @@ impl MemoisedMl {
         }
     }
 
-    /// Whether the chunk must be expanded before [`holds`](Self::holds) is called.
+    /// Whether the chunk must be expanded before [`value`](Self::value) is called.
     pub fn reads_enabling(&self) -> bool {
         self.ml.reads_enabling()
     }
 
     /// `None` if the ML fails in this row.
     pub fn holds(&mut self, chunk: &mut Chunk, row: usize) -> Option<bool> {
+        self.value(chunk, row).map(|value| self.ml.accepts(value))
+    }
+
+    pub fn value(&mut self, chunk: &mut Chunk, row: usize) -> Option<i64> {
         let Some(cells) = &self.cells else { return self.evaluate(chunk, row) };
         self.key.clear();
         for &cell in cells {
@@ -68,13 +72,13 @@ impl MemoisedMl {
         Some(answer)
     }
 
-    fn evaluate(&mut self, chunk: &mut Chunk, row: usize) -> Option<bool> {
+    fn evaluate(&mut self, chunk: &mut Chunk, row: usize) -> Option<i64> {
         let mut enabled = Vec::new();
         if self.reads_enabling() {
             enabled.extend(chunk.enabled(row).iter().map(|&id| chunk.engine.binding(id)));
         }
         let net = chunk.engine.net().clone();
         let tokens = |place| chunk.bag(place, row).to_value();
-        self.ml.holds(&net, tokens, &enabled, &mut self.context).ok()
+        self.ml.value(&net, tokens, &enabled, &mut self.context).ok()
     }
 }

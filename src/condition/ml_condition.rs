@@ -1,13 +1,17 @@
-//! A condition, or a part of one, that is evaluated by running its ML.
+//! A condition, a part of one or a number, that is evaluated by running its ML.
 
+use std::hash::{Hash, Hasher};
 use super::formula::value_of;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ml::{Context, Enabling, Expr, SlotMeaning, Subterm, Value};
+use crate::ml::{Context, Enabling, Expr, SlotMeaning, Subterm, Type, Value};
 use crate::net::{ArcKind, Binding, Net, PlaceId};
 
 #[derive(Clone, Debug)]
 pub(crate) struct MlCondition {
+    /// Of the type `int`, or of `bool`, which counts as 0 or 1.
     expr: Expr,
+    /// The condition is that the value is this or more.
+    pub(super) least: i64,
     /// The slots that hold a place's multiset.
     place_slots: Vec<(usize, PlaceId)>,
     /// The slots that tell what is enabled.
@@ -16,8 +20,8 @@ pub(crate) struct MlCondition {
 
 impl MlCondition {
     /// Fails if the term uses a `var`.
-    pub fn new(term: Subterm<'_>) -> Result<Self, Diagnostic> {
-        let expr = term.compile_condition();
+    pub fn new(term: Subterm<'_>, ty: Type) -> Result<Self, Diagnostic> {
+        let expr = term.compile(ty);
         let mut place_slots = Vec::new();
         let mut enabling_slots = Vec::new();
         for &slot in expr.variables() {
@@ -31,7 +35,16 @@ impl MlCondition {
                 }
             }
         }
-        Ok(Self { expr, place_slots, enabling_slots })
+        Ok(Self { expr, least: 1, place_slots, enabling_slots })
+    }
+
+    pub(super) fn at_least(&self, least: i64) -> Self {
+        Self { least, ..self.clone() }
+    }
+
+    /// Whether the condition holds where the expression has this [`value`](Self::value).
+    pub fn accepts(&self, value: i64) -> bool {
+        value >= self.least
     }
 
     /// The text of the whole condition.
@@ -67,13 +80,13 @@ impl MlCondition {
 
     /// Evaluates it in the marking where `tokens` gives each place's multiset. `enabled` has all the
     /// bindings that are enabled there, and is needed only if it [reads them](Self::reads_enabling).
-    pub fn holds(
+    pub fn value(
         &self,
         net: &Net,
         mut tokens: impl FnMut(PlaceId) -> Value,
         enabled: &[Binding],
         context: &mut Context,
-    ) -> Result<bool, Diagnostic> {
+    ) -> Result<i64, Diagnostic> {
         let mut slots = vec![Value::Unit; self.expr.variables().last().map_or(0, |last| last + 1)];
         for &(slot, place) in &self.place_slots {
             slots[slot] = tokens(place);
@@ -81,7 +94,25 @@ impl MlCondition {
         for (slot, enabling) in &self.enabling_slots {
             slots[*slot] = enabling_value(net, enabling, enabled);
         }
-        self.expr.holds(&slots, context)
+        Ok(match self.expr.eval(&slots, context)? {
+            Value::Int(number) => number,
+            truth => (truth == Value::Bool(true)).into(),
+        })
+    }
+}
+
+/// Two are equal only if one is a copy of the other.
+impl PartialEq for MlCondition {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.span(), other.span()) && self.least == other.least
+    }
+}
+
+impl Eq for MlCondition {}
+
+impl Hash for MlCondition {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.span(), state);
     }
 }
 

@@ -6,10 +6,13 @@
 //! the formula on packed markings of either engine, and reads only the cells that it needs.
 //!
 //! The formula is only ever a faster way to the answer of [`Condition::holds`], which runs the
-//! whole text as ML. The two agree on every marking, and on whether evaluation fails.
+//! whole text as ML. The two agree on every marking, and on whether evaluation fails. Properties
+//! use formulas alone, by an [`Evaluator`], and their sums never overflow.
 
 mod chunk;
 mod compiled;
+mod evaluator;
+mod exact;
 mod formula;
 mod memo;
 mod ml_condition;
@@ -21,18 +24,22 @@ mod tests;
 
 use std::sync::Arc;
 
+pub(crate) use chunk::{MAX_ROWS, rows_of};
 pub(crate) use compiled::Matcher;
-use formula::Formula;
-use ml_condition::MlCondition;
+pub(crate) use evaluator::Evaluator;
+use exact::Exact;
+pub(crate) use formula::{Formula, Quantity, TokenCount, TokenSum};
+pub(crate) use ml_condition::MlCondition;
+pub(crate) use text::ConditionCompiler;
 
-use crate::engine::{Cell, Engine, Stepper};
+use crate::engine::{Cell, Engine};
 use crate::error::Result;
-use crate::ml::{Context, Lexer};
+use crate::ml::Lexer;
 use crate::net::Tokens;
 
 /// A well-typed condition on the markings of one net.
 pub(crate) struct Condition {
-    formula: Formula,
+    pub formula: Formula,
     /// The same condition, all as ML.
     whole: MlCondition,
     /// While no count of tokens is above this, none of the sums in `formula` overflows in ML.
@@ -42,18 +49,8 @@ pub(crate) struct Condition {
 impl Condition {
     /// Evaluates the ML in one reachable marking of the real net. An error shows that marking.
     pub fn holds(&self, engine: &Arc<dyn Engine>, cells: &[Cell]) -> Result<bool> {
-        let net = engine.net();
-        let marking = engine.marking(cells);
-        let mut enabled = Vec::new();
-        if self.whole.reads_enabling() {
-            let mut stepper = Stepper::new(Arc::clone(engine));
-            enabled.extend(stepper.enabled(cells)?.iter().map(|&id| engine.binding(id)));
-        }
-        let tokens = |place: crate::net::PlaceId| marking.bags[place.index()].to_value();
-        let holds = self.whole.holds(net, tokens, &enabled, &mut Context::new());
-        Ok(holds.map_err(|error| {
-            error.note(format!("in the marking {}", net.show_marking(&marking)))
-        })?)
+        let mut exact = Exact::new(engine, cells);
+        exact.ml(&self.whole).map(|value| self.whole.accepts(value))
     }
 
     /// Whether it has both `=` and `++`, and so may compare multisets as lists by mistake.

@@ -10,17 +10,22 @@
 //!
 //! `M` is a place, or places and constants joined by `++`. Anything else becomes an ML leaf.
 
-use super::formula::{BindingPattern, Formula, TokenCount, TokenSum};
+use super::formula::{BindingPattern, Formula, Quantity, TokenCount, TokenSum};
 use super::{Condition, MlCondition};
 use crate::diagnostic::Diagnostic;
-use crate::ml::{Bag, Construct, Enabling, SlotMeaning, Subterm, Value};
+use crate::ml::{Bag, Construct, Enabling, SlotMeaning, Subterm, Type, Value};
 use crate::net::{MAX_TOKENS, PlaceId, Tokens, TransitionId};
 
 pub(super) fn recognise(term: Subterm<'_>) -> Result<Condition, Diagnostic> {
-    let whole = MlCondition::new(term)?;
+    let whole = MlCondition::new(term, Type::bool())?;
     let mut recogniser = Recogniser { max_safe_count: MAX_TOKENS };
     let formula = recogniser.formula(term)?;
     Ok(Condition { formula, whole, max_safe_count: recogniser.max_safe_count })
+}
+
+pub(super) fn recognise_quantity(term: Subterm<'_>) -> Result<Quantity, Diagnostic> {
+    let ml = MlCondition::new(term, Type::int())?;
+    Ok(Linear::of_integer(term).map_or(Quantity::Ml(ml), |linear| Quantity::Sum(linear.sum)))
 }
 
 /// An integer expression that is linear in counts of tokens.
@@ -121,7 +126,7 @@ impl Recogniser {
             construct => match (self.atom(construct), term.constant()) {
                 (_, Some(Value::Bool(truth))) => Formula::constant(truth),
                 (Some(atom), _) => atom,
-                (None, _) => Formula::Ml(MlCondition::new(term)?),
+                (None, _) => Formula::Ml(MlCondition::new(term, Type::bool())?),
             },
         })
     }

@@ -3,11 +3,11 @@
 //! A place stands for its multiset. Where the text does not type-check that way, a place without
 //! colours may stand for its number of tokens, so that `p3 >= 2` means what it seems to.
 
-use super::Condition;
-use super::recognise::recognise;
+use super::recognise::{recognise, recognise_quantity};
+use super::{Condition, Quantity};
 use crate::diagnostic::{Diagnostic, Source, Span, suggestion};
 use crate::error::Result;
-use crate::ml::{Kind, Lexer, Token, Variable, unquote};
+use crate::ml::{Environment, Kind, Lexer, Subterm, Token, Type, Variable, unquote};
 use crate::net::{ByName, Net, PlaceId};
 
 /// How many places [`Reading::best`] reconsiders. Each trial compiles the whole condition.
@@ -15,11 +15,44 @@ const MOST_TRIALS: usize = 256;
 
 impl Condition {
     pub fn new(net: &Net, text: &str) -> Result<Self> {
-        let names = NodeNames::new(net);
-        let compile =
-            |text: &str| names.compile(&Source::of_setting("condition".into(), text).all());
+        let text = Source::of_setting("condition".into(), text).all();
+        ConditionCompiler::new(net, &net.environment).condition(&text)
+    }
+}
+
+/// Compiles conditions and numbers, which can name the places and transitions of one net.
+pub(crate) struct ConditionCompiler<'a> {
+    pub net: &'a Net,
+    /// That of the net, perhaps with more declarations.
+    environment: &'a Environment,
+    places: ByName<'a>,
+    transitions: ByName<'a>,
+}
+
+impl<'a> ConditionCompiler<'a> {
+    pub fn new(net: &'a Net, environment: &'a Environment) -> Self {
+        let (places, transitions) = (net.places_by_name(), net.transitions_by_name());
+        Self { net, environment, places, transitions }
+    }
+
+    pub fn condition(&self, text: &Span) -> Result<Condition> {
+        self.either_reading(text, &|text| self.compile(text, &Type::bool(), recognise))
+    }
+
+    pub fn quantity(&self, text: &Span) -> Result<Quantity> {
+        self.either_reading(text, &|text| self.compile(text, &Type::int(), recognise_quantity))
+    }
+
+    /// Whether the model gives this word a meaning in a condition.
+    pub fn knows(&self, word: &str) -> bool {
+        let declares = |text| Lexer::of_text(text).any(|(_, range)| text[range] == *word);
+        self.places.contains_key(word) || self.environment.declarations().any(declares)
+    }
+
+    fn either_reading<T>(&self, text: &Span, compile: &dyn Fn(&Span) -> Result<T>) -> Result<T> {
         compile(text).or_else(|written| {
-            Reading::new(&names, text).best(compile).map_err(|left| {
+            let rewritten = |words: &str| compile(&text.rewritten(words));
+            Reading::new(self, text.text()).best(rewritten).map_err(|left| {
                 // Only the errors of the text as written have positions in it.
                 let is_left = |error: &&Diagnostic| {
                     left.diagnostics().iter().any(|left| left.message == error.message)
@@ -28,19 +61,6 @@ impl Condition {
                 if real.is_empty() { written } else { real.into() }
             })
         })
-    }
-}
-
-/// The places and transitions that a condition can name.
-struct NodeNames<'a> {
-    net: &'a Net,
-    places: ByName<'a>,
-    transitions: ByName<'a>,
-}
-
-impl<'a> NodeNames<'a> {
-    fn new(net: &'a Net) -> Self {
-        Self { net, places: net.places_by_name(), transitions: net.transitions_by_name() }
     }
 
     /// `None` also for an alias that several places share.
@@ -62,16 +82,21 @@ impl<'a> NodeNames<'a> {
         Ok(numbers.iter().map(|&at| (at as usize, &all[at as usize].variables[..])).collect())
     }
 
-    fn compile(&self, text: &Span) -> Result<Condition> {
+    fn compile<T>(
+        &self,
+        text: &Span,
+        ty: &Type,
+        read: fn(Subterm<'_>) -> Result<T, Diagnostic>,
+    ) -> Result<T> {
         let places = |name: &str| {
             self.place(name).map(|place| (place.index(), self.net.place(place).colours.clone()))
         };
         let transitions = |name: &str| self.transitions(name);
-        let scope = self.net.environment.scope();
+        let scope = self.environment.scope();
         Ok(scope
             .with_places(&places)
             .with_transitions(&transitions)
-            .condition(text, recognise)??)
+            .inspect(text, ty, read)??)
     }
 }
 
@@ -83,7 +108,7 @@ struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// Counts every place that has no colours, unless a transition of that name is meant.
-    fn new(names: &NodeNames<'_>, text: &'a str) -> Self {
+    fn new(names: &ConditionCompiler<'_>, text: &'a str) -> Self {
         let mut words = Vec::new();
         let mut counted = Vec::new();
         for (token, range) in Lexer::of_text(text) {
@@ -112,7 +137,7 @@ impl<'a> Reading<'a> {
 
     /// Reads one counted place after another as its multiset again, and keeps each change that
     /// adds no error, until the text compiles.
-    fn best(mut self, compile: impl Fn(&str) -> Result<Condition>) -> Result<Condition> {
+    fn best<T>(mut self, compile: impl Fn(&str) -> Result<T>) -> Result<T> {
         let errors =
             |result: &Result<_>| result.as_ref().map_or_else(|e| e.diagnostics().len(), |_| 0);
         let places: Vec<_> = (0..self.words.len()).filter(|&at| self.counted[at]).collect();

@@ -60,7 +60,7 @@ fn used_file(folder: &Path, name: &str) -> Result<PathBuf, String> {
 }
 
 /// The place with a name, or else the only one with such an alias.
-fn find_place(net: &Net, name: &str) -> Result<usize, Diagnostic> {
+pub(super) fn find_place(net: &Net, name: &str) -> Result<usize, Diagnostic> {
     if let Some(place) = net.places.iter().position(|place| *place.name == *name) {
         return Ok(place);
     }

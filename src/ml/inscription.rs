@@ -369,6 +369,19 @@ impl Inscription {
         &self.0.summands
     }
 
+    /// How many tokens it gives, if that plainly is the same under every binding.
+    pub fn constant_size(&self) -> Option<u64> {
+        self.summands().iter().try_fold(0_u64, |size, summand| {
+            if let Count::Constant(count) = summand.0.count {
+                return size.checked_add(count);
+            }
+            (summand.variables().is_empty() && self.effects().is_pure()).then_some(())?;
+            let mut tokens = Vec::new();
+            summand.eval_into(&[], &mut Context::new(), &mut tokens).ok()?;
+            tokens.iter().try_fold(size, |size, (_, count)| size.checked_add(*count))
+        })
+    }
+
     /// Whether it has a delay or a time stamp.
     pub fn is_timed(&self) -> bool {
         self.0.place.timed || self.0.delay.is_some()

@@ -21,7 +21,7 @@ pub(crate) struct Subterm<'a> {
 trait Checked {
     fn meaning(&self, slot: usize) -> SlotMeaning;
     fn constant(&self, term: &Term) -> Option<Value>;
-    fn compile_condition(&self, term: &Term) -> Expr;
+    fn compile(&self, term: &Term, ty: Type) -> Expr;
 }
 
 impl Checked for Checker<'_, '_> {
@@ -33,8 +33,8 @@ impl Checked for Checker<'_, '_> {
         self.fold(term)
     }
 
-    fn compile_condition(&self, term: &Term) -> Expr {
-        self.expr(term, &self.span, Type::bool())
+    fn compile(&self, term: &Term, ty: Type) -> Expr {
+        self.expr(term, &self.span, ty)
     }
 }
 
@@ -91,9 +91,9 @@ impl<'a> Subterm<'a> {
         self.checker.constant(self.term)
     }
 
-    /// Compiles a subterm of type `bool` on its own, over the slots of the whole expression.
-    pub fn compile_condition(self) -> Expr {
-        self.checker.compile_condition(self.term)
+    /// Compiles a subterm of this type on its own, over the slots of the whole expression.
+    pub fn compile(self, ty: Type) -> Expr {
+        self.checker.compile(self.term, ty)
     }
 
     /// What a slot of the whole expression stands for.
@@ -103,16 +103,17 @@ impl<'a> Subterm<'a> {
 }
 
 impl Scope<'_> {
-    /// Checks that `text` is of type `bool`, and lets `read` look into it.
-    pub fn condition<T>(
+    /// Checks that `text` is of the type `ty`, and lets `read` look into it.
+    pub fn inspect<T>(
         &mut self,
         text: &Span,
+        ty: &Type,
         read: impl FnOnce(Subterm<'_>) -> T,
     ) -> Compiled<T> {
         let arena = Bump::new();
         let node = parsed(self.parser(&arena, text).whole_expression())?;
         let mut checker = self.checker(&arena, text);
-        let term = checker.check(&node, &Type::bool());
+        let term = checker.check(&node, ty);
         checker.finish()?;
         Ok(read(Subterm { term: &term, checker: &checker }))
     }

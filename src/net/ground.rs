@@ -3,6 +3,7 @@
 //! A ground place is a place with one colour, and a ground transition is a binding. Both are
 //! listed in the net's order, so a ground transition's number gives the binding order.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Binding, Marking, Net, PlaceId, Priority, Tokens, TransitionId};
@@ -185,6 +186,18 @@ impl GroundNet {
         }
         let bag = |colours| Bag::sum(colours).expect("distinct colours add nothing up");
         Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
+    }
+
+    /// The ground places of a place: one for each colour that it can hold.
+    pub fn colours_of(&self, place: PlaceId) -> Range<usize> {
+        let start = self.places.partition_point(|each| each.place < place);
+        start..self.places.partition_point(|each| each.place <= place)
+    }
+
+    /// The ground transitions that are bindings of a transition.
+    pub fn bindings_of(&self, transition: TransitionId) -> Range<usize> {
+        let start = self.transitions.partition_point(|&each| each < transition);
+        start..self.transitions.partition_point(|&each| each <= transition)
     }
 
     pub fn find_place(&self, place: PlaceId, colour: &Value) -> Option<usize> {

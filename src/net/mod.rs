@@ -79,6 +79,65 @@ pub(crate) struct Net {
     /// A variable that no arc binds ranges over any finite colour set, as in a symmetric net, and
     /// not only over a small one.
     pub ranges_freely: bool,
+    /// The markings in which a run is meant to end.
+    pub final_markings: Vec<Marking>,
+    /// The properties that the model states of itself.
+    pub properties: Vec<PropertyText>,
+}
+
+/// A property as it is written. It is compiled only when it is to be checked.
+#[derive(Clone, Debug)]
+pub(crate) struct PropertyText {
+    pub name: String,
+    pub kind: PropertyKind,
+    pub text: Span,
+}
+
+/// What a property says of its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PropertyKind {
+    /// A condition holds in every reachable marking.
+    Invariant,
+    /// A condition holds in some reachable marking.
+    Reachable,
+    /// Asks for the greatest value of a number.
+    Bound,
+    /// Asks in how many reachable markings a condition holds.
+    Count,
+    /// A formula of CTL holds in the initial marking.
+    Ctl,
+    /// A formula of LTL holds of every run.
+    Ltl,
+    /// The text names a standard property: `deadlock-free`, `one-safe`, `stable-marking`,
+    /// `quasi-live`, `live`, `bounded` or `sound`.
+    Standard,
+}
+
+impl PropertyKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[
+        Self::Invariant,
+        Self::Reachable,
+        Self::Bound,
+        Self::Count,
+        Self::Ctl,
+        Self::Ltl,
+        Self::Standard,
+    ];
+
+    /// Its word in a `property` declaration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Invariant => "invariant",
+            Self::Reachable => "reachable",
+            Self::Bound => "bound",
+            Self::Count => "count",
+            Self::Ctl => "ctl",
+            Self::Ltl => "ltl",
+            Self::Standard => "standard",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +146,8 @@ pub(crate) struct Place {
     pub name: Box<str>,
     /// What else the user may call it, such as its id in the file.
     pub aliases: Vec<Box<str>>,
+    /// Whether the first alias, and not the name, is its id in a PNML file.
+    pub has_id_alias: bool,
     pub colours: ColourSet,
     /// Without time stamps.
     pub initial: Bag,
@@ -120,6 +181,8 @@ pub(crate) struct Transition {
     pub name: Box<str>,
     /// What else the user may call it: its id in the file, or a label that it shares with others.
     pub aliases: Vec<Box<str>>,
+    /// Whether the first alias, and not the name, is its id in a PNML file.
+    pub has_id_alias: bool,
     /// The variables of its code by their slots, which is also the order of a binding's values.
     pub variables: Vec<Variable>,
     pub guard: Option<Guard>,
@@ -176,6 +239,7 @@ impl Place {
         Self {
             name: name.into(),
             aliases: Vec::new(),
+            has_id_alias: false,
             colours,
             initial,
             initial_term: None,
@@ -192,6 +256,7 @@ impl Transition {
         Self {
             name: name.into(),
             aliases: Vec::new(),
+            has_id_alias: false,
             variables: Vec::new(),
             guard: None,
             arcs: Vec::new(),
@@ -234,6 +299,10 @@ impl Net {
         let unit = |place: &Place| matches!(place.colours.kind(), Kind::Unit(_));
         self.places.iter().all(|place| unit(place) && place.initial_term.is_none())
             && self.transitions.iter().all(plain)
+    }
+
+    pub fn is_final(&self, marking: &Marking) -> bool {
+        self.final_markings.iter().any(|each| each.bags == marking.bags)
     }
 
     pub fn has_priorities(&self) -> bool {

@@ -17,6 +17,30 @@ impl Net {
     pub fn transitions_by_name(&self) -> ByName<'_> {
         index(self.transitions.iter().map(|each| (&*each.name, &each.aliases[..])))
     }
+
+    /// As [`places_by_name`](Self::places_by_name), but an id of the file wins over a name.
+    pub fn places_by_id(&self) -> ByName<'_> {
+        let ids = self.places.iter().map(|each| each.aliases.first().filter(|_| each.has_id_alias));
+        with_ids(self.places_by_name(), ids)
+    }
+
+    pub fn transitions_by_id(&self) -> ByName<'_> {
+        let all = self.transitions.iter();
+        let ids = all.map(|each| each.aliases.first().filter(|_| each.has_id_alias));
+        with_ids(self.transitions_by_name(), ids)
+    }
+}
+
+fn with_ids<'a>(
+    mut index: ByName<'a>,
+    ids: impl Iterator<Item = Option<&'a (impl AsRef<str> + 'a)>>,
+) -> ByName<'a> {
+    let mut by_id = ByName::new();
+    for (number, id) in (0..).zip(ids) {
+        id.into_iter().for_each(|id| by_id.entry(id.as_ref()).or_default().push(number));
+    }
+    index.extend(by_id);
+    index
 }
 
 fn index<'a>(nodes: impl Iterator<Item = (&'a str, &'a [Box<str>])> + Clone) -> ByName<'a> {

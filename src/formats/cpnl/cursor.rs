@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::ml::{Lexer, Token, unquote};
+use crate::net::PropertyKind;
 
 pub(crate) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -174,7 +175,14 @@ impl<'a> Cursor<'a> {
 
     /// Whether a line starts here with one of `words` and a name.
     pub fn starts_item(&self, words: &[&str]) -> bool {
-        words.contains(&self.peek()) && self.kind_at(1) == Some(Token::Name) && self.starts_line()
+        let is_item = words.contains(&self.peek()) && self.kind_at(1) == Some(Token::Name);
+        (is_item || self.property_kind().is_some()) && self.starts_line()
+    }
+
+    /// The kind, if `property NAME: KIND` and more come next.
+    pub fn property_kind(&self) -> Option<PropertyKind> {
+        let is_head = (self.peek(), self.peek_at(2)) == ("property", ":") && self.peek_at(4) != ";";
+        PropertyKind::ALL.iter().copied().find(|kind| is_head && kind.name() == self.peek_at(3))
     }
 
     fn starts_line(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod parser;
+mod properties;
 mod resolve;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod writer;
 use std::sync::Arc;
 
 pub(crate) use cursor::{Cursor, Name, Parsed};
+pub(crate) use properties::PropertyFile;
 pub(crate) use writer::{arc_word, delay_text, initial_text, inscription, ml, write};
 
 use super::Overrides;
@@ -37,9 +39,14 @@ pub(crate) fn parse(source: &Arc<Source>, overrides: &Overrides, limits: &Limits
         environment,
         warnings: file.warnings,
         ranges_freely: true,
+        properties: file.properties,
         ..Net::default()
     };
-    modular::flatten(net, &file.model, Naming::Paths, errors, limits).map_err(in_file_order)
+    let mut net =
+        modular::flatten(net, &file.model, Naming::Paths, errors, limits).map_err(in_file_order)?;
+    let finals = file.final_markings.iter().map(|each| each.evaluate(&net));
+    net.final_markings = finals.collect::<Result<_>>()?;
+    Ok(net)
 }
 
 /// Syntax, names and types are checked in passes, but a reader goes down the file.

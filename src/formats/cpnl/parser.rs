@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::properties::{FinalMarking, final_marking, property, starts_property};
 use super::resolve::{self, InstanceItem, ModuleItem};
 use super::transition::transition;
 use super::{Cursor, Name, Parsed};
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::formats::modular::{Model, NodeName, PlaceText};
 use crate::limits::Limits;
 use crate::ml::Token;
-use crate::net::{Direction, Port};
+use crate::net::{Direction, Port, PropertyText};
 use crate::setting::Sentence;
 
 pub(super) const ITEMS: &[&str] =
@@ -22,6 +23,8 @@ pub(super) struct File {
     pub real_time: bool,
     pub declarations: Vec<Span>,
     pub model: Model,
+    pub final_markings: Vec<FinalMarking>,
+    pub properties: Vec<PropertyText>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -41,7 +44,10 @@ pub(super) fn parse(source: &Arc<Source>, limits: &Limits) -> Result<File> {
     parser.items(&mut top, false)?;
     let Parser { mut file, mut modules, has_header, .. } = parser;
     if top.is_empty() && !has_header && file.errors.is_empty() {
-        let error = Diagnostic::error("there is no place, transition or instance in this file");
+        let mut error = Diagnostic::error("there is no place, transition or instance in this file");
+        if !file.properties.is_empty() {
+            error = error.note("a file of properties goes to `verify`, after the model");
+        }
         file.errors.push(error.located(&source.file));
     }
     modules.insert(0, top);
@@ -99,6 +105,12 @@ impl Parser<'_> {
                 }
                 cursor.expect(";")?;
             }
+            "property" if starts_property(cursor, &self.file.declarations) => {
+                self.file.properties.push(property(cursor)?);
+            }
+            "final" if cursor.peek_at(1) == "marking" && !declares_both(&self.file.declarations) => {
+                self.file.final_markings.push(final_marking(cursor)?);
+            }
             "time" if cursor.peek_at(1) == "real" => {
                 self.file.real_time = cursor.eat("time") && cursor.eat("real");
                 cursor.expect(";")?;
@@ -132,6 +144,11 @@ impl Parser<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether `final marking` may be a call of the model's own function.
+fn declares_both(declarations: &[Span]) -> bool {
+    ["final", "marking"].iter().all(|word| super::properties::mentions(declarations, word))
 }
 
 /// `module M (A, B : C, D) {`, where `A` and `B` have the colour set `C`, and `D` has none.

@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use super::parser::ITEMS;
 use super::transition::ARCS;
 use crate::ml::{ColourSet, EffectKind, Expr, Lexer, Token, quote};
-use crate::net::{ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, Transition};
+use crate::net::{ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, PropertyText, Transition};
 
 pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
     match net.name.as_str() {
@@ -42,6 +42,16 @@ pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
             &shared.map(|alias| quote(alias)).collect::<Vec<_>>(),
             out,
         )?;
+    }
+    if !(net.final_markings.is_empty() && net.properties.is_empty()) {
+        writeln!(out)?;
+    }
+    for marking in &net.final_markings {
+        let places = net.marked(marking).map(|(name, bag)| format!(" {} = {bag}", quote(name)));
+        writeln!(out, "final marking{};", places.collect::<Vec<_>>().join(","))?;
+    }
+    for PropertyText { name, kind, text } in &net.properties {
+        writeln!(out, "property {}: {} {};", quote(name), kind.name(), text.text())?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use hashbrown::HashSet;
 use super::{level, levels, place_name, transition_name};
 use crate::diagnostic::Diagnostic;
 use crate::formats::xml::Escaped;
-use crate::net::{GroundArcs, GroundNet, MAX_TOKENS, Tokens};
+use crate::net::{GroundArcs, GroundNet, MAX_TOKENS, Marking, Tokens};
 
 const GRAMMAR: &str = "http://www.pnml.org/version-2009/grammar";
 
@@ -111,7 +111,40 @@ impl<'a> Pnml<'a> {
         for index in 0..ground.transition_count() {
             self.write_arcs(index, &mut writer)?;
         }
-        writeln!(out, "    </page>\n  </net>\n</pnml>")
+        writeln!(out, "    </page>")?;
+        self.write_final_markings(out)?;
+        writeln!(out, "  </net>\n</pnml>")
+    }
+
+    /// As ProM and pm4py have them. One with a token that no place can get is left out.
+    fn write_final_markings(&self, out: &mut dyn Write) -> io::Result<()> {
+        let ground = self.ground;
+        let on_ground = |marking: &Marking| {
+            let mut tokens = vec![0; ground.places.len()];
+            for (place, bag) in ground.net.place_ids().zip(&marking.bags) {
+                for (colour, count) in bag.iter() {
+                    tokens[ground.find_place(place, colour)?] = count;
+                }
+            }
+            Some(tokens)
+        };
+        let markings: Vec<_> = ground.net.final_markings.iter().filter_map(on_ground).collect();
+        if markings.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "    <finalmarkings>")?;
+        for tokens in markings {
+            writeln!(out, "      <marking>")?;
+            let places = (0..).zip(&tokens).map(|(index, &count)| (Id::Place(index), count));
+            let complements = self.complemented.iter().map(|(&index, capacity)| {
+                (Id::Complement(index), capacity.saturating_sub(tokens[index as usize]))
+            });
+            for (id, count) in places.chain(complements).filter(|&(_, count)| count > 0) {
+                writeln!(out, r#"        <place idref="{id}"><text>{count}</text></place>"#)?;
+            }
+            writeln!(out, "      </marking>")?;
+        }
+        writeln!(out, "    </finalmarkings>")
     }
 
     fn write_places(&self, out: &mut dyn Write) -> io::Result<()> {

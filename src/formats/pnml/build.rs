@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::draft::{Document, DraftPlace, DraftTransition, InscribedArc};
+use super::finals::add_final_markings;
 use super::labels::{Amount, LogEvent};
 use super::names::{Naming, by_label};
 use super::symmetric::{SortId, Translator};
@@ -33,7 +34,8 @@ pub(super) fn net(
     limits: &Limits,
 ) -> Result<Net> {
     let classes = token_classes(&document);
-    let Document { name, places, transitions: drafts, declarations, warnings } = document;
+    let Document { name, places, transitions: drafts, declarations, final_markings, warnings } =
+        document;
     let mut translator = Translator::new(&declarations).map_err(|fault| fault.in_file(file))?;
     let classes = (classes.len() > 1).then(|| translator.token_classes(&classes));
     let mut builder =
@@ -71,6 +73,7 @@ pub(super) fn net(
         ranges_freely: true,
         ..Net::default()
     };
+    add_final_markings(&mut net, &final_markings);
     if !net.has_priorities() {
         net.transitions.iter_mut().for_each(|transition| transition.priority = NORMAL_PRIORITY);
     }
@@ -173,6 +176,7 @@ impl Builder<'_> {
         }
         let capacity = labels.capacity;
         self.places.push(Place {
+            has_id_alias: labelled && !aliases.is_empty(),
             aliases,
             capacity,
             initial_text,
@@ -185,6 +189,7 @@ impl Builder<'_> {
     fn transition(&mut self, draft: DraftTransition, labelled: bool) -> Result<Transition> {
         let DraftTransition { labels, weighted: mut arcs, inscribed, .. } = draft;
         let (name, mut aliases) = labels.naming.into_names(labelled);
+        let has_id_alias = labelled && !aliases.is_empty();
         if let LogEvent::Named(event) = labels.log_event {
             aliases.push(event);
         }
@@ -224,6 +229,7 @@ impl Builder<'_> {
         arcs.shrink_to_fit();
         Ok(Transition {
             aliases,
+            has_id_alias,
             arcs,
             priority: labels.priority,
             silent: labels.silent,

@@ -148,7 +148,11 @@ impl Reader {
         owner: &str,
         in_subprocess: bool,
     ) -> Result<()> {
-        if labels::is_inert(element.name()) {
+        if matches!(element.name(), "finalmarkings" | "finalMarking") {
+            let element = xml.tree(element, LAYOUT)?;
+            self.document.final_markings.extend(super::finals::markings_in(element));
+            return Ok(());
+        } else if labels::is_inert(element.name()) {
             return xml.skip();
         }
         let element = xml.tree(element, LAYOUT)?;

@@ -15,6 +15,8 @@ pub(super) struct Document {
     pub places: Vec<DraftPlace>,
     pub transitions: Vec<DraftTransition>,
     pub declarations: Vec<Element>,
+    /// The `<marking>` elements that say where a run is meant to end.
+    pub final_markings: Vec<Element>,
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -9,6 +9,7 @@ mod build;
 mod dialect;
 mod document;
 mod draft;
+mod finals;
 mod labels;
 mod names;
 mod symmetric;
