@@ -39,6 +39,7 @@ mod engine;
 
 mod condition;
 
+mod property;
 mod reduce;
 
 mod graph;
@@ -51,6 +52,7 @@ mod explore;
 
 mod symbolic;
 
+mod verify;
 mod strategy;
 
 mod suite;

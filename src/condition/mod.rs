@@ -28,7 +28,7 @@ pub(crate) use chunk::{MAX_ROWS, rows_of};
 pub(crate) use compiled::Matcher;
 pub(crate) use evaluator::Evaluator;
 use exact::Exact;
-pub(crate) use formula::{Formula, Quantity, TokenCount, TokenSum};
+pub(crate) use formula::{BindingPattern, Formula, Quantity, TokenCount, TokenSum};
 pub(crate) use ml_condition::MlCondition;
 pub(crate) use text::ConditionCompiler;
 

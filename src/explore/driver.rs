@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::pump::PumpFinder;
 use super::visited::{Pause, VisitedSet};
-use super::{Ending, Record, StateSpace, Task, Way};
+use super::{Ending, StateSpace, Task, Way};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Stop, stoppable};
 use crate::meter::Gauge;
@@ -48,7 +48,7 @@ fn timed<T>(gauge: &Gauge, work: impl FnOnce() -> T) -> T {
 impl<'a, V: VisitedSet> Driver<'a, V> {
     pub fn new(visited: V, task: Task<'a>) -> Self {
         let engine = visited.engine();
-        let wants_whole_graph = task.depth.is_none() && task.record != Record::Levels;
+        let wants_whole_graph = task.depth.is_none() && !task.keeps_levels;
         let pump_finder = (wants_whole_graph && engine.pumping_proves_infinity())
             .then(|| PumpFinder::new(engine));
         Self { visited, task, level: 0, pump_finder, widenings: 0, way_to_deadlock: None }

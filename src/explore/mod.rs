@@ -7,6 +7,8 @@
 mod deadlock;
 mod driver;
 mod expansion;
+mod extended;
+mod levels;
 mod memory;
 mod observer;
 mod orbits;
@@ -27,10 +29,12 @@ use std::sync::Arc;
 
 use self::driver::Driver;
 use self::memory::MemorySet;
+pub(crate) use self::levels::Levels;
 pub(crate) use self::observer::{Observer, Rival, Watcher};
+pub(crate) use self::pump::find_pump;
 pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
-pub(crate) use self::standard::{report_on, standard_report};
+pub(crate) use self::standard::{ReportQuestion, report_on, standard_report};
 pub(crate) use self::trace::Way;
 pub(crate) use self::way::{Matcher, Sought, Target, shortest_way};
 use crate::engine::Engine;
@@ -43,8 +47,6 @@ pub(crate) use crate::results::Ending;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Record {
     Size,
-    /// Which markings lie at each distance from the initial one.
-    Levels,
     /// The arcs too, as long as they fit in memory.
     Graph,
     /// As `Graph`, but the nodes stay in the order in which they were found, which depends on the
@@ -62,6 +64,8 @@ impl Record {
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
     pub record: Record,
+    /// Also keeps which markings lie at each distance from the initial one.
+    pub keeps_levels: bool,
     /// The markings that are this many steps away are found but not expanded, so they have no arcs.
     pub depth: Option<u64>,
     /// The checks that the search should decide if it can, although it does not end for them.
@@ -74,7 +78,7 @@ pub(crate) struct Task<'a> {
 impl<'a> Task<'a> {
     /// A search of the whole graph.
     pub fn new(record: Record, limits: &'a Limits) -> Self {
-        Self { record, depth: None, checks: &[], observer: None, rival: None, limits }
+        Self { record, keeps_levels: false, depth: None, checks: &[], observer: None, rival: None, limits }
     }
 
     /// Whether to keep a way to a deadlock as soon as one is met, so that no limit can lose it.
@@ -84,7 +88,7 @@ impl<'a> Task<'a> {
 
     /// Whether each breadth-first level must be finished before the next one starts.
     fn goes_by_levels(&self, engine: &dyn Engine) -> bool {
-        self.depth.is_some() || self.record == Record::Levels || engine.by_levels()
+        self.depth.is_some() || self.keeps_levels || engine.by_levels()
     }
 
     /// Explores on as many threads as the current rayon pool has.

@@ -56,6 +56,18 @@ pub(super) struct PumpFinder {
     scratch: Vec<Cell>,
 }
 
+/// Looks for a proof that the net is unbounded, for about so many steps.
+pub(crate) fn find_pump(
+    engine: &Arc<dyn Engine>,
+    steps: u64,
+    limits: &Limits,
+) -> Result<Option<Witness>> {
+    match engine.pumping_proves_infinity() {
+        true => PumpFinder::new(engine).find_pump(steps, limits),
+        false => Ok(None),
+    }
+}
+
 impl PumpFinder {
     pub fn new(engine: &Arc<dyn Engine>) -> Self {
         let engine = engine.unreduced().unwrap_or_else(|| Arc::clone(engine));

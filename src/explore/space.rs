@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::memory::Numbered;
-use super::trace::{Way, real_way};
+use super::trace::{Way, continued, real_way};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
@@ -14,7 +15,7 @@ use crate::limits::{Limits, Stop};
 use crate::net::TokenBounds;
 use crate::reduce::Reductions;
 use crate::results::EngineKind;
-use crate::results::{Ending, GraphSize};
+use crate::results::{Ending, GraphSize, Trace};
 use crate::store::{Frozen, Id};
 
 /// The nodes that are fired again in one job.
@@ -181,6 +182,20 @@ impl StateSpace {
             Fault::Model(error) => error,
             Fault::Overflow => unreachable!("every successor was stored at this width"),
         })
+    }
+
+    /// The run of the real net that goes from node 0 through `prefix`, and round `cycle` if that is
+    /// not empty. A cycle of classes is repeated until the real marking comes back too.
+    pub fn trace_along(&self, prefix: &[Node], cycle: &[Node]) -> Result<Trace> {
+        let cells = |&node: &Node| self.cells(node);
+        let mut way = real_way(&self.engine, prefix.iter().map(cells), |_| None)?;
+        let mut lengths = HashMap::new();
+        while !lengths.contains_key(&way.cells) {
+            lengths.insert(way.cells.clone(), way.steps.len());
+            way = continued(way, &self.engine, cycle.iter().map(cells), |_| None)?;
+        }
+        let mut prefix: Vec<_> = way.steps.iter().map(|&id| self.engine.binding(id)).collect();
+        Ok(Trace { cycle: prefix.split_off(lengths[&way.cells]), prefix })
     }
 
     /// Steps of the real net that follow a path from node 0.

@@ -18,18 +18,34 @@ use crate::results::{Check, DEAD_MARKINGS_SHOWN, DeadMarking, Detail, Ending, St
 /// How many markings of terminal components one parallel job fires again.
 const MARKINGS_PER_JOB: usize = 1024;
 
-/// Explores as much as `detail` needs, and decides `checks` as far as that tells.
+/// The size of the graph, as much of the standard report as `detail` says, and verdicts.
+#[derive(Clone, Copy)]
+pub(crate) struct ReportQuestion<'a> {
+    pub detail: Detail,
+    pub checks: &'a [Check],
+    /// Asks for the extended report, with at most so many markings in each of its lists.
+    pub extended: Option<usize>,
+}
+
+impl ReportQuestion<'_> {
+    pub const SIZE: Self = Self { detail: Detail::Size, checks: &[], extended: None };
+}
+
+/// Explores as much as the question needs, and decides its checks as far as that tells.
 pub(crate) fn standard_report(
     reduced: &Reduced,
-    detail: Detail,
-    checks: &[Check],
+    question: ReportQuestion<'_>,
     rival: Option<&dyn Rival>,
     limits: &Limits,
 ) -> Result<StandardReport> {
-    let record = if detail == Detail::Full { Record::Shape } else { Record::Size };
-    let task = Task { checks, rival, ..Task::new(record, limits) };
+    let record = match question.detail {
+        _ if question.extended.is_some() => Record::Graph,
+        Detail::Full => Record::Shape,
+        _ => Record::Size,
+    };
+    let task = Task { checks: question.checks, rival, ..Task::new(record, limits) };
     let mut space = task.run(reduced.engine.clone())?;
-    let mut report = report_on(&space, reduced, detail, checks, limits)?;
+    let mut report = report_on(&space, reduced, question, limits)?;
     if let Some(error) = space.disk_failure.take()
         && report.verdicts.can_deadlock.is_none()
         && report.verdicts.dead_transitions.is_none()
@@ -46,8 +62,7 @@ pub(crate) fn standard_report(
 pub(crate) fn report_on(
     space: &StateSpace,
     reduced: &Reduced,
-    detail: Detail,
-    checks: &[Check],
+    ReportQuestion { detail, checks, extended }: ReportQuestion<'_>,
     limits: &Limits,
 ) -> Result<StandardReport> {
     let mut report = StandardReport::new(space.size(&reduced.reductions));
@@ -56,6 +71,10 @@ pub(crate) fn report_on(
     if detail != Detail::Size && space.ending == Ending::Complete {
         let filled = stoppable(|| fill(&mut report, space, reduced, detail, limits));
         report.size.unless_stopped(filled.unwrap_or_else(|stop| Err(stop.into())))?;
+    }
+    if let Some(most) = extended.filter(|_| space.graph.is_some()) {
+        let found = stoppable(|| space.extended_report(most, limits));
+        report.extended = report.size.unless_stopped(found.unwrap_or_else(|stop| Err(stop.into())))?;
     }
     Ok(report)
 }

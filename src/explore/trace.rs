@@ -35,8 +35,17 @@ pub(super) fn real_way(
     path: impl Iterator<Item = Vec<Cell>>,
     node_at: impl Fn(usize) -> Option<Node>,
 ) -> Result<Way> {
+    continued(Way { steps: Vec::new(), cells: engine.initial() }, engine, path, node_at)
+}
+
+/// A way with more steps, which follow `path` as in [`real_way`].
+pub(super) fn continued(
+    mut way: Way,
+    engine: &Arc<dyn Engine>,
+    path: impl Iterator<Item = Vec<Cell>>,
+    node_at: impl Fn(usize) -> Option<Node>,
+) -> Result<Way> {
     let mut stepper = Stepper::new(engine.unreduced().unwrap_or_else(|| Arc::clone(engine)));
-    let mut way = Way { steps: Vec::new(), cells: engine.initial() };
     'path: for next in path {
         for (position, binding) in stepper.enabled(&way.cells)?.to_vec().into_iter().enumerate() {
             stepper.target(position, &mut way.cells);

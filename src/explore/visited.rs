@@ -44,7 +44,7 @@ impl From<Fault> for Pause {
 }
 
 /// Is given runs of packed markings, on several threads at once.
-pub(super) type RunVisitor<'a> = dyn Fn(&[Word]) -> Result<()> + Sync + 'a;
+pub(crate) type RunVisitor<'a> = dyn Fn(&[Word]) -> Result<()> + Sync + 'a;
 
 /// The markings found so far, each once, and the frontier of those that are not expanded yet.
 ///
@@ -75,7 +75,7 @@ pub(super) trait VisitedSet: Sized {
     /// Rewrites every marking for `wider`, which becomes the [`engine`](Self::engine).
     fn repack(&mut self, wider: Arc<dyn Engine>) -> Result<()>;
 
-    /// Under [`Record::Levels`](super::Record::Levels): how many levels have been started. All of
+    /// If the task keeps levels: how many levels have been started. All of
     /// them are whole, and level 0 is the initial marking.
     fn levels(&self) -> usize;
 

@@ -4,10 +4,16 @@
 //! engine, a store or a graph. What only a listed graph can tell, such as the number of a node, is
 //! optional.
 
+mod extended;
+mod properties;
 mod requirements;
 mod size;
 mod standard;
 
+pub use self::extended::Fairness;
+pub(crate) use self::extended::ExtendedReport;
+pub use self::properties::Method;
+pub(crate) use self::properties::{Answers, Finding, PropertyAnswer, Trace, Value};
 pub(crate) use self::requirements::RequirementCounts;
 pub use self::size::EngineKind;
 pub(crate) use self::size::{Ending, GraphSize, SymmetryFigures, UnreducedSize, Witness};

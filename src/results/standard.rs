@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use super::GraphSize;
+use super::{ExtendedReport, GraphSize};
 use crate::net::{Binding, Marking, TokenBounds, TransitionId};
 
 /// The report shows the way to this many dead markings.
@@ -47,6 +47,7 @@ pub(crate) struct StandardReport {
     pub unseen: Option<UnseenTransitions>,
     pub live_transitions: Option<Vec<TransitionId>>,
     pub first_dead_markings: Vec<DeadMarking>,
+    pub extended: Option<ExtendedReport>,
     /// Why something is left out.
     pub notes: Vec<String>,
 }
@@ -95,6 +96,7 @@ impl StandardReport {
             unseen: None,
             live_transitions: None,
             first_dead_markings: Vec::new(),
+            extended: None,
             notes: Vec::new(),
         }
     }

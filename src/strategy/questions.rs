@@ -3,21 +3,11 @@
 use super::{Listing, Question};
 use crate::count::{Count, Criterion, PathOptions, partial_answers};
 use crate::error::Result;
-use crate::explore::{self, Rival};
+use crate::explore::{self, ReportQuestion, Rival};
 use crate::limits::Limits;
 use crate::reduce::{Reduced, Reductions};
 use crate::results::{Check, Detail, GraphSize, RequirementCounts, StandardReport};
 use crate::symbolic::Diagrams;
-
-/// The size of the graph, as much of the standard report as `detail` says, and verdicts.
-pub(crate) struct ReportQuestion<'a> {
-    pub detail: Detail,
-    pub checks: &'a [Check],
-}
-
-impl ReportQuestion<'_> {
-    pub const SIZE: Self = Self { detail: Detail::Size, checks: &[] };
-}
 
 /// Turns the size of a quotient by symmetry into that of the full graph, and gives its dead markings.
 fn unreduce(size: &mut GraphSize) -> Option<num_bigint::BigUint> {
@@ -37,7 +27,7 @@ impl Question<'_> for ReportQuestion<'_> {
         rival: Option<&dyn Rival>,
         limits: &Limits,
     ) -> Result<StandardReport> {
-        explore::standard_report(reduced, self.detail, self.checks, rival, limits)
+        explore::standard_report(reduced, *self, rival, limits)
     }
 
     fn by_diagrams(&self, mut diagrams: Diagrams<'_>) -> Result<StandardReport> {
@@ -66,6 +56,10 @@ impl Question<'_> for ReportQuestion<'_> {
 
     fn uses_quotient(&self) -> bool {
         true
+    }
+
+    fn needs_listing(&self) -> Option<&'static str> {
+        self.extended.map(|_| "fairness and the lists of markings")
     }
 
     fn by_size(&self, size: GraphSize) -> Result<StandardReport> {

@@ -3,15 +3,19 @@
 //! They hold in every reachable marking, so any engine or reduction may rely on them. Places and
 //! transitions are those of a [`GroundNet`](crate::net::GroundNet), by their numbers.
 
+mod agglomeration;
 mod cycles;
 mod dependencies;
 mod incidence;
 mod pt_net;
 mod reduction;
 mod sequences;
+mod skeleton;
 mod token_game;
+mod traps;
 mod units;
 
+pub(crate) use agglomeration::Agglomerated;
 pub(crate) use cycles::Cycle;
 pub(crate) use dependencies::{Dependencies, DependencyNode};
 pub(crate) use incidence::Incidence;
@@ -19,5 +23,7 @@ pub(crate) use pt_net::{PlaceArcs, PtNet};
 pub(crate) use reduction::{
     Equations, GuardWeights, Keep, LinearForm, Reduction, WeightId, Weights,
 };
+pub(crate) use skeleton::Skeleton;
 pub(crate) use token_game::TokenGame;
+pub(crate) use traps::Traps;
 pub(crate) use units::disjoint_units;

@@ -37,8 +37,20 @@ impl PlaceArcs {
         self.resets || self.takes != self.gives
     }
 
+    pub fn can_raise(&self) -> bool {
+        self.gives > self.takes
+    }
+
+    pub fn can_lower(&self) -> bool {
+        self.resets || self.takes > self.gives
+    }
+
+    pub fn is_inhibitor(&self) -> bool {
+        self.below != Tokens::MAX
+    }
+
     pub fn has_guard(&self) -> bool {
-        self.takes > 0 || self.below != Tokens::MAX
+        self.takes > 0 || self.is_inhibitor()
     }
 
     /// Whether there are only input and output arcs, so that more tokens never do harm.
@@ -75,6 +87,12 @@ impl PtNet {
 
     pub fn places(&self) -> usize {
         self.initial.len()
+    }
+
+    /// Whether all weights and initial tokens are below 2^31, so that sums of them cannot overflow.
+    pub fn has_small_numbers(&self) -> bool {
+        let weights = self.transitions.iter().flatten().map(|arcs| arcs.takes.max(arcs.gives));
+        weights.chain(self.initial.iter().copied()).all(|number| number < 1 << 31)
     }
 
     /// The places, transitions and arcs together: a measure of the work of one pass.

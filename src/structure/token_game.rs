@@ -1,12 +1,22 @@
 //! Fires the transitions of a P/T net one at a time, at a cost that follows what each step changes.
 
+use std::sync::Arc;
+
 use super::PtNet;
 use crate::net::{Rows, Tokens};
 
+/// What a transition asks of one place: `takes <= tokens < below`.
+struct Guard {
+    transition: u32,
+    takes: Tokens,
+    below: Tokens,
+}
+
+#[derive(Clone)]
 pub(crate) struct TokenGame<'a> {
     net: &'a PtNet,
-    /// For each place, the entries of [`PtNet::columns`] whose transitions test it.
-    guards: Rows<(u32, u32)>,
+    /// By place.
+    guards: Arc<Rows<Guard>>,
     marking: Vec<Tokens>,
     /// How many places keep each transition from being enabled.
     unmet: Vec<u32>,
@@ -21,11 +31,14 @@ impl<'a> TokenGame<'a> {
     pub fn new(net: &'a PtNet) -> Self {
         let (columns, mut guards) = (net.columns(), Rows::default());
         for place in 0..net.places() {
-            guards.push(columns.row(place).iter().copied().filter(|&e| net.arcs_at(e).has_guard()));
+            guards.push(columns.row(place).iter().filter_map(|&entry| {
+                let arcs = net.arcs_at(entry);
+                arcs.has_guard().then_some(Guard { transition: entry.0, takes: arcs.takes, below: arcs.below })
+            }));
         }
         let mut game = Self {
             net,
-            guards,
+            guards: Arc::new(guards),
             marking: net.initial.clone(),
             unmet: Vec::new(),
             enabled: Vec::new(),
@@ -36,7 +49,8 @@ impl<'a> TokenGame<'a> {
             let unmet = arcs.iter().filter(|arcs| !arcs.allows(net.initial[arcs.place as usize]));
             game.unmet.push(unmet.count() as u32);
             if game.unmet[transition as usize] == 0 {
-                game.enable(transition);
+                game.position[transition as usize] = game.enabled.len() as u32;
+ game.enabled.push(transition);
             }
         }
         game
@@ -51,56 +65,54 @@ impl<'a> TokenGame<'a> {
         &self.enabled
     }
 
+    pub fn is_enabled(&self, transition: u32) -> bool {
+        self.unmet[transition as usize] == 0
+    }
+
     /// Fires a transition that is enabled.
     pub fn fire(&mut self, transition: u32) {
         for arcs in &self.net.transitions[transition as usize] {
-            self.set(arcs.place, arcs.after(self.marking[arcs.place as usize]));
+            self.set(arcs.place, arcs.after(self.marking[arcs.place as usize]), |_, _| ());
         }
     }
 
     pub fn go_to(&mut self, marking: &[Tokens]) {
-        (0..).zip(marking).for_each(|(place, &tokens)| self.set(place, tokens));
+        (0..).zip(marking).for_each(|(place, &tokens)| self.set(place, tokens, |_, _| ()));
     }
 
-    fn set(&mut self, place: u32, tokens: Tokens) {
-        let before = std::mem::replace(&mut self.marking[place as usize], tokens);
-        self.work += 1;
+    /// Changes one place, and calls `note` with each transition that this enables or disables.
+    pub fn set(&mut self, place: u32, tokens: Tokens, mut note: impl FnMut(u32, bool)) {
+        let Self { guards, marking, unmet, enabled, position, work, .. } = self;
+        let before = std::mem::replace(&mut marking[place as usize], tokens);
+        *work += 1;
         if before == tokens {
             return;
         }
-        let count = self.guards.row(place as usize).len();
-        self.work += count as u64;
-        for at in 0..count {
-            let entry = self.guards.row(place as usize)[at];
-            let (arcs, unmet) = (self.net.arcs_at(entry), &mut self.unmet[entry.0 as usize]);
-            match (arcs.allows(before), arcs.allows(tokens)) {
+        *work += guards.row(place as usize).len() as u64;
+        for &Guard { transition, takes, below } in guards.row(place as usize) {
+            let unmet = &mut unmet[transition as usize];
+            match ((takes..below).contains(&before), (takes..below).contains(&tokens)) {
                 (true, false) => {
                     *unmet += 1;
                     if *unmet == 1 {
-                        self.disable(entry.0);
+                        let at = position[transition as usize];
+                        enabled.swap_remove(at as usize);
+                        if let Some(&moved) = enabled.get(at as usize) {
+                            position[moved as usize] = at;
+                        }
+                        note(transition, false);
                     }
                 }
                 (false, true) => {
                     *unmet -= 1;
                     if *unmet == 0 {
-                        self.enable(entry.0);
+                        position[transition as usize] = enabled.len() as u32;
+                        enabled.push(transition);
+                        note(transition, true);
                     }
                 }
                 _ => {}
             }
-        }
-    }
-
-    fn enable(&mut self, transition: u32) {
-        self.position[transition as usize] = self.enabled.len() as u32;
-        self.enabled.push(transition);
-    }
-
-    fn disable(&mut self, transition: u32) {
-        let at = self.position[transition as usize];
-        self.enabled.swap_remove(at as usize);
-        if let Some(&moved) = self.enabled.get(at as usize) {
-            self.position[moved as usize] = at;
         }
     }
 }

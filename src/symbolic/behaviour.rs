@@ -123,7 +123,7 @@ impl<'a> Reachable<'a> {
         self.unfused(work, find).map(drop)
     }
 
-    fn size_of(&mut self, set: NodeId) -> Result<BigUint, Halt> {
+    pub(super) fn size_of(&mut self, set: NodeId) -> Result<BigUint, Halt> {
         if set == NodeId::EMPTY {
             return Ok(BigUint::ZERO);
         }

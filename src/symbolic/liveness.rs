@@ -129,19 +129,27 @@ impl Reachable<'_> {
         }
     }
 
+    /// The steps of real transitions as a relation, and whether one of them is always enabled and
+    /// changes nothing, which no relation can say. No places may be fused.
+    pub(super) fn steps_of(&mut self, transitions: impl Iterator<Item = u32>) -> (RelationId, bool) {
+        let (mut tails, mut can_idle) = (Vec::new(), false);
+        for transition in transitions.filter(|&t| !self.reduction.is_dead[t as usize]) {
+            let all: Vec<_> =
+                self.reduction.restrict(&self.real.transitions[transition as usize]).collect();
+            let tail = self.space.relations.add_tail(&all, &self.space.levels);
+            can_idle |= tail.is_none();
+            tails.extend(tail);
+        }
+        (self.space.relations.of_tails(tails), can_idle)
+    }
+
     /// Whether the graph has a cycle: some markings are left when those without a successor among
     /// the rest are dropped again and again. Only these `transitions` can lie on one.
     pub(super) fn has_cycle_of(&mut self, transitions: &[u32]) -> Result<bool, Halt> {
-        let mut tails = Vec::new();
-        for &transition in transitions {
-            let all: Vec<_> =
-                self.reduction.restrict(&self.real.transitions[transition as usize]).collect();
-            match self.space.relations.add_tail(&all, &self.space.levels) {
-                Some(tail) => tails.push(tail),
-                None => return Ok(true),
-            }
+        let (relation, can_idle) = self.steps_of(transitions.iter().copied());
+        if can_idle {
+            return Ok(true);
         }
-        let relation = self.space.relations.of_tails(tails);
         let (mut left, mut cache) = (self.found.all, Preimages::of_one_step());
         loop {
             let fewer = self.space.preimage(left, left, relation, &mut cache)?;

@@ -17,11 +17,13 @@ mod frame;
 mod images;
 mod levels;
 mod liveness;
+mod logic;
 mod order;
 mod race;
 mod reachable;
 mod relation;
 mod saturation;
+mod selection;
 mod sets;
 mod space;
 #[cfg(test)]
@@ -30,5 +32,6 @@ mod walks;
 mod ways;
 
 pub(crate) use self::answers::{Diagrams, obstacle};
+pub(crate) use self::logic::{MarkingSet, SetAlgebra};
 pub(crate) use self::race::Race;
 pub(crate) use self::reachable::Reachable;

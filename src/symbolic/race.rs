@@ -73,7 +73,7 @@ impl<'a> Race<'a> {
         Self::keeping(real, keep, depth, limits)
     }
 
-    pub(super) fn keeping(
+    pub fn keeping(
         real: Arc<PtNet>,
         keep: Keep,
         depth: Option<u64>,

@@ -24,7 +24,7 @@ pub(crate) struct Reachable<'a> {
     /// The work that the race took.
     pub(super) work: u64,
     counter: Option<Counter>,
-    ways: Option<WayFinder>,
+    pub(super) ways: Option<WayFinder>,
 }
 
 impl<'a> Reachable<'a> {
@@ -54,7 +54,7 @@ impl<'a> Reachable<'a> {
     }
 
     /// Lends the counter of all the markings.
-    fn counting<T>(
+    pub(super) fn counting<T>(
         &mut self,
         job: impl FnOnce(&mut Self, &mut Counter) -> Result<T, Halt>,
     ) -> Result<T, Halt> {

@@ -32,7 +32,7 @@ pub(super) struct MemorySet<'a> {
     store: Store,
     workers: Vec<Worker<'a>>,
     task: Task<'a>,
-    /// Under [`Record::Levels`], the batches of each level.
+    /// The batches of each level, if the task keeps them.
     levels: Vec<Vec<Range<Id>>>,
     /// False after a limit has cut a repacking short, which leaves no markings to read.
     store_is_whole: bool,
@@ -56,7 +56,7 @@ impl<'a> MemorySet<'a> {
     fn graph(&mut self, has_dead_markings: bool) -> Result<Option<Numbered>, Stop> {
         let logs: Vec<_> = self.workers.drain(..).map(|worker| worker.log).collect();
         let number = match self.task.record {
-            Record::Size | Record::Levels => return Ok(None),
+            Record::Size => return Ok(None),
             Record::Shape if !has_dead_markings => numbering::as_found,
             Record::Shape | Record::Graph => numbering::number,
         };
@@ -106,7 +106,7 @@ impl VisitedSet for MemorySet<'_> {
         if self.workers.iter().all(|worker| worker.next_level.is_empty()) {
             return false;
         }
-        if self.task.record == Record::Levels {
+        if self.task.keeps_levels {
             let batches = self.workers.iter().flat_map(|worker| &worker.next_level);
             self.levels.push(batches.map(Batch::ids).collect());
         }

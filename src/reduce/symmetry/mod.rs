@@ -23,6 +23,7 @@ use num_bigint::BigUint;
 
 pub(crate) use unreduced::UnreducedFigures;
 
+use crate::condition::Formula;
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
 use crate::limits::{Limits, stoppable};
@@ -75,6 +76,21 @@ impl Symmetry {
     /// False if the search for symmetries was cut short, so that the net may have more.
     pub fn is_whole(&self) -> bool {
         self.action.group().is_whole
+    }
+
+    /// Whether a formula is sure to have one value in all the markings of each orbit.
+    pub fn keeps(&self, formula: &Formula) -> bool {
+        formula.all_leaves(&mut |leaf| match (leaf, &self.ground) {
+            _ if self.is_trivial() => true,
+            (Formula::NotNegative(sum) | Formula::Zero(sum), Some(ground)) => ground.keeps_sum(sum),
+            (Formula::Enabled(pattern), Some(ground)) => ground.keeps_bindings(pattern),
+            // Symmetries of a net that is not expanded move only colours.
+            (Formula::NotNegative(sum) | Formula::Zero(sum), None) => {
+                sum.weights.keys().all(|count| count.colour.is_none())
+            }
+            (Formula::Enabled(pattern), None) => pattern.values.is_empty(),
+            (leaf, _) => *leaf == Formula::Dead,
+        })
     }
 
     /// The least place to which a symmetry can take this one.

@@ -25,9 +25,6 @@ use super::{PlaceArcs, PtNet};
 use crate::limits::{Limits, Stop};
 use crate::net::Tokens;
 
-/// With weights and initial tokens below this, no sum that the rules form can overflow.
-const MAX_NUMBER: Tokens = 1 << 31;
-
 /// Each pass costs the size of the net, and nets seldom need more than ten.
 const MAX_PASSES: usize = 100;
 
@@ -80,9 +77,7 @@ impl Reduction {
             keep,
             steps: implicit::allowance(net),
         };
-        let is_small = |arcs: &PlaceArcs| arcs.takes.max(arcs.gives) < MAX_NUMBER;
-        let has_small_numbers = net.transitions.iter().flatten().all(is_small)
-            && net.initial.iter().all(|&tokens| tokens < MAX_NUMBER);
+        let has_small_numbers = net.has_small_numbers();
         for _ in 0..MAX_PASSES {
             limits.check()?;
             reducer.drop_dead_and_constant();

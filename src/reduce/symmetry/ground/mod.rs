@@ -1,7 +1,7 @@
 //! The symmetries of an expanded net, as they act on token counts.
 //!
 //! The initial marking is fixed by the group, so a marking is given by where it differs from that.
-//! OrbitExpander and permuting touch only those places, however large the net is.
+//! Comparing and permuting touch only those places, however large the net is.
 
 mod graph;
 mod leaders;
@@ -14,6 +14,7 @@ use num_bigint::BigUint;
 
 use super::group::{Group, Library, Point, Vertex, mix};
 use super::{Action, Worker};
+use crate::condition::{BindingPattern, TokenSum};
 use crate::engine::{BindingId, Cell, Engine};
 use crate::error::Result;
 use crate::limits::{Limits, cancellation_point};
@@ -103,11 +104,29 @@ impl GroundAction {
         self.class_sizes.iter().any(|&size| size > 1)
     }
 
+    /// Whether the places of each orbit have the same weight in a sum.
+    pub fn keeps_sum(&self, sum: &TokenSum) -> bool {
+        let mut weights = vec![0; self.place_classes.len()];
+        sum.on_ground(&self.net).into_iter().for_each(|(at, weight)| weights[at as usize] = weight);
+        is_constant_on(&self.place_classes, &weights)
+    }
+
+    /// Whether the bindings that fit a pattern are whole orbits.
+    pub fn keeps_bindings(&self, pattern: &BindingPattern) -> bool {
+        let mut fits = vec![false; self.classes.len()];
+        pattern.on_ground(&self.net).for_each(|at| fits[at as usize] = true);
+        is_constant_on(&self.classes, &fits)
+    }
+
     /// The least place in the orbit of this one. Only a P/T net's places move.
     pub fn place_class(&self, place: PlaceId) -> PlaceId {
         let found = self.net.find_place(place, &crate::ml::Value::Unit);
         found.map_or(place, |ground| self.net.places[self.place_classes[ground] as usize].place)
     }
+}
+
+fn is_constant_on<T: PartialEq>(classes: &[u32], values: &[T]) -> bool {
+    classes.iter().zip(values).all(|(&least, value)| values[least as usize] == *value)
 }
 
 impl Action for GroundAction {
