@@ -24,6 +24,12 @@ pub(super) struct Explore {
     /// Count only markings and arcs, which is fastest and needs the least memory
     #[arg(long)]
     size_only: bool,
+    /// How much to report
+    #[arg(long, value_enum, default_value_t, ignore_case = true, conflicts_with_all = ["size_only", "mcc"])]
+    report: Extent,
+    /// With --report full, list at most this many dead markings, and as many home markings
+    #[arg(long, value_name = "N", default_value_t = 10, requires = "report")]
+    limit: usize,
     /// Exit with 1 if the net has this
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     fail_on: Vec<Flaw>,
@@ -34,6 +40,15 @@ pub(super) struct Explore {
     model: ModelOptions,
     #[command(flatten)]
     reductions: ReductionOptions,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Extent {
+    /// Components, token bounds, home and dead markings, dead and live transitions
+    #[default]
+    Standard,
+    /// Also multiset bounds, fairness, the arcs between components, and lists of markings
+    Full,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -69,6 +84,7 @@ impl Explore {
             (_, true) => Detail::Bounds,
             _ => Detail::Full,
         };
+        wanted.extended = (self.report == Extent::Full).then_some(self.limit);
         wanted.checks.extend(self.fail_on.iter().map(|flaw| match flaw {
             Flaw::Deadlock => Check::Deadlock,
             Flaw::DeadTransition => Check::DeadTransition,

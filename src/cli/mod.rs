@@ -34,6 +34,7 @@ mod simulate;
 mod suites;
 mod ulimit;
 mod unfold;
+mod verify;
 mod watchdog;
 
 use std::path::PathBuf;
@@ -53,6 +54,7 @@ const AFTER_HELP: &str = "\
 Examples:
   occurra count database.pnml
   occurra explore --size-only --json *.pnml
+  occurra verify database.cpnl --standard deadlock-free
   occurra generate database.cpnl --criterion all-arcs -o suite.jsonl
 
 Exit codes: 0 done, 1 a check failed, 2 bad input or usage, 3 incomplete.";
@@ -71,6 +73,7 @@ struct Cli {
 enum Command {
     Count(count::Count),
     Explore(explore::Explore),
+    Verify(verify::Verify),
     Check(check::Check),
     Graph(graph::Graph),
     Convert(convert::Convert),
@@ -90,9 +93,10 @@ enum Command {
 impl Command {
     /// Does for every command what comes before and after its own work.
     fn run(&self, arguments: &ArgMatches, session: &Session) -> Result<Status> {
-        let outcome = files::check(arguments).and_then(|()| self.dispatch(session));
+        let outcome = files::check(arguments).and_then(|()| self.dispatch(arguments, session));
         let gives_one_object = match self {
             Self::Graph(_)
+            | Self::Verify(_)
             | Self::Cover(_)
             | Self::Run(_)
             | Self::Mutate(_)
@@ -107,10 +111,11 @@ impl Command {
         output::or_failure(outcome, gives_one_object, &model)
     }
 
-    fn dispatch(&self, session: &Session) -> Result<Status> {
+    fn dispatch(&self, arguments: &ArgMatches, session: &Session) -> Result<Status> {
         match self {
             Self::Count(command) => command.run(session),
             Self::Explore(command) => command.run(session),
+            Self::Verify(command) => command.run(arguments, session),
             Self::Check(command) => command.run(session),
             Self::Graph(command) => command.run(session),
             Self::Convert(command) => command.run(session),

@@ -108,6 +108,7 @@ impl ReductionOptions {
 /// The flag that stands for an option of the library, as messages and reports name it.
 pub(super) fn flag(setting: &Setting) -> String {
     let flag = match (setting.name, &setting.value) {
+        ("extended", _) => "--report full".to_owned(),
         ("values", _) => "--set".to_owned(),
         ("markings", _) => "--marking".to_owned(),
         ("observed", _) => "--observe".to_owned(),

@@ -16,15 +16,22 @@ pub(super) struct OutputOptions {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE", value_parser = super::options::not_a_model)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    format: FormatOptions,
+    /// With -o, print the size of the suite as a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Output")]
+pub(super) struct FormatOptions {
     /// The format of the suite [default: xes for a name that ends in .xes, else jsonl]
     #[arg(long)]
     format: Option<Format>,
     /// Write the expected marking after each step
     #[arg(long, value_name = "PLACES", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     oracles: Option<Places>,
-    /// With -o, print the size of the suite as a JSON object
-    #[arg(long)]
-    json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -47,10 +54,10 @@ enum Places {
     Changes,
 }
 
-impl OutputOptions {
-    pub fn suite_output(&self) -> SuiteOutput {
+impl FormatOptions {
+    pub fn suite_output(&self, file: Option<&Path>) -> SuiteOutput {
         let by_name =
-            self.file().and_then(|path| output::format_of(path, &[("xes", Format::Xes)]).ok());
+            file.and_then(|path| output::format_of(path, &[("xes", Format::Xes)]).ok());
         let mut output = SuiteOutput::default();
         output.format = match self.format.or(by_name) {
             None | Some(Format::Jsonl) => SuiteFormat::Jsonl,
@@ -63,6 +70,12 @@ impl OutputOptions {
             Places::Changes => Oracles::Changes,
         });
         output
+    }
+}
+
+impl OutputOptions {
+    pub fn suite_output(&self) -> SuiteOutput {
+        self.format.suite_output(self.file())
     }
 
     fn file(&self) -> Option<&Path> {

@@ -11,7 +11,7 @@ pub(crate) struct MlCondition {
     /// Of the type `int`, or of `bool`, which counts as 0 or 1.
     expr: Expr,
     /// The condition is that the value is this or more.
-    pub(super) least: i64,
+    pub least: i64,
     /// The slots that hold a place's multiset.
     place_slots: Vec<(usize, PlaceId)>,
     /// The slots that tell what is enabled.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{BindingId, Cell, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
 use crate::limits::cancellation_point;
+use crate::net::Binding;
 
 /// Hides packing from its caller, and widens its own engine when a cell overflows.
 pub(crate) struct Stepper {
@@ -35,6 +36,16 @@ impl Stepper {
                 Err(Fault::Model(error)) => return Err(error),
             }
         }
+    }
+
+    /// Fires a firing sequence from `cells`.
+    pub fn follow(&mut self, steps: &[Binding], cells: &mut Vec<Cell>) -> Result<()> {
+        for step in steps {
+            let engine = Arc::clone(&self.engine);
+            let position = self.enabled(cells)?.binary_search_by(|&id| engine.binding(id).cmp(step));
+            self.target(position.expect("the steps are a firing sequence"), cells);
+        }
+        Ok(())
     }
 
     /// Whether a binding in the last answer of [`enabled`](Self::enabled) leads to these cells.

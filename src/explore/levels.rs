@@ -13,7 +13,6 @@ use crate::limits::Limits;
 
 pub(crate) struct Levels<'a> {
     visited: MemorySet<'a>,
-    limits: &'a Limits,
     /// `Ok(None)` if the observer ended the search, and an error at a fault of the model.
     pub ending: Result<Option<Ending>>,
 }
@@ -23,7 +22,7 @@ impl<'a> Levels<'a> {
         let task = Task { keeps_levels: true, ..task };
         let mut driver = Driver::new(MemorySet::new(Arc::clone(engine), task)?, task);
         let ending = driver.run();
-        Ok(Self { visited: driver.visited, limits: task.limits, ending })
+        Ok(Self { visited: driver.visited, ending })
     }
 
     /// The engine whose packing the markings have.
@@ -41,8 +40,8 @@ impl<'a> Levels<'a> {
     }
 
     /// For each target and level, a way to a match in that level, the same at any number of threads.
-    pub fn ways(&self, targets: &[(&dyn Target, usize)]) -> Result<Vec<Option<Way>>> {
-        Tracer { visited: &self.visited, keep: Keep::Least, limits: self.limits }.ways(targets)
+    pub fn ways(&self, targets: &[(&dyn Target, usize)], limits: &Limits) -> Result<Vec<Option<Way>>> {
+        Tracer { visited: &self.visited, keep: Keep::Least, limits }.ways(targets)
     }
 
     /// What a complete search has found.

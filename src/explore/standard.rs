@@ -95,7 +95,7 @@ fn fill(
         Err(unseen) => report.unseen = Some(unseen),
     }
     report.notes.extend(preserved.omissions.map(String::from));
-    let lost = space.lost_to_time();
+    let lost = super::lost_to_time(&*space.engine);
     report.notes.extend(lost.map(|lost| format!("{lost}, so what is not proved is left out")));
     let bounds = || preserved.token_bounds.then(|| space.bounds(limits)).transpose();
     report.live_transitions = (dead > 0 && lost.is_none()).then(Vec::new);

@@ -68,6 +68,6 @@ pub(super) fn continued(
 
 /// Whether a marking without arcs is a deadlock of the net. It is not if only the horizon keeps
 /// time from passing in it.
-pub(super) fn is_deadlock(engine: &dyn Engine, cells: &[Cell]) -> Result<bool> {
+pub(crate) fn is_deadlock(engine: &dyn Engine, cells: &[Cell]) -> Result<bool> {
     engine.semantics().clock().map_or(Ok(true), |clock| clock.is_dead_for_ever(cells))
 }

@@ -3,10 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::StateSpace;
-use crate::engine::Clock;
+use crate::engine::{Clock, Engine};
 use crate::net::TransitionId;
 use crate::reduce::Reductions;
 use crate::results::{Check, UnseenTransitions, Verdicts};
+
+/// Why the treatment of time may have kept steps of the net out of what an engine has explored.
+pub(crate) fn lost_to_time(engine: &dyn Engine) -> Option<&'static str> {
+    let is_cut = engine.semantics().clock().is_some_and(Clock::has_met_horizon);
+    is_cut.then_some("the horizon cuts off later steps").or_else(|| engine.net().lost_by_ignoring_time())
+}
 
 impl StateSpace {
     /// Decides as many of `checks` as this search can, whether or not it is complete.
@@ -26,12 +32,6 @@ impl StateSpace {
         self.engine.semantics().clock().filter(|clock| clock.has_met_horizon())
     }
 
-    /// Why the treatment of time may have kept steps of the net out of the graph.
-    pub(super) fn lost_to_time(&self) -> Option<&'static str> {
-        let cut = self.clock_at_horizon().map(|_| "the horizon cuts off later steps");
-        cut.or_else(|| self.engine.net().lost_by_ignoring_time())
-    }
-
     /// A marking that is dead only because of the horizon proves nothing.
     fn can_deadlock(&self) -> Option<bool> {
         if self.way_to_deadlock.is_some() {
@@ -41,7 +41,7 @@ impl StateSpace {
             return clock.has_met_deadlock().then_some(true);
         }
         let found = self.tally.dead_markings > 0;
-        let is_whole = self.is_exhaustive && self.lost_to_time().is_none();
+        let is_whole = self.is_exhaustive && super::lost_to_time(&*self.engine).is_none();
         (found || is_whole).then_some(found)
     }
 
@@ -60,7 +60,7 @@ impl StateSpace {
         } else if !reductions.preserved().occurrences {
             Some("these stubborn sets keep only the dead markings")
         } else {
-            self.lost_to_time()
+            super::lost_to_time(&*self.engine)
         };
         match reason.filter(|_| !transitions.is_empty()) {
             Some(reason) => Err(UnseenTransitions { transitions, reason }),

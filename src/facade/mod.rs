@@ -18,6 +18,7 @@ mod options;
 mod questions;
 mod run;
 mod simulate;
+mod verify;
 
 pub use self::component::{DeriveOptions, Interface, OpenComponent, UnfoldOptions};
 pub use self::convert::NetFormat;
@@ -33,3 +34,4 @@ pub use self::options::{LoadOptions, Options};
 pub use self::questions::ExploreOptions;
 pub use self::run::RunOptions;
 pub use self::simulate::SimulateOptions;
+pub use self::verify::Properties;

@@ -113,7 +113,8 @@ impl Model {
         &self.net.warnings
     }
 
-    /// Checks that every variable can be given values, and warns of what may go wrong in a run.
+    /// Checks that every variable can be given values and that its properties are well typed, and
+    /// warns of what may go wrong in a run.
     ///
     /// ```
     /// use occurra::{Model, Options};
@@ -128,6 +129,10 @@ impl Model {
             options.warn(&warnings)?;
             let mut errors = binding_errors(&self.net);
             distinct(&mut errors);
+            let net = &*self.net;
+            if let Err(error) = crate::property::compile(net, &net.environment, &net.properties) {
+                errors.extend_from_slice(error.diagnostics());
+            }
             if errors.is_empty() {
                 Ok(Checked::of(&self.net, warnings))
             } else {

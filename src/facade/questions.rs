@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::job::{Job, checked};
 use super::{Model, Options};
 use crate::count::{Criterion, PathOptions};
+use crate::diagnostic::Diagnostic;
 use crate::error::{ErrorKind, Result};
 use crate::explore;
 use crate::limits::Limits;
@@ -13,6 +14,7 @@ use crate::reduce::{Reductions, Stubborn, stubborn_obstacle};
 use crate::report::picture::{Figure, Picture};
 use crate::report::{Comparison, Counts, Exploration, Trial, TrialOutcome};
 use crate::results::{Check, Detail, EngineKind};
+use crate::setting::Sentence;
 use crate::strategy::{CountQuestion, ReportQuestion, Strategy};
 
 /// Diagrams may never end on a net that is quickly listed. So without a timeout, their trial in a
@@ -28,11 +30,14 @@ pub struct ExploreOptions {
     pub detail: Detail,
     /// The faults that [`Exploration::has`] is to tell of.
     pub checks: Vec<Check>,
+    /// Asks for [`Exploration::extended`], with at most so many markings in each of its lists. It
+    /// needs the full graph to be listed.
+    pub extended: Option<usize>,
 }
 
 impl Default for ExploreOptions {
     fn default() -> Self {
-        Self { detail: Detail::Full, checks: Vec::new() }
+        Self { detail: Detail::Full, checks: Vec::new(), extended: None }
     }
 }
 
@@ -70,15 +75,20 @@ impl Model {
     /// # Ok::<(), occurra::Error>(())
     /// ```
     pub fn explore_with(&self, wanted: &ExploreOptions, options: &Options) -> Result<Exploration> {
-        let &ExploreOptions { detail, ref checks } = wanted;
+        let &ExploreOptions { detail, ref checks, extended } = wanted;
+        let question = ReportQuestion { detail, checks, extended };
+        if extended.is_some() && options.reductions != Reductions::default() {
+            let conflict = Sentence::new("{} cannot be combined with a reduction", ["extended"]);
+            return Err(Diagnostic::error_on(conflict).note("it speaks of the full graph").into());
+        }
         options.warn_if_open(&self.net)?;
         options.run(|job| {
             let report = match job.built(self, None) {
                 Some(built) => {
                     let space = &built.explored.space;
-                    explore::report_on(space, &built.reduced, detail, checks, job.limits)
+                    explore::report_on(space, &built.reduced, question, job.limits)
                 }
-                None => job.spilling_strategy(self)?.answer(&ReportQuestion { detail, checks }),
+                None => job.spilling_strategy(self)?.report(&question),
             };
             report.map(Exploration::of)
         })

@@ -16,7 +16,15 @@ use crate::store::vector::prefetch;
 pub(crate) type Node = u32;
 
 /// A set of nodes, at a bit each, which keeps that of a large graph in the cache.
+#[derive(Clone)]
 pub(crate) struct NodeSet(Vec<u64>);
+
+/// From the bits of 64 nodes at a time.
+impl FromIterator<u64> for NodeSet {
+    fn from_iter<I: IntoIterator<Item = u64>>(words: I) -> Self {
+        Self(words.into_iter().collect())
+    }
+}
 
 impl NodeSet {
     pub fn new(node_count: usize) -> Self {

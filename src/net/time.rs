@@ -171,6 +171,11 @@ impl Net {
         effects.find(|effect| effect.kind == EffectKind::ReadsClock && !effect.in_delay)
     }
 
+    /// Whether the treatment of time may keep steps of the net out of its graph.
+    pub fn may_lose_steps(&self) -> bool {
+        self.time.horizon.is_some() || self.lost_by_ignoring_time().is_some()
+    }
+
     /// If time is ignored, why that may lose firing sequences. Otherwise it only adds some.
     pub fn lost_by_ignoring_time(&self) -> Option<&'static str> {
         let arcs = || self.transitions.iter().flat_map(|each| &each.arcs);

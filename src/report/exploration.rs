@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::json::{self, Keys};
 use super::words::{self, printable, some_of};
-use super::{Digits, GraphSummary, Marking, Report, Row, Step, Table, Unseen};
+use super::{Digits, ExtendedReport, GraphSummary, Marking, Report, Row, Step, Table, Unseen};
 use crate::count::Count;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stop;
 use crate::results::{Check, EngineKind, StandardReport};
-use crate::setting::Spelling;
+use crate::setting::{Sentence, Spelling};
 
 /// A person is shown the bounds of this many places. The JSON has all.
 const PLACES_SHOWN: usize = 40;
@@ -56,9 +56,12 @@ pub struct Exploration {
     pub live_transitions: Option<Vec<String>>,
     /// Up to three dead markings, each with a way to it.
     pub first_dead_markings: Vec<ReachedMarking>,
+    /// The rest of the report of CPN Tools, if it was asked for.
+    pub extended: Option<ExtendedReport>,
     /// Why something is left out.
     pub notes: Vec<String>,
     model: Arc<str>,
+    has_final_marking: bool,
     /// How many transitions the net has.
     transitions: usize,
     /// The verdicts of the two checks, which an incomplete result may have too.
@@ -88,6 +91,8 @@ pub struct ReachedMarking {
     pub marking: Marking,
     /// The steps from the initial marking.
     pub steps: Vec<Step>,
+    /// Whether the model declares it a final marking.
+    pub is_final: bool,
 }
 
 /// A figure of the report that is known.
@@ -119,6 +124,7 @@ impl Exploration {
             node: dead.node,
             marking: Marking::of(net, &dead.marking),
             steps: Step::all_of(net, &dead.steps),
+            is_final: net.is_final(&dead.marking),
         });
         Self {
             stopped_by: report.size.stopped_by(),
@@ -135,7 +141,9 @@ impl Exploration {
             unseen: report.unseen.as_ref().map(|unseen| Unseen::of(net, unseen)),
             live_transitions: names(&report.live_transitions),
             first_dead_markings: dead.collect(),
+            extended: report.extended.as_ref().map(|found| ExtendedReport::of(net, found)),
             model: Arc::clone(&net.file),
+            has_final_marking: !net.final_markings.is_empty(),
             transitions: net.transitions.len(),
             can_deadlock: report.verdicts.can_deadlock,
             proved_dead: names(&report.verdicts.dead_transitions),
@@ -172,7 +180,12 @@ impl Exploration {
                 "cannot tell whether every transition can occur".into()
             }
         };
-        Some(Diagnostic::error(message).located(&self.model))
+        let failure = Diagnostic::error(message).located(&self.model);
+        if check == Check::Deadlock && self.has_final_marking {
+            let hint = "a final marking counts as a deadlock too; to check a workflow, verify it with {}";
+            return Some(failure.advice(Sentence::new(hint, [("standard", "sound")])));
+        }
+        Some(failure)
     }
 
     /// The lines of the Model Checking Contest's StateSpace examination: one for each figure of the
@@ -255,11 +268,12 @@ impl Exploration {
         });
         let dead = json::list(&self.first_dead_markings, |dead| {
             let keys = Keys::default().some_figure("node", dead.node).and(dead.marking.keys());
-            keys.value("steps", Step::list(&dead.steps))
+            keys.value("final", dead.is_final.then_some(true)).value("steps", Step::list(&dead.steps))
         });
         keys.value("live", self.is_live())
             .value("bounds", bounds)
             .value("first_dead_markings", (!self.first_dead_markings.is_empty()).then_some(dead))
+            .and(self.extended.as_ref().map(ExtendedReport::keys))
             .value("notes", (!self.notes.is_empty()).then_some(&self.notes[..]))
     }
 }
@@ -279,11 +293,13 @@ impl Report for Exploration {
         if !table.rows().is_empty() {
             text += &format!("\n{table}{}", self.bounds_text());
         }
-        for ReachedMarking { node, marking, steps } in &self.first_dead_markings {
+        for ReachedMarking { node, marking, steps, is_final } in &self.first_dead_markings {
             let node = node.map(|node| format!(" {node}")).unwrap_or_default();
-            text += &format!("\ndead marking{node}: {}\n", printable(&marking.to_string()));
+            let role = if *is_final { " (final)" } else { "" };
+            text += &format!("\ndead marking{node}{role}: {}\n", printable(&marking.to_string()));
             text += &format!("  reached by: {}\n", printable(&Step::line(steps)));
         }
+        text.extend(self.extended.as_ref().map(ExtendedReport::text));
         self.notes.iter().fold(text, |text, note| format!("{text}\nNote: {note}.\n"))
     }
 

@@ -13,7 +13,7 @@ mod standard;
 pub use self::extended::Fairness;
 pub(crate) use self::extended::ExtendedReport;
 pub use self::properties::Method;
-pub(crate) use self::properties::{Answers, Finding, PropertyAnswer, Trace, Value};
+pub(crate) use self::properties::{Answers, Finding, PropertyAnswer, Reason, Trace, Value};
 pub(crate) use self::requirements::RequirementCounts;
 pub use self::size::EngineKind;
 pub(crate) use self::size::{Ending, GraphSize, SymmetryFigures, UnreducedSize, Witness};

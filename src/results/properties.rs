@@ -22,11 +22,18 @@ pub(crate) struct PropertyAnswer {
     /// Of a bound that is unknown: the greatest value that was met, and the least that is proved.
     pub lower: Option<i128>,
     pub upper: Option<i128>,
-    /// Why a standard property has this answer.
-    pub reason: Option<String>,
-    /// The places and transitions of which the reason speaks.
-    pub places: Vec<PlaceId>,
-    pub transitions: Vec<TransitionId>,
+    pub reasons: Vec<Reason>,
+}
+
+/// Why a standard property has its answer. Unless a list `is_whole`, more may belong in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Stable(PlaceId),
+    DeadTransitions { transitions: Vec<TransitionId>, is_whole: bool },
+    NotLive(Vec<TransitionId>),
+    Unbounded { places: Vec<PlaceId>, is_whole: bool },
+    CannotComplete,
+    ImproperCompletion,
 }
 
 #[derive(Clone, Debug)]
@@ -95,6 +102,10 @@ impl Method {
 impl Trace {
     pub fn of(prefix: Vec<Binding>) -> Self {
         Self { prefix, cycle: Vec::new() }
+    }
+
+    pub fn length(&self) -> usize {
+        self.prefix.len() + self.cycle.len()
     }
 }
 

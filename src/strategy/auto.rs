@@ -15,6 +15,7 @@ use num_traits::ToPrimitive;
 
 use super::{Listing, Question};
 use crate::budget::affordable;
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::explore::Rival;
 use crate::limits::{Limits, Stop, stoppable};
@@ -50,6 +51,29 @@ const WORTH_LISTING: f64 = 2e9;
 /// The most markings that a search can number.
 const MAX_LISTED: f64 = 4.29e9;
 
+/// Other work that gets turns once the graph has proved slow to list. It is told the work so far.
+pub(super) type Beside<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// About the work of listing one marking.
+pub(super) fn work_per_marking(engine: &dyn Engine) -> f64 {
+    match engine.ground() {
+        Some(net) => (50 + 12 * engine.width() + net.transition_count().min(8192) / 8) as f64,
+        None => (1000 + 50 * engine.width()) as f64,
+    }
+}
+
+pub(super) fn work_per_orbit(engine: &dyn Engine) -> f64 {
+    let places = engine.ground().map_or(0, |net| net.places.len());
+    2000.0 + 10.0 * (places as f64 + work_per_marking(engine))
+}
+
+/// Whether a search can hold so many markings, with `arcs` if it keeps them.
+pub(super) fn fits(engine: &dyn Engine, markings: f64, arcs: Option<f64>, limits: &Limits) -> bool {
+    let per_marking = (8 * engine.width() + 5) as f64;
+    let bytes = markings * per_marking + arcs.map_or(0.0, |arcs| 12.0 * markings + 4.0 * arcs);
+    markings < MAX_LISTED && bytes < limits.memory as f64
+}
+
 enum Entrant<T> {
     Waiting,
     Running(T),
@@ -72,6 +96,7 @@ struct Rivals<'a, A> {
 pub(super) struct Auto<'a, 'q, Q: Question<'a>> {
     question: &'q Q,
     reduced: &'a Reduced,
+    beside: Option<Beside<'q>>,
     limits: &'a Limits,
     /// The markings after which the next turn falls. `u64::MAX` if there is none.
     turn_at: AtomicU64,
@@ -79,20 +104,21 @@ pub(super) struct Auto<'a, 'q, Q: Question<'a>> {
 }
 
 impl<'a, 'q, Q: Question<'a>> Auto<'a, 'q, Q> {
-    pub fn answer(question: &'q Q, reduced: &'a Reduced, limits: &'a Limits) -> Result<Q::Answer> {
-        let may_ground = reduced.engine.ground().is_some() || net::is_finite(reduced.engine.net());
-        if !may_ground {
+    pub fn answer(question: &'q Q, reduced: &'a Reduced, beside: Option<Beside<'q>>, limits: &'a Limits) -> Result<Q::Answer> {
+        let net = reduced.engine.net();
+        let may_race = crate::symbolic::obstacle(net).is_none() && (reduced.engine.ground().is_some() || net::is_finite(net));
+        if !may_race && beside.is_none() {
             return question.by_listing(reduced, None, limits);
         }
         let rivals = Mutex::new(Rivals {
-            diagrams: Entrant::Waiting,
-            quotient: if question.uses_quotient() { Entrant::Waiting } else { Entrant::Out },
+            diagrams: if may_race { Entrant::Waiting } else { Entrant::Out },
+            quotient: if may_race && question.uses_quotient() { Entrant::Waiting } else { Entrant::Out },
             round: FIRST_TURN,
             known: 0.0,
             counted: None,
             answer: None,
         });
-        let auto = Self { question, reduced, limits, turn_at: AtomicU64::new(0), rivals };
+        let auto = Self { question, reduced, beside, limits, turn_at: AtomicU64::new(0), rivals };
         auto.turn_at
             .store((FIRST_LISTING / auto.work_per_marking()).max(100.0) as u64, Ordering::Relaxed);
         let mut listed = question.by_listing(reduced, Some(&auto), limits);
@@ -125,20 +151,16 @@ impl<'a, 'q, Q: Question<'a>> Auto<'a, 'q, Q> {
         Ok(answer)
     }
 
-    /// About the work of listing one marking.
     fn work_per_marking(&self) -> f64 {
-        let engine = &self.reduced.engine;
-        match engine.ground() {
-            Some(net) => (50 + 12 * engine.width() + net.transition_count().min(8192) / 8) as f64,
-            None => (1000 + 50 * engine.width()) as f64,
-        }
+        work_per_marking(&*self.reduced.engine)
     }
 
-    /// Whether a search can hold so many markings, with `arcs` if it keeps them.
     fn fits(&self, markings: f64, arcs: Option<f64>) -> bool {
-        let per_marking = (8 * self.reduced.engine.width() + 5) as f64;
-        let bytes = markings * per_marking + arcs.map_or(0.0, |arcs| 12.0 * markings + 4.0 * arcs);
-        markings < MAX_LISTED && bytes < self.limits.memory as f64
+        fits(&*self.reduced.engine, markings, arcs, self.limits)
+    }
+
+    fn give_turn_beside(&self, work: f64) {
+        self.beside.filter(|_| work >= QUICK_LISTING / 2.0).inspect(|turn| turn(work));
     }
 
     /// Runs the rivals' rounds while each takes at most `allowed`, until one of them has the size.
@@ -160,6 +182,7 @@ impl<'a, 'q, Q: Question<'a>> Auto<'a, 'q, Q> {
     fn run_round(&self, rivals: &mut Rivals<'a, Q::Answer>, may_list: bool) -> Result<()> {
         let work = rivals.round;
         rivals.round *= 4.0;
+        self.give_turn_beside(work);
         if work * QUOTIENT_SHARE >= LEAST_QUOTIENT
             && let Some(answer) = self.by_quotient(rivals, work * QUOTIENT_SHARE)?
         {
@@ -269,8 +292,7 @@ impl<'a, 'q, Q: Question<'a>> Auto<'a, 'q, Q> {
             }
         }
         let Entrant::Running(quotient) = &rivals.quotient else { return Ok(None) };
-        let places = engine.ground().map_or(0, |net| net.places.len());
-        let per_orbit = 2000.0 + 10.0 * (places as f64 + self.work_per_marking());
+        let per_orbit = work_per_orbit(&**engine);
         let gain = quotient.symmetry.as_ref().map_or(0.0, |it| it.order().bits() as f64);
         let fewest = (rivals.known - gain).exp2();
         if gain <= 1.0 || !self.fits(fewest, None) {
@@ -305,6 +327,7 @@ impl<'a, Q: Question<'a>> Rival for Auto<'a, '_, Q> {
         let markings = self.turn_at.load(Ordering::Relaxed);
         let done = markings as f64 * self.work_per_marking();
         self.turn_at.store(markings.saturating_mul(2), Ordering::Relaxed);
+        self.give_turn_beside(done);
         loop {
             let known = rivals.known.exp2().max(markings as f64);
             let needed = known * self.work_per_marking();
@@ -330,7 +353,7 @@ impl<'a, Q: Question<'a>> Rival for Auto<'a, '_, Q> {
         match &rivals.answer {
             Some(Ok(_)) if self.turn_at().is_none() => {}
             Some(_) => return ControlFlow::Break(()),
-            None if rivals.is_racing() => {}
+            None if rivals.is_racing() || (self.beside.is_some() && rivals.counted.is_none()) => {}
             None => self.turn_at.store(u64::MAX, Ordering::Relaxed),
         }
         ControlFlow::Continue(())

@@ -4,14 +4,18 @@
 //! the types of the back end that answered.
 
 mod auto;
+mod checks;
+mod portfolio;
 mod questions;
+mod rounds;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-use self::auto::Auto;
-pub(crate) use self::questions::{CountQuestion, ReportQuestion};
+use self::auto::{Auto, Beside, fits, work_per_marking, work_per_orbit};
+pub(crate) use self::questions::CountQuestion;
+pub(crate) use crate::explore::ReportQuestion;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::explore::Rival;
@@ -155,6 +159,10 @@ impl Strategy {
 
     /// Chooses the back end for a question, and has it answer on the current thread pool.
     pub fn answer<'a, Q: Question<'a>>(&'a self, question: &Q) -> Result<Q::Answer> {
+        self.answer_beside(question, None)
+    }
+
+    fn answer_beside<'a, Q: Question<'a>>(&'a self, question: &Q, beside: Option<Beside<'_>>) -> Result<Q::Answer> {
         if let Some(what) = question.needs_listing() {
             refuse_diagrams(self.engine, what)?;
             return question.by_listing(self.reduced()?, None, &self.limits);
@@ -162,7 +170,7 @@ impl Strategy {
         match (self.engine, symbolic::obstacle(&self.net)) {
             (EngineKind::Symbolic, Some(reason)) => Err(self.no_diagrams(reason)),
             (EngineKind::Symbolic, None) => self.by_diagrams(question),
-            (EngineKind::Auto, None) => Auto::answer(question, self.reduced()?, &self.limits),
+            (EngineKind::Auto, _) => Auto::answer(question, self.reduced()?, beside, &self.limits),
             _ => question.by_listing(self.reduced()?, None, &self.limits),
         }
     }

@@ -69,6 +69,11 @@ impl<'a> TokenGame<'a> {
         self.unmet[transition as usize] == 0
     }
 
+    /// How many places keep a transition from being enabled.
+    pub fn unmet(&self, transition: u32) -> u32 {
+        self.unmet[transition as usize]
+    }
+
     /// Fires a transition that is enabled.
     pub fn fire(&mut self, transition: u32) {
         for arcs in &self.net.transitions[transition as usize] {

@@ -204,6 +204,11 @@ impl Board {
         }
     }
 
+    /// Lets every method try again, as it should on another form of the net.
+    pub fn forget_work(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.tried.clear());
+    }
+
     pub fn record(&mut self, id: GoalId, news: News) {
         let entry = &mut self.entries[id];
         match news {

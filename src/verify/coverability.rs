@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::board::{Board, Goal, GoalId, News, Reports};
+use super::board::{Board, Goal, GoalId, Need, News, Reports};
 use super::game::Changes;
 use super::markings::Markings;
 use super::subject::{Expanded, Subject};
@@ -35,6 +35,11 @@ fn sums<'a>(board: &'a Board, goals: &'a [GoalId]) -> impl Iterator<Item = (Goal
     })
 }
 
+/// Whether some goal may be one that only a pump can decide.
+pub(crate) fn has_bound(board: &Board, goals: &[(GoalId, Need)]) -> bool {
+    goals.iter().any(|goal| matches!(board[goal.0].goal, Goal::Bound { .. }))
+}
+
 fn infinite(trace: Option<Trace>) -> News {
     News::Decided(Finding::new(Value::Infinite, Method::Coverability, trace))
 }
@@ -53,13 +58,7 @@ pub(crate) fn pump(
     }
     let Some(witness) = find_pump(engine, work / 4, limits)? else { return Ok(()) };
     let (mut stepper, mut cells) = (Stepper::new(Arc::clone(engine)), engine.initial());
-    let mut after = |steps: &[Binding]| {
-        for step in steps {
-            let position = stepper.enabled(&cells)?.iter().position(|&id| engine.binding(id) == *step);
-            stepper.target(position.expect("a witness is a firing sequence"), &mut cells);
-        }
-        Ok::<_, crate::error::Error>(engine.marking(&cells))
-    };
+    let mut after = |steps: &[Binding]| stepper.follow(steps, &mut cells).map(|()| engine.marking(&cells));
     let (before, after) = (after(&witness.prefix)?, after(&witness.pump)?);
     let trace = Trace { prefix: witness.prefix, cycle: witness.pump };
     let raised = sums(board, goals).filter(|(_, sum)| sum.value(&after) > sum.value(&before));

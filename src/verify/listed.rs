@@ -155,7 +155,6 @@ impl Labels<'_> {
         let graph = self.graph;
         let mut due: Vec<_> = graph.nodes().filter(|&node| self.holds(node, goal)).collect();
         let mut set = self.nodes_where(|node| self.holds(node, goal));
-        let mut may_join = self.nodes_where(|node| !set.contains(node) && self.holds(node, before));
         let arcs = graph.nodes().map(|node| graph.arcs(node).len() as u32);
         let mut missing: Vec<_> = if paths == Paths::All { arcs.collect() } else { Vec::new() };
         let mut done = 0;
@@ -164,8 +163,8 @@ impl Labels<'_> {
             self.pacer.tick()?;
             for &source in reversed.successors(node) {
                 let is_last = |left: &mut u32| std::mem::replace(left, *left - 1) == 1;
-                if may_join.contains(source) && missing.get_mut(source as usize).is_none_or(is_last) {
-                    may_join.remove(source);
+                let may_join = !set.contains(source) && self.holds(source, before);
+                if may_join && missing.get_mut(source as usize).is_none_or(is_last) {
                     set.add(source);
                     due.push(source);
                 }

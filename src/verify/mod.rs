@@ -37,9 +37,9 @@ mod walks;
 
 pub(crate) use self::board::{Board, Goal, GoalId, Need, News, Reports};
 pub(crate) use self::claims::Claims;
-pub(crate) use self::coverability::{cover, pump};
+pub(crate) use self::coverability::{cover, has_bound, pump};
 pub(crate) use self::diagrams::SymbolicChecker;
-pub(crate) use self::on_the_fly::check_on_the_fly;
+pub(crate) use self::on_the_fly::{check_on_the_fly, within_work};
 pub(crate) use self::search::{is_kept_by, search};
 pub(crate) use self::state_equation::StateEquation;
 pub(crate) use self::stubborn::search_stubbornly;

@@ -48,7 +48,7 @@ struct Order {
 }
 
 /// Gives `None` where the work ran out.
-pub(super) fn within_work<T>(outcome: Result<T>) -> Result<Option<T>> {
+pub(crate) fn within_work<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
         outcome => outcome.map(Some),

@@ -177,7 +177,7 @@ pub(crate) fn search(
     let sightings = lookout.sightings().clone();
     let seen = sightings.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)));
     let seen: Vec<_> = seen.map(|(at, it)| (at, it, lookout.target(at, it.value))).collect();
-    let ways = ways_to(&levels, &seen, board, &lookout, &relaxed);
+    let ways = ways_to(&levels, &seen, &lookout, cut.is_some(), &relaxed);
     let real = reduced.engine.unreduced().unwrap_or_else(|| Arc::clone(&reduced.engine));
     for ((at, sighting, target), way) in seen.iter().zip(ways?) {
         let id = lookout.goals[*at].0;
@@ -231,13 +231,13 @@ pub(crate) fn search(
 fn ways_to(
     levels: &Levels<'_>,
     seen: &[(usize, Sighting, Option<Formula>)],
-    board: &Board,
     lookout: &Lookout<'_>,
+    traces_all: bool,
     limits: &Limits,
 ) -> Result<Vec<Option<Way>>> {
     let is_traced = |at: usize| {
         let (id, need) = lookout.goals[at];
-        need != Need::Help && !matches!(board[id].goal, Goal::Bound { is_exact: false, .. })
+        traces_all || (need != Need::Help && !matches!(lookout.board[id].goal, Goal::Bound { is_exact: false, .. }))
     };
     let target = |(at, it, target): &'_ (usize, Sighting, Option<Formula>)| {
         (is_traced(*at) && target.is_some()).then_some(it.level)
