@@ -273,7 +273,7 @@ impl Verification {
     fn table(&self) -> Table {
         let mut table = Table::new(["property", "answer", "method"]);
         for it in &self.properties {
-            table.row([&it.name, &it.answer_text(), it.method.map_or("", Method::name)]);
+            table.row([&*it.name, &it.answer_text(), it.method.map_or("", Method::name)]);
         }
         table
     }

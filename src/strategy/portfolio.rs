@@ -225,7 +225,7 @@ impl<'a> Portfolio<'a> {
         let cap = (!is_alone).then(|| (work as f64 / work_per_marking(&*self.real.engine)).max(100.0) as u64);
         let users = self.limits().max_markings;
         let limits = Limits { max_markings: cap.into_iter().chain(users).min(), ..self.limits().clone() };
-        let (kept, others): (Vec<_>, Vec<_>) =
+        let (kept, others): (Vec<(GoalId, Need)>, Vec<_>) =
             wanted.iter().partition(|goal| verify::is_kept_by(asked, &self.board[goal.0].goal));
         let mut stop = None;
         for (goals, reduced) in [(kept, asked), (others, &self.real)] {

@@ -27,7 +27,7 @@ pub(crate) enum Goal {
 pub(crate) type GoalId = usize;
 
 /// Why a goal is worked on, from the weakest reason to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Need {
     /// It has a trace, but a search that passes by may give a shorter one.
     ShorterTrace,

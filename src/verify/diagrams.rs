@@ -99,7 +99,9 @@ impl<'a> SymbolicChecker<'a> {
             }
             Quantity::Ml(ml) => {
                 let mut most = i128::MIN;
-                self.filter(ml, self.sets.all(), |value| std::mem::replace(&mut most, value.max(most)) < value)?;
+                self.filter(ml, self.sets.all(), |value| {
+ most = most.max(value);
+ true })?;
                 Ok(most)
             }
         }

@@ -107,7 +107,7 @@ pub(super) fn explain(graph: &impl Labelled, formula: &Subformulas, root: Litera
     }
     let (start, literal) = endless?;
     let mut nodes = way_to(&parents, (start, literal));
-    let mut positions = HashMap::from([(start, nodes.len())]);
+    let mut positions: HashMap<_, _> = HashMap::from([(start, nodes.len())]);
     loop {
         let all = graph.successors(nodes[nodes.len() - 1]).iter().copied();
         // Low numbers lie near the start, and so tend to close the cycle soon.

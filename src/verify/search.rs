@@ -166,10 +166,10 @@ pub(crate) fn search(
     let has_time = limits.check_time().is_ok();
     if !is_complete && has_time {
         // The threads may have seen any part of the last level, so all of it counts.
-        let watchers = crossbeam::queue::SegQueue::new();
+        let (watchers, engine) = (crossbeam::queue::SegQueue::new(), levels.engine());
         lookout.level.store(levels.count() - 1, Relaxed);
         levels.scan(levels.count() - 1, &|markings| {
-            let mut watch = watchers.pop().unwrap_or_else(|| lookout.watcher(levels.engine()));
+            let mut watch = watchers.pop().unwrap_or_else(|| lookout.watcher(engine));
             watch(markings).map(|_| watchers.push(watch))
         })?;
     }

@@ -41,7 +41,7 @@ fn sink_marking(net: &Net) -> Option<(PlaceId, Marking)> {
         return None;
     };
     let mut bags = vec![Bag::default(); net.places.len()];
-    bags[sink.index()] = Bag::sum(vec![(Colour::Unit, 1)]).ok()?;
+    bags[sink.index()] = Bag::sum(vec![(Colour::Unit, 1)])?;
     net.is_plain().then(|| (sink, bags.into()))
 }
 
@@ -176,7 +176,7 @@ impl Standards {
         let is_stuck = Formula::all([Formula::Dead, is_final.negated()]);
         let completes = |asker: &mut Asker<'_>| {
             let found = asker.ctl(&Temporal::globally(Paths::All, can_complete.clone()), Need::Answer)?;
-            let stuck = || asker.reach(is_stuck.clone(), Need::Answer).filter(|it| it.is(true));
+            let mut stuck = || asker.reach(is_stuck.clone(), Need::Answer).filter(|it| it.is(true));
             Ok::<_, Error>(found.or_else(|| stuck().map(Finding::negated)))
         };
         let is_proper = |asker: &mut Asker<'_>| {

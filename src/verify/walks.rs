@@ -185,8 +185,8 @@ impl Walker<'_> {
             budget.spend(40 + self.game.take_work())?;
             if is_aimed && self.steps.len().is_multiple_of(8) {
                 let distance = self.game.distance(plan.aim, true);
-                if distance < std::mem::replace(&mut nearest, distance.min(nearest)) {
-                    end = self.steps.len() + patience;
+                if distance < nearest {
+ (nearest, end) = (distance, self.steps.len() + patience);
                 }
             }
             let is_over = self.steps.len() >= end.min(MAX_STEPS) || !self.watched[plan.aim].is_open;
@@ -305,12 +305,13 @@ pub(super) fn shortened(subject: &Subject, condition: Formula, mut steps: Vec<u3
     let mut budget = Budget::new(SHORTENING, limits);
     steps = expanded.net.without_detours(&expanded.net.initial, &steps, &mut budget).unwrap_or(steps);
     let (mut game, mut changes) = (Game::new(subject, &[condition])?, Changes::new());
-    let mut replay = |tried: &mut dyn Iterator<Item = &u32>| {
+    let mut replay = |early: &[u32], late: &[u32]| {
+        let mut tried = early.iter().chain(late);
         game.changes_to(&expanded.net.initial, &mut changes);
         game.apply(&changes)?;
         let mut kept = Vec::new();
         while !game.holds(0)? {
-            let Some(&step) = (&mut *tried).find(|&&step| game.is_enabled(step)) else { return Ok(None) };
+            let Some(&step) = tried.find(|&&step| game.is_enabled(step)) else { return Ok(None) };
             game.changes(step, &mut changes);
             game.apply(&changes)?;
             budget.spend(20 + game.take_work())?;
@@ -322,7 +323,7 @@ pub(super) fn shortened(subject: &Subject, condition: Formula, mut steps: Vec<u3
     while stretch > 0 {
         let mut start = 0;
         while start + stretch <= steps.len() {
-            match replay(&mut steps[..start].iter().chain(&steps[start + stretch..])) {
+            match replay(&steps[..start], &steps[start + stretch..]) {
                 Ok(Some(shorter)) => steps = shorter,
                 Ok(None) => start += stretch,
                 // The steps so far are a trace, whatever has stopped the replay.

@@ -213,7 +213,7 @@ fn changes(net: &Net, before: &Marking, after: &Marking) -> Vec<String> {
 /// The most markings at one depth of the tree that `parents` gives. A parent comes before its
 /// child.
 fn breadth(parents: &[Option<usize>]) -> usize {
-    let mut depths = Vec::new();
+    let mut depths = Vec::<usize>::new();
     let mut counts = vec![0; parents.len() + 1];
     for parent in parents {
         let depth = parent.and_then(|parent| depths.get(parent)).map_or(0, |depth| depth + 1);

@@ -23,7 +23,6 @@ pub(crate) use weights::{GuardWeights, WeightId, Weights};
 
 use super::{PlaceArcs, PtNet};
 use crate::limits::{Limits, Stop};
-use crate::net::Tokens;
 
 /// Each pass costs the size of the net, and nets seldom need more than ten.
 const MAX_PASSES: usize = 100;
