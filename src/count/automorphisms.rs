@@ -55,8 +55,14 @@ impl Symmetries {
             done += 1;
         }
         let image = vec![0; order.len()];
-        let mut search =
-            Search { successors, predecessors, order, image, found: Vec::new(), steps: 0 };
+        let mut search = AutomorphismSearch {
+            successors,
+            predecessors,
+            order,
+            image,
+            found: Vec::new(),
+            steps: 0,
+        };
         search.extend(0, 0, 0);
         let all = search.found;
         let lowering = |node: usize| {
@@ -72,7 +78,7 @@ impl Symmetries {
     }
 }
 
-struct Search<'a> {
+struct AutomorphismSearch<'a> {
     successors: &'a [Set],
     predecessors: &'a [Set],
     order: Vec<usize>,
@@ -81,7 +87,7 @@ struct Search<'a> {
     steps: u64,
 }
 
-impl Search<'_> {
+impl AutomorphismSearch<'_> {
     /// Extends a map from the first `depth` nodes, `mapped`, onto `taken`.
     fn extend(&mut self, depth: usize, mapped: Set, taken: Set) {
         let Some(&node) = self.order.get(depth) else {

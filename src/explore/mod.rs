@@ -30,6 +30,7 @@ use self::memory::MemorySet;
 pub(crate) use self::observer::{Observer, Rival, Watcher};
 pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
+pub(crate) use self::spill::nothing_to_resume;
 pub(crate) use self::standard::{report_on, standard_report};
 pub(crate) use self::trace::Way;
 pub(crate) use self::way::{Matcher, Sought, Target, shortest_way};

@@ -15,7 +15,7 @@ use crate::net::TokenBounds;
 use crate::reduce::Reductions;
 use crate::results::EngineKind;
 use crate::results::{Ending, GraphSize};
-use crate::store::{Frozen, Id};
+use crate::store::{Frozen, MarkingId};
 
 /// The nodes that are fired again in one job.
 const NODES_PER_JOB: usize = 256;
@@ -40,7 +40,7 @@ pub(crate) struct StateSpace {
     pub(super) spilled_bounds: Option<TokenBounds>,
     store: Frozen,
     /// The id of each node of the graph, and the node of each id.
-    ids: Vec<Id>,
+    ids: Vec<MarkingId>,
     nodes: Vec<Node>,
 }
 
@@ -140,7 +140,7 @@ impl StateSpace {
         self.graph.as_ref()?;
         let mut packed = vec![0; self.engine.width()];
         self.engine.pack(cells, &mut packed).ok()?;
-        self.store.find(&packed).map(|id| self.nodes[id as usize])
+        self.store.find(&packed).map(|id| self.nodes[id.0 as usize])
     }
 
     /// The binding of each arc of the graph, by firing every marking again in parallel.

@@ -39,7 +39,9 @@ impl Default for ExploreOptions {
 impl Job<'_> {
     /// The strategy of a call that needs no markings afterwards, so that they may go to disk.
     fn spilling_strategy(&self, model: &Model) -> Result<Strategy> {
-        self.strategy(model, &Limits { spill: self.options.spill(), ..self.limits.clone() })
+        let spill = self.options.spill();
+        self.options.warn(spill.as_ref().and_then(explore::nothing_to_resume).as_slice())?;
+        self.strategy(model, &Limits { spill, ..self.limits.clone() })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::formats::Document;
 use crate::report::RunReport;
 use crate::suite::{self, Verdicts};
-use crate::unfold::Conduct;
+use crate::unfold::RunSettings;
 
 /// No deadline is further off, so that the clock can hold it.
 const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
@@ -110,7 +110,7 @@ impl OpenComponent {
                     return Err(Error::input(format!("an adapter is given twice for {pco}")));
                 }
             }
-            let how = Conduct {
+            let how = RunSettings {
                 adapters: commands,
                 patience: how.step_timeout,
                 time_unit: how.time_unit,

@@ -33,7 +33,7 @@ impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
     /// Component 0 is that of node 0.
     pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        let mut search = Search::new(graph, limits)?;
+        let mut search = PearceSearch::new(graph, limits)?;
         match pivot(graph, false) {
             Some(pivot) if pivot != 0 && !soon_returns(graph, pivot) => search.all(Some(pivot))?,
             _ => search.around(0, |_| true)?,
@@ -43,7 +43,7 @@ impl Components {
 
     /// The components that remain without the arcs into node 0, which is alone in component 0.
     pub fn opened(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        let mut search = Search::new(graph, limits)?;
+        let mut search = PearceSearch::new(graph, limits)?;
         search.low[0] = APART;
         search.all(pivot(graph, true))?;
         search.close(APART);
@@ -123,7 +123,7 @@ fn soon_returns(graph: &Graph, node: Node) -> bool {
 /// Most large occurrence graphs have one giant component, in which a depth-first search would miss
 /// the cache at every arc. So among the nodes that a pivot reaches, an arc to one marked [`GIANT`]
 /// is looked for first: it settles all that is on the stack, whose other arcs are never followed.
-struct Search<'a> {
+struct PearceSearch<'a> {
     graph: &'a Graph,
     low: Vec<Node>,
     component: Node,
@@ -146,7 +146,7 @@ struct Call {
     arc: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> PearceSearch<'a> {
     fn new(graph: &'a Graph, limits: &'a Limits) -> Result<Self, Stop> {
         limits.reserve(4 * graph.node_count() as u64)?;
         let low = vec![UNSEEN; graph.node_count()];

@@ -33,7 +33,12 @@ use crate::limits::{Limits, Stop};
 pub(crate) type Word = u64;
 
 /// A marking's place in the arena. Ids depend on the schedule, and have gaps.
+/// It is a bare number, since the search reckons with ranges of them.
 pub(crate) type Id = u32;
+
+/// An [`Id`] once the search has ended. It cannot be mistaken for a node of the graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MarkingId(pub Id);
 
 /// A worker takes this many ids at a time, so that it seldom touches the shared counter.
 pub(crate) const BLOCK: u64 = 1024;
@@ -307,7 +312,7 @@ pub(crate) struct Frozen {
 }
 
 impl Frozen {
-    pub fn marking(&self, id: Id) -> &[Word] {
+    pub fn marking(&self, MarkingId(id): MarkingId) -> &[Word] {
         self.arena.run(id..id + 1)
     }
 
@@ -317,13 +322,13 @@ impl Frozen {
     }
 
     /// Only for the store of a complete search, whose table is whole.
-    pub fn find(&self, marking: &[Word]) -> Option<Id> {
+    pub fn find(&self, marking: &[Word]) -> Option<MarkingId> {
         let slots = self.slots.shared::<AtomicU32>();
         let hash = hash(marking);
         std::iter::successors(Some(self.shape.home(hash)), |&slot| Some(self.shape.next(slot)))
             .map(|slot| slots[slot].load(Ordering::Relaxed))
             .take_while(|&entry| entry != 0)
-            .filter_map(|entry| self.shape.candidate(entry, hash))
+            .filter_map(|entry| self.shape.candidate(entry, hash).map(MarkingId))
             .find(|&id| self.marking(id) == marking)
     }
 }

@@ -31,7 +31,7 @@ fn each_marking_has_one_id_through_growth() {
         let runs = store.runs(cursors.iter());
         let frozen = store.freeze(runs);
         assert_eq!(frozen.runs().map(<[_]>::len).sum::<usize>(), known.len() * width);
-        assert!(known.iter().all(|(marking, &id)| frozen.find(marking) == Some(id)));
+        assert!(known.iter().all(|(marking, &id)| frozen.find(marking) == Some(MarkingId(id))));
         assert_eq!(frozen.find(&vec![u64::MAX; width]), None);
     }
 }
@@ -47,7 +47,11 @@ fn repacking_keeps_the_ids() {
     };
     store.repack(2, &runs, spread, &Limits::default()).unwrap();
     let frozen = store.freeze(runs);
-    assert!(known.iter().all(|(old, &id)| frozen.find(&[old[0] % 7, old[0] / 7]) == Some(id)));
+    assert!(
+        known
+            .iter()
+            .all(|(old, &id)| frozen.find(&[old[0] % 7, old[0] / 7]) == Some(MarkingId(id)))
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ const START_UP: Duration = Duration::from_secs(60);
 const LONGEST: Duration = Duration::from_secs(1 << 32);
 
 /// How tests are run.
-pub(crate) struct Conduct {
+pub(crate) struct RunSettings {
     /// The program and its arguments, by PCO.
     pub adapters: BTreeMap<String, Vec<String>>,
     /// How long a tester waits beyond the delays of the model.
@@ -45,16 +45,16 @@ impl Component {
     pub fn run(
         &self,
         tests: &[Test],
-        conduct: &Conduct,
+        settings: &RunSettings,
         limits: &Limits,
     ) -> Result<(Vec<Outcome>, Option<Stop>)> {
-        self.check_adapters(tests, conduct)?;
+        self.check_adapters(tests, settings)?;
         let mut outcomes = Vec::new();
         let mut stopped = None;
         for test in tests {
             let started = Instant::now();
             let verdict =
-                self.execute(test, conduct, limits).or_else(|error| match error.kind() {
+                self.execute(test, settings, limits).or_else(|error| match error.kind() {
                     ErrorKind::Stopped(stop) => {
                         stopped = Some(stop);
                         Ok(Verdict::Inconclusive(error.to_string()))
@@ -71,16 +71,16 @@ impl Component {
     }
 
     /// Refuses an adapter at no PCO, and a tester that has steps but no adapter.
-    fn check_adapters(&self, tests: &[Test], conduct: &Conduct) -> Result<()> {
+    fn check_adapters(&self, tests: &[Test], settings: &RunSettings) -> Result<()> {
         let pcos = || self.pcos.iter().map(|pco| &**pco);
         let known: HashSet<_> = pcos().collect();
-        if let Some(pco) = conduct.adapters.keys().find(|pco| !known.contains(pco.as_str())) {
+        if let Some(pco) = settings.adapters.keys().find(|pco| !known.contains(pco.as_str())) {
             let error =
                 Diagnostic::error(format!("the component has no PCO `{pco}` for an adapter"));
             return Err(error.suggest(pco, pcos()).into());
         }
         let mut busy = tests.iter().flat_map(|test| &test.testers).filter(|t| !t.steps.is_empty());
-        match busy.find(|tester| !conduct.adapters.contains_key(&*tester.pco)) {
+        match busy.find(|tester| !settings.adapters.contains_key(&*tester.pco)) {
             Some(Tester { name, pco, .. }) => {
                 Err(Error::input(format!("tester {name} has no adapter"))
                     .advice(Sentence::new("give it one with {}", [("adapters", &**pco)])))
@@ -89,20 +89,20 @@ impl Component {
         }
     }
 
-    fn execute(&self, test: &Test, conduct: &Conduct, limits: &Limits) -> Result<Verdict> {
+    fn execute(&self, test: &Test, settings: &RunSettings, limits: &Limits) -> Result<Verdict> {
         limits.check_time()?;
         let folder = tempfile::tempdir().map_err(|error| {
             Error::input(format!("cannot make a folder for the adapters: {error}"))
         })?;
         let mut adapters = BTreeMap::new();
-        for (pco, command) in &conduct.adapters {
+        for (pco, command) in &settings.adapters {
             let adapter = Process::spawn(command)?;
             adapter.send(
                 &json!({"test": test.name, "pco": pco, "folder": folder.path().to_string_lossy()}),
             );
             adapters.insert(pco.as_str(), adapter);
         }
-        let deadline = Instant::now() + conduct.patience.clamp(START_UP, LONGEST);
+        let deadline = Instant::now() + settings.patience.clamp(START_UP, LONGEST);
         let mut unready = None;
         for (pco, adapter) in &mut adapters {
             if let Err(text) = get_ready(adapter, deadline, limits)? {
@@ -112,7 +112,7 @@ impl Component {
         }
         let verdict = match unready {
             Some(error) => error,
-            None => combine(test, &self.run_testers(test, &mut adapters, conduct, limits)?),
+            None => combine(test, &self.run_testers(test, &mut adapters, settings, limits)?),
         };
         // One adapter may end only when another does, so all are told before any is waited for.
         adapters.values_mut().for_each(Process::hang_up);
@@ -123,7 +123,7 @@ impl Component {
         &self,
         test: &Test,
         adapters: &mut BTreeMap<&str, Process>,
-        conduct: &Conduct,
+        settings: &RunSettings,
         limits: &Limits,
     ) -> Result<Vec<Verdict>> {
         let mut adapters: BTreeMap<_, _> = adapters.iter_mut().map(|(&pco, a)| (pco, a)).collect();
@@ -143,7 +143,7 @@ impl Component {
                             test,
                             tester,
                             ports,
-                            conduct,
+                            settings,
                             limits,
                             adapter,
                             peers,
@@ -206,7 +206,7 @@ struct RunningTester<'a> {
     test: &'a Test,
     tester: &'a Tester,
     ports: &'a Ports<'a>,
-    conduct: &'a Conduct,
+    settings: &'a RunSettings,
     limits: &'a Limits,
     adapter: &'a mut Process,
     /// Where each tester gets its coordination messages.
@@ -246,7 +246,7 @@ impl RunningTester<'_> {
 
     /// A time of the model, on the clock.
     fn duration(&self, time: f64) -> Duration {
-        let seconds = time.max(0.0) * self.conduct.time_unit.as_secs_f64();
+        let seconds = time.max(0.0) * self.settings.time_unit.as_secs_f64();
         Duration::try_from_secs_f64(seconds).unwrap_or(LONGEST).min(LONGEST)
     }
 
@@ -255,7 +255,7 @@ impl RunningTester<'_> {
         let steps = &self.tester.steps;
         let awaited: Vec<_> = self.progress.awaited(self.tester).collect();
         let latest = awaited.iter().map(|&step| steps[step].window.latest).fold(0.0, f64::max);
-        let timer = self.duration(latest) + self.conduct.patience.min(LONGEST);
+        let timer = self.duration(latest) + self.settings.patience.min(LONGEST);
         let deadline = Instant::now() + timer;
         let number = |&step: &usize| match steps[step].action {
             Action::Await { number, .. } => Some((step, number)),

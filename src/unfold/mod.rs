@@ -28,7 +28,7 @@ mod verdicts;
 
 pub(crate) use component::Component;
 pub(crate) use derive::Derived;
-pub(crate) use execute::Conduct;
+pub(crate) use execute::RunSettings;
 pub(crate) use ports::Opening;
 pub(crate) use prefix::Budget;
 pub(crate) use process::Unfolding;

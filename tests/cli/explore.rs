@@ -130,3 +130,13 @@ fn a_failed_run_leaves_its_output_file_alone() {
     assert!(run.stderr.contains("unbounded"));
     assert_eq!(std::fs::read_to_string(output).unwrap(), "precious");
 }
+
+#[test]
+fn resuming_from_nothing_warns_and_starts_afresh() {
+    let folder = Folder::new();
+    let spill = ["explore", "datasets/database.cpnl", "--json", "--spill", &folder.path("spill")];
+    let run = occurra(spill.iter().chain(&["--resume"])).exits(0);
+    assert!(run.stderr.contains("--resume finds nothing to resume"), "{}", run.stderr);
+    assert_eq!(run.json()["markings"], "28");
+    assert_eq!(occurra(spill).exits(0).stderr, "");
+}

@@ -1,5 +1,5 @@
-//! Token bounds from the fields that are not 0, for nets too large for a [census](super::census) by
-//! tables. Each marking is taken as a change to the one whose fields are all 0.
+//! Token bounds from the fields that are not 0, for nets too large for
+//! [tables](super::table_bounds). Each marking is taken as a change to the one whose fields are all 0.
 
 use rayon::prelude::*;
 
@@ -9,7 +9,7 @@ use crate::engine::Word;
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundNet, TokenBounds};
 
-struct Census<'a> {
+struct Scanner<'a> {
     layout: &'a Layout,
     /// For each field, the places with a colour that it tells: by code, or a counter's under `None`.
     places: Vec<Vec<(Option<u64>, usize)>>,
@@ -25,29 +25,29 @@ pub(super) fn bounds(
     limits: &Limits,
 ) -> Result<TokenBounds, Stop> {
     let count = net.net.places.len();
-    let mut census =
-        Census { layout, places: vec![Vec::new(); encoding.fields.len()], base: vec![0; count] };
+    let mut scanner =
+        Scanner { layout, places: vec![Vec::new(); encoding.fields.len()], base: vec![0; count] };
     let mut most = 0;
     for (at, (ground, view)) in net.places.iter().zip(&encoding.views).enumerate() {
         let (place, tokens) = (ground.place.index(), layout.tokens_in(0, at));
         // A place that is marked under code 0 is marked at the start, so its token is no guess.
         most = most.max(tokens);
-        census.base[place] += i128::from(tokens);
+        scanner.base[place] += i128::from(tokens);
         match *view {
             View::Constant(_) => {}
-            View::Counter { field } => census.places[field as usize].push((None, place)),
+            View::Counter { field } => scanner.places[field as usize].push((None, place)),
             View::Member { field, code } => {
-                census.places[field as usize].push((Some(code.into()), place))
+                scanner.places[field as usize].push((Some(code.into()), place))
             }
         }
     }
-    census.places.iter_mut().for_each(|places| places.sort_unstable());
+    scanner.places.iter_mut().for_each(|places| places.sort_unstable());
     let start = || TokenBounds { max_tokens_in_place: most, ..TokenBounds::new(count) };
-    let each = runs.par_iter().map(|run| limits.check_time().map(|()| census.scan(run)));
+    let each = runs.par_iter().map(|run| limits.check_time().map(|()| scanner.scan(run)));
     each.try_reduce(start, |a, b| Ok(a.merged(b)))
 }
 
-impl Census<'_> {
+impl Scanner<'_> {
     fn places(&self, field: usize, code: Option<u64>) -> impl Iterator<Item = usize> {
         let places = &self.places[field];
         let from = places.partition_point(|entry| entry.0 < code);

@@ -35,7 +35,7 @@ struct Seen {
     sums: Vec<Extremes>,
 }
 
-struct Census<'a> {
+struct Scanner<'a> {
     net: &'a GroundNet,
     layout: &'a Layout,
     columns: Vec<Column>,
@@ -52,19 +52,19 @@ pub(super) fn bounds(
     runs: &[&[Word]],
     limits: &Limits,
 ) -> Option<Result<TokenBounds, Stop>> {
-    let census = Census::new(net, encoding, layout)?;
+    let scanner = Scanner::new(net, encoding, layout)?;
     let seen = runs.par_iter().try_fold(
-        || census.nothing(),
+        || scanner.nothing(),
         |mut seen, run| {
-            census.scan(run, &mut seen);
+            scanner.scan(run, &mut seen);
             limits.check_time().map(|()| seen)
         },
     );
-    let seen = seen.try_reduce(|| census.nothing(), |a, b| Ok(a.merged(b)));
-    Some(seen.map(|seen| census.bounds(encoding, &seen)))
+    let seen = seen.try_reduce(|| scanner.nothing(), |a, b| Ok(a.merged(b)));
+    Some(seen.map(|seen| scanner.bounds(encoding, &seen)))
 }
 
-impl<'a> Census<'a> {
+impl<'a> Scanner<'a> {
     fn new(net: &'a GroundNet, encoding: &Encoding, layout: &'a Layout) -> Option<Self> {
         let (mut sum_of, mut sums) = (vec![None; net.net.places.len()], 1);
         for colours in
@@ -79,7 +79,7 @@ impl<'a> Census<'a> {
                 by_field[field as usize].push(place);
             }
         }
-        let mut census = Self { net, layout, columns: Vec::new(), sum_of, sums };
+        let mut scanner = Self { net, layout, columns: Vec::new(), sum_of, sums };
         let mut room = MAX_ENTRIES;
         for (slot, fields) in layout.chunks(CHUNK_BITS) {
             let places: Vec<_> =
@@ -88,16 +88,16 @@ impl<'a> Census<'a> {
                 .checked_sub((slot.bits <= MAX_FIELD_BITS).then(|| places.len() << slot.bits)?)?;
             let mut addends = BTreeMap::new();
             for &place in &places {
-                for sum in [0].into_iter().chain(census.sum_of[net.places[place].place.index()]) {
+                for sum in [0].into_iter().chain(scanner.sum_of[net.places[place].place.index()]) {
                     let table = addends.entry(sum).or_insert_with(|| vec![0; 1 << slot.bits]);
                     (0..).zip(table).for_each(|(value, sum)| {
                         *sum += layout.tokens_in(value << slot.shift, place)
                     });
                 }
             }
-            census.columns.push(Column { slot, places, addends: addends.into_iter().collect() });
+            scanner.columns.push(Column { slot, places, addends: addends.into_iter().collect() });
         }
-        Some(census)
+        Some(scanner)
     }
 
     fn nothing(&self) -> Seen {

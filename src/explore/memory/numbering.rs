@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
-use crate::store::{BLOCK, Id};
+use crate::store::{BLOCK, Id, MarkingId};
 
 /// The markings in one job.
 const PIECE: usize = 2048;
@@ -59,7 +59,7 @@ impl ArcLog {
 /// A graph, and how its nodes answer to the store's ids.
 pub(in crate::explore) struct Numbered {
     pub graph: Graph,
-    pub ids: Vec<Id>,
+    pub ids: Vec<MarkingId>,
     pub nodes: Vec<Node>,
 }
 
@@ -98,6 +98,7 @@ pub(super) fn number(logs: &[ArcLog], id_bound: usize, limits: &Limits) -> Resul
         }
         limits.check_time()
     })?;
+    let ids = ids.into_iter().map(MarkingId).collect();
     Ok(Numbered { graph: Graph::new(offsets, targets), ids, nodes })
 }
 
@@ -145,6 +146,7 @@ pub(super) fn as_found(
         limits.check_time()
     })?;
     nodes.par_iter_mut().enumerate().for_each(|(id, node)| *node = node_of(id as Id));
+    let ids = ids.into_iter().map(MarkingId).collect();
     Ok(Numbered { graph: Graph::new(offsets, targets), ids, nodes })
 }
 

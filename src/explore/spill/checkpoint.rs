@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::files::PARTS;
 use crate::diagnostic::Diagnostic;
@@ -26,13 +27,15 @@ const DATA: &str = "occurra-markings-";
 const LOCK_TRIES: u32 = 200;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
+/// Packing and hashing may differ between any two builds.
+const BUILD: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("OCCURRA_BUILD"));
+
 #[derive(Serialize, Deserialize)]
-struct Checkpoint {
-    /// Packing and hashing may differ between versions.
+struct Checkpoint<P = Progress> {
     version: String,
     model: String,
     fingerprint: u64,
-    progress: Option<Progress>,
+    progress: Option<P>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +81,24 @@ pub(super) fn failure(folder: &Path, error: &io::Error) -> Error {
     }
 }
 
+/// The checkpoint in a folder. Its progress is not read yet, since another build may have written it.
+fn load(folder: &Path) -> io::Result<Option<Checkpoint<Value>>> {
+    match fs::read(folder.join(CHECKPOINT)) {
+        Ok(bytes) => Ok(serde_json::from_slice(&bytes)?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// The warning for a search that is to resume from a folder with no unfinished search in it.
+pub(crate) fn nothing_to_resume(spill: &Spill) -> Option<Diagnostic> {
+    let is_empty = |saved: Option<Checkpoint<_>>| saved.is_none_or(|it| it.progress.is_none());
+    (spill.resume && load(&spill.folder).is_ok_and(is_empty)).then(|| {
+        let message = "{} finds nothing to resume in this folder, so the search starts afresh";
+        Diagnostic::warning_on(Sentence::new(message, ["resume"])).located(spill.folder.display())
+    })
+}
+
 impl Folder {
     /// Takes the folder for this search. Gives the progress to resume from, if there is any.
     pub fn open(spill: &Spill, engine: &dyn Engine) -> Result<(Self, Option<Progress>)> {
@@ -98,8 +119,12 @@ impl Folder {
         if busy {
             return Err(folder.refusal("another search is using this folder".into()));
         }
-        let progress = match folder.load()? {
-            Some(saved) if spill.resume => folder.accept(saved)?,
+        let saved = load(&folder.path).map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => folder.damaged(),
+            _ => failure(&folder.path, &error),
+        });
+        let progress = match saved? {
+            Some(saved) if spill.resume && saved.progress.is_some() => Some(folder.accept(saved)?),
             Some(Checkpoint { model, progress: Some(_), .. }) => {
                 let refusal =
                     folder.refusal(format!("this folder holds an unfinished search of {model}"));
@@ -116,33 +141,25 @@ impl Folder {
         Ok((folder, progress))
     }
 
-    fn load(&self) -> Result<Option<Checkpoint>> {
-        match fs::read(self.path.join(CHECKPOINT)) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|_| self.damaged()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failure(&self.path, &error)),
-        }
-    }
-
-    fn accept(&self, saved: Checkpoint) -> Result<Option<Progress>> {
+    fn accept(&self, saved: Checkpoint<Value>) -> Result<Progress> {
         let is_sound = |Progress { lengths, cursors, .. }: &Progress| {
             lengths.len() == PARTS
                 && cursors.len() == PARTS
                 && cursors.iter().zip(lengths).all(|(at, end)| at <= end)
         };
-        if saved.version != env!("CARGO_PKG_VERSION") {
-            Err(self.refusal(format!("the checkpoint was written by version {}", saved.version)))
+        if saved.version != BUILD {
+            let message = format!("the checkpoint was written by version {}", saved.version);
+            Err(self.refusal(message).note(format!("this is another build: {BUILD}")))
         } else if saved.fingerprint != self.fingerprint {
             Err(self.refusal(format!("the checkpoint is of another model: {}", saved.model)))
-        } else if saved.progress.as_ref().is_none_or(is_sound) {
-            Ok(saved.progress)
         } else {
-            Err(self.damaged())
+            let progress = saved.progress.and_then(|saved| serde_json::from_value(saved).ok());
+            progress.filter(is_sound).ok_or_else(|| self.damaged())
         }
     }
 
     pub fn save(&self, progress: Option<Progress>) -> Result<()> {
-        let (version, model) = (env!("CARGO_PKG_VERSION").to_owned(), self.model.clone());
+        let (version, model) = (BUILD.to_owned(), self.model.clone());
         let checkpoint = Checkpoint { version, model, fingerprint: self.fingerprint, progress };
         let write = || -> io::Result<()> {
             let mut draft = tempfile::NamedTempFile::with_prefix_in(DATA, &self.path)?;

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+pub(crate) use self::checkpoint::nothing_to_resume;
 use self::checkpoint::{Folder, Progress};
 use self::files::{Files, Kind, Outbox, PARTS, Records};
 use self::filter::Filter;

@@ -41,6 +41,12 @@ fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     };
     assert!(refusal(engine(14), true).contains("another model"));
     assert!(refusal(engine(15), false).contains("unfinished"));
+    let file = folder.path().join("occurra-checkpoint.json");
+    let own = std::fs::read_to_string(&file).unwrap();
+    let of_other_build = own.replace(env!("OCCURRA_BUILD"), "other").replace("cursors", "renamed");
+    std::fs::write(&file, of_other_build).unwrap();
+    assert!(refusal(engine(15), true).contains("+other"));
+    std::fs::write(&file, own).unwrap();
 
     let spilled = on_disk(folder.path(), true, &limits).explore().unwrap();
     let plain = crate::explore::explore(engine(15), Record::Size, &limits).unwrap();
