@@ -34,6 +34,7 @@ pub(crate) use self::observer::{Observer, Rival, Watcher};
 pub(crate) use self::pump::find_pump;
 pub(crate) use self::requirements::{count_on, count_requirements};
 pub(crate) use self::space::StateSpace;
+pub(crate) use self::spill::nothing_to_resume;
 pub(crate) use self::standard::{ReportQuestion, report_on, standard_report};
 pub(crate) use self::trace::{Way, is_deadlock};
 pub(crate) use self::verdicts::lost_to_time;
