@@ -93,23 +93,24 @@ pub use error::{Error, ErrorKind};
 pub use facade::{
     Cancel, CoverOptions, DeriveOptions, Event, ExploreOptions, GraphArc, GraphFormat, Interface,
     ListOptions, LoadOptions, Model, Monitor, MutateOptions, NetArc, NetFormat, OccurrenceGraph,
-    OpenComponent, Options, Place, Port, Progress, Properties, ReachOptions, RunOptions, SimulateOptions,
-    TokenGame, Transition, UnfoldOptions,
+    OpenComponent, Options, Place, Port, Progress, Properties, ReachOptions, RunOptions,
+    SimulateOptions, TokenGame, Transition, UnfoldOptions,
 };
 pub use formats::Document;
 pub use limits::Stop;
 pub use net::{ArcKind, Disabled, PropertyKind, TimeMode};
-/// The type of every count, which has any size.
-pub use num_bigint::BigUint;
 /// The type of a bound, which may be negative.
 pub use num_bigint::BigInt;
+/// The type of every count, which has any size.
+pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
 pub use report::{
-    Answer, ExtendedReport, MultisetBounds, Trace, Verification, Verified, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
-    DerivedTest, DerivedTester, Digits, Exploration, FullGraph, Generated, GraphSummary, LeftOut,
-    Marking, ModelTime, MutantClass, MutantOutcome, MutationScores, Page, PlaceBounds, Prefix,
-    Pump, Reached, ReachedMarking, Report, Requirement, Row, RunReport, Sample, Simulation, Step,
-    SuiteScore, Table, Tokens, Trial, TrialOutcome, Uncovered, Unseen,
+    Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
+    DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
+    GraphSummary, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass, MutantOutcome,
+    MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking, Report, Requirement,
+    Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, Tokens, Trace, Trial,
+    TrialOutcome, Uncovered, Unseen, Verification, Verified,
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};

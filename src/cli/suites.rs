@@ -56,8 +56,7 @@ enum Places {
 
 impl FormatOptions {
     pub fn suite_output(&self, file: Option<&Path>) -> SuiteOutput {
-        let by_name =
-            file.and_then(|path| output::format_of(path, &[("xes", Format::Xes)]).ok());
+        let by_name = file.and_then(|path| output::format_of(path, &[("xes", Format::Xes)]).ok());
         let mut output = SuiteOutput::default();
         output.format = match self.format.or(by_name) {
             None | Some(Format::Jsonl) => SuiteFormat::Jsonl,

@@ -74,7 +74,11 @@ impl Verify {
         let kinds = PropertyKind::ALL.iter().copied().map(Some).chain([None]);
         let mut given = Vec::from_iter(kinds.flat_map(|kind| {
             let positions = arguments.indices_of(kind.map_or("files", PropertyKind::name));
-            positions.into_iter().flatten().enumerate().map(move |(at, position)| (position, kind, at))
+            positions
+                .into_iter()
+                .flatten()
+                .enumerate()
+                .map(move |(at, position)| (position, kind, at))
         }));
         given.sort_by_key(|each| each.0);
         given.into_iter().fold(Properties::default(), |all, (_, kind, at)| match kind {
@@ -93,7 +97,8 @@ impl Verify {
         let mut options = job.under(&self.reductions);
         options.deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         options.pictures = self.html.is_some();
-        let found = job.load(&self.model, &self.options)?.verify(&self.properties(arguments), &options)?;
+        let found =
+            job.load(&self.model, &self.options)?.verify(&self.properties(arguments), &options)?;
         let file = self.output.as_deref().filter(|&path| path != "-");
         match (&self.output, file) {
             (Some(_), None) => output::remark(found.to_string().trim_end()),

@@ -96,14 +96,14 @@ impl Test {
         let mut bindings = Vec::new();
         let mut arcs_read = 0;
         for binding in pattern.on_ground(ground) {
-                let arcs = ground.arcs(binding as usize);
-                arcs_read += arcs.inputs.len() + arcs.inhibitors.len();
-                if arcs_read > MAX_ARCS_READ {
-                    return None;
-                }
-                let has = |&arc: &Weighted| Self::HasTokens(arc);
-                let lacks = arcs.inhibitors.iter().map(|arc| Self::Not(Box::new(has(arc))));
-                bindings.push(Self::And(arcs.inputs.iter().map(has).chain(lacks).collect()));
+            let arcs = ground.arcs(binding as usize);
+            arcs_read += arcs.inputs.len() + arcs.inhibitors.len();
+            if arcs_read > MAX_ARCS_READ {
+                return None;
+            }
+            let has = |&arc: &Weighted| Self::HasTokens(arc);
+            let lacks = arcs.inhibitors.iter().map(|arc| Self::Not(Box::new(has(arc))));
+            bindings.push(Self::And(arcs.inputs.iter().map(has).chain(lacks).collect()));
         }
         Some(Self::Or(bindings))
     }

@@ -33,7 +33,9 @@ impl Formula {
     pub fn negated(self) -> Self {
         match self {
             Self::Not(formula) => *formula,
-            formula => formula.truth().map_or(Self::Not(Box::new(formula)), |it| Self::constant(!it)),
+            formula => {
+                formula.truth().map_or(Self::Not(Box::new(formula)), |it| Self::constant(!it))
+            }
         }
     }
 
@@ -172,7 +174,8 @@ impl TokenSum {
     pub fn value(&self, marking: &Marking) -> i128 {
         let term = |(count, &weight): (&TokenCount, &i64)| {
             let bag = &marking.bags[count.place.index()];
-            let tokens = count.colour.as_ref().map_or_else(|| bag.size(), |it| bag.count(it).into());
+            let tokens =
+                count.colour.as_ref().map_or_else(|| bag.size(), |it| bag.count(it).into());
             (tokens as i128).saturating_mul(weight.into())
         };
         self.weights.iter().map(term).fold(self.constant.into(), i128::saturating_add)

@@ -1,10 +1,10 @@
 //! A condition, a part of one or a number, that is evaluated by running its ML.
 
-use std::hash::{Hash, Hasher};
 use super::formula::value_of;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::{Context, Enabling, Expr, SlotMeaning, Subterm, Type, Value};
 use crate::net::{ArcKind, Binding, Net, PlaceId};
+use std::hash::{Hash, Hasher};
 
 #[derive(Clone, Debug)]
 pub(crate) struct MlCondition {

@@ -93,10 +93,7 @@ impl<'a> ConditionCompiler<'a> {
         };
         let transitions = |name: &str| self.transitions(name);
         let scope = self.environment.scope();
-        Ok(scope
-            .with_places(&places)
-            .with_transitions(&transitions)
-            .inspect(text, ty, read)??)
+        Ok(scope.with_places(&places).with_transitions(&transitions).inspect(text, ty, read)??)
     }
 }
 

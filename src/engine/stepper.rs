@@ -42,7 +42,8 @@ impl Stepper {
     pub fn follow(&mut self, steps: &[Binding], cells: &mut Vec<Cell>) -> Result<()> {
         for step in steps {
             let engine = Arc::clone(&self.engine);
-            let position = self.enabled(cells)?.binary_search_by(|&id| engine.binding(id).cmp(step));
+            let position =
+                self.enabled(cells)?.binary_search_by(|&id| engine.binding(id).cmp(step));
             self.target(position.expect("the steps are a firing sequence"), cells);
         }
         Ok(())

@@ -72,7 +72,8 @@ impl StateSpace {
                 }
             }
         }
-        let bag = |counts| Bag::sum(Vec::from_iter(counts)).expect("distinct colours add nothing up");
+        let bag =
+            |counts| Bag::sum(Vec::from_iter(counts)).expect("distinct colours add nothing up");
         Ok(least.into_iter().zip(most).map(|(least, most)| [bag(least), bag(most)]).collect())
     }
 
@@ -87,7 +88,10 @@ impl StateSpace {
         let fairness_of = |transition: u32| {
             let is_own = |arc: usize| transitions[labels[arc].index()].0 == transition;
             let mut enabling = NodeSet::new(graph.node_count());
-            graph.nodes().filter(|&node| graph.arcs(node).any(is_own)).for_each(|it| enabling.add(it));
+            graph
+                .nodes()
+                .filter(|&node| graph.arcs(node).any(is_own))
+                .for_each(|it| enabling.add(it));
             let cyclic = on_cycles(graph, &|_, arc| !is_own(arc), limits)?;
             let stays = |from, arc| !is_own(arc) && enabling.contains(from);
             Ok(if cyclic.is_empty() {
@@ -121,6 +125,7 @@ fn on_cycles(
     offsets.push(targets.len());
     let rest = Graph::new(offsets, targets);
     let components = Components::new(&rest, limits)?;
-    let returns = |node| rest.successors(node).iter().any(|&to| components.of(to) == components.of(node));
+    let returns =
+        |node| rest.successors(node).iter().any(|&to| components.of(to) == components.of(node));
     Ok(graph.nodes().filter(|&node| returns(node + 1)).collect())
 }

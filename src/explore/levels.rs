@@ -40,7 +40,11 @@ impl<'a> Levels<'a> {
     }
 
     /// For each target and level, a way to a match in that level, the same at any number of threads.
-    pub fn ways(&self, targets: &[(&dyn Target, usize)], limits: &Limits) -> Result<Vec<Option<Way>>> {
+    pub fn ways(
+        &self,
+        targets: &[(&dyn Target, usize)],
+        limits: &Limits,
+    ) -> Result<Vec<Option<Way>>> {
         Tracer { visited: &self.visited, keep: Keep::Least, limits }.ways(targets)
     }
 

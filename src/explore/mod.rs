@@ -28,8 +28,8 @@ pub(crate) mod tests;
 use std::sync::Arc;
 
 use self::driver::Driver;
-use self::memory::MemorySet;
 pub(crate) use self::levels::Levels;
+use self::memory::MemorySet;
 pub(crate) use self::observer::{Observer, Rival, Watcher};
 pub(crate) use self::pump::find_pump;
 pub(crate) use self::requirements::{count_on, count_requirements};
@@ -80,7 +80,15 @@ pub(crate) struct Task<'a> {
 impl<'a> Task<'a> {
     /// A search of the whole graph.
     pub fn new(record: Record, limits: &'a Limits) -> Self {
-        Self { record, keeps_levels: false, depth: None, checks: &[], observer: None, rival: None, limits }
+        Self {
+            record,
+            keeps_levels: false,
+            depth: None,
+            checks: &[],
+            observer: None,
+            rival: None,
+            limits,
+        }
     }
 
     /// Whether to keep a way to a deadlock as soon as one is met, so that no limit can lose it.

@@ -74,7 +74,8 @@ pub(crate) fn report_on(
     }
     if let Some(most) = extended.filter(|_| space.graph.is_some()) {
         let found = stoppable(|| space.extended_report(most, limits));
-        report.extended = report.size.unless_stopped(found.unwrap_or_else(|stop| Err(stop.into())))?;
+        report.extended =
+            report.size.unless_stopped(found.unwrap_or_else(|stop| Err(stop.into())))?;
     }
     Ok(report)
 }

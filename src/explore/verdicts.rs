@@ -11,7 +11,9 @@ use crate::results::{Check, UnseenTransitions, Verdicts};
 /// Why the treatment of time may have kept steps of the net out of what an engine has explored.
 pub(crate) fn lost_to_time(engine: &dyn Engine) -> Option<&'static str> {
     let is_cut = engine.semantics().clock().is_some_and(Clock::has_met_horizon);
-    is_cut.then_some("the horizon cuts off later steps").or_else(|| engine.net().lost_by_ignoring_time())
+    is_cut
+        .then_some("the horizon cuts off later steps")
+        .or_else(|| engine.net().lost_by_ignoring_time())
 }
 
 impl StateSpace {

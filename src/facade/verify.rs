@@ -68,7 +68,8 @@ impl Model {
     pub fn verify(&self, properties: &Properties, options: &Options) -> Result<Verification> {
         options.warn_if_open(&self.net)?;
         options.run(|job| {
-            let properties = job.telling_files(&self.used_files, || self.compile(job, properties))?;
+            let properties =
+                job.telling_files(&self.used_files, || self.compile(job, properties))?;
             let claims = properties.iter().map(|property| property.claim.clone()).collect();
             let answers = job.strategy(self, job.limits)?.verify(claims)?;
             let mut verification = Verification::of(&self.net, &properties, answers);
@@ -83,17 +84,25 @@ impl Model {
     fn compile(&self, job: &Job<'_>, Properties(given): &Properties) -> Result<Vec<Property>> {
         let net = &*self.net;
         if given.is_empty() && net.properties.is_empty() {
-            return Err(Error::input("no property is given, and the model declares none").or_in(&net.file));
+            return Err(
+                Error::input("no property is given, and the model declares none").or_in(&net.file)
+            );
         } else if given.is_empty() {
             return property::compile(net, &net.environment, &net.properties);
         }
         let (mut properties, mut errors) = (Vec::new(), Vec::<Diagnostic>::new());
         for each in given {
             let compiled = match each {
-                Given::File(document) => document.open().and_then(|it| property::read(it, net, job.limits)),
+                Given::File(document) => {
+                    document.open().and_then(|it| property::read(it, net, job.limits))
+                }
                 Given::Text { name, kind, text } => {
                     let text = Source::of_setting(kind.name().into(), text).all();
-                    property::compile(net, &net.environment, &[PropertyText { name: name.clone(), kind: *kind, text }])
+                    property::compile(
+                        net,
+                        &net.environment,
+                        &[PropertyText { name: name.clone(), kind: *kind, text }],
+                    )
                 }
             };
             match compiled {
@@ -119,17 +128,28 @@ impl Verification {
     /// assert!(String::from_utf8_lossy(&suite).contains(r#""name":"busy""#));
     /// # Ok::<(), occurra::Error>(())
     /// ```
-    pub fn write_traces(&self, output: SuiteOutput, options: &Options, mut out: impl Write + Send) -> Result<()> {
+    pub fn write_traces(
+        &self,
+        output: SuiteOutput,
+        options: &Options,
+        mut out: impl Write + Send,
+    ) -> Result<()> {
         if self.traces.is_empty() {
-            options.warn(&[Diagnostic::warning("no property has a trace, so the suite is empty")])?;
+            options
+                .warn(&[Diagnostic::warning("no property has a trace, so the suite is empty")])?;
         }
         options.run(|job| {
-            let mut player = Player::new(&crate::engine::choose(Arc::clone(&self.net), job.limits)?)?;
+            let mut player =
+                Player::new(&crate::engine::choose(Arc::clone(&self.net), job.limits)?)?;
             job.write(&mut out, |out| {
                 let mut writer = SuiteWriter::new(out, &self.net, output.format, output.oracles)?;
                 for (name, trace) in &self.traces {
                     let steps = trace.prefix.iter().chain(&trace.cycle).cloned();
-                    writer.test(name, &player.sequence_of(steps).map_err(io::Error::other)?, &mut player)?;
+                    writer.test(
+                        name,
+                        &player.sequence_of(steps).map_err(io::Error::other)?,
+                        &mut player,
+                    )?;
                 }
                 writer.finish()
             })

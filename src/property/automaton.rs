@@ -174,7 +174,8 @@ impl<'a> Automaton<'a> {
     }
 
     fn expand(&self, literal: Literal, known: Valuation) -> Vec<Term> {
-        let later = |literal, postponed| [Term { next: vec![literal], postponed, ..Term::default() }];
+        let later =
+            |literal, postponed| [Term { next: vec![literal], postponed, ..Term::default() }];
         match (self.formula.operator(literal), literal.is_positive) {
             (Operator::State(condition), truth) => {
                 let bit = 1 << condition;
@@ -182,8 +183,10 @@ impl<'a> Automaton<'a> {
                 if holding & known.failing | failing & known.holding != 0 {
                     return Vec::new();
                 }
-                let needs =
-                    Valuation { holding: holding & !known.holding, failing: failing & !known.failing };
+                let needs = Valuation {
+                    holding: holding & !known.holding,
+                    failing: failing & !known.failing,
+                };
                 vec![Term { needs, ..Term::default() }]
             }
             (Operator::And(parts), true) => self.expand_all(parts.iter().copied(), known),

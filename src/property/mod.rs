@@ -8,8 +8,6 @@ mod automaton;
 mod contest;
 mod subformulas;
 mod temporal;
-#[cfg(test)]
-mod tests;
 mod text;
 
 pub(crate) use self::automaton::{Automaton, Edge, Marks, Valuation};

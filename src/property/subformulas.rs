@@ -82,7 +82,9 @@ impl<'a> Builder<'a> {
         let operator = match formula {
             Temporal::State(formula) => return self.state(formula),
             Temporal::Not(formula) => return !self.literal(formula),
-            Temporal::And(parts) => Operator::And(parts.iter().map(|it| self.literal(it)).collect()),
+            Temporal::And(parts) => {
+                Operator::And(parts.iter().map(|it| self.literal(it)).collect())
+            }
             Temporal::Or(parts) => {
                 let negations = parts.iter().map(|part| !self.literal(part)).collect();
                 return !self.add(Operator::And(negations));

@@ -108,7 +108,9 @@ impl Temporal {
                     return Self::finally(paths, goal);
                 }
                 Self::Or(parts) if paths == Paths::Some => {
-                    return Self::any(parts.into_iter().map(|it| Self::finally(paths, it)).collect());
+                    return Self::any(
+                        parts.into_iter().map(|it| Self::finally(paths, it)).collect(),
+                    );
                 }
                 _ => {}
             }
@@ -170,7 +172,9 @@ impl Temporal {
                 if needs_all { Formula::all(parts) } else { Formula::any(parts) }
             }
             Self::Next(..) => Formula::constant(true),
-            Self::Until(_, parts) if truth => Formula::any(parts.iter().map(|it| it.necessary(true))),
+            Self::Until(_, parts) if truth => {
+                Formula::any(parts.iter().map(|it| it.necessary(true)))
+            }
             Self::Until(_, parts) => parts[1].necessary(false),
         }
     }
@@ -185,7 +189,9 @@ impl Temporal {
             Self::And(parts) => Self::all(parts.iter().map(simpler).collect()),
             Self::Or(parts) => Self::any(parts.iter().map(simpler).collect()),
             Self::Next(paths, formula) => Self::next(*paths, simpler(formula)),
-            Self::Until(paths, parts) => Self::until(*paths, simpler(&parts[0]), simpler(&parts[1])),
+            Self::Until(paths, parts) => {
+                Self::until(*paths, simpler(&parts[0]), simpler(&parts[1]))
+            }
         };
         for truth in [true, false] {
             let needed = formula.necessary(truth);

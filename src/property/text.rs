@@ -19,7 +19,11 @@ pub(super) const MAX_DEPTH: usize = 500;
 const OF_CTL: [&str; 8] = ["AG", "AF", "AX", "EG", "EF", "EX", "A", "E"];
 const OF_LTL: [&str; 3] = ["G", "F", "X"];
 
-pub(super) fn claim(names: &ConditionCompiler<'_>, kind: PropertyKind, text: &Span) -> Result<Claim> {
+pub(super) fn claim(
+    names: &ConditionCompiler<'_>,
+    kind: PropertyKind,
+    text: &Span,
+) -> Result<Claim> {
     let formula = || {
         let parser = Parser::new(names, kind, text);
         parser.formula(0..parser.words.len(), 0)
@@ -66,8 +70,12 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(names: &'a ConditionCompiler<'a>, kind: PropertyKind, text: &'a Span) -> Self {
-        let word = |(end, (token, range)): (usize, (Token, Range<usize>))| {
-            Word { token, text: &text.source.text[range.clone()], range, end, is_operator: false }
+        let word = |(end, (token, range)): (usize, (Token, Range<usize>))| Word {
+            token,
+            text: &text.source.text[range.clone()],
+            range,
+            end,
+            is_operator: false,
         };
         let words = Lexer::new(text).enumerate().map(word).collect();
         let mut parser = Self { names, kind, text, words };
@@ -75,7 +83,9 @@ impl<'a> Parser<'a> {
         for at in 0..parser.words.len() {
             match parser.words[at].text {
                 "(" | "[" | "{" | "let" => open.push(at),
-                ")" | "]" | "}" | "end" => open.pop().into_iter().for_each(|it| parser.words[it].end = at),
+                ")" | "]" | "}" | "end" => {
+                    open.pop().into_iter().for_each(|it| parser.words[it].end = at)
+                }
                 _ => parser.words[at].is_operator = parser.is_operator(at),
             }
         }
@@ -107,7 +117,9 @@ impl<'a> Parser<'a> {
     }
 
     fn span(&self, range: Range<usize>) -> Span {
-        self.text.source.span(self.words[range.start].range.start..self.words[range.end - 1].range.end)
+        self.text
+            .source
+            .span(self.words[range.start].range.start..self.words[range.end - 1].range.end)
     }
 
     fn error(&self, at: usize, message: String) -> Error {
@@ -156,7 +168,8 @@ impl<'a> Parser<'a> {
             let cuts = self.find(start..end, word);
             let Some(&first) = cuts.first() else { continue };
             let ends = cuts.iter().skip(1).copied().chain([end]);
-            let later = cuts.iter().zip(ends).map(|(&at, end)| self.operand(at, at + 1..end, depth));
+            let later =
+                cuts.iter().zip(ends).map(|(&at, end)| self.operand(at, at + 1..end, depth));
             let parts = [self.operand(first, start..first, depth)].into_iter().chain(later);
             return parts.collect::<Result<_>>().map(join);
         }
@@ -195,7 +208,13 @@ impl<'a> Parser<'a> {
             )
     }
 
-    fn until(&self, paths: Paths, range: Range<usize>, at: usize, depth: usize) -> Result<Temporal> {
+    fn until(
+        &self,
+        paths: Paths,
+        range: Range<usize>,
+        at: usize,
+        depth: usize,
+    ) -> Result<Temporal> {
         let before = self.operand(at, range.start..at, depth)?;
         Ok(Temporal::until(paths, before, self.operand(at, at + 1..range.end, depth)?))
     }

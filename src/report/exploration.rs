@@ -182,7 +182,8 @@ impl Exploration {
         };
         let failure = Diagnostic::error(message).located(&self.model);
         if check == Check::Deadlock && self.has_final_marking {
-            let hint = "a final marking counts as a deadlock too; to check a workflow, verify it with {}";
+            let hint =
+                "a final marking counts as a deadlock too; to check a workflow, verify it with {}";
             return Some(failure.advice(Sentence::new(hint, [("standard", "sound")])));
         }
         Some(failure)
@@ -268,7 +269,8 @@ impl Exploration {
         });
         let dead = json::list(&self.first_dead_markings, |dead| {
             let keys = Keys::default().some_figure("node", dead.node).and(dead.marking.keys());
-            keys.value("final", dead.is_final.then_some(true)).value("steps", Step::list(&dead.steps))
+            keys.value("final", dead.is_final.then_some(true))
+                .value("steps", Step::list(&dead.steps))
         });
         keys.value("live", self.is_live())
             .value("bounds", bounds)

@@ -40,13 +40,16 @@ const NO_FAIRNESS: &str = "no infinite occurrence sequences";
 
 impl ExtendedReport {
     pub(super) fn of(net: &Net, found: &results::ExtendedReport) -> Self {
-        let bounds = net.place_ids().zip(&found.multiset_bounds).map(|(place, [lower, upper])| MultisetBounds {
-            place: net.place(place).name.to_string(),
-            lower: net.show_tokens(place, lower),
-            upper: net.show_tokens(place, upper),
+        let bounds = net.place_ids().zip(&found.multiset_bounds).map(|(place, [lower, upper])| {
+            MultisetBounds {
+                place: net.place(place).name.to_string(),
+                lower: net.show_tokens(place, lower),
+                upper: net.show_tokens(place, upper),
+            }
         });
         let names = net.transitions.iter().map(|transition| transition.name.to_string());
-        let list = |all: &[(u64, _)]| all.iter().map(|(node, it)| (*node, Marking::of(net, it))).collect();
+        let list =
+            |all: &[(u64, _)]| all.iter().map(|(node, it)| (*node, Marking::of(net, it))).collect();
         Self {
             scc_arcs: found.scc_arcs,
             multiset_bounds: bounds.collect(),
@@ -63,7 +66,11 @@ impl ExtendedReport {
         let fairness = self.fairness.as_ref().map_or(NO_FAIRNESS.into(), |all| {
             Value::from_iter(all.iter().map(|(transition, fairness)| (transition, fairness.name())))
         });
-        let list = |all| json::list(all, |(node, it): &(u64, Marking)| Keys::default().figure("node", node).and(it.keys()));
+        let list = |all| {
+            json::list(all, |(node, it): &(u64, Marking)| {
+                Keys::default().figure("node", node).and(it.keys())
+            })
+        };
         Keys::default()
             .figure("scc_arcs", self.scc_arcs)
             .value("multiset_bounds", Value::from_iter(bounds))
@@ -80,10 +87,13 @@ impl ExtendedReport {
             all.iter().for_each(|(transition, fairness)| table.row([transition, fairness.name()]));
             table.to_string()
         });
-        let mut text = format!("\narcs between components: {}\n\n{bounds}\n{fairness}", self.scc_arcs);
+        let mut text =
+            format!("\narcs between components: {}\n\n{bounds}\n{fairness}", self.scc_arcs);
         for (kind, all) in [("dead", &self.dead_markings), ("home", &self.home_markings)] {
             text.extend((!all.is_empty()).then(|| format!("\n{kind} markings:\n")));
-            text.extend(all.iter().map(|(node, it)| format!("  {node}: {}\n", printable(&it.to_string()))));
+            text.extend(
+                all.iter().map(|(node, it)| format!("  {node}: {}\n", printable(&it.to_string()))),
+            );
         }
         text
     }

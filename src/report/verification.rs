@@ -134,7 +134,11 @@ impl Verified {
             reason: None,
             places: Vec::new(),
             transitions: Vec::new(),
-            standard: if let Claim::Standard(standard) = property.claim { Some(standard) } else { None },
+            standard: if let Claim::Standard(standard) = property.claim {
+                Some(standard)
+            } else {
+                None
+            },
         };
         let reasons: Vec<_> = found.reasons.iter().map(|it| verified.explain(net, it)).collect();
         Self { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..verified }
@@ -144,15 +148,25 @@ impl Verified {
     fn explain(&mut self, net: &Net, reason: &Reason) -> String {
         let (label, places, transitions, is_whole) = match reason {
             Reason::CannotComplete => {
-                return "no option to complete: a marking is reachable from which no final one is".into();
+                return "no option to complete: a marking is reachable from which no final one is"
+                    .into();
             }
             Reason::ImproperCompletion => {
-                return "no proper completion: a final marking is reached with tokens left over".into();
+                return "no proper completion: a final marking is reached with tokens left over"
+                    .into();
             }
-            Reason::Stable(place) => ("its number of tokens never changes", &[*place][..], &[][..], true),
-            Reason::Unbounded { places, is_whole } => ("unbounded places", &places[..], &[][..], *is_whole),
-            Reason::NotLive(transitions) => ("transitions that are not live", &[][..], &transitions[..], true),
-            Reason::DeadTransitions { transitions, is_whole } => ("dead transitions", &[][..], &transitions[..], *is_whole),
+            Reason::Stable(place) => {
+                ("its number of tokens never changes", &[*place][..], &[][..], true)
+            }
+            Reason::Unbounded { places, is_whole } => {
+                ("unbounded places", &places[..], &[][..], *is_whole)
+            }
+            Reason::NotLive(transitions) => {
+                ("transitions that are not live", &[][..], &transitions[..], true)
+            }
+            Reason::DeadTransitions { transitions, is_whole } => {
+                ("dead transitions", &[][..], &transitions[..], *is_whole)
+            }
         };
         self.places.extend(places.iter().map(|&place| net.place(place).name.to_string()));
         self.transitions.extend(words::names(net, transitions));
@@ -232,10 +246,14 @@ impl fmt::Debug for Verification {
 impl Verification {
     pub(crate) fn of(net: &Arc<Net>, properties: &[Property], answers: Answers) -> Self {
         let each = || properties.iter().zip(&answers.each);
-        let traces = each().filter_map(|(it, found)| Some((it.name.clone(), found.finding.as_ref()?.trace.clone()?)));
+        let traces = each().filter_map(|(it, found)| {
+            Some((it.name.clone(), found.finding.as_ref()?.trace.clone()?))
+        });
         Self {
             stopped_by: answers.stopped_by,
-            properties: each().map(|(property, found)| Verified::of(net, property, found)).collect(),
+            properties: each()
+                .map(|(property, found)| Verified::of(net, property, found))
+                .collect(),
             traces: traces.collect(),
             notes: answers.notes,
             model: Arc::clone(&net.file),
@@ -261,8 +279,10 @@ impl Verification {
 
     fn head(&self) -> String {
         let count = |answer| self.properties.iter().filter(|it| it.answer == answer).count();
-        let tally = [Answer::True, Answer::False, Answer::Unknown].map(|it| (count(it.clone()), it));
-        let tally = tally.iter().filter(|it| it.0 > 0).map(|(count, answer)| format!(", {count} {answer}"));
+        let tally =
+            [Answer::True, Answer::False, Answer::Unknown].map(|it| (count(it.clone()), it));
+        let tally =
+            tally.iter().filter(|it| it.0 > 0).map(|(count, answer)| format!(", {count} {answer}"));
         let all = match self.properties.len() {
             1 => "1 property".to_owned(),
             all => format!("{all} properties"),
@@ -308,7 +328,8 @@ impl Report for Verification {
                 format!("  {heading}: {shown}{}", rest.unwrap_or_default())
             });
             text += &format!("\n{}: {}\n", printable(&it.name), it.answer);
-            text += &words::lines(it.reason.iter().map(|reason| format!("  {reason}")).chain(steps));
+            text +=
+                &words::lines(it.reason.iter().map(|reason| format!("  {reason}")).chain(steps));
         }
         self.notes.iter().fold(text, |text, note| format!("{text}\nNote: {}.\n", printable(note)))
     }
@@ -317,7 +338,8 @@ impl Report for Verification {
         let row = |it: &Verified| {
             let mut row = super::first_cells(&self.model, words::status(self.stopped_by));
             let method = it.method.map_or("", Method::name).to_owned();
-            let cells = [("property", it.name.clone()), ("answer", it.answer_text()), ("method", method)];
+            let cells =
+                [("property", it.name.clone()), ("answer", it.answer_text()), ("method", method)];
             row.extend(cells.map(|(heading, cell)| (heading.to_owned(), cell)));
             row
         };
@@ -335,8 +357,15 @@ impl Report for Verification {
             it.reason.iter().for_each(|reason| page.text(reason));
             for (heading, steps) in it.trace.iter().flat_map(Trace::parts) {
                 let mut table = Table::new([heading, ""]);
-                (1..).zip(steps).take(STEPS_ON_A_PAGE).for_each(|(at, step)| table.row([at.to_string(), step.to_string()]));
-                if steps.is_empty() { page.text("In the initial marking.") } else { page.table(&table) }
+                (1..)
+                    .zip(steps)
+                    .take(STEPS_ON_A_PAGE)
+                    .for_each(|(at, step)| table.row([at.to_string(), step.to_string()]));
+                if steps.is_empty() {
+                    page.text("In the initial marking.")
+                } else {
+                    page.table(&table)
+                }
                 rest(steps, STEPS_ON_A_PAGE).iter().for_each(|rest| page.text(rest));
             }
         }

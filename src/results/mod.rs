@@ -10,8 +10,8 @@ mod requirements;
 mod size;
 mod standard;
 
-pub use self::extended::Fairness;
 pub(crate) use self::extended::ExtendedReport;
+pub use self::extended::Fairness;
 pub use self::properties::Method;
 pub(crate) use self::properties::{Answers, Finding, PropertyAnswer, Reason, Trace, Value};
 pub(crate) use self::requirements::RequirementCounts;

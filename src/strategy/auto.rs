@@ -104,15 +104,25 @@ pub(super) struct Auto<'a, 'q, Q: Question<'a>> {
 }
 
 impl<'a, 'q, Q: Question<'a>> Auto<'a, 'q, Q> {
-    pub fn answer(question: &'q Q, reduced: &'a Reduced, beside: Option<Beside<'q>>, limits: &'a Limits) -> Result<Q::Answer> {
+    pub fn answer(
+        question: &'q Q,
+        reduced: &'a Reduced,
+        beside: Option<Beside<'q>>,
+        limits: &'a Limits,
+    ) -> Result<Q::Answer> {
         let net = reduced.engine.net();
-        let may_race = crate::symbolic::obstacle(net).is_none() && (reduced.engine.ground().is_some() || net::is_finite(net));
+        let may_race = crate::symbolic::obstacle(net).is_none()
+            && (reduced.engine.ground().is_some() || net::is_finite(net));
         if !may_race && beside.is_none() {
             return question.by_listing(reduced, None, limits);
         }
         let rivals = Mutex::new(Rivals {
             diagrams: if may_race { Entrant::Waiting } else { Entrant::Out },
-            quotient: if may_race && question.uses_quotient() { Entrant::Waiting } else { Entrant::Out },
+            quotient: if may_race && question.uses_quotient() {
+                Entrant::Waiting
+            } else {
+                Entrant::Out
+            },
             round: FIRST_TURN,
             known: 0.0,
             counted: None,

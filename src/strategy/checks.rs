@@ -44,7 +44,8 @@ impl Strategy {
         if let Some(portfolio) = beside.into_inner().unwrap_or_else(PoisonError::into_inner) {
             portfolio?.fill(checks, &mut report)?;
         }
-        let open: Vec<_> = checks.iter().copied().filter(|&check| is_open(&report, check)).collect();
+        let open: Vec<_> =
+            checks.iter().copied().filter(|&check| is_open(&report, check)).collect();
         if !open.is_empty() && self.limits.check_time().is_ok() {
             let mut portfolio = portfolio(&open)?;
             portfolio.run(u64::MAX)?;

@@ -15,9 +15,9 @@ use std::sync::{Arc, OnceLock};
 
 use self::auto::{Auto, Beside, fits, work_per_marking, work_per_orbit};
 pub(crate) use self::questions::CountQuestion;
-pub(crate) use crate::explore::ReportQuestion;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
+pub(crate) use crate::explore::ReportQuestion;
 use crate::explore::Rival;
 use crate::limits::{Limits, Stop, stoppable};
 use crate::net::{self, GroundNet, Net};
@@ -162,7 +162,11 @@ impl Strategy {
         self.answer_beside(question, None)
     }
 
-    fn answer_beside<'a, Q: Question<'a>>(&'a self, question: &Q, beside: Option<Beside<'_>>) -> Result<Q::Answer> {
+    fn answer_beside<'a, Q: Question<'a>>(
+        &'a self,
+        question: &Q,
+        beside: Option<Beside<'_>>,
+    ) -> Result<Q::Answer> {
         if let Some(what) = question.needs_listing() {
             refuse_diagrams(self.engine, what)?;
             return question.by_listing(self.reduced()?, None, &self.limits);

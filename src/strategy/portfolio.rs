@@ -78,7 +78,8 @@ impl Strategy {
     /// Answers as many of the claims as the limits allow.
     pub fn verify(&self, claims: Vec<Claim>) -> Result<Answers> {
         if self.reductions.equivalence.is_some() {
-            let conflict = crate::setting::Sentence::new("{} need not keep properties", ["equivalence"]);
+            let conflict =
+                crate::setting::Sentence::new("{} need not keep properties", ["equivalence"]);
             return Err(crate::diagnostic::Diagnostic::error_on(conflict).into());
         }
         let means = match (self.engine, crate::symbolic::obstacle(&self.net)) {
@@ -142,11 +143,13 @@ impl<'a> Portfolio<'a> {
             wanted.retain(|goal| !self.searched.contains(goal));
             match wanted.iter().map(|goal| goal.1).max() {
                 Some(Need::Answer) => self.answered_at = self.unit,
-                Some(Need::Help | Need::Trace) if self.unit <= FOR_EVIDENCE.max(2 * self.answered_at) => {}
+                Some(Need::Help | Need::Trace)
+                    if self.unit <= FOR_EVIDENCE.max(2 * self.answered_at) => {}
                 _ => break,
             }
             let mut reports = Reports::new();
-            let outcome = stoppable(|| self.step(&wanted, &mut reports)).unwrap_or_else(|stop| Err(stop.into()));
+            let outcome = stoppable(|| self.step(&wanted, &mut reports))
+                .unwrap_or_else(|stop| Err(stop.into()));
             reports.into_iter().for_each(|(id, news)| self.board.record(id, news));
             self.answers = self.claims.answers(&mut self.board)?;
             if let Err(error) = outcome.and_then(|()| Ok(self.limits().check_time()?)) {
@@ -186,7 +189,10 @@ impl<'a> Portfolio<'a> {
         let may_end = self.next_search.is_some() || !matches!(methods.diagrams, Diagrams::Out);
         let has_patience = unit < LAST_ROUND || (limits.deadline.is_some() && unit < u64::MAX >> 8);
         self.is_over |= !(may_end || has_patience && has_worked) || unit >= u64::MAX >> 8;
-        if unit >= FOR_EXPANDING && std::mem::take(&mut self.may_expand) && self.means != Means::Search {
+        if unit >= FOR_EXPANDING
+            && std::mem::take(&mut self.may_expand)
+            && self.means != Means::Search
+        {
             self.expand()?;
         }
         if unit >= FOR_SYMMETRY && self.means == Means::All {
@@ -216,21 +222,36 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    fn search(&mut self, wanted: &[(GoalId, Need)], work: u64, reports: &mut Reports) -> Result<()> {
+    fn search(
+        &mut self,
+        wanted: &[(GoalId, Need)],
+        work: u64,
+        reports: &mut Reports,
+    ) -> Result<()> {
         let asked = self.strategy.reduced()?;
         // Once the rounds have had a look for pumps, a search that works alone may take all it needs.
         let lacks_answer = wanted.iter().any(|goal| goal.1 == Need::Answer);
-        let is_alone = self.means == Means::Search && lacks_answer
+        let is_alone = self.means == Means::Search
+            && lacks_answer
             && (work > FIRST_SEARCH || !verify::has_bound(&self.board, wanted));
-        let cap = (!is_alone).then(|| (work as f64 / work_per_marking(&*self.real.engine)).max(100.0) as u64);
+        let cap = (!is_alone)
+            .then(|| (work as f64 / work_per_marking(&*self.real.engine)).max(100.0) as u64);
         let users = self.limits().max_markings;
-        let limits = Limits { max_markings: cap.into_iter().chain(users).min(), ..self.limits().clone() };
+        let limits =
+            Limits { max_markings: cap.into_iter().chain(users).min(), ..self.limits().clone() };
         let (kept, others): (Vec<(GoalId, Need)>, Vec<_>) =
             wanted.iter().partition(|goal| verify::is_kept_by(asked, &self.board[goal.0].goal));
         let mut stop = None;
         for (goals, reduced) in [(kept, asked), (others, &self.real)] {
             if goals.iter().any(|goal| goal.1 > Need::ShorterTrace) {
-                let ending = verify::search(&self.board, &goals, reduced, &limits, reports, &mut self.notes)?;
+                let ending = verify::search(
+                    &self.board,
+                    &goals,
+                    reduced,
+                    &limits,
+                    reports,
+                    &mut self.notes,
+                )?;
                 self.searched.extend(goals.into_iter().filter(|_| ending.is_none()));
                 stop = stop.or(ending);
             }
@@ -250,7 +271,13 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Lists the orbits for the goals that are symmetric, if the work may be enough for that.
-    fn search_quotient(&mut self, wanted: &[(GoalId, Need)], markings: f64, work: u64, reports: &mut Reports) -> Result<()> {
+    fn search_quotient(
+        &mut self,
+        wanted: &[(GoalId, Need)],
+        markings: f64,
+        work: u64,
+        reports: &mut Reports,
+    ) -> Result<()> {
         let (engine, limits) = (&self.real.engine, self.limits());
         if self.quotient.is_none() {
             self.quotient = Some(Err(Error::from(Stop::Memory)));
@@ -260,9 +287,13 @@ impl<'a> Portfolio<'a> {
         let Some(Ok(quotient)) = &self.quotient else { return Ok(()) };
         let orbits = 2.0 * work as f64 / super::work_per_orbit(&**engine);
         let gain = quotient.symmetry.as_ref().map_or(0.0, |it| it.order().bits() as f64);
-        let is_kept = |goal: &(GoalId, Need)| verify::is_kept_by(quotient, &self.board[goal.0].goal);
+        let is_kept =
+            |goal: &(GoalId, Need)| verify::is_kept_by(quotient, &self.board[goal.0].goal);
         let goals: Vec<_> = wanted.iter().copied().filter(is_kept).collect();
-        if gain > 1.0 && markings / gain.exp2() <= orbits && goals.iter().any(|goal| goal.1 > Need::Help) {
+        if gain > 1.0
+            && markings / gain.exp2() <= orbits
+            && goals.iter().any(|goal| goal.1 > Need::Help)
+        {
             let limits = Limits { max_markings: Some(orbits as u64), ..limits.clone() };
             verify::search(&self.board, &goals, quotient, &limits, reports, &mut self.notes)?;
         }

@@ -10,7 +10,9 @@ use crate::error::{ErrorKind, Result};
 use crate::limits::{Limits, Stop, stoppable};
 use crate::results::Method;
 use crate::symbolic::Race;
-use crate::verify::{self, Board, Goal, GoalId, Need, News, Reports, StateEquation, Subject, SymbolicChecker};
+use crate::verify::{
+    self, Board, Goal, GoalId, Need, News, Reports, StateEquation, Subject, SymbolicChecker,
+};
 
 /// Each method's part of a round, in units.
 const WALKS: f64 = 2.0;
@@ -70,8 +72,10 @@ impl<'a> Diagrams<'a> {
         };
         while race.next_work() <= work {
             if let Some(mut reachable) = affordable(race.run_round())?.ok_or(Stop::Memory)? {
-                let markings = num_traits::ToPrimitive::to_f64(&reachable.markings()?).unwrap_or(f64::INFINITY);
-                *self = SymbolicChecker::new(subject, reachable).map_or(Self::Out, |it| Self::Ready(it.into(), markings));
+                let markings = num_traits::ToPrimitive::to_f64(&reachable.markings()?)
+                    .unwrap_or(f64::INFINITY);
+                *self = SymbolicChecker::new(subject, reachable)
+                    .map_or(Self::Out, |it| Self::Ready(it.into(), markings));
                 return Ok(());
             }
         }
@@ -82,11 +86,19 @@ impl<'a> Diagrams<'a> {
         Ok(())
     }
 
-    fn examine(&mut self, board: &Board, goals: &[(GoalId, Need, u64)], reports: &mut Reports) -> Result<()> {
-        let Self::Ready(mut checker, markings) = std::mem::replace(self, Self::Out) else { return Ok(()) };
+    fn examine(
+        &mut self,
+        board: &Board,
+        goals: &[(GoalId, Need, u64)],
+        reports: &mut Reports,
+    ) -> Result<()> {
+        let Self::Ready(mut checker, markings) = std::mem::replace(self, Self::Out) else {
+            return Ok(());
+        };
         for &(id, need, work) in goals {
             let mut news = Vec::new();
-            let outcome = verify::within_work(checker.examine(&board[id].goal, need, work, &mut news));
+            let outcome =
+                verify::within_work(checker.examine(&board[id].goal, need, work, &mut news));
             reports.extend(news.into_iter().map(|news| (id, news)));
             outcome?;
         }
@@ -129,7 +141,12 @@ impl<'a> Methods<'a> {
             && crate::symbolic::obstacle(subject.engine.net()).is_none();
         let proves = matches!(means, Means::All | Means::Others);
         let equations = if proves { StateEquation::all_of(&subject) } else { Vec::new() };
-        Self { subject, means, equations, diagrams: if may_race { Diagrams::Waiting } else { Diagrams::Out } }
+        Self {
+            subject,
+            means,
+            equations,
+            diagrams: if may_race { Diagrams::Waiting } else { Diagrams::Out },
+        }
     }
 
     /// False if no method but the search and diagrams can ever have anything to do.
@@ -151,13 +168,16 @@ impl<'a> Methods<'a> {
         let mut share = |method, part, least, takes: &dyn Fn(&Goal, Need) -> bool| {
             shares(board, wanted, method, [units(part), least], takes)
         };
-        let for_equation = share(Method::StateEquation, STATE_EQUATION, 20 * setup, &|goal, need| {
-            answers && need != Need::Trace && is_local(goal)
-        });
+        let for_equation =
+            share(Method::StateEquation, STATE_EQUATION, 20 * setup, &|goal, need| {
+                answers && need != Need::Trace && is_local(goal)
+            });
         let for_stubborn = share(Method::StubbornSets, STUBBORN_SETS, 16 * setup, &|goal, need| {
             may_take(need) && subject.is_plain() && matches!(goal, Goal::Reach(_))
         });
-        let on_the_fly = share(Method::OnTheFly, ON_THE_FLY, 8 * setup, &|goal, need| may_take(need) && is_temporal(goal));
+        let on_the_fly = share(Method::OnTheFly, ON_THE_FLY, 8 * setup, &|goal, need| {
+            may_take(need) && is_temporal(goal)
+        });
         let may_race = !matches!(diagrams, Diagrams::Out);
         let is_ready = matches!(diagrams, Diagrams::Ready(..));
         let for_diagrams = share(Method::Diagrams, FIXPOINTS, 0, &|goal, need| {
@@ -171,7 +191,8 @@ impl<'a> Methods<'a> {
         let walked = &those(&|goal, need| may_take(need) && is_local(goal));
         let bounds = those(&|goal, need| need != Need::Trace && matches!(goal, Goal::Bound { .. }));
         let bounds = &Vec::from_iter(bounds.into_iter().map(|goal| goal.0));
-        let has_work = !walked.is_empty() || !those(&|goal, need| may_take(need) && is_temporal(goal)).is_empty();
+        let has_work = !walked.is_empty()
+            || !those(&|goal, need| may_take(need) && is_temporal(goal)).is_empty();
 
         let budget = move |work| Budget::new(work, limits);
         let seed = move |job: u64| unit.wrapping_mul(0x9e37_79b9).wrapping_add(job);
@@ -184,40 +205,63 @@ impl<'a> Methods<'a> {
         let walkers = (units(WALKS) / (4 * setup)).min(WALKERS) * u64::from(!walked.is_empty());
         for walker in 0..walkers {
             let work = units(WALKS) / walkers;
-            jobs.push(Box::new(move |reports| verify::walk(subject, board, walked, seed(walker), &mut budget(work), reports)));
+            jobs.push(Box::new(move |reports| {
+                verify::walk(subject, board, walked, seed(walker), &mut budget(work), reports)
+            }));
         }
         let equations = &*equations;
         for (id, _, work) in for_equation {
-            jobs.push(Box::new(move |reports| examine(equations, board, id, &mut budget(work), reports)));
+            jobs.push(Box::new(move |reports| {
+                examine(equations, board, id, &mut budget(work), reports)
+            }));
         }
         for (id, _, work) in on_the_fly {
             jobs.push(Box::new(move |reports| {
-                let news = verify::check_on_the_fly(subject, &board[id].goal, seed(id as u64), &mut budget(work))?;
+                let news = verify::check_on_the_fly(
+                    subject,
+                    &board[id].goal,
+                    seed(id as u64),
+                    &mut budget(work),
+                )?;
                 reports.extend(news.map(|news| (id, news)));
                 Ok(())
             }));
         }
         for (id, _, work) in for_stubborn {
             jobs.push(Box::new(move |reports| {
-                reports.push((id, verify::search_stubbornly(subject, &board[id].goal, &mut budget(work))?));
+                reports.push((
+                    id,
+                    verify::search_stubbornly(subject, &board[id].goal, &mut budget(work))?,
+                ));
                 Ok(())
             }));
         }
         if !bounds.is_empty() && subject.engine.pumping_proves_infinity() {
             let work = units(COVERABILITY);
-            jobs.push(Box::new(move |reports| verify::pump(&subject.engine, board, bounds, work, limits, reports)));
-            jobs.push(Box::new(move |reports| verify::cover(subject, board, bounds, seed(0), &mut budget(work), reports)));
+            jobs.push(Box::new(move |reports| {
+                verify::pump(&subject.engine, board, bounds, work, limits, reports)
+            }));
+            jobs.push(Box::new(move |reports| {
+                verify::cover(subject, board, bounds, seed(0), &mut budget(work), reports)
+            }));
         }
         run(jobs, limits, reports).map(|()| has_work)
     }
 }
 
 /// Tries each state equation in turn. A later one gets what the earlier have left, and half at least.
-fn examine(equations: &[StateEquation], board: &Board, id: GoalId, budget: &mut Budget<'_>, reports: &mut Reports) -> Result<()> {
+fn examine(
+    equations: &[StateEquation],
+    board: &Board,
+    id: GoalId,
+    budget: &mut Budget<'_>,
+    reports: &mut Reports,
+) -> Result<()> {
     let mut is_exhausted = true;
     for (done, equation) in equations.iter().enumerate() {
         let work = budget.left() / (equations.len() - done) as u64;
-        let news = affordable(budget.lend(work, |budget| equation.examine(&board[id].goal, budget)))?;
+        let news =
+            affordable(budget.lend(work, |budget| equation.examine(&board[id].goal, budget)))?;
         is_exhausted &= news.is_some();
         let is_decided = matches!(news, Some(Some(News::Decided(_))));
         reports.extend(news.flatten().map(|news| (id, news)));
@@ -233,7 +277,8 @@ fn examine(equations: &[StateEquation], board: &Board, id: GoalId, budget: &mut 
 fn run(jobs: Vec<Job<'_>>, limits: &Limits, reports: &mut Reports) -> Result<()> {
     let work = |(number, job): (usize, Job<'_>)| {
         let mut own = Reports::new();
-        let outcome = limits.check_time().and_then(|()| stoppable(|| verify::within_work(job(&mut own))));
+        let outcome =
+            limits.check_time().and_then(|()| stoppable(|| verify::within_work(job(&mut own))));
         (number, own, outcome.unwrap_or_else(|stop| Err(stop.into())))
     };
     let mut done: Vec<_> = jobs.into_iter().enumerate().par_bridge().map(work).collect();
@@ -243,5 +288,8 @@ fn run(jobs: Vec<Job<'_>>, limits: &Limits, reports: &mut Reports) -> Result<()>
         reports.extend(own);
         errors.extend(outcome.err());
     }
-    errors.into_iter().min_by_key(|error| matches!(error.kind(), ErrorKind::Stopped(_))).map_or(Ok(()), Err)
+    errors
+        .into_iter()
+        .min_by_key(|error| matches!(error.kind(), ErrorKind::Stopped(_)))
+        .map_or(Ok(()), Err)
 }

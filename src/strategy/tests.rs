@@ -12,8 +12,11 @@ fn strategy(text: &str, engine: EngineKind) -> Strategy {
 
 #[test]
 fn diagrams_give_the_report_that_listing_gives() {
-    let question =
-        ReportQuestion { detail: Detail::Full, checks: &[Check::Deadlock, Check::DeadTransition], extended: None };
+    let question = ReportQuestion {
+        detail: Detail::Full,
+        checks: &[Check::Deadlock, Check::DeadTransition],
+        extended: None,
+    };
     check_nets(RandomNets::ALL_FEATURES.take(150), 80, |text| {
         let Ok(symbolic) = strategy(text, EngineKind::Symbolic).answer(&question) else {
             return false;

@@ -80,7 +80,8 @@ impl Agglomerated {
             let pairs = is_free.then(|| self.pairs_around(place, &columns, &is_hidden)).flatten();
             for [first, second] in pairs.unwrap_or_default() {
                 (is_kept[first], is_kept[second]) = (false, false);
-                let arcs = one_after_other(&self.net.transitions[first], &self.net.transitions[second]);
+                let arcs =
+                    one_after_other(&self.net.transitions[first], &self.net.transitions[second]);
                 self.net.transitions.push(arcs);
                 self.sequences.push([&self.sequences[first][..], &self.sequences[second]].concat());
             }
@@ -112,10 +113,11 @@ impl Agglomerated {
         };
         // A taker that needs nothing else can be brought forward, and a giver that gives nothing
         // else can be put off.
-        let can_join =
-            others_all(&takers, |arcs| arcs.takes == 0) || others_all(&givers, |arcs| arcs.gives == 0);
+        let can_join = others_all(&takers, |arcs| arcs.takes == 0)
+            || others_all(&givers, |arcs| arcs.gives == 0);
         let is_smaller = givers.len() * takers.len() <= givers.len() + takers.len();
-        let pairs = givers.iter().flat_map(|&giver| takers.iter().map(move |&taker| [giver, taker]));
+        let pairs =
+            givers.iter().flat_map(|&giver| takers.iter().map(move |&taker| [giver, taker]));
         (can_join && is_smaller).then(|| pairs.collect())
     }
 }

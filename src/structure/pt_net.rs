@@ -114,7 +114,9 @@ impl PtNet {
     pub fn transitions_by_place(&self, test: impl Fn(&PlaceArcs) -> bool) -> Rows<u32> {
         Rows::grouped(self.places(), || {
             (0..).zip(&self.transitions).flat_map(|(transition, all)| {
-                all.iter().filter(|arcs| test(arcs)).map(move |arcs| (arcs.place as usize, transition))
+                all.iter()
+                    .filter(|arcs| test(arcs))
+                    .map(move |arcs| (arcs.place as usize, transition))
             })
         })
     }
@@ -122,12 +124,15 @@ impl PtNet {
     /// In order, the transitions whose input places can all get a token. The others never occur.
     /// The places that `may_gain` get tokens from elsewhere.
     pub fn possibly_occurring(&self, may_gain: &[bool]) -> Vec<u32> {
-        let is_marked = |place: usize| self.initial[place] > 0 || may_gain.get(place) == Some(&true);
+        let is_marked =
+            |place: usize| self.initial[place] > 0 || may_gain.get(place) == Some(&true);
         let mut is_marked: Vec<_> = (0..self.places()).map(is_marked).collect();
         let lacks = |arcs: &PlaceArcs| arcs.takes > 0 && !is_marked[arcs.place as usize];
         let waiting = self.transitions_by_place(lacks);
-        let mut missing: Vec<_> = self.transitions.iter().map(|all| all.iter().filter(|it| lacks(it)).count()).collect();
-        let mut found: Vec<_> = (0..missing.len() as u32).filter(|&it| missing[it as usize] == 0).collect();
+        let mut missing: Vec<_> =
+            self.transitions.iter().map(|all| all.iter().filter(|it| lacks(it)).count()).collect();
+        let mut found: Vec<_> =
+            (0..missing.len() as u32).filter(|&it| missing[it as usize] == 0).collect();
         let mut done = 0;
         while let Some(&transition) = found.get(done) {
             done += 1;

@@ -33,7 +33,11 @@ impl<'a> TokenGame<'a> {
         for place in 0..net.places() {
             guards.push(columns.row(place).iter().filter_map(|&entry| {
                 let arcs = net.arcs_at(entry);
-                arcs.has_guard().then_some(Guard { transition: entry.0, takes: arcs.takes, below: arcs.below })
+                arcs.has_guard().then_some(Guard {
+                    transition: entry.0,
+                    takes: arcs.takes,
+                    below: arcs.below,
+                })
             }));
         }
         let mut game = Self {
@@ -50,7 +54,7 @@ impl<'a> TokenGame<'a> {
             game.unmet.push(unmet.count() as u32);
             if game.unmet[transition as usize] == 0 {
                 game.position[transition as usize] = game.enabled.len() as u32;
- game.enabled.push(transition);
+                game.enabled.push(transition);
             }
         }
         game

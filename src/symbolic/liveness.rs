@@ -131,7 +131,10 @@ impl Reachable<'_> {
 
     /// The steps of real transitions as a relation, and whether one of them is always enabled and
     /// changes nothing, which no relation can say. No places may be fused.
-    pub(super) fn steps_of(&mut self, transitions: impl Iterator<Item = u32>) -> (RelationId, bool) {
+    pub(super) fn steps_of(
+        &mut self,
+        transitions: impl Iterator<Item = u32>,
+    ) -> (RelationId, bool) {
         let (mut tails, mut can_idle) = (Vec::new(), false);
         for transition in transitions.filter(|&t| !self.reduction.is_dead[t as usize]) {
             let all: Vec<_> =

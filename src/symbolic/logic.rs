@@ -96,8 +96,9 @@ impl<'a> SetAlgebra<'a> {
     /// The greatest value of a weighted sum of places.
     pub fn maximum(&mut self, terms: impl Iterator<Item = (u32, i128)>) -> Result<i128, Halt> {
         let form = self.form(terms);
-        self.reachable
-            .counting(|this, counter| counter.diagram().maximum(&form, &mut this.space.forest.budget))
+        self.reachable.counting(|this, counter| {
+            counter.diagram().maximum(&form, &mut this.space.forest.budget)
+        })
     }
 
     /// The markings of a set in which the tokens of these places pass a test.

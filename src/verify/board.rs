@@ -15,7 +15,10 @@ pub(crate) enum Goal {
     /// Some reachable marking meets the condition.
     Reach(Formula),
     /// The greatest value. Unless `is_exact`, any number that is never passed will do.
-    Bound { quantity: Quantity, is_exact: bool },
+    Bound {
+        quantity: Quantity,
+        is_exact: bool,
+    },
     Count(Formula),
     /// A formula that starts with a temporal operator.
     Ctl(Temporal),

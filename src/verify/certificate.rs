@@ -33,7 +33,8 @@ fn fraction(number: f64, tolerance: f64) -> (u128, u128) {
     let (mut last, mut this, mut rest) = ((0, 1), (1_u128, 0_u128), number);
     loop {
         let whole = rest.floor();
-        let next = |this: u128, last: u128| (whole as u128).saturating_mul(this).saturating_add(last);
+        let next =
+            |this: u128, last: u128| (whole as u128).saturating_mul(this).saturating_add(last);
         (last, this) = (this, (next(this.0, last.0), next(this.1, last.1)));
         rest = (rest - whole).recip();
         let error = (this.0 as f64 / this.1 as f64 - number).abs();
@@ -45,7 +46,11 @@ fn fraction(number: f64, tolerance: f64) -> (u128, u128) {
 
 /// The greatest whole value that `objective` can have where the rows hold, if the `multipliers`
 /// prove one. Also the positions of the rows that the proof uses.
-pub(super) fn maximum(objective: &[(u32, i128)], rows: &[&Row], multipliers: &[f64]) -> Option<(i128, Vec<usize>)> {
+pub(super) fn maximum(
+    objective: &[(u32, i128)],
+    rows: &[&Row],
+    multipliers: &[f64],
+) -> Option<(i128, Vec<usize>)> {
     TOLERANCES.into_iter().find_map(|tolerance| {
         let (sum, used) = Sum::new(objective, rows, multipliers, tolerance)?;
         Some(((-sum.least).div_floor(&sum.scale).to_i128()?, used))
@@ -67,8 +72,17 @@ struct Sum {
 }
 
 impl Sum {
-    fn new(objective: &[(u32, i128)], rows: &[&Row], multipliers: &[f64], tolerance: f64) -> Option<(Self, Vec<usize>)> {
-        let sizes = multipliers.iter().map(|it| it.abs()).enumerate().filter(|it| it.1.is_finite() && it.1 > 0.0);
+    fn new(
+        objective: &[(u32, i128)],
+        rows: &[&Row],
+        multipliers: &[f64],
+        tolerance: f64,
+    ) -> Option<(Self, Vec<usize>)> {
+        let sizes = multipliers
+            .iter()
+            .map(|it| it.abs())
+            .enumerate()
+            .filter(|it| it.1.is_finite() && it.1 > 0.0);
         let fractions = sizes.map(|(at, size)| (at, fraction(size, tolerance)));
         let fractions: Vec<_> = fractions.filter(|(_, (above, _))| *above > 0).collect();
         let mut scale = BigInt::from(1);
@@ -76,7 +90,8 @@ impl Sum {
             // So many unrelated denominators mean that the rounding has failed.
             scale = Some(scale.lcm(&BigInt::from(*below))).filter(|scale| scale.bits() < 512)?;
         }
-        let mut coefficients: BTreeMap<_, _> = objective.iter().map(|&(at, it)| (at, &scale * it)).collect();
+        let mut coefficients: BTreeMap<_, _> =
+            objective.iter().map(|&(at, it)| (at, &scale * it)).collect();
         let mut least = BigInt::ZERO;
         for &(at, (above, below)) in &fractions {
             let factor = &scale / below * above;
@@ -96,7 +111,10 @@ mod tests {
 
     #[test]
     fn only_multipliers_that_add_up_to_a_contradiction_are_accepted() {
-        let rows = [Row { terms: vec![(0, 3), (1, -3)], least: 1 }, Row { terms: vec![(0, -1), (1, 1)], least: 0 }];
+        let rows = [
+            Row { terms: vec![(0, 3), (1, -3)], least: 1 },
+            Row { terms: vec![(0, -1), (1, 1)], least: 0 },
+        ];
         let rows: Vec<_> = rows.iter().collect();
         assert_eq!(contradiction(&rows, &[0.333_333_333_31, 1.0]), Some(vec![0, 1]));
         assert_eq!(contradiction(&rows, &[0.34, 1.0]), None);

@@ -88,11 +88,17 @@ impl Circuit {
             Formula::Not(formula) => return self.gate(formula, !truth),
             Formula::And(parts) | Formula::Or(parts) => {
                 let needs_all = matches!(formula, Formula::And(_)) == truth;
-                return Gate::Join(needs_all, parts.iter().map(|it| self.gate(it, truth)).collect());
+                return Gate::Join(
+                    needs_all,
+                    parts.iter().map(|it| self.gate(it, truth)).collect(),
+                );
             }
             Formula::NotNegative(sum) => return Gate::Atom(self.sum(sum, 1), truth),
             Formula::Zero(sum) => {
-                return Gate::Join(truth, [1, -1].map(|sign| Gate::Atom(self.sum(sum, sign), truth)).into());
+                return Gate::Join(
+                    truth,
+                    [1, -1].map(|sign| Gate::Atom(self.sum(sum, sign), truth)).into(),
+                );
             }
             Formula::Enabled(pattern) => {
                 let ground = self.engine.ground().into_iter();
@@ -145,7 +151,8 @@ impl Circuit {
     pub fn name_step(&mut self, step: u32, binding: &Binding) {
         self.work += 5 * self.atoms.len() as u64;
         for atom in 0..self.atoms.len() {
-            if matches!(&self.atoms[atom].source, Source::Enabled(it, _) if it.fits(self.engine.net(), binding)) {
+            if matches!(&self.atoms[atom].source, Source::Enabled(it, _) if it.fits(self.engine.net(), binding))
+            {
                 self.count_step(step, atom);
             }
         }
@@ -156,7 +163,9 @@ impl Circuit {
         let Atom { value, condition, .. } = &mut self.atoms[atom];
         let before = std::mem::replace(value, value.saturating_add(change));
         self.work += 3;
-        if (before < 0) != (*value < 0) && !std::mem::replace(&mut self.is_touched[*condition], true) {
+        if (before < 0) != (*value < 0)
+            && !std::mem::replace(&mut self.is_touched[*condition], true)
+        {
             self.touched.push(*condition);
         }
     }
@@ -169,7 +178,8 @@ impl Circuit {
                 (Some(bag), Some(colour)) => bag.count(colour).into(),
                 (Some(bag), None) => bag.size() as i128,
             };
-            let change = (count - std::mem::replace(&mut term.count, count)).saturating_mul(term.weight);
+            let change =
+                (count - std::mem::replace(&mut term.count, count)).saturating_mul(term.weight);
             let atom = term.atom;
             self.add(atom, change);
         }

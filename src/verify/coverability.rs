@@ -58,7 +58,8 @@ pub(crate) fn pump(
     }
     let Some(witness) = find_pump(engine, work / 4, limits)? else { return Ok(()) };
     let (mut stepper, mut cells) = (Stepper::new(Arc::clone(engine)), engine.initial());
-    let mut after = |steps: &[Binding]| stepper.follow(steps, &mut cells).map(|()| engine.marking(&cells));
+    let mut after =
+        |steps: &[Binding]| stepper.follow(steps, &mut cells).map(|()| engine.marking(&cells));
     let (before, after) = (after(&witness.prefix)?, after(&witness.pump)?);
     let trace = Trace { prefix: witness.prefix, cycle: witness.pump };
     let raised = sums(board, goals).filter(|(_, sum)| sum.value(&after) > sum.value(&before));
@@ -107,7 +108,9 @@ pub(crate) fn cover(
     let Some(expanded) = subject.plain() else { return Ok(()) };
     let net = &*expanded.net;
     let (mut watched, mut by_place) = (Vec::new(), vec![Vec::new(); net.places()]);
-    for (id, sum) in sums(board, goals).filter(|(_, it)| it.weights.values().all(|w| (0..1 << 20).contains(w))) {
+    for (id, sum) in
+        sums(board, goals).filter(|(_, it)| it.weights.values().all(|w| (0..1 << 20).contains(w)))
+    {
         let mut value = i128::from(sum.constant);
         for (place, weight) in sum.on_ground(&expanded.ground) {
             by_place[place as usize].push((watched.len(), weight));
@@ -116,10 +119,14 @@ pub(crate) fn cover(
         watched.push(Watched { id, value, most: value, is_infinite: false });
     }
     let mut is_ordinary = vec![true; net.places()];
-    net.transitions.iter().flatten().for_each(|it| is_ordinary[it.place as usize] &= it.is_ordinary());
+    net.transitions
+        .iter()
+        .flatten()
+        .for_each(|it| is_ordinary[it.place as usize] &= it.is_ordinary());
     let stack = vec![Frame { node: 0, step: 0, before: Changes::new(), cursor: 0 }];
     let (game, earlier) = (TokenGame::new(net), net.initial.clone());
-    let mut cover = Cover { expanded, game, is_ordinary, watched, by_place, stack, omegas: 0, earlier };
+    let mut cover =
+        Cover { expanded, game, is_ordinary, watched, by_place, stack, omegas: 0, earlier };
     budget.spend(subject.setup_work())?;
     cover.search(seed, budget, reports)
 }
@@ -153,13 +160,18 @@ impl Cover<'_> {
         let (mut counts, mut visited, mut found) = ([0_i64; 2], Vec::new(), None);
         for (depth, frame) in stack.iter().enumerate().skip(1).rev().take(WINDOW) {
             for &(place, before) in &frame.before {
-                let old = compare(place as usize, std::mem::replace(&mut earlier[place as usize], before));
+                let old = compare(
+                    place as usize,
+                    std::mem::replace(&mut earlier[place as usize], before),
+                );
                 let new = compare(place as usize, before);
                 counts = [0, 1].map(|at| counts[at] + new[at] - old[at]);
                 visited.push(place);
             }
             if counts[0] == 0 && counts[1] > 0 {
-                let grown = visited.iter().filter(|&&it| compare(it as usize, earlier[it as usize])[1] == 1);
+                let grown = visited
+                    .iter()
+                    .filter(|&&it| compare(it as usize, earlier[it as usize])[1] == 1);
                 found = Some((depth - 1, grown.copied().collect()));
                 break;
             }
@@ -175,14 +187,17 @@ impl Cover<'_> {
         grown.dedup();
         for &(at, _) in grown.iter().flat_map(|&place| &self.by_place[place as usize]) {
             if !std::mem::replace(&mut self.watched[at].is_infinite, true) {
-                let steps = |frames: &[Frame]| self.expanded.bindings(frames.iter().map(|it| it.step));
+                let steps =
+                    |frames: &[Frame]| self.expanded.bindings(frames.iter().map(|it| it.step));
                 let (prefix, cycle) = self.stack[1..].split_at(depth);
                 // After an omega the steps need earlier pumps, so they are no firing sequence.
-                let trace = (self.omegas == 0).then(|| Trace { prefix: steps(prefix), cycle: steps(cycle) });
+                let trace = (self.omegas == 0)
+                    .then(|| Trace { prefix: steps(prefix), cycle: steps(cycle) });
                 reports.push((self.watched[at].id, infinite(trace)));
             }
         }
-        let before = self.apply(&grown.into_iter().map(|place| (place, OMEGA)).collect::<Changes>());
+        let before =
+            self.apply(&grown.into_iter().map(|place| (place, OMEGA)).collect::<Changes>());
         if let Some(frame) = self.stack.last_mut() {
             frame.before.extend(before);
             frame.before.sort_by_key(|it| it.0);
@@ -195,25 +210,37 @@ impl Cover<'_> {
         let mut markings = Markings::new(&net.initial, budget.limits);
         while let Some(frame) = self.stack.last_mut() {
             let work = [&mut markings.work, &mut self.game.work].map(std::mem::take);
-            budget.spend(200 + work.iter().sum::<u64>() + (2 * self.game.enabled().len() + self.watched.len()) as u64)?;
+            budget.spend(
+                200 + work.iter().sum::<u64>()
+                    + (2 * self.game.enabled().len() + self.watched.len()) as u64,
+            )?;
             if self.watched.iter().all(|it| it.is_infinite) {
                 return Ok(());
             }
-            let key = |&step: &u32| u64::from(rank(seed ^ u64::from(frame.node) << 32, step) | 1) << 32 | u64::from(step);
+            let key = |&step: &u32| {
+                u64::from(rank(seed ^ u64::from(frame.node) << 32, step) | 1) << 32
+                    | u64::from(step)
+            };
             let (source, mut is_new) = (frame.node, false);
-            if let Some(key) = self.game.enabled().iter().map(key).filter(|&key| key > frame.cursor).min() {
+            if let Some(key) =
+                self.game.enabled().iter().map(key).filter(|&key| key > frame.cursor).min()
+            {
                 frame.cursor = key;
                 let held = |place: u32| self.game.marking()[place as usize];
                 let all = net.transitions[key as u32 as usize].iter();
                 let changing = all.filter(|arcs| arcs.has_effect() && held(arcs.place) != OMEGA);
-                let changes: Changes = changing.map(|it| (it.place, it.after(held(it.place)))).collect();
+                let changes: Changes =
+                    changing.map(|it| (it.place, it.after(held(it.place)))).collect();
                 let before = self.apply(&changes);
                 self.stack.push(Frame { node: 0, step: key as u32, before, cursor: 0 });
                 if let Some((depth, grown)) = self.covered(budget)? {
                     self.accelerate(depth, grown, reports);
                 }
                 let (known, top) = (markings.count(), self.stack.len() - 1);
-                let changes = self.stack[top].before.iter().map(|it| (it.0, self.game.marking()[it.0 as usize]));
+                let changes = self.stack[top]
+                    .before
+                    .iter()
+                    .map(|it| (it.0, self.game.marking()[it.0 as usize]));
                 self.stack[top].node = markings.changed(source, &changes.collect::<Changes>())?;
                 is_new = markings.count() > known;
                 self.watched.iter_mut().for_each(|it| it.most = it.most.max(it.value));

@@ -37,7 +37,9 @@ impl<'a> SymbolicChecker<'a> {
     /// The race for the markings. `None` if the net is not expanded.
     pub fn race(subject: &Subject, limits: &'a Limits) -> Result<Option<Race<'a>>> {
         let race = |net: Arc<PtNet>| Race::keeping(net, Keep::Successors, None, limits);
-        let net = |ground: &Arc<GroundNet>| subject.plain().map_or_else(|| PtNet::of(ground).into(), |it| it.net.clone());
+        let net = |ground: &Arc<GroundNet>| {
+            subject.plain().map_or_else(|| PtNet::of(ground).into(), |it| it.net.clone())
+        };
         Ok(subject.engine.ground().map(net).map(race).transpose()?)
     }
 
@@ -48,7 +50,13 @@ impl<'a> SymbolicChecker<'a> {
     }
 
     /// Adds what so much work tells of a goal.
-    pub fn examine(&mut self, goal: &Goal, need: Need, work: u64, news: &mut Vec<News>) -> Result<()> {
+    pub fn examine(
+        &mut self,
+        goal: &Goal,
+        need: Need,
+        work: u64,
+        news: &mut Vec<News>,
+    ) -> Result<()> {
         let decided = |value, trace| News::Decided(Finding::new(value, Method::Diagrams, trace));
         self.sets.allow(work);
         match goal {
@@ -64,17 +72,26 @@ impl<'a> SymbolicChecker<'a> {
             }
             Goal::Bound { quantity, is_exact } => {
                 let most = self.maximum(quantity)?;
-                news.extend([News::AtMost(most, Method::Diagrams), News::AtLeast(most, Method::Diagrams, None)]);
+                news.extend([
+                    News::AtMost(most, Method::Diagrams),
+                    News::AtLeast(most, Method::Diagrams, None),
+                ]);
                 if let Some(formula) = quantity.at_least(most).filter(|_| *is_exact) {
                     let set = self.condition(&formula, self.sets.all())?;
-                    news.push(News::AtLeast(most, Method::Diagrams, self.trace(set)?.map(Arc::new)));
+                    news.push(News::AtLeast(
+                        most,
+                        Method::Diagrams,
+                        self.trace(set)?.map(Arc::new),
+                    ));
                 }
             }
             Goal::Ctl(formula) => {
                 let set = self.ctl(formula)?;
                 news.push(decided(Value::Truth(self.sets.has_initial(set)), None));
             }
-            Goal::Ltl(formula) => news.push(decided(Value::Truth(self.ltl(&Subformulas::of(formula))?), None)),
+            Goal::Ltl(formula) => {
+                news.push(decided(Value::Truth(self.ltl(&Subformulas::of(formula))?), None))
+            }
             Goal::Live => {
                 let all = self.ground.net.transition_ids();
                 let class = |id| self.ground.bindings_of(id).map(|it| it as u32).collect();
@@ -89,40 +106,70 @@ impl<'a> SymbolicChecker<'a> {
     /// `None` if the work does not suffice.
     fn trace(&mut self, set: MarkingSet) -> Result<Option<Trace>> {
         let steps = affordable(self.sets.way_into(set))?;
-        Ok(steps.map(|steps| Trace::of(steps.iter().map(|&it| self.ground.binding(it as usize)).collect())))
+        Ok(steps.map(|steps| {
+            Trace::of(steps.iter().map(|&it| self.ground.binding(it as usize)).collect())
+        }))
     }
 
     fn maximum(&mut self, quantity: &Quantity) -> Result<i128> {
         match quantity {
-            Quantity::Sum(sum) => {
-                Ok(self.sets.maximum(sum.on_ground(&self.ground).into_iter())? + i128::from(sum.constant))
-            }
+            Quantity::Sum(sum) => Ok(self.sets.maximum(sum.on_ground(&self.ground).into_iter())?
+                + i128::from(sum.constant)),
             Quantity::Ml(ml) => {
                 let mut most = i128::MIN;
                 self.filter(ml, self.sets.all(), |value| {
- most = most.max(value);
- true })?;
+                    most = most.max(value);
+                    true
+                })?;
                 Ok(most)
             }
         }
     }
 
     /// Runs ML once for each marking of the places that it reads.
-    fn filter(&mut self, ml: &MlCondition, set: MarkingSet, mut test: impl FnMut(i128) -> bool) -> Result<MarkingSet> {
+    fn filter(
+        &mut self,
+        ml: &MlCondition,
+        set: MarkingSet,
+        mut test: impl FnMut(i128) -> bool,
+    ) -> Result<MarkingSet> {
         let (net, quantity) = (&self.ground.net, Quantity::Ml(ml.clone()));
         // What is enabled can be asked only of whole markings.
-        let read = ml.places_read(net).filter(|_| !ml.reads_enabling()).unwrap_or_else(|| net.place_ids().collect());
-        let places: Vec<_> = read.into_iter().flat_map(|it| self.ground.colours_of(it)).map(|it| it as u32).collect();
+        let read = ml
+            .places_read(net)
+            .filter(|_| !ml.reads_enabling())
+            .unwrap_or_else(|| net.place_ids().collect());
+        let places: Vec<_> = read
+            .into_iter()
+            .flat_map(|it| self.ground.colours_of(it))
+            .map(|it| it as u32)
+            .collect();
         let (mut cells, mut failure) = (vec![0; self.ground.places.len()], None::<Error>);
         let kept = self.sets.filter(set, &places, &mut |tokens| {
-            places.iter().zip(tokens).for_each(|(&place, &held)| cells[place as usize] = held as Tokens);
-            quantity.value(&self.engine, &cells).map(&mut test).map_err(|it| _ = failure.get_or_insert(it)) == Ok(true)
+            places
+                .iter()
+                .zip(tokens)
+                .for_each(|(&place, &held)| cells[place as usize] = held as Tokens);
+            quantity
+                .value(&self.engine, &cells)
+                .map(&mut test)
+                .map_err(|it| _ = failure.get_or_insert(it))
+                == Ok(true)
         });
         failure.map_or(Ok(kept?), Err)
     }
 
-    fn at_least(&mut self, set: MarkingSet, sum: &TokenSum, least: i128) -> Result<MarkingSet, Halt> {
-        self.sets.at_least(set, sum.on_ground(&self.ground).into_iter(), least - i128::from(sum.constant))
+    fn at_least(
+        &mut self,
+        set: MarkingSet,
+        sum: &TokenSum,
+        least: i128,
+    ) -> Result<MarkingSet, Halt> {
+        self.sets.at_least(
+            set,
+            sum.on_ground(&self.ground).into_iter(),
+            least - i128::from(sum.constant),
+        )
     }
 
     /// The markings of a set in which a formula holds. ML sees only those that reach it.
@@ -131,9 +178,13 @@ impl<'a> SymbolicChecker<'a> {
             return Ok(set);
         }
         let failing = match formula {
-            Formula::And(parts) => return parts.iter().try_fold(set, |set, part| self.condition(part, set)),
+            Formula::And(parts) => {
+                return parts.iter().try_fold(set, |set, part| self.condition(part, set));
+            }
             Formula::NotNegative(sum) => return Ok(self.at_least(set, sum, 0)?),
-            Formula::Dead => return Ok(self.sets.disabling(set, 0..self.ground.transition_count() as u32)?),
+            Formula::Dead => {
+                return Ok(self.sets.disabling(set, 0..self.ground.transition_count() as u32)?);
+            }
             Formula::Ml(ml) => return self.filter(ml, set, |value| value >= ml.least.into()),
             Formula::Not(formula) => self.condition(formula, set)?,
             Formula::Or(parts) => parts.iter().try_fold(set, |rest, part| {
@@ -144,7 +195,9 @@ impl<'a> SymbolicChecker<'a> {
                 let (from_zero, above) = (self.at_least(set, sum, 0)?, self.at_least(set, sum, 1)?);
                 return Ok(self.sets.without(from_zero, above)?);
             }
-            Formula::Enabled(pattern) => self.sets.disabling(set, pattern.on_ground(&self.ground))?,
+            Formula::Enabled(pattern) => {
+                self.sets.disabling(set, pattern.on_ground(&self.ground))?
+            }
         };
         Ok(self.sets.without(set, failing)?)
     }
@@ -162,11 +215,16 @@ impl<'a> SymbolicChecker<'a> {
             }
             Temporal::And(parts) | Temporal::Or(parts) => {
                 let is_and = matches!(formula, Temporal::And(_));
-                let (mut set, end) = if is_and { (all, MarkingSet::EMPTY) } else { (MarkingSet::EMPTY, all) };
+                let (mut set, end) =
+                    if is_and { (all, MarkingSet::EMPTY) } else { (MarkingSet::EMPTY, all) };
                 for part in parts {
                     if set != end {
                         let part = self.ctl(part)?;
-                        set = if is_and { self.sets.and(set, part)? } else { self.sets.or(set, part)? };
+                        set = if is_and {
+                            self.sets.and(set, part)?
+                        } else {
+                            self.sets.or(set, part)?
+                        };
                     }
                 }
                 set
@@ -210,12 +268,15 @@ impl<'a> SymbolicChecker<'a> {
     }
 
     fn edges(&mut self, formula: &Subformulas) -> Result<Vec<SymbolicEdge>> {
-        let (mut automaton, mut edges, mut source) = (Automaton::of_negation(formula), Vec::new(), 0);
+        let (mut automaton, mut edges, mut source) =
+            (Automaton::of_negation(formula), Vec::new(), 0);
         while source < automaton.state_count() {
             for edge in automaton.edges(source as u32, Valuation::default()).iter() {
                 let needs = formula.conditions.iter().enumerate().flat_map(|(at, condition)| {
                     let holds = (edge.needs.holding >> at & 1 == 1).then(|| condition.clone());
-                    holds.into_iter().chain((edge.needs.failing >> at & 1 == 1).then(|| condition.clone().negated()))
+                    holds.into_iter().chain(
+                        (edge.needs.failing >> at & 1 == 1).then(|| condition.clone().negated()),
+                    )
                 });
                 let mut guard = self.sets.all();
                 for need in needs {
@@ -223,7 +284,12 @@ impl<'a> SymbolicChecker<'a> {
                     guard = self.sets.and(guard, set)?;
                 }
                 if guard != MarkingSet::EMPTY {
-                    edges.push(SymbolicEdge { source, guard, marks: edge.marks, target: edge.target as usize });
+                    edges.push(SymbolicEdge {
+                        source,
+                        guard,
+                        marks: edge.marks,
+                        target: edge.target as usize,
+                    });
                 }
             }
             source += 1;
@@ -238,7 +304,8 @@ impl<'a> SymbolicChecker<'a> {
         let sets = &mut self.sets;
         let states = edges.iter().map(|it| it.source.max(it.target) + 1).fold(2, usize::max);
         let postponed = edges.iter().fold(0, |all, edge| all | !edge.marks).max(1);
-        let marks: Vec<Marks> = (0..Marks::BITS).map(|bit| 1 << bit).filter(|it| it & postponed != 0).collect();
+        let marks: Vec<Marks> =
+            (0..Marks::BITS).map(|bit| 1 << bit).filter(|it| it & postponed != 0).collect();
         // The markings of `within` from which an edge leads into `target`. A dead one leads to itself.
         let mut step = |sets: &mut SetAlgebra<'_>, edge: &SymbolicEdge, within, target| {
             let from = sets.and(edge.guard, within)?;
@@ -271,9 +338,15 @@ fn leading_to_mark<'a>(
     edges: &[SymbolicEdge],
     within: &[MarkingSet],
     mark: Marks,
-    step: &mut impl FnMut(&mut SetAlgebra<'a>, &SymbolicEdge, MarkingSet, MarkingSet) -> Result<MarkingSet, Halt>,
+    step: &mut impl FnMut(
+        &mut SetAlgebra<'a>,
+        &SymbolicEdge,
+        MarkingSet,
+        MarkingSet,
+    ) -> Result<MarkingSet, Halt>,
 ) -> Result<Vec<MarkingSet>, Halt> {
-    let (mut found, mut waiting) = (vec![MarkingSet::EMPTY; within.len()], vec![MarkingSet::EMPTY; within.len()]);
+    let (mut found, mut waiting) =
+        (vec![MarkingSet::EMPTY; within.len()], vec![MarkingSet::EMPTY; within.len()]);
     for edge in edges {
         if edge.marks & mark != 0 {
             let more = step(sets, edge, within[edge.source], within[edge.target])?;
@@ -293,7 +366,9 @@ fn leading_to_mark<'a>(
         for edge in edges.iter().filter(|edge| edge.target == state && edge.source != state) {
             let more = step(sets, edge, within[edge.source], found[state])?;
             let grown = sets.or(found[edge.source], more)?;
-            due.extend((std::mem::replace(&mut found[edge.source], grown) != grown).then_some(edge.source));
+            due.extend(
+                (std::mem::replace(&mut found[edge.source], grown) != grown).then_some(edge.source),
+            );
         }
     }
     Ok(found)

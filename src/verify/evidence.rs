@@ -45,7 +45,9 @@ pub(super) trait Labelled {
 fn needs_path(formula: &Subformulas, literal: Literal) -> bool {
     match formula.operator(literal) {
         Operator::State(_) => false,
-        Operator::And(parts) => parts.iter().any(|it| needs_path(formula, it.being(literal.is_positive))),
+        Operator::And(parts) => {
+            parts.iter().any(|it| needs_path(formula, it.being(literal.is_positive)))
+        }
         Operator::Next(_) => literal.is_positive,
         Operator::Until(paths, ..) => (*paths == Paths::Some) == literal.is_positive,
     }
@@ -101,7 +103,8 @@ pub(super) fn explain(graph: &impl Labelled, formula: &Subformulas, root: Litera
         for part in parts.into_iter().rev().filter(|&part| graph.holds(node, part)) {
             due.push_front(((node, part), Some((pair, false))));
         }
-        let next = later.iter().flat_map(|&it| graph.successors(node).iter().map(move |&to| (to, it)));
+        let next =
+            later.iter().flat_map(|&it| graph.successors(node).iter().map(move |&to| (to, it)));
         let next = next.filter(|pair| graph.holds(pair.0, pair.1) && !parents.contains_key(pair));
         due.extend(next.map(|next| (next, Some((pair, true)))));
     }

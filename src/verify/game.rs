@@ -101,7 +101,11 @@ impl<'a> Game<'a> {
             Mover::Arcs(expanded, _) => expanded.ground.binding(step as usize),
             Mover::Engine(mover) => {
                 let engine = mover.stepper.engine();
-                engine.binding(if engine.ground().is_some() { BindingId(step) } else { mover.ids[step as usize] })
+                engine.binding(if engine.ground().is_some() {
+                    BindingId(step)
+                } else {
+                    mover.ids[step as usize]
+                })
             }
         }
     }
@@ -114,14 +118,18 @@ impl<'a> Game<'a> {
                 let all = &expanded.net.transitions[step as usize];
                 self.work += 10 + 5 * all.len() as u64;
                 let changing = all.iter().filter(|arcs| arcs.has_effect());
-                out.extend(changing.map(|it| (it.place, it.after(game.marking()[it.place as usize]))));
+                out.extend(
+                    changing.map(|it| (it.place, it.after(game.marking()[it.place as usize]))),
+                );
             }
             Mover::Engine(mover) => {
                 let position = mover.enabled.iter().position(|&each| each == step);
                 mover.stepper.target(position.expect("the step is enabled"), &mut mover.target);
                 self.work += 4 * mover.cells.len() as u64;
                 let cells = (0..).zip(&mover.target).zip(&mover.cells);
-                out.extend(cells.filter(|((_, new), old)| new != old).map(|((at, &new), _)| (at, new)));
+                out.extend(
+                    cells.filter(|((_, new), old)| new != old).map(|((at, &new), _)| (at, new)),
+                );
             }
         }
     }
@@ -161,7 +169,11 @@ impl<'a> Game<'a> {
                 circuit.name_step(mover.ids.len() as u32 - 1, &engine.binding(id));
                 mover.ids.len() as u32 - 1
             };
-            let step = if engine.ground().is_some() { id.0 } else { *mover.steps.entry(id).or_insert_with(name) };
+            let step = if engine.ground().is_some() {
+                id.0
+            } else {
+                *mover.steps.entry(id).or_insert_with(name)
+            };
             mover.enabled.push(step);
             circuit.set_enabled(step, true);
         }
@@ -193,7 +205,13 @@ impl<'a> Game<'a> {
     /// An enabled step that helps a condition to get the value `truth`: it moves an atom the right
     /// way, or gives a token to a transition that helps. Where one of several things would do,
     /// `focus` picks it, so that a walk can keep to one.
-    pub fn towards(&mut self, condition: usize, truth: bool, focus: usize, random: &mut Pcg64Mcg) -> Option<u32> {
+    pub fn towards(
+        &mut self,
+        condition: usize,
+        truth: bool,
+        focus: usize,
+        random: &mut Pcg64Mcg,
+    ) -> Option<u32> {
         let Self { mover: Mover::Arcs(expanded, game), circuit, work } = self else { return None };
         let (mut gate, mut focus) = (&circuit.gates[condition], focus);
         let (atom, raises) = loop {
@@ -224,7 +242,10 @@ impl<'a> Game<'a> {
         let mut step = match &atom.source {
             Source::Sum(terms) => {
                 let (early, late) = terms.split_at(random.random_range(0..=terms.len()));
-                let moves = late.iter().chain(early).map(|&(place, weight)| (place, (weight > 0) == raises));
+                let moves = late
+                    .iter()
+                    .chain(early)
+                    .map(|&(place, weight)| (place, (weight > 0) == raises));
                 let mut moves = moves.filter(|&(place, up)| up || marking[place as usize] > 0);
                 moves.find_map(|(place, up)| nearest(expanded.changers.of(place, up), random))?
             }
@@ -245,9 +266,13 @@ impl<'a> Game<'a> {
             if game.is_enabled(step) {
                 return Some(step);
             }
-            let mut unmet = arcs_of(step).iter().filter(|it| !it.allows(marking[it.place as usize]));
+            let mut unmet =
+                arcs_of(step).iter().filter(|it| !it.allows(marking[it.place as usize]));
             let arcs = unmet.nth(random.random_range(0..game.unmet(step)) as usize)?;
-            step = nearest(expanded.changers.of(arcs.place, marking[arcs.place as usize] < arcs.takes), random)?;
+            step = nearest(
+                expanded.changers.of(arcs.place, marking[arcs.place as usize] < arcs.takes),
+                random,
+            )?;
         }
         None
     }

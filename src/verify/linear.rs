@@ -30,12 +30,18 @@ pub(super) struct Translator<'a> {
 
 impl Inequality {
     pub fn negated(&self) -> Self {
-        Self { terms: self.terms.iter().map(|&(place, weight)| (place, -weight)).collect(), least: 1 - self.least }
+        Self {
+            terms: self.terms.iter().map(|&(place, weight)| (place, -weight)).collect(),
+            least: 1 - self.least,
+        }
     }
 
     /// By how much a marking falls short of it.
     pub fn lack(&self, marking: &[Tokens]) -> i128 {
-        let terms = self.terms.iter().map(|&(at, weight)| weight.saturating_mul(marking[at as usize].into()));
+        let terms = self
+            .terms
+            .iter()
+            .map(|&(at, weight)| weight.saturating_mul(marking[at as usize].into()));
         terms.fold(self.least, i128::saturating_sub).max(0)
     }
 }
@@ -79,14 +85,18 @@ impl Linear {
         match self {
             Self::Atom(atom) => atom.lack(marking).min(u32::MAX.into()) as u64,
             Self::All(parts) => parts.iter().map(|part| part.distance(marking)).sum(),
-            Self::Any(parts) => parts.iter().map(|it| it.distance(marking)).min().unwrap_or(u32::MAX.into()),
+            Self::Any(parts) => {
+                parts.iter().map(|it| it.distance(marking)).min().unwrap_or(u32::MAX.into())
+            }
         }
     }
 
     pub fn for_each_atom<'a>(&'a self, visit: &mut impl FnMut(&'a Inequality)) {
         match self {
             Self::Atom(atom) => visit(atom),
-            Self::All(parts) | Self::Any(parts) => parts.iter().for_each(|it| it.for_each_atom(visit)),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|it| it.for_each_atom(visit))
+            }
         }
     }
 
@@ -110,7 +120,9 @@ impl Translator<'_> {
             Some(ground) => sum.on_ground(ground),
             None => {
                 let terms = sum.weights.iter().filter(|(_, weight)| **weight != 0);
-                let terms = terms.map(|(it, &weight)| it.colour.is_none().then_some((it.place.0, weight.into())));
+                let terms = terms.map(|(it, &weight)| {
+                    it.colour.is_none().then_some((it.place.0, weight.into()))
+                });
                 terms.collect::<Option<_>>()?
             }
         };
@@ -128,14 +140,18 @@ impl Translator<'_> {
             }
             Formula::NotNegative(sum) | Formula::Zero(sum) => match self.inequality(sum) {
                 None => self.unknown(),
-                Some(atom) if matches!(formula, Formula::NotNegative(_)) => Linear::atom(atom, truth),
+                Some(atom) if matches!(formula, Formula::NotNegative(_)) => {
+                    Linear::atom(atom, truth)
+                }
                 Some(atom) => {
                     let above = Inequality { least: atom.least + 1, ..atom.clone() };
                     Linear::joined(truth, [Linear::atom(atom, truth), Linear::atom(above, !truth)])
                 }
             },
             // The arcs may allow a transition that colours or priorities keep from being enabled.
-            Formula::Enabled(_) if !truth && (has_priorities || self.ground.is_none()) => self.unknown(),
+            Formula::Enabled(_) if !truth && (has_priorities || self.ground.is_none()) => {
+                self.unknown()
+            }
             Formula::Enabled(pattern) => {
                 self.is_exact &= !has_priorities && self.ground.is_some();
                 match self.ground {
@@ -143,7 +159,9 @@ impl Translator<'_> {
                     None => self.enabling(pattern.transitions.iter().map(|id| id.0), truth),
                 }
             }
-            Formula::Dead if self.ground.is_some() => self.enabling(0..self.net.transitions.len() as u32, !truth),
+            Formula::Dead if self.ground.is_some() => {
+                self.enabling(0..self.net.transitions.len() as u32, !truth)
+            }
             Formula::Dead | Formula::Ml(_) => self.unknown(),
         }
     }
@@ -152,7 +170,8 @@ impl Translator<'_> {
     fn enabling(&self, transitions: impl Iterator<Item = u32>, truth: bool) -> Linear {
         let mut guards: Vec<Vec<_>> = transitions
             .map(|transition| {
-                let all = self.net.transitions[transition as usize].iter().filter(|it| it.has_guard());
+                let all =
+                    self.net.transitions[transition as usize].iter().filter(|it| it.has_guard());
                 all.map(|&PlaceArcs { place, takes, below, .. }| (place, takes, below)).collect()
             })
             .collect();
@@ -163,7 +182,9 @@ impl Translator<'_> {
         };
         let allows = |guard: Vec<(u32, Tokens, Tokens)>| {
             let atoms = guard.into_iter().flat_map(|(place, takes, below)| {
-                [has(place, takes, truth)].into_iter().chain((below < Tokens::MAX).then(|| has(place, below, !truth)))
+                [has(place, takes, truth)]
+                    .into_iter()
+                    .chain((below < Tokens::MAX).then(|| has(place, below, !truth)))
             });
             Linear::joined(truth, atoms)
         };

@@ -46,14 +46,18 @@ pub(super) fn decide(
                 let question = ReportQuestion { detail: Detail::Full, ..ReportQuestion::SIZE };
                 let live = report_on(space, reduced, question, limits)?.live_transitions;
                 let all = space.engine.net().transition_ids();
-                let lost = |live: Vec<_>| all.filter(|it| live.binary_search(it).is_err()).collect();
+                let lost =
+                    |live: Vec<_>| all.filter(|it| live.binary_search(it).is_err()).collect();
                 return Ok(live.map(|live| News::NotLive(lost(live), method)));
             }
-            (Goal::Ctl(formula) | Goal::Ltl(formula), Some(graph)) => (Subformulas::of(formula), graph),
+            (Goal::Ctl(formula) | Goal::Ltl(formula), Some(graph)) => {
+                (Subformulas::of(formula), graph)
+            }
             _ => return Ok(None),
         };
         let conditions = label(&formula.conditions, space, graph, limits)?;
-        let mut labels = Labels { graph, conditions, subformulas: Vec::new(), pacer: limits.pacer() };
+        let mut labels =
+            Labels { graph, conditions, subformulas: Vec::new(), pacer: limits.pacer() };
         let (truth, path) = if let Goal::Ctl(_) = goal {
             limits.reserve((4 * graph.arc_count() + 20 * graph.node_count()) as u64)?;
             labels.propagate(&formula, reversed.get_or_init(|| graph.reversed()))?;
@@ -97,7 +101,10 @@ fn holding(
 ) -> Result<u64> {
     let (truths, width) = (evaluator.truths(index)?, space.engine.width());
     for row in rows_of(truths.fails) {
-        formula.holds(&space.real_engine(), &space.engine.unpacked(&markings[row * width..][..width]))?;
+        formula.holds(
+            &space.real_engine(),
+            &space.engine.unpacked(&markings[row * width..][..width]),
+        )?;
     }
     Ok(truths.holds)
 }
@@ -143,7 +150,9 @@ impl Labels<'_> {
                 Operator::Next(part) => self.nodes_where(|node| {
                     self.graph.successors(node).iter().any(|&next| self.holds(next, part))
                 }),
-                Operator::Until(paths, before, goal) => self.until(paths, before, goal, reversed)?,
+                Operator::Until(paths, before, goal) => {
+                    self.until(paths, before, goal, reversed)?
+                }
             };
             self.subformulas.push(set);
         }
@@ -151,7 +160,13 @@ impl Labels<'_> {
     }
 
     /// Goes backwards from the goal. A node is added after one of its arcs, or after all of them.
-    fn until(&mut self, paths: Paths, before: Literal, goal: Literal, reversed: &Graph) -> Result<NodeSet> {
+    fn until(
+        &mut self,
+        paths: Paths,
+        before: Literal,
+        goal: Literal,
+        reversed: &Graph,
+    ) -> Result<NodeSet> {
         let graph = self.graph;
         let mut due: Vec<_> = graph.nodes().filter(|&node| self.holds(node, goal)).collect();
         let mut set = self.nodes_where(|node| self.holds(node, goal));
@@ -200,7 +215,12 @@ impl Kripke for Labels<'_> {
         Ok(self.graph.arcs(node).is_empty())
     }
 
-    fn successor(&mut self, node: Node, cursor: &mut u64, _: &[(usize, bool)]) -> Result<Option<Node>> {
+    fn successor(
+        &mut self,
+        node: Node,
+        cursor: &mut u64,
+        _: &[(usize, bool)],
+    ) -> Result<Option<Node>> {
         *cursor += 1;
         Ok(self.graph.successors(node).get(*cursor as usize - 1).copied())
     }

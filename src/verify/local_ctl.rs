@@ -44,7 +44,8 @@ enum Visit {
 impl<'a> LocalChecker<'a> {
     pub fn new(formula: &'a Subformulas) -> Self {
         let wishes = (0..).zip(&formula.operators).map(|(number, operator)| {
-            let (is_positive, mut wishes) = (!matches!(operator, Operator::Until(Paths::All, ..)), Vec::new());
+            let (is_positive, mut wishes) =
+                (!matches!(operator, Operator::Until(Paths::All, ..)), Vec::new());
             formula.wishes(Literal { number, is_positive }, &mut wishes);
             wishes
         });
@@ -53,8 +54,13 @@ impl<'a> LocalChecker<'a> {
     }
 
     /// The value in the initial marking and a path that shows it, if the work suffices.
-    pub fn check(&mut self, graph: &mut LazyGraph<'_>, attempt: usize) -> Result<Option<(bool, Option<Path>)>> {
-        self.nested_part = NESTED_PARTS[(attempt + 1 + graph.work as usize % 2) % NESTED_PARTS.len()];
+    pub fn check(
+        &mut self,
+        graph: &mut LazyGraph<'_>,
+        attempt: usize,
+    ) -> Result<Option<(bool, Option<Path>)>> {
+        self.nested_part =
+            NESTED_PARTS[(attempt + 1 + graph.work as usize % 2) % NESTED_PARTS.len()];
         let root = self.formula.root;
         let truth = self.value(graph, 0, root, 1)?;
         Ok(truth.map(|truth| (truth, evidence::explain(self, self.formula, root.being(truth)))))
@@ -71,7 +77,13 @@ impl<'a> LocalChecker<'a> {
     }
 
     /// A temporal operator gets one `part` of the work that is left.
-    fn value(&mut self, graph: &mut LazyGraph<'_>, node: Node, literal: Literal, part: u64) -> Result<Truth> {
+    fn value(
+        &mut self,
+        graph: &mut LazyGraph<'_>,
+        node: Node,
+        literal: Literal,
+        part: u64,
+    ) -> Result<Truth> {
         let index = literal.index();
         let mut truth = self.recall(node, index);
         if truth.is_none() {
@@ -82,7 +94,9 @@ impl<'a> LocalChecker<'a> {
                     let most = graph.most_work;
                     graph.most_work = most.min(graph.work + most.saturating_sub(graph.work) / part);
                     let outcome = match *temporal {
-                        Operator::Until(paths, before, goal) => self.until(graph, node, index, paths, [before, goal]),
+                        Operator::Until(paths, before, goal) => {
+                            self.until(graph, node, index, paths, [before, goal])
+                        }
                         _ => self.next(graph, node, index),
                     };
                     graph.most_work = most;
@@ -94,7 +108,13 @@ impl<'a> LocalChecker<'a> {
         Ok(truth.map(|truth| truth == literal.is_positive))
     }
 
-    fn all(&mut self, graph: &mut LazyGraph<'_>, node: Node, parts: &[Literal], part: u64) -> Result<Truth> {
+    fn all(
+        &mut self,
+        graph: &mut LazyGraph<'_>,
+        node: Node,
+        parts: &[Literal],
+        part: u64,
+    ) -> Result<Truth> {
         let mut truth = Some(true);
         for (done, &each) in parts.iter().enumerate() {
             match self.value(graph, node, each, part.saturating_mul((parts.len() - done) as u64))? {
@@ -122,7 +142,13 @@ impl<'a> LocalChecker<'a> {
 
     /// `E (before U goal)` is shown by a path to the goal. `A (before U goal)` is refuted by a path
     /// without the goal that leaves `before`, dies or closes a cycle.
-    fn visit(&mut self, graph: &mut LazyGraph<'_>, node: Node, paths: Paths, [before, goal]: [Literal; 2]) -> Result<Visit> {
+    fn visit(
+        &mut self,
+        graph: &mut LazyGraph<'_>,
+        node: Node,
+        paths: Paths,
+        [before, goal]: [Literal; 2],
+    ) -> Result<Visit> {
         let part = self.nested_part;
         Ok(match (paths, self.value(graph, node, goal, part)?) {
             (Paths::All, Some(true)) => Visit::Avoid,
@@ -144,7 +170,14 @@ impl<'a> LocalChecker<'a> {
         })
     }
 
-    fn until(&mut self, graph: &mut LazyGraph<'_>, start: Node, index: usize, paths: Paths, parts: [Literal; 2]) -> Result<Truth> {
+    fn until(
+        &mut self,
+        graph: &mut LazyGraph<'_>,
+        start: Node,
+        index: usize,
+        paths: Paths,
+        parts: [Literal; 2],
+    ) -> Result<Truth> {
         // The value of the formula on a path that is found.
         let shown = paths != Paths::All;
         let (mut stack, mut is_on_stack) = (Vec::<(Node, u64)>::new(), HashMap::new());
@@ -179,7 +212,10 @@ impl<'a> LocalChecker<'a> {
             }
             next = loop {
                 let Some((node, cursor)) = stack.last_mut() else {
-                    is_on_stack.keys().filter(|_| is_sure).for_each(|&node| self.learn(node, index, !shown));
+                    is_on_stack
+                        .keys()
+                        .filter(|_| is_sure)
+                        .for_each(|&node| self.learn(node, index, !shown));
                     return Ok(is_sure.then_some(!shown));
                 };
                 if let Some(next) = graph.successor(*node, cursor, &self.wishes[index])? {

@@ -48,7 +48,8 @@ impl Markings {
         let mut this = Self { trees, table, hasher, shift: 0, roots, nodes, most_trees, work: 0 };
         let mut level = [cells, &[0]].concat();
         loop {
-            let padded = |part: &[u64]| std::array::from_fn(|at| part.get(at).copied().unwrap_or(0));
+            let padded =
+                |part: &[u64]| std::array::from_fn(|at| part.get(at).copied().unwrap_or(0));
             level = level.chunks(BRANCHES).map(|part| this.number(padded(part)).into()).collect();
             if let [root] = level[..] {
                 this.node(root as u32);
@@ -118,7 +119,9 @@ impl Markings {
         for branch in (0..BRANCHES).filter(|&branch| old[branch] != new[branch]) {
             let at = first + ((branch as u32) << shift);
             match shift.checked_sub(BRANCH_BITS) {
-                Some(below) => self.compare([old[branch] as u32, new[branch] as u32], below, at, out),
+                Some(below) => {
+                    self.compare([old[branch] as u32, new[branch] as u32], below, at, out)
+                }
                 None => out.push((at, new[branch])),
             }
         }

@@ -33,6 +33,8 @@ mod standards;
 mod state_equation;
 mod stubborn;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod walks;
 
 pub(crate) use self::board::{Board, Goal, GoalId, Need, News, Reports};

@@ -80,11 +80,13 @@ pub(crate) fn check_on_the_fly(
     let parts = ATTEMPTS.iter().flat_map(|&(part, times)| std::iter::repeat_n(part, times));
     for (attempt, part) in parts.enumerate() {
         let random = &mut graph.random;
-        graph.order = Order { seed: random.random(), is_ranked: random.random(), is_guided: random.random() };
+        graph.order =
+            Order { seed: random.random(), is_ranked: random.random(), is_guided: random.random() };
         graph.most_work = graph.work + budget.left() / part;
         let decided = match goal {
             Goal::Ctl(_) => checker.check(&mut graph, attempt)?,
-            _ => within_work(product::counterexample(&mut graph, &formula))?.map(|it| (it.is_none(), it)),
+            _ => within_work(product::counterexample(&mut graph, &formula))?
+                .map(|it| (it.is_none(), it)),
         };
         if let Some((truth, path)) = decided {
             let trace = path.map(|path| graph.trace(path)).transpose()?;
@@ -148,7 +150,12 @@ impl Kripke for LazyGraph<'_> {
     }
 
     /// The cursor is the key of the last step, so that no list of steps is kept for a node.
-    fn successor(&mut self, node: Node, cursor: &mut u64, wished: &[(usize, bool)]) -> Result<Option<Node>> {
+    fn successor(
+        &mut self,
+        node: Node,
+        cursor: &mut u64,
+        wished: &[(usize, bool)],
+    ) -> Result<Option<Node>> {
         self.go_to(node)?;
         self.pay(150 + 2 * self.game.enabled().len() as u64)?;
         let Order { seed, is_ranked, is_guided } = self.order;
@@ -164,7 +171,8 @@ impl Kripke for LazyGraph<'_> {
         }
         let seed = if is_ranked { seed } else { seed.wrapping_add(u64::from(node) << 32) };
         let key = |&step: &u32| u64::from(rank(seed, step) | 1) << 32 | u64::from(step);
-        let Some(next) = self.game.enabled().iter().map(key).filter(|key| key > cursor).min() else {
+        let Some(next) = self.game.enabled().iter().map(key).filter(|key| key > cursor).min()
+        else {
             return Ok(None);
         };
         *cursor = next;

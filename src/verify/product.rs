@@ -25,7 +25,12 @@ pub(super) trait Kripke {
 
     /// The next successor after `cursor`, which starts at 0. One that brings conditions nearer to
     /// the values that are `wished` may come first.
-    fn successor(&mut self, node: Node, cursor: &mut u64, wished: &[(usize, bool)]) -> Result<Option<Node>>;
+    fn successor(
+        &mut self,
+        node: Node,
+        cursor: &mut u64,
+        wished: &[(usize, bool)],
+    ) -> Result<Option<Node>>;
 }
 
 /// A node and a state of the automaton, numbered in the order in which they are met.
@@ -65,7 +70,10 @@ enum Violation {
 }
 
 /// `None` if the formula holds of every run.
-pub(super) fn counterexample<K: Kripke>(kripke: &mut K, formula: &Subformulas) -> Result<Option<Path>> {
+pub(super) fn counterexample<K: Kripke>(
+    kripke: &mut K,
+    formula: &Subformulas,
+) -> Result<Option<Path>> {
     let automaton = Automaton::of_negation(formula);
     let (numbers, pairs, wishes, arcs) = Default::default();
     let mut product = Product { kripke, automaton, numbers, pairs, wishes, arcs };
@@ -121,7 +129,11 @@ impl<K: Kripke> Product<'_, K> {
         }
         let node = self.pairs[frame.pair as usize].0;
         while let Some(edge) = frame.edges.get(frame.edge) {
-            match self.kripke.successor(node, &mut frame.cursor, &self.wishes[edge.target as usize])? {
+            match self.kripke.successor(
+                node,
+                &mut frame.cursor,
+                &self.wishes[edge.target as usize],
+            )? {
                 Some(next) => return Ok(Some((self.pair(next, edge.target), edge.marks))),
                 None => (frame.edge, frame.cursor) = (frame.edge + 1, 0),
             }
@@ -142,7 +154,9 @@ impl<K: Kripke> Product<'_, K> {
         let mut entered = Some((self.pair(0, Automaton::START), 0));
         loop {
             if let Some((pair, entering)) = entered.take() {
-                let Some(edges) = self.edges(pair)? else { return Ok(Some(Violation::Finite(pair))) };
+                let Some(edges) = self.edges(pair)? else {
+                    return Ok(Some(Violation::Finite(pair)));
+                };
                 stack.push(Frame { pair, edges, edge: 0, cursor: 0 });
                 roots.push(Root { first: pair, inside: 0, entering });
                 active.push(pair);
@@ -201,7 +215,8 @@ impl<K: Kripke> Product<'_, K> {
         within: Option<&HashSet<Pair>>,
         mut is_last: impl FnMut(&mut Self, (Pair, Marks)) -> Result<bool>,
     ) -> Result<Vec<(Pair, Marks)>> {
-        let (mut parents, mut due) = (HashMap::<Pair, (Pair, Marks)>::new(), VecDeque::from([start]));
+        let (mut parents, mut due) =
+            (HashMap::<Pair, (Pair, Marks)>::new(), VecDeque::from([start]));
         while let Some(mut source) = due.pop_front() {
             for arc @ (target, marks) in self.arcs_from(source)? {
                 if within.is_some_and(|pairs| !pairs.contains(&target)) {
@@ -236,13 +251,17 @@ impl<K: Kripke> Product<'_, K> {
         if let Violation::Component(members) = &violation {
             let (mut at, mut missing) = (entry, Marks::MAX);
             while missing != 0 || at != entry {
-                let helps = |(to, marks): (Pair, Marks)| if missing == 0 { to == entry } else { marks & missing != 0 };
+                let helps = |(to, marks): (Pair, Marks)| {
+                    if missing == 0 { to == entry } else { marks & missing != 0 }
+                };
                 let way = self.way(at, Some(members), |_, arc| Ok(helps(arc)))?;
                 way.iter().for_each(|&(to, marks)| (at, missing) = (to, missing & !marks));
                 cycle.extend(way);
             }
         }
-        let nodes = |arcs: Vec<(Pair, Marks)>| arcs.iter().map(|arc| self.pairs[arc.0 as usize].0).collect();
+        let nodes = |arcs: Vec<(Pair, Marks)>| {
+            arcs.iter().map(|arc| self.pairs[arc.0 as usize].0).collect()
+        };
         Ok(match cycle.is_empty() {
             true => Path { prefix: nodes(prefix), cycle: Vec::new() },
             false => Path::lasso(nodes(prefix), nodes(cycle)),

@@ -44,7 +44,9 @@ pub(crate) fn is_kept_by(reduced: &Reduced, goal: &Goal) -> bool {
     let is_symmetric = |it: &Formula| reduced.symmetry.as_ref().is_none_or(|group| group.keeps(it));
     match goal {
         Goal::Reach(Formula::Dead) => true,
-        Goal::Reach(formula @ Formula::Enabled(_)) => preserved.occurrences && is_symmetric(formula),
+        Goal::Reach(formula @ Formula::Enabled(_)) => {
+            preserved.occurrences && is_symmetric(formula)
+        }
         _ if !preserved.interleavings => false,
         Goal::Reach(formula) => is_symmetric(formula),
         Goal::Bound { quantity, .. } => is_symmetric(&quantity.formula()),
@@ -154,7 +156,8 @@ pub(crate) fn search(
         _ => Method::Search,
     };
     let needs_arcs = goals.iter().any(|&(id, need)| {
-        need > Need::ShorterTrace && matches!(board[id].goal, Goal::Ctl(_) | Goal::Ltl(_) | Goal::Live)
+        need > Need::ShorterTrace
+            && matches!(board[id].goal, Goal::Ctl(_) | Goal::Ltl(_) | Goal::Live)
     });
     let lookout = Lookout::new(board, goals);
     let record = if needs_arcs { Record::Graph } else { Record::Size };
@@ -190,10 +193,13 @@ pub(crate) fn search(
         }
         let steps = |way: Way| Trace::of(way.steps.iter().map(|&id| real.binding(id)).collect());
         let trace = way.map(steps);
-        reports.push((id, match board[id].goal {
-            Goal::Bound { .. } => News::AtLeast(sighting.value, method, trace.map(Arc::new)),
-            _ => News::Decided(Finding::truth(true, method, trace)),
-        }));
+        reports.push((
+            id,
+            match board[id].goal {
+                Goal::Bound { .. } => News::AtLeast(sighting.value, method, trace.map(Arc::new)),
+                _ => News::Decided(Finding::truth(true, method, trace)),
+            },
+        ));
     }
     match levels.ending.clone() {
         // A fault in the level that ends the search might not have been met on another schedule.
@@ -213,7 +219,9 @@ pub(crate) fn search(
             _ => {}
         }
     }
-    let others = goals.iter().filter(|(id, _)| !matches!(board[*id].goal, Goal::Reach(_) | Goal::Bound { .. }));
+    let others = goals
+        .iter()
+        .filter(|(id, _)| !matches!(board[*id].goal, Goal::Reach(_) | Goal::Bound { .. }));
     let others: Vec<_> = others.map(|each| each.0).collect();
     if others.is_empty() {
         return Ok(None);
@@ -237,7 +245,9 @@ fn ways_to(
 ) -> Result<Vec<Option<Way>>> {
     let is_traced = |at: usize| {
         let (id, need) = lookout.goals[at];
-        traces_all || (need != Need::Help && !matches!(lookout.board[id].goal, Goal::Bound { is_exact: false, .. }))
+        traces_all
+            || (need != Need::Help
+                && !matches!(lookout.board[id].goal, Goal::Bound { is_exact: false, .. }))
     };
     let target = |(at, it, target): &'_ (usize, Sighting, Option<Formula>)| {
         (is_traced(*at) && target.is_some()).then_some(it.level)

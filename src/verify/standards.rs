@@ -81,7 +81,8 @@ impl Standards {
 
     fn stable_marking(&self, asker: &mut Asker<'_>) -> Result<PropertyAnswer> {
         let is_stable = |asker: &mut Asker<'_>, at: usize| {
-            let same = Formula::Zero(tokens([PlaceId(at as u32)], self.net.places[at].initial.size()));
+            let same =
+                Formula::Zero(tokens([PlaceId(at as u32)], self.net.places[at].initial.size()));
             let found = asker.reach(same.negated(), Need::Answer);
             Ok(found.map(|found| Finding::truth(found.is(false), found.method, None)))
         };
@@ -91,11 +92,14 @@ impl Standards {
 
     fn quasi_live(&self, asker: &mut Asker<'_>, need: Need) -> PropertyAnswer {
         let mark = asker.board.mark();
-        let occurs = |asker: &mut Asker<'_>, id, need| asker.reach(Formula::enabled(vec![id]), need);
+        let occurs =
+            |asker: &mut Asker<'_>, id, need| asker.reach(Formula::enabled(vec![id]), need);
         // Once one is dead the others only make the list whole. Their traces are never shown.
-        let found: Vec<_> = self.net.transition_ids().map(|id| occurs(asker, id, Need::Help)).collect();
+        let found: Vec<_> =
+            self.net.transition_ids().map(|id| occurs(asker, id, Need::Help)).collect();
         let all = || self.net.transition_ids().zip(&found);
-        let dead = all().filter_map(|(id, found)| Some((id, found.clone().filter(|it| it.is(false))?)));
+        let dead =
+            all().filter_map(|(id, found)| Some((id, found.clone().filter(|it| it.is(false))?)));
         let (dead, proofs): (Vec<TransitionId>, Vec<_>) = dead.unzip();
         if let Some(proof) = proofs.into_iter().next() {
             let is_whole = found.iter().all(Option::is_some);
@@ -114,7 +118,8 @@ impl Standards {
             let id = asker.board.enter(Goal::Live);
             let not_live = asker.board[id].not_live.clone();
             let Some(&first) = not_live.first() else { return Ok(Some(found).into()) };
-            let again = Temporal::finally(Paths::Some, Temporal::State(Formula::enabled(vec![first])));
+            let again =
+                Temporal::finally(Paths::Some, Temporal::State(Formula::enabled(vec![first])));
             let lost = asker.ctl(&Temporal::globally(Paths::All, again), Need::Trace)?;
             found.trace = lost.and_then(|found| found.trace);
             return Ok(answer(Some(found), [Reason::NotLive(not_live)]));
@@ -142,8 +147,10 @@ impl Standards {
         if total.value != Value::Infinite {
             return Some(Finding::truth(true, total.method, None)).into();
         }
-        let each: Vec<_> = self.net.place_ids().map(|it| asker.board.ask(finite([it]), Need::Help)).collect();
-        let is_unbounded = |id: &PlaceId| each[id.index()].as_ref().is_some_and(|it| it.value == Value::Infinite);
+        let each: Vec<_> =
+            self.net.place_ids().map(|it| asker.board.ask(finite([it]), Need::Help)).collect();
+        let is_unbounded =
+            |id: &PlaceId| each[id.index()].as_ref().is_some_and(|it| it.value == Value::Infinite);
         let places = self.net.place_ids().filter(is_unbounded).collect();
         let reason = Reason::Unbounded { places, is_whole: each.iter().all(Option::is_some) };
         answer(Some(Finding { value: Value::Truth(false), ..total }), [reason])
@@ -159,7 +166,8 @@ impl Standards {
                     Formula::not_negative(TokenSum { weights, ..tokens([], count.into()) })
                 })
             });
-            let (held, size) = (Formula::all(held), marking.bags.iter().map(Bag::size).sum::<u128>());
+            let (held, size) =
+                (Formula::all(held), marking.bags.iter().map(Bag::size).sum::<u128>());
             let more = Formula::not_negative(tokens(self.net.place_ids(), size + 1));
             equals.push(Formula::all([held.clone(), more.negated()]));
             covers.extend((size > 0).then_some(held));
@@ -175,7 +183,8 @@ impl Standards {
         let can_complete = Temporal::finally(Paths::Some, Temporal::State(is_final.clone()));
         let is_stuck = Formula::all([Formula::Dead, is_final.negated()]);
         let completes = |asker: &mut Asker<'_>| {
-            let found = asker.ctl(&Temporal::globally(Paths::All, can_complete.clone()), Need::Answer)?;
+            let found =
+                asker.ctl(&Temporal::globally(Paths::All, can_complete.clone()), Need::Answer)?;
             let mut stuck = || asker.reach(is_stuck.clone(), Need::Answer).filter(|it| it.is(true));
             Ok::<_, Error>(found.or_else(|| stuck().map(Finding::negated)))
         };

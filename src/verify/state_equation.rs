@@ -10,7 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use microlp::{ComparisonOp, OptimizationDirection, Problem, Solution, SolveOptions, SolveOutcome, Variable};
+use microlp::{
+    ComparisonOp, OptimizationDirection, Problem, Solution, SolveOptions, SolveOutcome, Variable,
+};
 
 use super::board::{Goal, News};
 use super::certificate::{self, Row};
@@ -80,19 +82,24 @@ impl StateEquation {
         let net = subject.engine.net();
         let skeleton = (!net.is_plain()).then(|| Skeleton::of(net)).flatten();
         let erased = skeleton.map(|it| Self::new(Arc::new(it.net), None, &it.may_gain));
-        let expanded = subject.expanded.as_ref().map(|it| Self::new(it.net.clone(), Some(it.ground.clone()), &[]));
+        let expanded = subject
+            .expanded
+            .as_ref()
+            .map(|it| Self::new(it.net.clone(), Some(it.ground.clone()), &[]));
         erased.into_iter().chain(expanded).collect()
     }
 
     fn new(net: Arc<PtNet>, ground: Option<Arc<GroundNet>>, may_gain: &[bool]) -> Self {
-        let mut strays: Vec<_> = (0..net.places()).map(|it| [false, may_gain.get(it) == Some(&true)]).collect();
+        let mut strays: Vec<_> =
+            (0..net.places()).map(|it| [false, may_gain.get(it) == Some(&true)]).collect();
         let row = |&tokens| Row { terms: Vec::new(), least: -i128::from(tokens) };
         let mut rows: Vec<_> = net.initial.iter().map(row).collect();
         let (mut transitions, mut effects) = (Vec::new(), hashbrown::HashSet::new());
         for transition in net.possibly_occurring(may_gain) {
             let all = &net.transitions[transition as usize];
             all.iter().for_each(|arcs| strays[arcs.place as usize][0] |= arcs.resets);
-            let effect: Vec<_> = all.iter().map(|it| (it.place, it.change())).filter(|it| it.1 != 0).collect();
+            let effect: Vec<_> =
+                all.iter().map(|it| (it.place, it.change())).filter(|it| it.1 != 0).collect();
             if !effect.is_empty() && effects.insert(effect.clone()) {
                 for (place, change) in effect {
                     rows[place as usize].terms.push((transitions.len() as u32, change.into()));
@@ -133,10 +140,16 @@ impl StateEquation {
         Some(Row { terms: terms.into_iter().filter(|term| term.1 != 0).collect(), least })
     }
 
-    fn problem(&self, direction: OptimizationDirection, objective: &[(u32, i128)]) -> (Problem, Vec<Variable>, Variable) {
-        let (mut problem, mut weights) = (Problem::new(direction), vec![0.0; self.transitions.len()]);
+    fn problem(
+        &self,
+        direction: OptimizationDirection,
+        objective: &[(u32, i128)],
+    ) -> (Problem, Vec<Variable>, Variable) {
+        let (mut problem, mut weights) =
+            (Problem::new(direction), vec![0.0; self.transitions.len()]);
         objective.iter().for_each(|&(count, weight)| weights[count as usize] = weight as f64);
-        let counts: Vec<_> = weights.into_iter().map(|it| problem.add_var(it, (0.0, f64::INFINITY))).collect();
+        let counts: Vec<_> =
+            weights.into_iter().map(|it| problem.add_var(it, (0.0, f64::INFINITY))).collect();
         let slack = problem.add_var(f64::from(objective.is_empty()), (0.0, f64::INFINITY));
         for row in self.place_rows() {
             problem.add_constraint(expression(row, &counts), ComparisonOp::Ge, row.least as f64);
@@ -145,11 +158,17 @@ impl StateEquation {
     }
 
     /// Lets the solver go on to its end. `None` if it fails, or the objective has no bound.
-    fn finish(&self, mut outcome: Result<SolveOutcome, microlp::Error>, mut paid: u64, budget: &mut Budget<'_>) -> Result<Option<Solution>, Halt> {
+    fn finish(
+        &self,
+        mut outcome: Result<SolveOutcome, microlp::Error>,
+        mut paid: u64,
+        budget: &mut Budget<'_>,
+    ) -> Result<Option<Solution>, Halt> {
         loop {
             let Ok(so_far) = outcome else { return Ok(None) };
             let pivots = so_far.stats().lp_iterations;
-            budget.spend(pivots.saturating_sub(std::mem::replace(&mut paid, pivots)) * self.size())?;
+            budget
+                .spend(pivots.saturating_sub(std::mem::replace(&mut paid, pivots)) * self.size())?;
             budget.limits.check()?;
             match so_far {
                 SolveOutcome::Solution(solution) => return Ok(Some(solution)),
@@ -160,13 +179,18 @@ impl StateEquation {
 
     /// What the equation tells of a goal. `None` if it is sure to tell nothing more.
     pub fn examine(&self, goal: &Goal, budget: &mut Budget<'_>) -> Result<Option<News>, Halt> {
-        let mut translator = Translator { net: &self.net, ground: self.ground.as_deref(), is_exact: true };
+        let mut translator =
+            Translator { net: &self.net, ground: self.ground.as_deref(), is_exact: true };
         budget.spend(50 * self.size())?;
         match goal {
             Goal::Reach(formula) => self.refute(&translator.translate(formula, true), budget),
             Goal::Bound { quantity: Quantity::Sum(sum), .. } => {
-                let Some(row) = translator.inequality(sum).and_then(|it| self.row(&it)) else { return Ok(None) };
-                Ok(self.maximum(&row, budget)?.map(|most| News::AtMost(most, Method::StateEquation)))
+                let Some(row) = translator.inequality(sum).and_then(|it| self.row(&it)) else {
+                    return Ok(None);
+                };
+                Ok(self
+                    .maximum(&row, budget)?
+                    .map(|most| News::AtMost(most, Method::StateEquation)))
             }
             _ => Ok(None),
         }
@@ -187,18 +211,34 @@ impl StateEquation {
     fn refute(&self, condition: &Linear, budget: &mut Budget<'_>) -> Result<Option<News>, Halt> {
         let solve = || {
             let (problem, counts, slack) = self.problem(OptimizationDirection::Minimize, &[]);
-            let solution = self.finish(problem.solve_with(options()), 0, &mut Budget::unlimited(budget.limits));
+            let solution = self.finish(
+                problem.solve_with(options()),
+                0,
+                &mut Budget::unlimited(budget.limits),
+            );
             Some(Program { solution: solution.ok()??, counts, slack })
         };
         let Some(program) = self.base.get_or_init(solve) else { return Ok(None) };
         let traps = self.ground.as_ref().map(|_| Traps::new(&self.net));
         let conditions = vec![(condition, 0)];
-        let mut search = Search { equation: self, program, traps, conditions, rows: Vec::new(), fractions: 0, budget };
+        let mut search = Search {
+            equation: self,
+            program,
+            traps,
+            conditions,
+            rows: Vec::new(),
+            fractions: 0,
+            budget,
+        };
         Ok(match search.close(program.solution.clone(), 0)? {
-            Outcome::Refuted(_) => Some(News::Decided(Finding::truth(false, Method::StateEquation, None))),
+            Outcome::Refuted(_) => {
+                Some(News::Decided(Finding::truth(false, Method::StateEquation, None)))
+            }
             Outcome::Open(counts) => self.ground.as_ref().map(|_| {
                 let counts = counts.into_iter().map(|count| (count - EPSILON).ceil() as u64);
-                News::Solution(self.transitions.iter().copied().zip(counts).filter(|it| it.1 > 0).collect())
+                News::Solution(
+                    self.transitions.iter().copied().zip(counts).filter(|it| it.1 > 0).collect(),
+                )
             }),
         })
     }
@@ -217,7 +257,13 @@ fn expression(row: &Row, counts: &[Variable]) -> Vec<(Variable, f64)> {
 
 impl<'a> Search<'a, '_> {
     /// Adds a row, and goes on from there.
-    fn add(&mut self, solution: Solution, row: Row, reason: usize, depth: usize) -> Result<Outcome, Halt> {
+    fn add(
+        &mut self,
+        solution: Solution,
+        row: Row,
+        reason: usize,
+        depth: usize,
+    ) -> Result<Outcome, Halt> {
         let row = row.tightened();
         if row.least > 0 && row.terms.iter().all(|term| term.1 < 0) {
             return Ok(Outcome::Refuted([reason].into()));
@@ -226,7 +272,8 @@ impl<'a> Search<'a, '_> {
         let mut terms = expression(&row, &self.program.counts);
         terms.push((self.program.slack, 1.0));
         let paid = solution.stats().lp_iterations;
-        let outcome = solution.add_constraint(terms, ComparisonOp::Ge, row.least as f64).map(|it| it.0);
+        let outcome =
+            solution.add_constraint(terms, ComparisonOp::Ge, row.least as f64).map(|it| it.0);
         let Some(solution) = self.equation.finish(outcome, paid, self.budget)? else {
             return Ok(Outcome::Open(Vec::new()));
         };
@@ -240,21 +287,31 @@ impl<'a> Search<'a, '_> {
     fn close(&mut self, solution: Solution, depth: usize) -> Result<Outcome, Halt> {
         let equation = self.equation;
         if solution.objective() > EPSILON {
-            let rows: Vec<_> = equation.place_rows().chain(self.rows.iter().map(|it| &it.0)).collect();
+            let rows: Vec<_> =
+                equation.place_rows().chain(self.rows.iter().map(|it| &it.0)).collect();
             let used = solution.duals().and_then(|duals| certificate::contradiction(&rows, duals));
-            let reason = |at: usize| Some(self.rows[at.checked_sub(rows.len() - self.rows.len())?].1);
-            return Ok(used.map_or(Outcome::Open(Vec::new()), |it| Outcome::Refuted(it.into_iter().filter_map(reason).collect())));
+            let reason =
+                |at: usize| Some(self.rows[at.checked_sub(rows.len() - self.rows.len())?].1);
+            return Ok(used.map_or(Outcome::Open(Vec::new()), |it| {
+                Outcome::Refuted(it.into_iter().filter_map(reason).collect())
+            }));
         }
         let counts: Vec<_> = self.program.counts.iter().map(|&count| solution[count]).collect();
         let tokens = |row: &Row| {
-            row.terms.iter().map(|&(at, it)| it as f64 * counts[at as usize]).sum::<f64>() - row.least as f64
+            row.terms.iter().map(|&(at, it)| it as f64 * counts[at as usize]).sum::<f64>()
+                - row.least as f64
         };
         let marking: Vec<_> = equation.rows.iter().map(tokens).collect();
         self.budget.spend(equation.size() + 3 * self.conditions[0].0.size())?;
-        let violated = self.conditions.iter().filter_map(|&(it, reason)| Some((self.violated(it, &marking)?, reason)));
+        let violated = self
+            .conditions
+            .iter()
+            .filter_map(|&(it, reason)| Some((self.violated(it, &marking)?, reason)));
         match violated.min_by_key(|(part, _)| width(part)) {
             Some((Linear::Atom(atom), reason)) => {
-                return equation.row(atom).map_or(Ok(Outcome::Open(counts)), |row| self.add(solution, row, reason, depth));
+                return equation.row(atom).map_or(Ok(Outcome::Open(counts)), |row| {
+                    self.add(solution, row, reason, depth)
+                });
             }
             Some((Linear::Any(parts) | Linear::All(parts), reason)) => {
                 return self.branch(solution, parts.len(), reason, depth, |this, solution, at| {
@@ -269,7 +326,8 @@ impl<'a> Search<'a, '_> {
         self.budget.spend(10 * equation.size())?;
         let empty = marking.iter().map(|&tokens| tokens < EPSILON).collect();
         if let Some(trap) = self.traps.as_ref().and_then(|traps| traps.marked_within(empty))
-            && let Some(row) = equation.row(&Inequality { terms: trap.into_iter().map(|it| (it, 1)).collect(), least: 1 })
+            && let Some(row) = equation
+                .row(&Inequality { terms: trap.into_iter().map(|it| (it, 1)).collect(), least: 1 })
         {
             return self.add(solution, row, 0, depth);
         }
@@ -278,8 +336,11 @@ impl<'a> Search<'a, '_> {
         let of_place = marking.iter().position(is_fraction).map(|at| {
             (equation.rows[at].terms.clone(), marking[at] + equation.rows[at].least as f64)
         });
-        let of_count = || counts.iter().position(is_fraction).map(|at| (vec![(at as u32, 1)], counts[at]));
-        let Some((terms, value)) = of_place.or_else(of_count).filter(|_| self.fractions < MAX_FRACTIONS) else {
+        let of_count =
+            || counts.iter().position(is_fraction).map(|at| (vec![(at as u32, 1)], counts[at]));
+        let Some((terms, value)) =
+            of_place.or_else(of_count).filter(|_| self.fractions < MAX_FRACTIONS)
+        else {
             return Ok(Outcome::Open(counts));
         };
         let above = Inequality { terms, least: value.ceil() as i128 };
@@ -319,15 +380,19 @@ impl<'a> Search<'a, '_> {
     fn violated(&self, condition: &'a Linear, marking: &[f64]) -> Option<&'a Linear> {
         let is_violated = match condition {
             Linear::All(parts) => {
-                return parts.iter().filter_map(|it| self.violated(it, marking)).min_by_key(|it| width(it));
+                return parts
+                    .iter()
+                    .filter_map(|it| self.violated(it, marking))
+                    .min_by_key(|it| width(it));
             }
             Linear::Any(parts) => parts.iter().all(|part| self.violated(part, marking).is_some()),
             Linear::Atom(Inequality { terms, least }) => {
-                let most = |&(place, weight): &(u32, i128)| match self.equation.strays[place as usize] {
-                    [_, true] if weight > 0 => f64::INFINITY,
-                    [true, _] if weight < 0 => 0.0,
-                    _ => weight as f64 * marking[place as usize],
-                };
+                let most =
+                    |&(place, weight): &(u32, i128)| match self.equation.strays[place as usize] {
+                        [_, true] if weight > 0 => f64::INFINITY,
+                        [true, _] if weight < 0 => 0.0,
+                        _ => weight as f64 * marking[place as usize],
+                    };
                 terms.iter().map(most).sum::<f64>() < *least as f64 - 1e-4
             }
         };

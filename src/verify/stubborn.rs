@@ -36,16 +36,23 @@ struct StubbornSets<'a> {
 }
 
 /// Tries to decide a goal of reachability.
-pub(crate) fn search_stubbornly(subject: &Subject, goal: &Goal, budget: &mut Budget<'_>) -> Result<News> {
+pub(crate) fn search_stubbornly(
+    subject: &Subject,
+    goal: &Goal,
+    budget: &mut Budget<'_>,
+) -> Result<News> {
     let beyond = News::Beyond(Method::StubbornSets);
     let (Some(expanded), Goal::Reach(formula)) = (subject.plain(), goal) else { return Ok(beyond) };
-    let mut translator = Translator { net: &expanded.net, ground: Some(&expanded.ground), is_exact: true };
+    let mut translator =
+        Translator { net: &expanded.net, ground: Some(&expanded.ground), is_exact: true };
     let condition = translator.translate(formula, true);
     if !translator.is_exact {
         return Ok(beyond);
     }
     let mut is_visible = vec![false; expanded.net.places()];
-    condition.for_each_atom(&mut |atom| atom.terms.iter().for_each(|it| is_visible[it.0 as usize] = true));
+    condition.for_each_atom(&mut |atom| {
+        atom.terms.iter().for_each(|it| is_visible[it.0 as usize] = true)
+    });
     budget.spend(4 * subject.setup_work())?;
     let reduced = Agglomerated::new(&expanded.net, &is_visible);
     budget.spend(reduced.passes as u64 * 60 * reduced.net.size())?;
@@ -61,9 +68,14 @@ pub(crate) fn search_stubbornly(subject: &Subject, goal: &Goal, budget: &mut Bud
 }
 
 /// The steps to a marking where the condition holds, if there is one.
-fn best_first(net: &PtNet, condition: &Linear, budget: &mut Budget<'_>) -> Result<Option<Vec<u32>>> {
+fn best_first(
+    net: &PtNet,
+    condition: &Linear,
+    budget: &mut Budget<'_>,
+) -> Result<Option<Vec<u32>>> {
     let (mut game, mut sets) = (TokenGame::new(net), StubbornSets::new(net));
-    let (mut markings, mut marking) = (Markings::new(&net.initial, budget.limits), net.initial.clone());
+    let (mut markings, mut marking) =
+        (Markings::new(&net.initial, budget.limits), net.initial.clone());
     let mut parents: Vec<(Node, u32)> = vec![(0, 0)];
     // Of markings that are as near, the newest comes first, since the game gets there soonest.
     let mut due = BinaryHeap::from([(Reverse(condition.distance(&marking)), 0)]);
@@ -71,7 +83,8 @@ fn best_first(net: &PtNet, condition: &Linear, budget: &mut Budget<'_>) -> Resul
     while let Some((Reverse(distance), node)) = due.pop() {
         if distance == 0 {
             let nodes = std::iter::successors(Some(node), |&it| Some(parents[it as usize].0));
-            let mut steps: Vec<_> = nodes.take_while(|&it| it != 0).map(|it| parents[it as usize].1).collect();
+            let mut steps: Vec<_> =
+                nodes.take_while(|&it| it != 0).map(|it| parents[it as usize].1).collect();
             steps.reverse();
             return Ok(Some(steps));
         }
@@ -84,11 +97,15 @@ fn best_first(net: &PtNet, condition: &Linear, budget: &mut Budget<'_>) -> Resul
         for &step in sets.members.iter().filter(|&&step| game.is_enabled(step)) {
             let changing = net.transitions[step as usize].iter().filter(|arcs| arcs.has_effect());
             changes.clear();
-            changes.extend(changing.map(|arcs| (arcs.place, arcs.after(marking[arcs.place as usize]))));
+            changes.extend(
+                changing.map(|arcs| (arcs.place, arcs.after(marking[arcs.place as usize]))),
+            );
             if markings.changed(node, &changes)? as usize == parents.len() {
                 changes.iter().for_each(|&(place, tokens)| marking[place as usize] = tokens);
                 due.push((Reverse(condition.distance(&marking)), parents.len() as Node));
-                changes.iter().for_each(|&(it, _)| marking[it as usize] = game.marking()[it as usize]);
+                changes
+                    .iter()
+                    .for_each(|&(it, _)| marking[it as usize] = game.marking()[it as usize]);
                 parents.push((node, step));
                 sets.work += evaluation;
             }
@@ -106,7 +123,10 @@ impl<'a> StubbornSets<'a> {
         Self {
             net,
             changers: Changers::new(net),
-            readers: [net.transitions_by_place(|it| it.takes > 0), net.transitions_by_place(PlaceArcs::is_inhibitor)],
+            readers: [
+                net.transitions_by_place(|it| it.takes > 0),
+                net.transitions_by_place(PlaceArcs::is_inhibitor),
+            ],
             rivals: net.transitions_by_place(|it| is_reset[it.place as usize] && it.has_effect()),
             joined: vec![0; net.transitions.len()],
             listed: vec![[0; 5]; net.places()],
@@ -127,7 +147,9 @@ impl<'a> StubbornSets<'a> {
             _ => self.rivals.row(place as usize),
         };
         self.work += 5 + 2 * transitions.len() as u64;
-        let is_new = |it: &&u32| std::mem::replace(&mut self.joined[**it as usize], self.number) != self.number;
+        let is_new = |it: &&u32| {
+            std::mem::replace(&mut self.joined[**it as usize], self.number) != self.number
+        };
         self.members.extend(transitions.iter().filter(is_new));
     }
 
@@ -140,9 +162,8 @@ impl<'a> StubbornSets<'a> {
     /// The cost of [`start`](Self::start), or `None` if the condition holds.
     fn cost_of(&self, condition: &Linear, marking: &[Tokens]) -> Option<usize> {
         match condition {
-            Linear::Atom(atom) => {
-                (atom.lack(marking) > 0).then(|| atom.terms.iter().map(|it| self.cost(it.0, it.1 > 0)).sum())
-            }
+            Linear::Atom(atom) => (atom.lack(marking) > 0)
+                .then(|| atom.terms.iter().map(|it| self.cost(it.0, it.1 > 0)).sum()),
             Linear::All(parts) => parts.iter().filter_map(|it| self.cost_of(it, marking)).min(),
             Linear::Any(parts) => parts.iter().map(|it| self.cost_of(it, marking)).sum(),
         }
@@ -151,7 +172,9 @@ impl<'a> StubbornSets<'a> {
     /// Adds transitions of which one must occur before a condition that fails can hold.
     fn start(&mut self, condition: &Linear, marking: &[Tokens]) {
         match condition {
-            Linear::Atom(atom) => atom.terms.iter().for_each(|it| self.add(it.0, usize::from(it.1 > 0))),
+            Linear::Atom(atom) => {
+                atom.terms.iter().for_each(|it| self.add(it.0, usize::from(it.1 > 0)))
+            }
             Linear::Any(parts) => parts.iter().for_each(|part| self.start(part, marking)),
             Linear::All(parts) => {
                 let failing = parts.iter().filter_map(|it| Some((self.cost_of(it, marking)?, it)));
@@ -168,20 +191,27 @@ impl<'a> StubbornSets<'a> {
         self.members.clear();
         self.start(condition, marking);
         let (mut done, mut enabled) = (0, 0);
-        while let Some(&transition) = self.members.get(done).filter(|_| enabled < game.enabled().len()) {
+        while let Some(&transition) =
+            self.members.get(done).filter(|_| enabled < game.enabled().len())
+        {
             done += 1;
             let all = &self.net.transitions[transition as usize];
             self.work += 10 + 4 * all.len() as u64;
             let unmet = all.iter().filter(|it| !it.allows(marking[it.place as usize]));
             let moves = unmet.map(|it| (it.place, marking[it.place as usize] < it.takes));
-            if let Some((place, raises)) = moves.min_by_key(|&(place, raises)| self.cost(place, raises)) {
+            if let Some((place, raises)) =
+                moves.min_by_key(|&(place, raises)| self.cost(place, raises))
+            {
                 self.add(place, usize::from(raises));
                 continue;
             }
             enabled += 1;
             for arcs in all.iter().filter(|arcs| arcs.has_effect()) {
                 let lists = [(2, arcs.can_lower()), (3, arcs.can_raise()), (4, true)];
-                lists.into_iter().filter(|it| it.1).for_each(|(list, _)| self.add(arcs.place, list));
+                lists
+                    .into_iter()
+                    .filter(|it| it.1)
+                    .for_each(|(list, _)| self.add(arcs.place, list));
             }
         }
     }

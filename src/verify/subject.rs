@@ -24,7 +24,9 @@ pub(super) struct Changers([Rows<u32>; 2]);
 
 impl Changers {
     pub fn new(net: &PtNet) -> Self {
-        Self([PlaceArcs::can_lower, PlaceArcs::can_raise].map(|test| net.transitions_by_place(test)))
+        Self(
+            [PlaceArcs::can_lower, PlaceArcs::can_raise].map(|test| net.transitions_by_place(test)),
+        )
     }
 
     pub fn of(&self, place: u32, raises: bool) -> &[u32] {

@@ -53,7 +53,10 @@ enum Style {
 
 const STYLES: [Style; 12] = {
     use Style::*;
-    [Uniform, Ranked, Ranked, Newest, Oldest, Repeating, Rarest, Guided, Guided, Guided, Climbing, Climbing]
+    [
+        Uniform, Ranked, Ranked, Newest, Oldest, Repeating, Rarest, Guided, Guided, Guided,
+        Climbing, Climbing,
+    ]
 };
 
 /// The choices of one walk.
@@ -114,7 +117,12 @@ pub(crate) fn walk(
             }
             _ => continue,
         };
-        watched.extend(condition.is_some().then_some(Watched { id, need, threshold, is_open: true }));
+        watched.extend(condition.is_some().then_some(Watched {
+            id,
+            need,
+            threshold,
+            is_open: true,
+        }));
         conditions.extend(condition);
     }
     if conditions.is_empty() {
@@ -123,7 +131,18 @@ pub(crate) fn walk(
     let (steps, occurred, allowed, changes, met) = Default::default();
     let (game, random) = (Game::new(subject, &conditions)?, Pcg64Mcg::seed_from_u64(seed));
     let mut walker = Walker {
-        subject, board, game, conditions, watched, initial: cells, random, steps, occurred, allowed, changes, met,
+        subject,
+        board,
+        game,
+        conditions,
+        watched,
+        initial: cells,
+        random,
+        steps,
+        occurred,
+        allowed,
+        changes,
+        met,
     };
     let mut spent = [0; PATIENCE.len()];
     while let Some(plan) = walker.plan() {
@@ -150,7 +169,8 @@ impl Walker<'_> {
         let (count, first) = (self.watched.len(), random.random_range(0..self.watched.len()));
         let open = (first..count).chain(0..first).filter(|&at| self.watched[at].is_open);
         let is_picky = random.random_ratio(3, 4);
-        let aim = open.take(SAMPLE).min_by_key(|&at| is_picky && self.watched[at].need == Need::Help)?;
+        let aim =
+            open.take(SAMPLE).min_by_key(|&at| is_picky && self.watched[at].need == Need::Help)?;
         let solution = &self.board[self.watched[aim].id].solution;
         let style = match *STYLES.choose(random)? {
             _ if !solution.is_empty() && random.random_ratio(1, 4) => Style::Solution,
@@ -186,7 +206,7 @@ impl Walker<'_> {
             if is_aimed && self.steps.len().is_multiple_of(8) {
                 let distance = self.game.distance(plan.aim, true);
                 if distance < nearest {
- (nearest, end) = (distance, self.steps.len() + patience);
+                    (nearest, end) = (distance, self.steps.len() + patience);
                 }
             }
             let is_over = self.steps.len() >= end.min(MAX_STEPS) || !self.watched[plan.aim].is_open;
@@ -239,11 +259,16 @@ impl Walker<'_> {
             }
             Style::Solution => {
                 budget.charge(game.enabled().len() as u64)?;
-                let step = all.find(|&step| allowed.get(step as usize).is_some_and(|&left| left > 0));
-                step.inspect(|&step| (allowed[step as usize], *end) = (allowed[step as usize] - 1, *end + 1))
-                    .or_else(|| game.towards(plan.aim, true, plan.seed as usize, random))
+                let step =
+                    all.find(|&step| allowed.get(step as usize).is_some_and(|&left| left > 0));
+                step.inspect(|&step| {
+                    (allowed[step as usize], *end) = (allowed[step as usize] - 1, *end + 1)
+                })
+                .or_else(|| game.towards(plan.aim, true, plan.seed as usize, random))
             }
-            Style::Guided => (0..3).find_map(|_| game.towards(plan.aim, true, plan.seed as usize, random)),
+            Style::Guided => {
+                (0..3).find_map(|_| game.towards(plan.aim, true, plan.seed as usize, random))
+            }
             Style::Climbing => {
                 let mut sample: Vec<_> = all.take(2 + plan.seed as usize % SAMPLE).collect();
                 sample.splice(0..0, game.towards(plan.aim, true, plan.seed as usize, random));
@@ -275,9 +300,12 @@ impl Walker<'_> {
         for (condition, length) in met {
             let Watched { id, need, threshold, is_open } = self.watched[condition];
             let steps = &self.steps[..length];
-            let bindings = |steps: &[u32]| Trace::of(steps.iter().map(|&it| self.game.binding(it)).collect());
+            let bindings =
+                |steps: &[u32]| Trace::of(steps.iter().map(|&it| self.game.binding(it)).collect());
             let reached = match &self.board[id].goal {
-                Goal::Bound { quantity, .. } => threshold.and_then(|next| quantity.at_least(next - 1)),
+                Goal::Bound { quantity, .. } => {
+                    threshold.and_then(|next| quantity.at_least(next - 1))
+                }
                 _ => Some(self.conditions[condition].clone()),
             };
             let trace = match reached {
@@ -289,10 +317,13 @@ impl Walker<'_> {
             };
             // A better value makes the trace of the one before it needless.
             reports.retain(|(other, _)| threshold.is_none() || *other != id);
-            reports.push((id, match threshold {
-                Some(next) => News::AtLeast(next - 1, Method::Walk, trace.map(Arc::new)),
-                None => News::Decided(Finding::truth(true, Method::Walk, trace)),
-            }));
+            reports.push((
+                id,
+                match threshold {
+                    Some(next) => News::AtLeast(next - 1, Method::Walk, trace.map(Arc::new)),
+                    None => News::Decided(Finding::truth(true, Method::Walk, trace)),
+                },
+            ));
         }
         Ok(())
     }
@@ -300,10 +331,18 @@ impl Walker<'_> {
 
 /// Ground transitions that lead to a condition, as `steps` do. Ever shorter stretches are left out,
 /// along with the later steps that they enabled, wherever the condition is still met.
-pub(super) fn shortened(subject: &Subject, condition: Formula, mut steps: Vec<u32>, limits: &Limits) -> Result<Vec<u32>> {
-    let Some(expanded) = subject.plain().filter(|_| subject.setup_work() < SHORTENING) else { return Ok(steps) };
+pub(super) fn shortened(
+    subject: &Subject,
+    condition: Formula,
+    mut steps: Vec<u32>,
+    limits: &Limits,
+) -> Result<Vec<u32>> {
+    let Some(expanded) = subject.plain().filter(|_| subject.setup_work() < SHORTENING) else {
+        return Ok(steps);
+    };
     let mut budget = Budget::new(SHORTENING, limits);
-    steps = expanded.net.without_detours(&expanded.net.initial, &steps, &mut budget).unwrap_or(steps);
+    steps =
+        expanded.net.without_detours(&expanded.net.initial, &steps, &mut budget).unwrap_or(steps);
     let (mut game, mut changes) = (Game::new(subject, &[condition])?, Changes::new());
     let mut replay = |early: &[u32], late: &[u32]| {
         let mut tried = early.iter().chain(late);

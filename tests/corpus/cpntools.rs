@@ -37,6 +37,46 @@ fn published_figures() {
     }
 }
 
+#[test]
+fn published_fairness_and_arcs_between_components() {
+    // How many transitions are impartial, fair, just and none of these.
+    let published = [
+        ("grid-g1", [1, 2, 5, 0]),
+        ("grid-g2", [0, 2, 20, 0]),
+        ("sample-dining-philosophers", [2, 0, 0, 0]),
+        ("sample-database-n3", [4, 0, 0, 0]),
+        ("sample-resource-allocation-og", [4, 0, 0, 1]),
+        ("sample-simple-protocol-og", [2, 0, 0, 3]),
+        ("metro-small", [12, 0, 0, 0]),
+        ("metro-medium", [0, 0, 0, 38]),
+        ("metro-large", [0, 0, 0, 38]),
+    ];
+    let report = |name| {
+        result(&["explore", &shared(&format!("cpntools/{name}.cpn.gz")), "--report", "full"])
+    };
+    for (name, counts) in published {
+        let found = report(name);
+        let all = found["fairness"].as_object().unwrap();
+        let count = |class: &str| all.values().filter(|found| *found == class).count();
+        assert_eq!(["impartial", "fair", "just", "none"].map(count), counts, "{name}");
+        let is = |class: &str, word: &str| {
+            all.iter().all(|(it, found)| (found == class) == it.contains(word))
+        };
+        assert!(
+            match name {
+                "grid-g1" => is("impartial", "choosing") && is("fair", "reading"),
+                "grid-g2" => is("fair", "reading"),
+                "sample-resource-allocation-og" => is("none", "T1"),
+                _ => true,
+            },
+            "{all:?}"
+        );
+    }
+    let acyclic = report("websocket");
+    assert_eq!(acyclic["fairness"], "no infinite occurrence sequences");
+    assert_eq!(acyclic["scc_arcs"], acyclic["arcs"]);
+}
+
 /// The option that sets one parameter of a scaling row.
 fn option(file: &str, parameter: &str) -> String {
     match parameter.split_once('=').unwrap() {

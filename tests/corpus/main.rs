@@ -15,6 +15,7 @@ mod huge;
 mod limits;
 mod mcc;
 mod paths;
+mod queries;
 mod reductions;
 mod suites;
 mod symmetry;

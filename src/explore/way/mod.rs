@@ -77,8 +77,12 @@ pub(crate) fn shortest_way(
     // The limit on markings is applied to whole levels, or the outcome would depend on the schedule.
     let observer = FirstMatch { target, max_markings: limits.max_markings };
     let limits = &Limits { max_markings: None, ..limits.clone() };
-    let task =
-        Task { depth: max_length, observer: Some(&observer), keeps_levels: true, ..Task::new(Record::Size, limits) };
+    let task = Task {
+        depth: max_length,
+        observer: Some(&observer),
+        keeps_levels: true,
+        ..Task::new(Record::Size, limits)
+    };
     let in_memory = seek(MemorySet::new(Arc::clone(engine), task)?, task, target, Keep::All);
     match (in_memory, &limits.spill) {
         (Err(error), Some(spill)) if error.kind() == ErrorKind::Stopped(Stop::Memory) => {

@@ -44,7 +44,8 @@ impl<V: VisitedSet> Tracer<'_, V> {
         for level in (0..targets.iter().map(|each| each.1 + 1).max().unwrap_or(0)).rev() {
             let last = leading.iter().map(|levels| levels.last().map_or(&[][..], |it| it));
             let next = PackedSets::new(last, width, self.limits)?;
-            let starting: Vec<_> = (0..targets.len()).filter(|&it| targets[it].1 == level).collect();
+            let starting: Vec<_> =
+                (0..targets.len()).filter(|&it| targets[it].1 == level).collect();
             if next.markings.is_empty() && starting.is_empty() {
                 continue;
             }

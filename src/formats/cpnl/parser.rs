@@ -108,7 +108,9 @@ impl Parser<'_> {
             "property" if starts_property(cursor, &self.file.declarations) => {
                 self.file.properties.push(property(cursor)?);
             }
-            "final" if cursor.peek_at(1) == "marking" && !declares_both(&self.file.declarations) => {
+            "final"
+                if cursor.peek_at(1) == "marking" && !declares_both(&self.file.declarations) =>
+            {
                 self.file.final_markings.push(final_marking(cursor)?);
             }
             "time" if cursor.peek_at(1) == "real" => {

@@ -28,7 +28,10 @@ impl PropertyFile {
                 Ok(())
             } else if cursor.starts_item(ITEMS) && cursor.peek() != "property" {
                 let error = Diagnostic::error("this file is a model, not a file of properties");
-                return Err(error.at(cursor.span()).note("give one model, and give it first").into());
+                return Err(error
+                    .at(cursor.span())
+                    .note("give one model, and give it first")
+                    .into());
             } else if cursor.peek() == "property" {
                 property(&mut cursor).map(|property| file.properties.push(property))
             } else {

@@ -11,7 +11,9 @@ use hashbrown::HashMap;
 use super::parser::ITEMS;
 use super::transition::ARCS;
 use crate::ml::{ColourSet, EffectKind, Expr, Lexer, Token, quote};
-use crate::net::{ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, PropertyText, Transition};
+use crate::net::{
+    ArcKind, Direction, Label, NORMAL_PRIORITY, Net, NetArc, Place, PropertyText, Transition,
+};
 
 pub(crate) fn write(net: &Net, out: &mut dyn Write) -> io::Result<()> {
     match net.name.as_str() {
