@@ -318,7 +318,7 @@ impl fmt::Display for Diagnostic {
 
 /// Bounds a line of a message, which may quote any amount of input. A long word or a long line
 /// loses its middle, so "`xxx…xxx` is not declared" still says what is wrong.
-fn abridged(line: String) -> String {
+pub(crate) fn abridged(line: String) -> String {
     if line.len() <= LONGEST_WORD {
         return line;
     }

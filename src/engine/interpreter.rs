@@ -58,7 +58,8 @@ impl Interpreter {
     pub fn new(net: &Arc<Net>, context: Context, limits: &Limits) -> Result<Self> {
         let mut context = net.prepare(context);
         let state = Timing { clock: Time::default(), tokens: net.initial_tokens(&mut context)? };
-        let (groups, keeps_time) = (rules(net)?, net.keeps_time());
+        let groups = rules(net)?;
+        let keeps_time = net.keeps_time();
         Ok(Self {
             net: Arc::clone(net),
             groups,

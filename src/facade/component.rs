@@ -131,6 +131,15 @@ impl Model {
 
 impl OpenComponent {
     /// As [`Model::unfold`].
+    ///
+    /// ```
+    /// use occurra::{Interface, Model, Options, UnfoldOptions};
+    ///
+    /// let options = Options::default();
+    /// let relay = Model::load("datasets/relay.cpnl")?.component(&Interface::default(), &options)?;
+    /// assert!(relay.unfold(&UnfoldOptions::default(), &options)?.events > 0);
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
     pub fn unfold(&self, how: &UnfoldOptions, options: &Options) -> Result<Prefix> {
         options.run(|job| self.unfold_in(job, how))
     }
@@ -145,7 +154,7 @@ impl OpenComponent {
         Ok(prefix)
     }
 
-    /// As [`Model::derive`].
+    /// As [`Model::derive`]. [`Model::component`] has an example.
     pub fn derive(&self, wanted: &DeriveOptions, options: &Options) -> Result<Derivation> {
         options.run(|job| self.derive_in(job, wanted))
     }
@@ -186,6 +195,16 @@ impl OpenComponent {
 impl Prefix {
     /// The prefix as a net, whose picture shows the cut-offs in grey. It is there if
     /// [`UnfoldOptions::keep_net`] was set, and no limit but `max_events` was met.
+    ///
+    /// ```
+    /// use occurra::{Model, Options, UnfoldOptions};
+    ///
+    /// let mut how = UnfoldOptions::default();
+    /// how.keep_net = true;
+    /// let prefix = Model::load("datasets/database.cpnl")?.unfold(&how, &Options::default())?;
+    /// assert_eq!(prefix.occurrence_net().unwrap().transitions().len(), 18);
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
     pub fn occurrence_net(&self) -> Option<Model> {
         Some(Model { shaded: self.cutoffs[..].into(), ..Model::of(self.net.clone()?) })
     }

@@ -272,7 +272,11 @@ impl Exploration {
             keys.value("final", dead.is_final.then_some(true))
                 .value("steps", Step::list(&dead.steps))
         });
+        let faults = [("deadlock", Check::Deadlock), ("dead-transition", Check::DeadTransition)];
+        let faults =
+            Vec::from_iter(faults.into_iter().filter_map(|(key, it)| Some((key, self.has(it)?))));
         keys.value("live", self.is_live())
+            .value("faults", (!faults.is_empty()).then(|| Value::from_iter(faults)))
             .value("bounds", bounds)
             .value("first_dead_markings", (!self.first_dead_markings.is_empty()).then_some(dead))
             .and(self.extended.as_ref().map(ExtendedReport::keys))
@@ -294,6 +298,13 @@ impl Report for Exploration {
         let mut text = self.graph.text(&self.model, self.stopped_by, spelling);
         if !table.rows().is_empty() {
             text += &format!("\n{table}{}", self.bounds_text());
+        }
+        // A check may have passed although the figure that would show it is missing.
+        if self.has(Check::Deadlock) == Some(false) && self.dead_marking_count.is_none() {
+            text += "The net cannot deadlock.\n";
+        }
+        if self.has(Check::DeadTransition) == Some(false) && self.dead_transitions.is_none() {
+            text += "Every transition can occur.\n";
         }
         for ReachedMarking { node, marking, steps, is_final } in &self.first_dead_markings {
             let node = node.map(|node| format!(" {node}")).unwrap_or_default();

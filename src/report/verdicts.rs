@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Report;
 use super::json::{self, Keys};
 use super::words::{self, counted};
+use crate::diagnostic::abridged;
 use crate::formats::xml::Escaped;
 use crate::limits::Stop;
 use crate::net::Net;
@@ -40,7 +41,8 @@ struct Totals {
 super::result!(RunReport);
 
 impl RunReport {
-    pub(crate) fn of(net: &Net, suite: &Arc<str>, verdicts: Verdicts) -> Self {
+    pub(crate) fn of(net: &Net, suite: &Arc<str>, mut verdicts: Verdicts) -> Self {
+        verdicts.outcomes.iter_mut().for_each(|outcome| outcome.verdict.abridge());
         Self {
             stopped_by: verdicts.stopped_by,
             tests: verdicts.outcomes,
@@ -128,7 +130,7 @@ impl Report for RunReport {
         for Outcome { name, verdict, .. } in &self.tests {
             let is_shown = verdict.is_bad() || self.stopped_by.is_none();
             if let Some(message) = verdict.message().filter(|_| is_shown) {
-                lines.push(format!("{} {name}", verdict.name().to_uppercase()));
+                lines.push(abridged(format!("{} {name}", verdict.name().to_uppercase())));
                 lines.extend(message.lines().map(|line| format!("  {line}")));
             }
         }

@@ -49,7 +49,7 @@ impl Misfit {
             all => format!("{} and {} more", self.enabled[..NAMED].join(", "), all - NAMED),
         };
         let headline = format!("test \"{}\", step {}: {}", self.test, self.step, self.message);
-        [headline, format!("marking: {}", self.marking), format!("enabled: {enabled}")]
+        [abridged(headline), format!("marking: {}", self.marking), format!("enabled: {enabled}")]
     }
 }
 
@@ -293,7 +293,7 @@ impl Replay<'_, '_, '_> {
             test: self.test.name.clone(),
             line: self.test.line,
             step: index + 1,
-            message,
+            message: abridged(message),
             marking: net.show_marking(&self.player.marking()),
             enabled: self.player.choices().map(|(_, binding)| net.show_binding(binding)).collect(),
         })

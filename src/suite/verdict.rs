@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, abridged};
 use crate::limits::Stop;
 
 /// What running one test came to, with the reason unless it passed.
@@ -35,6 +35,13 @@ impl Verdict {
         match self {
             Self::Pass => None,
             Self::Fail(text) | Self::Inconclusive(text) | Self::Error(text) => Some(text),
+        }
+    }
+
+    /// Bounds each line of the reason, which may quote a suite or an adapter.
+    pub(crate) fn abridge(&mut self) {
+        if let Self::Fail(text) | Self::Inconclusive(text) | Self::Error(text) = self {
+            *text = Vec::from_iter(text.split('\n').map(|line| abridged(line.into()))).join("\n");
         }
     }
 

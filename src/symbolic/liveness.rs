@@ -107,7 +107,8 @@ impl Reachable<'_> {
     /// A terminal component inside a set that no arc leaves.
     fn terminal_in(&mut self, mut closed: NodeId, cache: &mut Preimages) -> Result<NodeId, Halt> {
         let (net, space) = (&self.reduction.net, &mut self.space);
-        let (mut game, mut random) = (TokenGame::new(net), Pcg64Mcg::seed_from_u64(0));
+        let mut game = TokenGame::new(net);
+        let mut random = Pcg64Mcg::seed_from_u64(0);
         let mut saturation = Saturation::new(space);
         loop {
             game.go_to(&space.levels.marking(&space.forest.first_marking(closed)));

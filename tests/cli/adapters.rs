@@ -199,3 +199,13 @@ fn the_tutorial_works_as_written() {
         }
     }
 }
+
+#[test]
+fn a_verdict_quotes_only_a_part_of_a_long_word() {
+    let long = "x".repeat(50_000);
+    let refusal = format!(r#"while read line; do echo '{{"ok":false,"message":"{long}"}}'; done"#);
+    assert!(run_script(&[], &refusal).exits(1).stdout.len() < 5000);
+    let folder = Folder::new();
+    let suite = folder.write("suite.jsonl", format!(r#"{{"steps":[{{"transition":"{long}"}}]}}"#));
+    assert!(occurra(["cover", RUN[1], &suite, "--json"]).exits(1).stdout.len() < 5000);
+}

@@ -26,3 +26,4 @@ mod signals;
 mod stored;
 mod suites;
 mod time;
+mod verify;

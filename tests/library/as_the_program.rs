@@ -36,6 +36,8 @@ fn the_questions_about_a_graph() {
     assert_prints(&on("explore"), model.explore(&options));
     assert_prints(&on("count"), model.count(Criterion::ALL, &paths, &options));
     assert_prints(&on("compare"), model.compare(Criterion::ALL, &paths, &options));
+    let properties = Properties::default().with(PropertyKind::Bound, "size(Sent)");
+    assert_prints(&on("verify --bound size(Sent)"), model.verify(&properties, &options));
     assert_prints(&on("graph"), model.graph(&options));
     assert_prints(&on("unfold"), model.unfold(&UnfoldOptions::default(), &options));
     assert_prints("count missing.pnml --json", Ok(Model::load("missing.pnml").unwrap_err()));

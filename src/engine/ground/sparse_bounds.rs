@@ -55,7 +55,8 @@ impl Scanner<'_> {
     }
 
     fn scan(&self, run: &[Word]) -> TokenBounds {
-        let (mut bounds, width) = (TokenBounds::new(self.base.len()), self.layout.width());
+        let mut bounds = TokenBounds::new(self.base.len());
+        let width = self.layout.width();
         let (mut changes, mut times_changed) =
             (vec![0_i128; self.base.len()], vec![0; self.base.len()]);
         let (base_total, mut touched) = (self.base.iter().sum::<i128>(), Vec::new());

@@ -1,7 +1,7 @@
 //! Turns the arcs that the workers logged into a graph numbered breadth-first, in parallel.
 //!
-//! A level is cut into pieces, which are numbered along the whole search. Each piece claims its
-//! targets with an atomic minimum, so a marking ends up with the first piece that leads to it: the
+//! A level is cut into chunks, which are numbered along the whole search. Each chunk claims its
+//! targets with an atomic minimum, so a marking ends up with the first chunk that leads to it: the
 //! one that a sequential search would have come from.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -13,7 +13,7 @@ use crate::limits::{Limits, Stop};
 use crate::store::{BLOCK, Id, MarkingId};
 
 /// The markings in one job.
-const PIECE: usize = 2048;
+const CHUNK: usize = 2048;
 
 /// Bytes of working space for each marking.
 const BYTES_PER_MARKING: u64 = 32;
@@ -77,15 +77,15 @@ pub(super) fn number(logs: &[ArcLog], id_bound: usize, limits: &Limits) -> Resul
 
     let degree = |&id: &Id| rows[id as usize].len();
     let sizes: Vec<usize> =
-        ids.par_chunks(PIECE).map(|piece| piece.iter().map(degree).sum()).collect();
+        ids.par_chunks(CHUNK).map(|chunk| chunk.iter().map(degree).sum()).collect();
     let (mut offsets, mut targets) = (vec![0; ids.len() + 1], vec![0; arcs]);
-    let (mut rest, mut pieces) = (&mut targets[..], Vec::new());
+    let (mut rest, mut chunks) = (&mut targets[..], Vec::new());
     for size in sizes {
-        pieces.push((arcs - rest.len(), rest.split_off_mut(..size).unwrap_or_default()));
+        chunks.push((arcs - rest.len(), rest.split_off_mut(..size).unwrap_or_default()));
     }
-    let pieces =
-        (ids.par_chunks(PIECE), offsets[1..].par_chunks_mut(PIECE), pieces).into_par_iter();
-    pieces.try_for_each(|(ids, ends, (start, targets))| {
+    let chunks =
+        (ids.par_chunks(CHUNK), offsets[1..].par_chunks_mut(CHUNK), chunks).into_par_iter();
+    chunks.try_for_each(|(ids, ends, (start, targets))| {
         let mut filled = 0;
         for (&id, end) in ids.iter().zip(ends) {
             let row = rows[id as usize];
@@ -117,14 +117,14 @@ pub(super) fn as_found(
     let (mut offsets, mut targets) = (vec![0; markings + 1], vec![0; arcs]);
     let (mut ids, mut nodes) = (vec![0; markings], vec![0; id_bound]);
     // Unused ids lie at the ends of blocks, so within a block ids and nodes differ by a constant.
-    let (mut gaps, mut pieces) = (vec![0; id_bound.div_ceil(BLOCK as usize)], Vec::new());
+    let (mut gaps, mut chunks) = (vec![0; id_bound.div_ceil(BLOCK as usize)], Vec::new());
     let mut rest = (&mut offsets[1..], &mut ids[..], &mut targets[..]);
     for block in blocks {
         let first = block[0].0.first;
         gaps[first as usize / BLOCK as usize] = first - (markings - rest.1.len()) as Id;
         let own = block.iter().map(|(batch, _)| batch.markings as usize).sum();
         let own_arcs = block.iter().map(|(batch, log)| log.rows(batch).1.len()).sum();
-        pieces.push((
+        chunks.push((
             block,
             arcs - rest.2.len(),
             rest.0.split_off_mut(..own).unwrap_or_default(),
@@ -133,7 +133,7 @@ pub(super) fn as_found(
         ));
     }
     let node_of = |id: Id| id - gaps[id as usize / BLOCK as usize];
-    pieces.into_par_iter().try_for_each(|(block, start, offsets, ids, targets)| {
+    chunks.into_par_iter().try_for_each(|(block, start, offsets, ids, targets)| {
         ids.iter_mut().zip(block[0].0.first..).for_each(|(slot, id)| *slot = id);
         let (mut marking, mut arc) = (0, 0);
         for (batch, log) in block {
@@ -179,9 +179,9 @@ fn rows_by_id(logs: &[ArcLog], id_bound: usize) -> Vec<&[Id]> {
 
 /// The ids in breadth-first order.
 fn breadth_first(rows: &[&[Id]], claims: &[AtomicU32], limits: &Limits) -> Result<Vec<Id>, Stop> {
-    // Appends the targets that piece `number` is the first so far to reach.
-    let claim = |piece: &[Id], number: u32, claimed: &mut Vec<Id>| {
-        for &id in piece {
+    // Appends the targets that chunk `number` is the first so far to reach.
+    let claim = |chunk: &[Id], number: u32, claimed: &mut Vec<Id>| {
+        for &id in chunk {
             for &target in rows[id as usize] {
                 let claim = &claims[target as usize];
                 if claim.load(Relaxed) > number && claim.fetch_min(number, Relaxed) > number {
@@ -193,22 +193,22 @@ fn breadth_first(rows: &[&[Id]], claims: &[AtomicU32], limits: &Limits) -> Resul
     let mut order = Vec::with_capacity(rows.len());
     order.push(0);
     claims[0].store(0, Relaxed);
-    let (mut done, mut last_piece, mut few) = (0, 0, Vec::new());
+    let (mut done, mut last_chunk, mut few) = (0, 0, Vec::new());
     let mut pacer = limits.pacer();
     while done < order.len() {
         let level = &order[std::mem::replace(&mut done, order.len())..];
         pacer.spend(level.len() as u64)?;
-        if level.len() <= PIECE {
-            claim(level, last_piece, &mut few);
+        if level.len() <= CHUNK {
+            claim(level, last_chunk, &mut few);
             order.append(&mut few);
             continue;
         }
-        let numbers = last_piece + 1..last_piece + 1 + level.len().div_ceil(PIECE) as u32;
-        last_piece = numbers.end - 1;
+        let numbers = last_chunk + 1..last_chunk + 1 + level.len().div_ceil(CHUNK) as u32;
+        last_chunk = numbers.end - 1;
         let mut claimed: Vec<Vec<Id>> = Vec::new();
-        claimed.par_extend(level.par_chunks(PIECE).zip(numbers.clone()).map(|(piece, number)| {
-            let mut claimed = Vec::with_capacity(2 * PIECE);
-            claim(piece, number, &mut claimed);
+        claimed.par_extend(level.par_chunks(CHUNK).zip(numbers.clone()).map(|(chunk, number)| {
+            let mut claimed = Vec::with_capacity(2 * CHUNK);
+            claim(chunk, number, &mut claimed);
             claimed
         }));
         claimed.par_iter_mut().zip(numbers).for_each(|(claimed, number)| {

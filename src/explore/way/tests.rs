@@ -60,7 +60,8 @@ fn on_disk(engine: &Arc<dyn Engine>, target: &dyn Target, keep: Keep) -> Option<
     let folder = tempfile::tempdir().unwrap();
     let limits = Limits { memory: 1 << 40, ..Limits::default() };
     let observer = FirstMatch { target, max_markings: None };
-    let task = Task { observer: Some(&observer), keeps_levels: true, ..Task::new(Record::Size, &limits) };
+    let task =
+        Task { observer: Some(&observer), keeps_levels: true, ..Task::new(Record::Size, &limits) };
     let spill = Spill { folder: folder.path().into(), resume: false };
     let way =
         spill::with_scratch_set(engine, task, &spill, 256, |set| seek(set, task, target, keep));

@@ -329,11 +329,12 @@ impl<'a> Planner<'a> {
             Label::Term(term) => Some((term.variables(), term.span())),
             Label::Weight(_) => None,
         });
-        let mut pieces = (transition.guard.iter().map(|guard| (guard.variables(), guard.span())))
-            .chain(arcs)
-            .chain(transition.action.iter().map(|action| (action.variables(), action.span())))
-            .chain(transition.delay.iter().map(|delay| (delay.variables(), delay.span())));
-        match pieces.find(|(variables, _)| variables.contains(&slot)) {
+        let mut inscriptions =
+            (transition.guard.iter().map(|guard| (guard.variables(), guard.span())))
+                .chain(arcs)
+                .chain(transition.action.iter().map(|action| (action.variables(), action.span())))
+                .chain(transition.delay.iter().map(|delay| (delay.variables(), delay.span())));
+        match inscriptions.find(|(variables, _)| variables.contains(&slot)) {
             Some((_, span)) => error.at(span.clone()),
             None => error.or_in(&self.net.file),
         }
