@@ -142,7 +142,7 @@ impl<'a> Portfolio<'a> {
             let mut wanted = self.board.wanted();
             wanted.retain(|goal| !self.searched.contains(goal));
             match wanted.iter().map(|goal| goal.1).max() {
-                Some(Need::Answer) => self.answered_at = self.unit,
+                Some(Need::Verdict | Need::Answer) => self.answered_at = self.unit,
                 Some(Need::Help | Need::Trace)
                     if self.unit <= FOR_EVIDENCE.max(2 * self.answered_at) => {}
                 _ => break,
@@ -230,7 +230,7 @@ impl<'a> Portfolio<'a> {
     ) -> Result<()> {
         let asked = self.strategy.reduced()?;
         // Once the rounds have had a look for pumps, a search that works alone may take all it needs.
-        let lacks_answer = wanted.iter().any(|goal| goal.1 == Need::Answer);
+        let lacks_answer = wanted.iter().any(|goal| goal.1 >= Need::Verdict);
         let is_alone = self.means == Means::Search
             && lacks_answer
             && (work > FIRST_SEARCH || !verify::has_bound(&self.board, wanted));

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::file::{Checks, Step, Suite, Test};
 use super::player::{Fired, Player, Sequence, State, Trail};
+use crate::diagnostic::abridged;
 use crate::error::Result;
 use crate::limits::{Limits, Pacer};
 use crate::net::{Binding, Marking};

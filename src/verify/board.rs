@@ -38,7 +38,15 @@ pub(crate) enum Need {
     Help,
     /// The property has its answer, and lacks a trace.
     Trace,
+    /// The property needs its value, and will not show its trace.
+    Verdict,
     Answer,
+}
+
+impl Need {
+    pub fn shows_trace(self) -> bool {
+        !matches!(self, Self::Help | Self::Verdict)
+    }
 }
 
 /// What a method has found out about a goal.
@@ -173,7 +181,7 @@ impl Board {
         let entry = &self.entries[id];
         let need = match &entry.finding {
             None => Some(need),
-            Some(found) if need == Need::Help || !entry.has_path(found) => None,
+            Some(found) if !need.shows_trace() || !entry.has_path(found) => None,
             Some(Finding { trace: None, .. }) => Some(Need::Trace),
             Some(_) => (!entry.is_shortest).then_some(Need::ShorterTrace),
         };

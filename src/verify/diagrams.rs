@@ -63,7 +63,7 @@ impl<'a> SymbolicChecker<'a> {
             Goal::Reach(formula) => {
                 let set = self.condition(formula, self.sets.all())?;
                 let is_met = set != MarkingSet::EMPTY;
-                let trace = if is_met && need != Need::Help { self.trace(set)? } else { None };
+                let trace = if is_met && need.shows_trace() { self.trace(set)? } else { None };
                 news.push(decided(Value::Truth(is_met), trace));
             }
             Goal::Count(formula) => {

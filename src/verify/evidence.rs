@@ -53,73 +53,112 @@ fn needs_path(formula: &Subformulas, literal: Literal) -> bool {
     }
 }
 
+/// A node, with what is still to be shown there.
+type Pair = (Node, Literal);
+
+/// A breadth-first search of pairs. Going on to a part of a literal takes no step.
+struct Explainer<'a, G> {
+    graph: &'a G,
+    formula: &'a Subformulas,
+    /// The pairs that have been met, each with the position of its parent and whether a step led to it.
+    pairs: Vec<(Pair, u32, bool)>,
+    /// By literal and node.
+    is_met: Vec<Vec<bool>>,
+}
+
 /// A shortest path for a literal that holds in node 0, or a lasso if no finite path will do.
 pub(super) fn explain(graph: &impl Labelled, formula: &Subformulas, root: Literal) -> Option<Path> {
     needs_path(formula, root).then_some(())?;
-    // A node with what is still to be shown there. Going on to a part of that takes no step.
-    type Pair = (Node, Literal);
-    let mut parents: HashMap<Pair, Option<(Pair, bool)>> = HashMap::new();
-    let mut due = VecDeque::from([((0, root), None)]);
-    let way_to = |parents: &HashMap<Pair, Option<(Pair, bool)>>, mut pair: Pair| {
-        let mut nodes = vec![pair.0];
-        while let Some((parent, is_step)) = parents[&pair] {
-            nodes.extend(is_step.then_some(parent.0));
-            pair = parent;
+    let is_met = vec![Vec::new(); 2 * formula.operators.len()];
+    let mut this = Explainer { graph, formula, pairs: Vec::new(), is_met };
+    this.meet((0, root), 0, false);
+    let mut level = 0..0;
+    while level.end < this.pairs.len() {
+        level = level.end..level.end;
+        while level.end < this.pairs.len() {
+            if this.is_shown(level.end) {
+                return Some(Path { prefix: this.way_to(level.end), cycle: Vec::new() });
+            }
+            level.end += 1;
+        }
+        level.clone().for_each(|at| this.step_from(at));
+    }
+    this.lasso()
+}
+
+impl<G: Labelled> Explainer<'_, G> {
+    fn meet(&mut self, pair @ (node, literal): Pair, parent: usize, is_step: bool) {
+        let row = &mut self.is_met[2 * literal.index() + usize::from(literal.is_positive)];
+        row.resize(row.len().max(node as usize + 1), false);
+        if self.graph.holds(node, literal) && !std::mem::replace(&mut row[node as usize], true) {
+            self.pairs.push((pair, parent as u32, is_step));
+        }
+    }
+
+    /// Whether a path can end with a pair. If not, the parts that may be shown in its place are met.
+    fn is_shown(&mut self, at: usize) -> bool {
+        let (formula, (node, literal)) = (self.formula, self.pairs[at].0);
+        let first_of = |all: &[Literal]| all.iter().copied().find(|&it| needs_path(formula, it));
+        let part = match *formula.operator(literal) {
+            _ if !needs_path(formula, literal) => return true,
+            Operator::And(ref all) if literal.is_positive => first_of(all),
+            Operator::And(ref all) => {
+                all.iter().for_each(|&part| self.meet((node, !part), at, false));
+                None
+            }
+            Operator::Until(_, _, goal) if literal.is_positive => Some(goal),
+            Operator::Until(..) if self.graph.is_dead(node) => return true,
+            Operator::Until(_, before, goal) if self.graph.holds(node, !before) => {
+                first_of(&[!before, !goal]).or(Some(!before))
+            }
+            _ => None,
+        };
+        part.into_iter().for_each(|part| self.meet((node, part), at, false));
+        false
+    }
+
+    fn step_from(&mut self, at: usize) {
+        cancellation_point();
+        let (graph, (node, literal)) = (self.graph, self.pairs[at].0);
+        let later = match *self.formula.operator(literal) {
+            Operator::Next(part) => part,
+            Operator::Until(_, before, _) if !literal.is_positive || graph.holds(node, before) => {
+                literal
+            }
+            _ => return,
+        };
+        graph.successors(node).iter().for_each(|&next| self.meet((next, later), at, true));
+    }
+
+    fn way_to(&self, mut at: usize) -> Vec<Node> {
+        let mut nodes = vec![self.pairs[at].0.0];
+        while at > 0 {
+            let (_, parent, is_step) = self.pairs[at];
+            at = parent as usize;
+            nodes.extend(is_step.then_some(self.pairs[at].0.0));
         }
         nodes.reverse();
         nodes
-    };
-    let mut endless = None;
-    while let Some((pair @ (node, literal), parent)) = due.pop_front() {
-        cancellation_point();
-        if parents.try_insert(pair, parent).is_err() {
-            continue;
-        }
-        let first_of = |all: &[Literal]| all.iter().copied().find(|&it| needs_path(formula, it));
-        // The literals that may be shown here in its place, and the one for a successor.
-        let (mut parts, mut later) = (Vec::new(), None);
-        let mut is_shown = false;
-        match *formula.operator(literal) {
-            _ if !needs_path(formula, literal) => is_shown = true,
-            Operator::And(ref all) if literal.is_positive => parts.extend(first_of(all)),
-            Operator::And(ref all) => parts.extend(all.iter().map(|&part| !part)),
-            Operator::Next(part) => later = Some(part),
-            Operator::Until(_, before, goal) if literal.is_positive => {
-                parts.push(goal);
-                later = graph.holds(node, before).then_some(literal);
-            }
-            Operator::Until(_, before, goal) => {
-                is_shown = graph.is_dead(node);
-                let both = graph.holds(node, !before).then(|| first_of(&[!before, !goal]));
-                parts.extend(both.map(|first| first.unwrap_or(!before)));
-                later = Some(literal);
-                endless.get_or_insert(pair);
-            }
-            Operator::State(_) => {}
-        }
-        if is_shown {
-            return Some(Path { prefix: way_to(&parents, pair), cycle: Vec::new() });
-        }
-        for part in parts.into_iter().rev().filter(|&part| graph.holds(node, part)) {
-            due.push_front(((node, part), Some((pair, false))));
-        }
-        let next =
-            later.iter().flat_map(|&it| graph.successors(node).iter().map(move |&to| (to, it)));
-        let next = next.filter(|pair| graph.holds(pair.0, pair.1) && !parents.contains_key(pair));
-        due.extend(next.map(|next| (next, Some((pair, true)))));
     }
-    let (start, literal) = endless?;
-    let mut nodes = way_to(&parents, (start, literal));
-    let mut positions: HashMap<_, _> = HashMap::from([(start, nodes.len())]);
-    loop {
-        let all = graph.successors(nodes[nodes.len() - 1]).iter().copied();
-        // Low numbers lie near the start, and so tend to close the cycle soon.
-        let next = all.filter(|&it| graph.holds(it, literal));
-        let next = next.min_by_key(|it| (!positions.contains_key(it), *it))?;
-        nodes.push(next);
-        if let Some(position) = positions.insert(next, nodes.len()) {
-            let cycle = nodes.split_off(position);
-            return Some(Path::lasso(nodes, cycle));
+
+    /// A run on which the goal of an `until` never comes.
+    fn lasso(&self) -> Option<Path> {
+        let is_endless = |it: Literal| {
+            !it.is_positive && matches!(self.formula.operator(it), Operator::Until(..))
+        };
+        let at = self.pairs.iter().position(|((_, literal), ..)| is_endless(*literal))?;
+        let ((start, literal), mut nodes) = (self.pairs[at].0, self.way_to(at));
+        let mut positions: HashMap<_, _> = HashMap::from([(start, nodes.len())]);
+        loop {
+            let all = self.graph.successors(nodes[nodes.len() - 1]).iter().copied();
+            let next = all.filter(|&it| self.graph.holds(it, literal));
+            // Low numbers lie near the start, and so tend to close the cycle soon.
+            let next = next.min_by_key(|it| (!positions.contains_key(it), *it))?;
+            nodes.push(next);
+            if let Some(position) = positions.insert(next, nodes.len()) {
+                let cycle = nodes.split_off(position);
+                return Some(Path::lasso(nodes, cycle));
+            }
         }
     }
 }

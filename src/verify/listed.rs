@@ -12,10 +12,13 @@ use crate::engine::Word;
 use crate::error::Result;
 use crate::explore::{ReportQuestion, StateSpace, report_on};
 use crate::graph::{Graph, Node, NodeSet};
-use crate::limits::{Limits, Pacer, stoppable};
+use crate::limits::{Limits, Pacer, reserve_or_unwind, stoppable};
 use crate::property::{Literal, Operator, Paths, Subformulas};
 use crate::reduce::Reduced;
 use crate::results::{Detail, Finding, Method, Value};
+
+/// How often a fixpoint goes through all the nodes before it needs the graph reversed.
+const SWEEPS: usize = 6;
 
 /// A graph, and the nodes in which each condition or subformula of one formula holds.
 struct Labels<'a> {
@@ -59,8 +62,7 @@ pub(super) fn decide(
         let mut labels =
             Labels { graph, conditions, subformulas: Vec::new(), pacer: limits.pacer() };
         let (truth, path) = if let Goal::Ctl(_) = goal {
-            limits.reserve((4 * graph.arc_count() + 20 * graph.node_count()) as u64)?;
-            labels.propagate(&formula, reversed.get_or_init(|| graph.reversed()))?;
+            labels.propagate(&formula, &reversed)?;
             let truth = labels.holds(0, formula.root);
             (truth, evidence::explain(&labels, &formula, formula.root.being(truth)))
         } else {
@@ -139,7 +141,7 @@ impl Labels<'_> {
     }
 
     /// Labels the nodes with each subformula of CTL, the parts first.
-    fn propagate(&mut self, formula: &Subformulas, reversed: &Graph) -> Result<()> {
+    fn propagate(&mut self, formula: &Subformulas, reversed: &OnceLock<Graph>) -> Result<()> {
         for operator in &formula.operators {
             self.pacer.spend(self.graph.node_count() as u64)?;
             let set = match *operator {
@@ -151,7 +153,7 @@ impl Labels<'_> {
                     self.graph.successors(node).iter().any(|&next| self.holds(next, part))
                 }),
                 Operator::Until(paths, before, goal) => {
-                    self.until(paths, before, goal, reversed)?
+                    self.until(paths, [before, goal], reversed)?
                 }
             };
             self.subformulas.push(set);
@@ -159,31 +161,49 @@ impl Labels<'_> {
         Ok(())
     }
 
-    /// Goes backwards from the goal. A node is added after one of its arcs, or after all of them.
+    /// A node joins once one of its successors has, or all of them. Sweeps from the last node to the
+    /// first read the graph in order, and find most. The rest are found backwards from the latest.
     fn until(
         &mut self,
         paths: Paths,
-        before: Literal,
-        goal: Literal,
-        reversed: &Graph,
+        [before, goal]: [Literal; 2],
+        reversed: &OnceLock<Graph>,
     ) -> Result<NodeSet> {
         let graph = self.graph;
-        let mut due: Vec<_> = graph.nodes().filter(|&node| self.holds(node, goal)).collect();
         let mut set = self.nodes_where(|node| self.holds(node, goal));
-        let arcs = graph.nodes().map(|node| graph.arcs(node).len() as u32);
-        let mut missing: Vec<_> = if paths == Paths::All { arcs.collect() } else { Vec::new() };
-        let mut done = 0;
-        while let Some(&node) = due.get(done) {
-            done += 1;
-            self.pacer.tick()?;
-            for &source in reversed.successors(node) {
-                let is_last = |left: &mut u32| std::mem::replace(left, *left - 1) == 1;
-                let may_join = !set.contains(source) && self.holds(source, before);
-                if may_join && missing.get_mut(source as usize).is_none_or(is_last) {
-                    set.add(source);
-                    due.push(source);
+        let may_join =
+            self.nodes_where(|node| self.holds(node, before) && !graph.arcs(node).is_empty());
+        // How many of each node's first successors are known to have joined.
+        let mut passed = vec![0_u32; if paths == Paths::All { graph.node_count() } else { 0 }];
+        let mut joins = |set: &mut NodeSet, node: Node, has_one: bool| {
+            let successors = graph.successors(node);
+            let is_ready = match passed.get_mut(node as usize) {
+                _ if set.contains(node) || !may_join.contains(node) => false,
+                None => has_one || successors.iter().any(|&next| set.contains(next)),
+                Some(passed) => {
+                    let rest = successors[*passed as usize..].iter();
+                    *passed += rest.take_while(|&&next| set.contains(next)).count() as u32;
+                    *passed as usize == successors.len()
                 }
+            };
+            is_ready && set.insert(node)
+        };
+        let mut latest = Vec::new();
+        for _ in 0..SWEEPS {
+            self.pacer.spend(graph.node_count() as u64)?;
+            latest = graph.nodes().rev().filter(|&node| joins(&mut set, node, false)).collect();
+            if latest.is_empty() {
+                break;
             }
+        }
+        while let Some(node) = latest.pop() {
+            self.pacer.tick()?;
+            let reverse = || {
+                reserve_or_unwind(4 * graph.arc_count() + 8 * graph.node_count());
+                graph.reversed()
+            };
+            let sources = reversed.get_or_init(reverse).successors(node).iter().copied();
+            latest.extend(sources.filter(|&source| joins(&mut set, source, true)));
         }
         Ok(set)
     }

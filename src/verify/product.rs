@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::evidence::Path;
 use crate::error::Result;
@@ -66,7 +66,8 @@ struct Product<'a, K> {
 enum Violation {
     /// Every run that starts with the way to this pair violates the formula.
     Finite(Pair),
-    Component(HashSet<Pair>),
+    /// Its members, in order.
+    Component(Vec<Pair>),
 }
 
 /// `None` if the formula holds of every run.
@@ -208,28 +209,31 @@ impl<K: Kripke> Product<'_, K> {
         std::iter::from_fn(|| self.next_arc(&mut frame).transpose()).collect()
     }
 
-    /// A shortest way of one arc or more, `within` some pairs, to an arc that `is_last` accepts.
+    /// A shortest way of one arc or more, `within` some pairs, to an arc that `is_last` accepts, and
+    /// the marks of that arc. `is_last` is also told whether the arc's target is new.
     fn way(
         &mut self,
         start: Pair,
-        within: Option<&HashSet<Pair>>,
-        mut is_last: impl FnMut(&mut Self, (Pair, Marks)) -> Result<bool>,
-    ) -> Result<Vec<(Pair, Marks)>> {
-        let (mut parents, mut due) =
-            (HashMap::<Pair, (Pair, Marks)>::new(), VecDeque::from([start]));
-        while let Some(mut source) = due.pop_front() {
-            for arc @ (target, marks) in self.arcs_from(source)? {
-                if within.is_some_and(|pairs| !pairs.contains(&target)) {
+        within: Option<&[Pair]>,
+        mut is_last: impl FnMut(&mut Self, (Pair, Marks), bool) -> Result<bool>,
+    ) -> Result<(Vec<Pair>, Marks)> {
+        let mut parents: Vec<Option<Pair>> = Vec::new();
+        let mut due = VecDeque::from([start]);
+        while let Some(source) = due.pop_front() {
+            let arcs = self.arcs_from(source)?;
+            parents.resize(self.pairs.len(), None);
+            for (target, marks) in arcs {
+                let is_new = target != start && parents[target as usize].is_none();
+                if within.is_some_and(|pairs| pairs.binary_search(&target).is_err()) {
                     continue;
-                } else if is_last(self, arc)? {
-                    let mut way = vec![arc];
-                    while source != start {
-                        let (parent, marks) = parents[&source];
-                        way.push((std::mem::replace(&mut source, parent), marks));
-                    }
+                } else if is_last(self, (target, marks), is_new)? {
+                    let earlier = std::iter::successors(Some(source), |&it| parents[it as usize]);
+                    let mut way: Vec<_> = [target].into_iter().chain(earlier).collect();
+                    way.pop();
                     way.reverse();
-                    return Ok(way);
-                } else if target != start && parents.try_insert(target, (source, marks)).is_ok() {
+                    return Ok((way, marks));
+                } else if is_new {
+                    parents[target as usize] = Some(source);
                     due.push_back(target);
                 }
             }
@@ -238,33 +242,35 @@ impl<K: Kripke> Product<'_, K> {
     }
 
     fn path(&mut self, violation: Violation) -> Result<Path> {
-        let is_end = |this: &mut Self, (pair, _): (Pair, Marks)| match &violation {
-            Violation::Finite(_) if K::IS_LISTED => Ok(this.edges(pair)?.is_none()),
-            Violation::Finite(end) => Ok(pair == *end),
-            Violation::Component(members) => Ok(members.contains(&pair)),
+        let is_end = |this: &mut Self, (pair, _): (Pair, Marks), is_new: bool| {
+            Ok(is_new
+                && match &violation {
+                    Violation::Finite(_) if K::IS_LISTED => this.edges(pair)?.is_none(),
+                    Violation::Finite(end) => pair == *end,
+                    Violation::Component(members) => members.binary_search(&pair).is_ok(),
+                })
         };
-        let mut prefix = vec![(0, 0)];
-        if !is_end(self, prefix[0])? {
-            prefix.extend(self.way(0, None, is_end)?);
+        let mut prefix = vec![0];
+        if !is_end(self, (0, 0), true)? {
+            prefix.extend(self.way(0, None, is_end)?.0);
         }
-        let (entry, mut cycle) = (prefix[prefix.len() - 1].0, Vec::new());
-        if let Violation::Component(members) = &violation {
-            let (mut at, mut missing) = (entry, Marks::MAX);
-            while missing != 0 || at != entry {
-                let helps = |(to, marks): (Pair, Marks)| {
-                    if missing == 0 { to == entry } else { marks & missing != 0 }
-                };
-                let way = self.way(at, Some(members), |_, arc| Ok(helps(arc)))?;
-                way.iter().for_each(|&(to, marks)| (at, missing) = (to, missing & !marks));
-                cycle.extend(way);
-            }
-        }
-        let nodes = |arcs: Vec<(Pair, Marks)>| {
-            arcs.iter().map(|arc| self.pairs[arc.0 as usize].0).collect()
+        let nodes = |this: &Self, pairs: &[Pair]| {
+            pairs.iter().map(|&it| this.pairs[it as usize].0).collect()
         };
-        Ok(match cycle.is_empty() {
-            true => Path { prefix: nodes(prefix), cycle: Vec::new() },
-            false => Path::lasso(nodes(prefix), nodes(cycle)),
-        })
+        let Violation::Component(members) = &violation else {
+            return Ok(Path { prefix: nodes(self, &prefix), cycle: Vec::new() });
+        };
+        let entry = prefix[prefix.len() - 1];
+        let (mut cycle, mut missing) = (Vec::new(), Marks::MAX);
+        while missing != 0 || cycle.last() != Some(&entry) {
+            let helps = |(to, marks): (Pair, Marks)| {
+                if missing == 0 { to == entry } else { marks & missing != 0 }
+            };
+            let start = cycle.last().copied().unwrap_or(entry);
+            let (way, marks) = self.way(start, Some(members), |_, arc, _| Ok(helps(arc)))?;
+            cycle.extend(way);
+            missing &= !marks;
+        }
+        Ok(Path::lasso(nodes(self, &prefix), nodes(self, &cycle)))
     }
 }

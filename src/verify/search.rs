@@ -246,7 +246,7 @@ fn ways_to(
     let is_traced = |at: usize| {
         let (id, need) = lookout.goals[at];
         traces_all
-            || (need != Need::Help
+            || (need.shows_trace()
                 && !matches!(lookout.board[id].goal, Goal::Bound { is_exact: false, .. }))
     };
     let target = |(at, it, target): &'_ (usize, Sighting, Option<Formula>)| {

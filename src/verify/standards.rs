@@ -72,7 +72,7 @@ impl Standards {
                 never(asker, Formula::any(crowded)).map(Finding::negated).into()
             }
             Standard::StableMarking => self.stable_marking(asker)?,
-            Standard::QuasiLive => self.quasi_live(asker, Need::Answer),
+            Standard::QuasiLive => self.quasi_live(asker, Need::Verdict),
             Standard::Live => self.live(asker)?,
             Standard::Bounded => self.bounded(asker),
             Standard::Sound => self.sound(asker)?,
@@ -83,7 +83,7 @@ impl Standards {
         let is_stable = |asker: &mut Asker<'_>, at: usize| {
             let same =
                 Formula::Zero(tokens([PlaceId(at as u32)], self.net.places[at].initial.size()));
-            let found = asker.reach(same.negated(), Need::Answer);
+            let found = asker.reach(same.negated(), Need::Verdict);
             Ok(found.map(|found| Finding::truth(found.is(false), found.method, None)))
         };
         let (found, place) = asker.join(self.net.places.len(), true, is_stable)?.unzip();
@@ -191,7 +191,7 @@ impl Standards {
         let is_proper = |asker: &mut Asker<'_>| {
             asker.reach(is_improper.clone(), Need::Answer).map(Finding::negated)
         };
-        let occurs = self.quasi_live(asker, Need::Answer);
+        let occurs = self.quasi_live(asker, Need::Verdict);
         let mut conditions = vec![
             (completes(asker)?, vec![Reason::CannotComplete]),
             (is_proper(asker), vec![Reason::ImproperCompletion]),

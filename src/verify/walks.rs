@@ -309,7 +309,7 @@ impl Walker<'_> {
                 _ => Some(self.conditions[condition].clone()),
             };
             let trace = match reached {
-                _ if need == Need::Help => None,
+                _ if !need.shows_trace() => None,
                 Some(reached) if !is_open && self.game.is_quick() => {
                     Some(bindings(&shortened(self.subject, reached, steps.to_vec(), limits)?))
                 }
