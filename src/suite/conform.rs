@@ -1,24 +1,24 @@
-//! Conformance testing: takes an implementation through each test, by way of its adapter.
-//!
-//! Each job keeps one adapter from test to test, and starts another after any trouble with it.
+//! Conformance testing: takes an implementation through each test of a suite.
 //!
 //! Answers are matched to requests by their order, so one line too many shifts all that follow, and
 //! may show only when the adapter ends. It then voids every verdict that rests on that adapter.
 
-use std::ffi::OsString;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value as Json, json};
+use hashbrown::HashSet;
 
+use super::driver::{Adapter, Driver, Setback};
+use super::exchange::{Exchange, Renaming};
 use super::file::{Suite, Test};
-use super::names::{BadTokens, Names, excerpt};
+use super::names::{Names, excerpt};
 use super::player::Player;
-use super::replay::replay;
-use super::step::step_json;
-use super::{Outcome, Process, Trouble, Verdict, Verdicts};
+use super::replay::exchanges;
+use super::shrink::{Failing, shrink};
+use super::tracker::Tracker;
+use super::{Failure, MadeUp, Outcome, Verdict, Verdicts};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
@@ -26,44 +26,47 @@ use crate::limits::Limits;
 use crate::threads::spawn_scoped;
 
 pub(crate) struct RunOptions {
-    /// The program and its arguments.
-    pub adapter: Vec<OsString>,
+    pub adapter: Adapter,
     pub jobs: usize,
-    /// How long the adapter has for each answer.
-    pub patience: Duration,
+    /// Shrinks the first failure of each cause.
+    pub shrinks: bool,
+    /// Starts no test after one has failed or ended in an error.
+    pub fails_fast: bool,
+}
+
+/// What the jobs of a run share.
+struct Shared<'a> {
+    suite: &'a Suite,
+    options: &'a RunOptions,
+    next: AtomicUsize,
+    has_compared: AtomicBool,
+    shrunk_causes: Mutex<HashSet<String>>,
 }
 
 /// Runs every test. An empty suite is an error, since a job that tests nothing must not be green.
 pub(crate) fn run(
     suite: &Suite,
     engine: &Arc<dyn Engine>,
+    made_up: Option<&MadeUp>,
     options: &RunOptions,
     limits: &Limits,
 ) -> Result<Verdicts> {
     if suite.tests.is_empty() {
         return Err(Error::input("the suite holds no tests").or_in(&suite.file));
     }
-    let next = AtomicUsize::new(0);
+    let (next, has_compared, shrunk_causes) = Default::default();
+    let shared = Shared { suite, options, next, has_compared, shrunk_causes };
     let names = Names::new(engine.net());
-    let compared = AtomicBool::new(false);
     let job = || {
         let mut outcomes = Vec::new();
         let ended = Player::new(engine).and_then(|player| {
-            let job = Job {
-                suite,
-                names: &names,
-                options,
-                limits,
-                compared: &compared,
-                player,
-                adapter: None,
-                done: &mut outcomes,
-                served_from: 0,
-            };
-            job.work(&next)
+            let mut tracker = Tracker::new(player, None, limits);
+            tracker.made_up = made_up;
+            let driver = Driver::new(tracker, engine.net(), &names, &options.adapter);
+            Job { shared: &shared, driver, done: &mut outcomes, served_from: (0, 0) }.work()
         });
         if ended.is_err() {
-            next.fetch_max(suite.tests.len(), Ordering::Relaxed);
+            shared.next.fetch_max(suite.tests.len(), Ordering::Relaxed);
         }
         (outcomes, ended)
     };
@@ -78,8 +81,9 @@ pub(crate) fn run(
     })?;
     let not_run = |test: &Test| Outcome {
         name: test.name.clone(),
-        verdict: Verdict::Inconclusive("the run was stopped before this test ended".to_owned()),
+        verdict: Verdict::Inconclusive(NOT_RUN.to_owned()),
         duration: Duration::ZERO,
+        failure: None,
     };
     let mut outcomes: Vec<_> = suite.tests.iter().map(not_run).collect();
     let mut stopped_by = None;
@@ -91,46 +95,49 @@ pub(crate) fn run(
         }
     }
     let has_passes = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Pass);
-    let warnings = Vec::from_iter((has_passes && !compared.into_inner()).then(nothing_compared));
+    let warnings = Vec::from_iter((has_passes && !shared.has_compared.into_inner()).then(nothing_compared));
     Ok(Verdicts { outcomes, stopped_by, skipped_events: suite.skipped_events, warnings })
 }
 
-fn nothing_compared() -> Diagnostic {
+const NOT_RUN: &str = "the run was stopped before this test ended";
+
+pub(super) fn nothing_compared() -> Diagnostic {
     Diagnostic::warning("nothing was compared with the model: no answer named a place")
         .note("a pass says only that the adapter answered `ok` to each step")
         .note(r#"let it add the tokens that it can observe: {"ok": true, "places": {"P": 1}}"#)
 }
 
+/// The verdict on every test of an adapter that wrote a line too many.
+pub(super) fn voided(line: &str) -> Verdict {
+    Verdict::Error(format!(
+        "the adapter wrote more lines than it got requests, so its answers cannot be matched to the steps\nleft over: {line}"
+    ))
+}
+
 struct Job<'a> {
-    suite: &'a Suite,
-    names: &'a Names<'a>,
-    options: &'a RunOptions,
-    limits: &'a Limits,
-    /// Set once any job has compared a place with the model.
-    compared: &'a AtomicBool,
-    player: Player<'a>,
-    adapter: Option<Process>,
+    shared: &'a Shared<'a>,
+    driver: Driver<'a>,
     /// The outcomes so far, each with the index of its test in the suite.
     done: &'a mut Vec<(usize, Outcome)>,
-    /// `done[served_from..]` are the tests that the latest adapter has served.
-    served_from: usize,
+    /// The number of the latest adapter, and where the tests that it has served start in `done`.
+    served_from: (usize, usize),
 }
 
 impl Job<'_> {
-    fn work(mut self, next: &AtomicUsize) -> Result<()> {
+    fn work(mut self) -> Result<()> {
+        let Shared { suite, options, next, has_compared, .. } = self.shared;
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(test) = self.suite.tests.get(index) else { break };
+            let Some(test) = suite.tests.get(index) else { break };
             let start = Instant::now();
-            let verdict = self.test(test)?;
-            self.done.push((
-                index,
-                Outcome { name: test.name.clone(), verdict, duration: start.elapsed() },
-            ));
+            let (verdict, failure) = self.test(test)?;
+            has_compared.fetch_or(self.driver.has_compared, Ordering::Relaxed);
+            if options.fails_fast && verdict.is_bad() {
+                next.fetch_max(suite.tests.len(), Ordering::Relaxed);
+            }
+            self.done.push((index, Outcome { name: test.name.clone(), verdict, duration: start.elapsed(), failure }));
         }
-        if let Some(adapter) = self.adapter.take()
-            && let Some(line) = adapter.close(self.options.patience, self.limits)?
-        {
+        if let Some(line) = self.driver.close()? {
             self.void(&line);
         }
         Ok(())
@@ -138,124 +145,63 @@ impl Job<'_> {
 
     /// Turns every verdict of an adapter that wrote a line too many into an error, and returns it.
     fn void(&mut self, line: &str) -> Verdict {
-        let error = Verdict::Error(format!(
-            "the adapter wrote more lines than it got requests, so its answers cannot be matched to the steps\nleft over: {line}"
-        ));
-        for (_, Outcome { verdict, .. }) in &mut self.done[self.served_from..] {
+        for (_, Outcome { verdict, failure, .. }) in &mut self.done[self.served_from.1..] {
             if !matches!(verdict, Verdict::Error(_)) {
-                *verdict = error.clone();
+                (*verdict, *failure) = (voided(line), None);
             }
         }
-        error
+        voided(line)
     }
 
-    fn test(&mut self, test: &Test) -> Result<Verdict> {
-        self.limits.check_time()?;
-        let sequence = match replay(self.suite, test, &mut self.player, &mut self.limits.pacer())? {
-            Ok(sequence) => sequence,
-            Err(misfit) => return Ok(Verdict::Error(format!("the model cannot follow {misfit}"))),
+    fn test(&mut self, test: &Test) -> Result<(Verdict, Option<Failure>)> {
+        let steps = match exchanges(self.shared.suite, test, &mut self.driver.tracker)? {
+            Ok(steps) => steps,
+            Err(misfit) => return Ok((Verdict::Error(format!("the model cannot follow {misfit}")), None)),
         };
-        self.player.reset()?;
-        let mut verdict = self.exchange(&json!({"action": "reset", "test": test.name}), "reset")?;
-        for (number, position) in (1..).zip(sequence) {
-            if verdict != Verdict::Pass {
-                break;
-            }
-            let fired = self.player.fire(position)?;
-            let net = self.player.net();
-            let binding = self.player.binding(fired.binding);
-            let mut request = Map::from_iter([("action".to_owned(), json!("step"))]);
-            request.extend(step_json(net, binding, fired.time));
-            request.extend(
-                net.transition(binding.transition)
-                    .silent
-                    .then(|| ("silent".to_owned(), json!(true))),
-            );
-            verdict = self.exchange(
-                &request.into(),
-                &format!("step {number}, {}", net.show_binding(binding)),
-            )?;
+        let ended = self.perform(&test.name, &steps)?;
+        if self.served_from.0 != self.driver.started {
+            self.served_from = (self.driver.started, self.done.len());
         }
-        Ok(verdict)
+        Ok(match ended {
+            Ok(verdict) => (verdict, None),
+            Err(Setback::Error(message)) => (Verdict::Error(message), None),
+            Err(Setback::Void(line)) => (self.void(&line), None),
+            Err(Setback::Fault(fault)) => {
+                let failing = Failing { passed: self.driver.done.clone(), fault: *fault };
+                let causes = || self.shared.shrunk_causes.lock().unwrap_or_else(PoisonError::into_inner);
+                let shrinks = self.shared.options.shrinks && causes().insert(failing.fault.cause.clone());
+                let shrunk = shrinks.then(|| shrink(&mut self.driver, failing.clone())).transpose()?;
+                let failure = Failure::of(self.driver.net, &failing, shrunk.as_ref());
+                (Verdict::Fail(failing.fault.message), Some(failure))
+            }
+        })
     }
 
-    /// Sends a request, and judges the answer by the player's marking.
-    fn exchange(&mut self, request: &Json, what: &str) -> Result<Verdict> {
-        let mut adapter = match self.adapter.take() {
-            Some(adapter) => match adapter.waiting() {
-                Some(line) => return Ok(self.void(&line)),
-                None => adapter,
-            },
-            None => {
-                self.served_from = self.done.len();
-                Process::spawn(&self.options.adapter)?
+    fn perform(&mut self, name: &str, steps: &[Exchange]) -> Result<Result<Verdict, Setback>> {
+        let (driver, mut renaming) = (&mut self.driver, Renaming::default());
+        if let Some(setback) = driver.reset(name)? {
+            return Ok(Err(setback));
+        }
+        for (number, written) in (1..).zip(steps) {
+            let (net, action) = (driver.net, renaming.action(driver.net, &written.action));
+            let open = |why: &str| Ok(Ok(Verdict::Inconclusive(format!("step {number}, {}: {why}", action.text(net)))));
+            let is_offered = driver.tracker.offers(&action)?;
+            match driver.perform(Arc::clone(&action))? {
+                Some(Setback::Fault(_)) if !is_offered => {
+                    return open("the implementation may have gone a way on which the model does not offer this");
+                }
+                Some(setback) => return Ok(Err(setback)),
+                None => {}
             }
-        };
-        adapter.send(request);
-        let patience = self.options.patience;
-        let judged = match adapter.receive(Instant::now() + patience, self.limits) {
-            Ok(answer) => self.judge(&answer),
-            Err(Trouble::Timeout) => Err(format!(
-                "the adapter gave no answer within {} s; it must flush its output after each line",
-                patience.as_secs_f64()
-            )),
-            Err(Trouble::Exited(text) | Trouble::Garbage(text)) => Err(text),
-            Err(Trouble::Stopped(stop)) => return Err(stop.into()),
-        };
-        let mut message = |text| adapter.with_stderr(format!("{what}: {text}"), "the adapter's");
-        let verdict = match judged {
-            Ok(None) => Verdict::Pass,
-            Ok(Some(fault)) => Verdict::Fail(message(fault)),
-            Err(breach) => return Ok(Verdict::Error(message(breach))),
-        };
-        self.adapter = Some(adapter);
-        Ok(verdict)
-    }
-
-    /// `Ok(None)` if the answer agrees with the model, `Ok(Some(fault))` if the implementation is
-    /// at fault, and an error if the answer breaks the protocol.
-    fn judge(&self, answer: &Map<String, Json>) -> Result<Option<String>, String> {
-        if let Some(key) =
-            answer.keys().find(|key| !["ok", "places", "message"].contains(&key.as_str()))
-        {
-            return Err(format!(
-                "the adapter's answer has the unknown field `{key}`; the fields are ok, places and message"
-            ));
-        }
-        let ok = answer.get("ok").and_then(Json::as_bool);
-        if !ok.ok_or("the adapter's answer lacks \"ok\": true or false")? {
-            let message = answer
-                .get("message")
-                .map(|text| text.as_str().map_or_else(|| text.to_string(), str::to_owned));
-            return Ok(Some(format!(
-                "the implementation refused{}",
-                message.map(|text| format!(": {text}")).unwrap_or_default()
-            )));
-        }
-        let places = match answer.get("places") {
-            None | Some(Json::Null) => return Ok(None),
-            Some(places) => {
-                places.as_object().ok_or("the adapter's \"places\" is not an object")?
+            let taken = &driver.done[number - 1];
+            renaming.learn(written, taken);
+            if let (Some(foreseen), Some(result)) = (&written.result, &taken.result)
+                && !renaming.foresees(foreseen, result)
+            {
+                let (result, foreseen) = (excerpt(result), excerpt(foreseen));
+                return open(&format!("it returns {result}, which the model allows, but the test goes on from {foreseen}"));
             }
-        };
-        let net = self.player.net();
-        let marking = self.player.marking();
-        let mut faults = Vec::new();
-        for (name, tokens) in places {
-            let place = self.names.place(name)?;
-            self.compared.store(true, Ordering::Relaxed);
-            let expected = &marking.bags[place.index()];
-            let (observed, remark) = match &self.names.tokens(place, tokens) {
-                Ok(observed) if observed == expected => continue,
-                Ok(observed) => (net.show_tokens(place, observed), String::new()),
-                Err(BadTokens::OutsideColourSet(why)) => (excerpt(tokens), format!(" ({why})")),
-                Err(malformed) => return Err(malformed.describe(name, tokens)),
-            };
-            faults.push(format!(
-                "`{name}` holds {observed} in the implementation, but {} in the model{remark}",
-                net.show_tokens(place, expected)
-            ));
         }
-        Ok((!faults.is_empty()).then(|| faults.join("; ")))
+        Ok(Ok(Verdict::Pass))
     }
 }
