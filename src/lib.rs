@@ -98,14 +98,14 @@ pub use facade::{
 };
 pub use formats::Document;
 pub use limits::Stop;
-pub use net::{ArcKind, Disabled, PropertyKind, TimeMode};
+pub use net::{ArcKind, Call, Disabled, PropertyKind, TimeMode};
 /// The type of a bound, which may be negative.
 pub use num_bigint::BigInt;
 /// The type of every count, which has any size.
 pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
 pub use report::{
-    Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
+    Answer, TestReport, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
     DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
     GraphSummary, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass, MutantOutcome,
     MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking, Report, Requirement,
@@ -114,4 +114,4 @@ pub use report::{
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};
-pub use suite::{GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, Verdict};
+pub use suite::{Failure, TestEnd, GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, Verdict};

@@ -60,6 +60,9 @@ pub(super) struct PathArgs {
     /// How often a marking may occur on a path of all-paths-k-markings
     #[arg(short, value_name = "K", default_value_t = 2, value_parser = positive::<u32>)]
     k: u32,
+    /// The most steps of a sequence, for the criteria of sequences
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = length())]
+    length: u32,
     /// Only what a test of at most N steps can cover
     #[arg(long, value_name = "N")]
     max_length: Option<u64>,
@@ -70,8 +73,12 @@ pub(super) struct PathArgs {
 
 /// Parses the name of a criterion, and lists the names in the help.
 pub(super) fn criterion() -> impl TypedValueParser<Value = Criterion> {
-    let names = Criterion::ALL.iter().map(|criterion| criterion.name());
+    let names = Criterion::KNOWN.iter().map(|criterion| criterion.name());
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Criterion>())
+}
+
+pub(super) fn length() -> impl TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=1000)
 }
 
 /// The criteria that were named, or all if none was.
@@ -83,6 +90,7 @@ impl PathArgs {
     pub fn options(&self) -> PathOptions {
         let mut options = PathOptions::default();
         options.k = self.k;
+        options.length = self.length;
         options.max_length = self.max_length;
         options.effort = self.effort;
         options

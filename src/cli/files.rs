@@ -12,7 +12,7 @@ use same_file::Handle;
 
 use super::{Result, output};
 
-const OUTPUTS: [&str; 3] = ["output", "html", "junit"];
+const OUTPUTS: [&str; 5] = ["output", "html", "junit", "record", "failures"];
 /// The input that an output may replace, since all of it is written again.
 const EXTENDED: &str = "extend";
 const FOLDER: &str = "spill";

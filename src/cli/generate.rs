@@ -45,6 +45,12 @@ pub(super) struct Generate {
     /// With --extend, write only the tests that are added
     #[arg(long, requires = "extend")]
     only_new: bool,
+    /// With --extend, leave out the tests that the model can no longer follow
+    #[arg(long, requires = "extend")]
+    drop_stale: bool,
+    /// End each test in a marking where this condition on the places holds
+    #[arg(long, value_name = "EXPR", conflicts_with_all = ["reach", "max_length"])]
+    until: Option<String>,
     #[command(flatten)]
     pub output: OutputOptions,
     #[command(flatten)]
@@ -71,6 +77,8 @@ impl Generate {
         how.seed = self.seed;
         how.max_steps = self.max_steps;
         how.extend = self.extend.as_ref().map(Document::file);
+        how.drop_stale = self.drop_stale;
+        how.until = self.until.clone();
         how.only_new = self.only_new;
         how.in_place = self.extend.as_ref().is_some_and(|old| self.output.replaces(old));
         how.output = self.output.suite_output();

@@ -32,6 +32,7 @@ mod session;
 mod signals;
 mod simulate;
 mod suites;
+mod test;
 mod ulimit;
 mod unfold;
 mod verify;
@@ -83,6 +84,7 @@ enum Command {
     Generate(generate::Generate),
     Simulate(simulate::Simulate),
     Run(run::Run),
+    Test(test::Test),
     Mutate(mutate::Mutate),
     Unfold(unfold::Unfold),
     Derive(derive::Derive),
@@ -99,6 +101,7 @@ impl Command {
             | Self::Verify(_)
             | Self::Cover(_)
             | Self::Run(_)
+            | Self::Test(_)
             | Self::Mutate(_)
             | Self::Unfold(_)
             | Self::Derive(_) => arguments.get_flag("json"),
@@ -125,6 +128,7 @@ impl Command {
             Self::Generate(command) => command.run(session),
             Self::Simulate(command) => command.run(session),
             Self::Run(command) => command.run(session),
+            Self::Test(command) => command.run(session),
             Self::Mutate(command) => command.run(session),
             Self::Unfold(command) => command.run(session),
             Self::Derive(command) => command.run(session),
@@ -171,7 +175,7 @@ pub fn command_line() -> ExitCode {
     let matches = Cli::command().get_matches();
     let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
-    let has_adapters = matches!(command, Command::Run(_));
+    let has_adapters = matches!(command, Command::Run(_) | Command::Test(_));
     let outcome = Session::start(run, files::outputs(arguments), has_adapters)
         .and_then(|session| command.run(arguments, &session));
     let status = outcome.unwrap_or_else(|error| {

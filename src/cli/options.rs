@@ -43,6 +43,9 @@ pub(super) struct ModelOptions {
     /// Replace the initial marking of a place
     #[arg(long, value_name = "PLACE=EXPR", value_parser = assignment)]
     marking: Vec<(String, String)>,
+    /// Give the transitions the `call` and `covers` clauses of this file
+    #[arg(long, value_name = "FILE")]
+    calls: Option<PathBuf>,
     /// Which graph of a timed net [default: relative, or exact with a horizon or a net that reads
     /// the clock]
     #[arg(long, value_name = "MODE")]
@@ -60,6 +63,7 @@ impl ModelOptions {
         let mut options = LoadOptions::default();
         options.values = self.set.clone();
         options.markings = self.marking.clone();
+        options.calls = self.calls.as_ref().map(occurra::Document::file);
         options.time = self.time;
         options.horizon = self.horizon;
         options.discard_writes = self.discard_writes;

@@ -8,15 +8,11 @@ use super::{Answer, Count, Criterion, PathCounts, log10};
 /// The markings, transitions, bindings and arcs that were found.
 type Found = [BigUint; 4];
 
-fn plain(criterion: Criterion, count: Count) -> Answer {
-    Answer { criterion, count, method: None, obstacle: None, estimate: None }
-}
-
 pub(crate) fn exact_answers(found: Found, paths: PathCounts, wanted: &[Criterion]) -> Vec<Answer> {
     let sizes =
         Criterion::ALL.iter().zip(found).filter(|(criterion, _)| wanted.contains(criterion));
     sizes
-        .map(|(&criterion, count)| plain(criterion, Count::Exact(count)))
+        .map(|(&criterion, count)| Answer::plain(criterion, Count::Exact(count)))
         .chain(paths.counts)
         .collect()
 }
@@ -33,13 +29,17 @@ pub(crate) fn partial_answers(
             true if !may_be_finite => Count::Infinite,
             _ => Count::AtLeast(found.get(place).unwrap_or(&found[0]).clone()),
         };
-        plain(criterion, count)
+        Answer::plain(criterion, count)
     };
     let asked = Criterion::ALL.iter().enumerate().filter(|(_, each)| wanted.contains(each));
     asked.map(answer).collect()
 }
 
 impl Answer {
+    pub fn plain(criterion: Criterion, count: Count) -> Self {
+        Self { criterion, count, method: None, obstacle: None, estimate: None }
+    }
+
     /// Raises the lower bound to the count for the quotient by symmetry: each path of orbits is the
     /// image of a real path that repeats no marking more often.
     pub fn raise_to_orbits(&mut self, quotient: &Count) {

@@ -21,6 +21,7 @@ mod memo;
 mod method;
 mod parallel_walks;
 mod race;
+mod sequences;
 mod steps;
 mod strategy;
 #[cfg(test)]
@@ -37,6 +38,7 @@ pub(crate) use feedback::applies as has_few_feedback_nodes;
 pub use figure::Count;
 pub(crate) use figure::{log10, scientific};
 use method::Provenance;
+pub(crate) use sequences::{count_walks, count_words};
 pub(crate) use without_graph::{PathFacts, WalkCounts, paths_without_graph};
 
 use crate::graph::Graph;
@@ -50,6 +52,8 @@ use steps::Steps;
 pub struct PathOptions {
     /// How often a marking may occur on a path of `all-paths-k-markings`: at least 1.
     pub k: u32,
+    /// The most steps of a sequence, for the criteria of sequences: from 1 to 1,000.
+    pub length: u32,
     /// Counts only what a test of at most this many steps can cover.
     pub max_length: Option<u64>,
     /// The budget of work, as a multiple of the default. At 0 only linear passes are made.
@@ -62,7 +66,7 @@ pub struct PathOptions {
 
 impl Default for PathOptions {
     fn default() -> Self {
-        Self { k: 2, max_length: None, effort: 1, bounds_only: false, estimate: None }
+        Self { k: 2, length: 2, max_length: None, effort: 1, bounds_only: false, estimate: None }
     }
 }
 

@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use super::orbits::{add_symmetry_figures, unreduced_size};
 use super::{Record, Rival, StateSpace, Task};
 use crate::count::{
-    Criterion, PathOptions, Quotient, Size, bound_paths, count_paths, exact_answers,
+    Answer, Criterion, PathOptions, Quotient, Size, bound_paths, count_paths, exact_answers,
     has_few_feedback_nodes, lift_paths, partial_answers,
 };
 use crate::error::Result;
@@ -30,7 +30,11 @@ pub(crate) fn count_requirements(
 ) -> Result<RequirementCounts> {
     reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
-    let record = if needs_arcs { Record::Graph } else { Record::Size };
+    let record = match wanted.iter().any(|it| it.length(options) > 1) {
+        _ if needs_arcs => Record::Graph,
+        true => Record::Shape,
+        false => Record::Size,
+    };
     let task = Task { depth: options.max_length, rival, ..Task::new(record, limits) };
     let space = task.run(reduced.engine.clone())?.unless_disk_failed()?;
     count_on(&space, reduced, wanted, options, limits)
@@ -75,7 +79,7 @@ impl RequirementCounts {
             space.tally.arcs.into(),
         ];
         let complete = space.ending == Ending::Complete;
-        let answers = if complete {
+        let mut answers = if complete {
             let paths = match &space.graph {
                 Some(graph) => count_paths(graph, wanted, options, limits),
                 None => {
@@ -93,6 +97,9 @@ impl RequirementCounts {
         } else {
             partial_answers(matches!(space.ending, Ending::Unbounded(_)), found, wanted)
         };
+        for criterion in Criterion::named(wanted) {
+            answers.push(Answer::plain(criterion, space.count_by_name(criterion, options, &mut size, limits)?));
+        }
         let is_whole = || expanded(space, options) == Some(space.markings as usize);
         let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));
         Ok(Self {
@@ -103,7 +110,7 @@ impl RequirementCounts {
             unseen: absent.and_then(Result::err),
             arcs_dropped: complete
                 && space.graph.is_none()
-                && wanted.iter().any(|c| c.is_about_paths()),
+                && wanted.iter().any(|it| it.is_about_paths() || it.length(options) > 1),
             unreduced: None,
         })
     }

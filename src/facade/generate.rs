@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::job::{Job, checked};
 use super::{Event, Model, Options};
 use crate::count::Criterion;
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
 use crate::formats::{Document, Input};
 use crate::net::Net;
@@ -94,6 +94,10 @@ impl Model {
     ) -> Result<Generated> {
         let limits = job.limits;
         let max_length = checked(&how.paths)?.max_length;
+        let until = how.until.as_ref().map(|text| Condition::of_setting(&self.net, "until", text)).transpose()?;
+        if until.is_some() && max_length.is_some() {
+            return Err(Diagnostic::error_on(Sentence::new("{} cannot be combined with {}", ["until", "max_length"])).into());
+        }
         let testing = job.testing(self, max_length)?;
         let old = how.extend.as_ref().map(|old| OldSuite::read(job, old, &self.net, how));
         let old = old.transpose()?;
@@ -105,14 +109,14 @@ impl Model {
             replayed.transpose().map(Option::unwrap_or_default)
         };
         let (chart, covered);
-        let (mut player, replayed, plan, mut generated);
+        let (mut player, replayed, mut plan, mut generated);
         match &mut basis {
             Basis::Listed(explored) => {
                 chart = explored.chart(limits)?;
                 job.stage("graph", format_args!("{} markings", explored.space.markings))?;
                 player = Player::on(&chart)?;
                 replayed = replay(&player)?;
-                covered = Covered::by(&replayed.sequences, Some(&chart), &mut player, limits)?;
+                covered = Covered::of(&replayed, Some(&chart), (&[criterion], &how.paths), &mut player, limits)?;
                 plan = Plan::new(&chart, criterion, how, &covered, limits)?;
                 generated =
                     Generated::listed(explored, &chart, criterion, &how.paths, &plan.summary);
@@ -128,10 +132,20 @@ impl Model {
                     Generated::of(&diagrams.size, &absent, criterion, &how.paths, &plan.summary);
             }
         }
+        if let Some(condition) = &until {
+            let cut;
+            (plan, cut) = plan.until(condition, &testing.reduced.engine, &mut player, limits)?;
+            (generated.tests, generated.steps) = (plan.summary.tests, plan.summary.steps);
+            let warning = format!("{cut} of the tests had to be cut back to end as asked, so the suite may cover less");
+            job.options.warn((cut > 0).then(|| Diagnostic::warning(warning)).as_slice())?;
+        }
         job.stage("plan", format_args!("{} steps", plan.summary.steps))?;
 
-        let Replayed { sequences, names, misfits } = replayed;
-        generated.extended = old.as_ref().map(|old| old.suite.tests.len() as u64);
+        let Replayed { sequences, names, mut misfits, .. } = replayed;
+        let stale = if how.drop_stale { std::mem::take(&mut misfits) } else { Vec::new() };
+        let dropped = stale.iter().map(|it| Diagnostic::warning(format!("dropped {}", it.lines()[0])));
+        job.options.warn(&dropped.collect::<Vec<_>>())?;
+        generated.extended = old.as_ref().map(|old| (old.suite.tests.len() - stale.len()) as u64);
         generated.skipped_events = old.as_ref().and_then(|old| old.suite.skipped_events);
         generated.misfits = misfits;
         job.options.tell(Event::Planned(&generated))?;
@@ -139,10 +153,10 @@ impl Model {
         let first = old.as_ref().map_or(1, |old| old.first_number(criterion));
         let copied = old.and_then(|old| old.text);
         job.write(out, |out| {
-            let lines = copied.iter().flat_map(|old| old.text.lines());
-            lines
-                .filter(|line| !line.trim().is_empty())
-                .try_for_each(|it| writeln!(out, "{it}"))?;
+            let is_kept = |number| stale.binary_search_by_key(&number, |misfit| misfit.line).is_err();
+            (1..).zip(copied.iter().flat_map(|old| old.text.lines()))
+                .filter(|&(number, line)| !line.trim().is_empty() && is_kept(number))
+                .try_for_each(|(_, line)| writeln!(out, "{line}"))?;
             let mut writer =
                 SuiteWriter::new(out, &self.net, how.output.format, how.output.oracles)?;
             if copied.is_none() && !how.only_new {

@@ -195,7 +195,11 @@ impl Job<'_> {
 
 /// Refuses what the type of the options cannot.
 pub(super) fn checked(paths: &PathOptions) -> Result<&PathOptions> {
-    if paths.k == 0 { Err(Error::input("k must be at least 1")) } else { Ok(paths) }
+    match paths {
+        PathOptions { k: 0, .. } => Err(Error::input("k must be at least 1")),
+        PathOptions { length: 0 | 1001.., .. } => Err(Error::input("a length must be from 1 to 1000")),
+        _ => Ok(paths),
+    }
 }
 
 struct Polled<'a> {

@@ -18,6 +18,7 @@ mod options;
 mod questions;
 mod run;
 mod simulate;
+mod test;
 mod verify;
 
 pub use self::component::{DeriveOptions, Interface, OpenComponent, UnfoldOptions};
@@ -34,4 +35,5 @@ pub use self::options::{LoadOptions, Options};
 pub use self::questions::ExploreOptions;
 pub use self::run::RunOptions;
 pub use self::simulate::SimulateOptions;
+pub use self::test::TestOptions;
 pub use self::verify::Properties;

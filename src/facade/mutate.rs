@@ -79,7 +79,7 @@ impl Model {
                 scores
             } else {
                 let criteria =
-                    Criterion::ALL.iter().copied().filter(|it| how.criteria.contains(it));
+                    Criterion::KNOWN.iter().copied().filter(|it| how.criteria.contains(it));
                 let criteria: Vec<_> = criteria.collect();
                 let suites =
                     GenerateOptions { paths, max_steps: how.max_steps, ..Default::default() };

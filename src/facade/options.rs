@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Cancel, Monitor};
 use crate::error::{Error, Result};
-use crate::formats::Overrides;
+use crate::formats::{Document, Overrides};
 use crate::limits::{Limits, Spill, resident_bytes};
 use crate::ml::Time;
 use crate::net::{TimeMode, TimeOptions};
@@ -21,6 +21,8 @@ pub struct LoadOptions {
     pub values: Vec<(String, String)>,
     /// The name of a place, and the CPN ML expression of its initial marking.
     pub markings: Vec<(String, String)>,
+    /// A file that gives `call` and `covers` clauses to the transitions.
+    pub calls: Option<Document>,
     /// Which graph of a timed net to build.
     pub time: Option<TimeMode>,
     /// No binding occurs after this model time.
@@ -36,6 +38,7 @@ impl LoadOptions {
         Ok(Overrides {
             values: self.values.clone(),
             markings: self.markings.clone(),
+            calls: self.calls.clone(),
             time: TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? },
             discard_writes: self.discard_writes,
             ..Overrides::default()

@@ -1,7 +1,7 @@
 //! Running tests against an implementation, through its adapters.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -9,11 +9,20 @@ use super::{Model, OpenComponent, Options};
 use crate::error::{Error, Result};
 use crate::formats::Document;
 use crate::report::RunReport;
-use crate::suite::{self, Verdicts};
+use crate::suite::{self, Adapter, MadeUp, Verdicts};
 use crate::unfold::RunSettings;
 
 /// No deadline is further off, so that the clock can hold it.
 const LONGEST_WAIT: Duration = Duration::from_secs(1 << 30);
+
+pub(super) const STEP_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) fn adapter_of(command: &[impl AsRef<OsStr>], step_timeout: Duration) -> Result<Adapter> {
+    if command.is_empty() {
+        return Err(Error::input("the adapter's command is empty"));
+    }
+    Ok(Adapter { command: command.iter().map(Into::into).collect(), patience: step_timeout.min(LONGEST_WAIT) })
+}
 
 /// How tests are run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,14 +34,23 @@ pub struct RunOptions {
     pub jobs: NonZeroUsize,
     /// For derived tests, the length of one unit of the model's time. The default is a second.
     pub time_unit: Duration,
+    /// For a suite, runs only the tests with these names or, where none has a name, with it in theirs.
+    pub only: Vec<String>,
+    /// For a suite, starts no test after one has failed.
+    pub fail_fast: bool,
+    /// For a suite, seeks a shorter test for the first failure of each cause.
+    pub shrink: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
         Self {
-            step_timeout: Duration::from_secs(10),
+            step_timeout: STEP_TIMEOUT,
             jobs: NonZeroUsize::MIN,
             time_unit: Duration::from_secs(1),
+            only: Vec::new(),
+            fail_fast: false,
+            shrink: false,
         }
     }
 }
@@ -57,17 +75,18 @@ impl Model {
         options: &Options,
     ) -> Result<RunReport> {
         let document = suite.into();
-        let adapter: Vec<OsString> = adapter.iter().map(Into::into).collect();
-        if adapter.is_empty() {
-            return Err(Error::input("the adapter's command is empty"));
-        }
-        let patience = how.step_timeout.min(LONGEST_WAIT);
-        let how = suite::RunOptions { adapter, jobs: how.jobs.get(), patience };
+        let adapter = adapter_of(adapter, how.step_timeout)?;
+        let settings = suite::RunOptions { adapter, jobs: how.jobs.get(), shrinks: how.shrink, fails_fast: how.fail_fast };
         options.run(|job| {
             let input = document.open()?;
-            let engine = job.reduced(self, None)?.engine;
-            let suite = job.read_suite(input, &self.net)?;
-            let verdicts = suite::run(&suite, &engine, &how, job.limits)?;
+            let made_up = MadeUp::of(&self.net, job.limits)?;
+            let engine = match &made_up {
+                Some(made_up) => made_up.engine.clone(),
+                None => job.reduced(self, None)?.engine,
+            };
+            let mut suite = job.read_suite(input, &self.net)?;
+            suite.keep_only(&how.only)?;
+            let verdicts = suite::run(&suite, &engine, made_up.as_ref(), &settings, job.limits)?;
             options.warn(&verdicts.warnings)?;
             Ok(RunReport::of(&self.net, &suite.file, verdicts))
         })

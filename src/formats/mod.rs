@@ -30,6 +30,8 @@ pub(crate) struct Overrides {
     pub values: Vec<(String, String)>,
     /// The name of a place, and the expression of its initial marking.
     pub markings: Vec<(String, String)>,
+    /// A file of `call` and `covers` clauses.
+    pub calls: Option<Document>,
     pub time: crate::net::TimeOptions,
     /// Model code may write to files and to the console, and what it writes is dropped.
     pub discard_writes: bool,
@@ -40,6 +42,10 @@ pub(crate) struct Overrides {
 /// Reads a model in any format.
 pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     let mut net = read_unmarked(input, overrides, limits)?;
+    if let Some(calls) = &overrides.calls {
+        cpnl::add_calls(&mut net, &calls.open()?.into_text()?)?;
+    }
+    net.values.clone_from(&overrides.values);
     overrides.mark(&mut net)?;
     net.set_time(overrides.time)?;
     net.warnings.extend(emptiness(&net));

@@ -95,6 +95,10 @@ impl Graph {
         self.offsets[node as usize]..self.offsets[node as usize + 1]
     }
 
+    pub fn source(&self, arc: usize) -> Node {
+        self.offsets.partition_point(|&first| first <= arc) as Node - 1
+    }
+
     #[inline]
     pub fn target(&self, arc: usize) -> Node {
         self.targets[arc]

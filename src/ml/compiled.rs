@@ -199,6 +199,12 @@ impl Guard {
         &self.0.effects
     }
 
+    /// The guard without the conditions that use any of these slots.
+    pub fn without(&self, slots: &[usize]) -> Self {
+        let is_kept = |it: &&Conjunct| !it.condition.variables().iter().any(|slot| slots.contains(slot));
+        Self::new(self.span().clone(), self.conjuncts().iter().filter(is_kept).cloned().collect())
+    }
+
     /// In the order written. One may raise an exception where an earlier one is false.
     pub fn conjuncts(&self) -> &[Conjunct] {
         &self.0.conjuncts

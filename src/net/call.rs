@@ -55,7 +55,7 @@ impl fmt::Display for Call {
 impl Transition {
     /// The slots of the variables that are made up, and have too many values to try each.
     pub fn made_up(&self) -> Vec<usize> {
-        let Some(CallClause { arguments, result: Some((result, _)), .. }) = &self.call else {
+        let Some(CallClause { arguments, result: Some((result, _)), .. }) = self.call.as_deref() else {
             return Vec::new();
         };
         let is_taken = |slot: &usize| {
@@ -75,6 +75,12 @@ impl Transition {
 impl Net {
     pub fn has_calls(&self) -> bool {
         self.transitions.iter().any(|transition| transition.call.is_some())
+    }
+
+    /// The values that a suite of calls records, since its arguments depend on them.
+    pub fn recorded_values(&self) -> Option<Map<String, Json>> {
+        let values = self.values.iter().map(|(name, text)| (name.clone(), text.trim().into()));
+        (!self.values.is_empty() && self.has_calls()).then(|| values.collect())
     }
 
     /// Each tag once, in the order of the file.

@@ -98,7 +98,7 @@ impl Net {
 
     /// A firing sequence on one line.
     pub fn show_steps(&self, steps: &[Binding]) -> String {
-        let steps: Vec<_> = steps.iter().map(|step| self.show_binding(step)).collect();
+        let steps: Vec<_> = steps.iter().map(|step| self.show_step(step)).collect();
         if steps.is_empty() { "no steps".to_owned() } else { steps.join(", ") }
     }
 

@@ -4,6 +4,7 @@
 //! file, and that of transitions begins the binding order.
 
 mod binder;
+mod call;
 mod code;
 mod disabled;
 mod expand;
@@ -18,6 +19,8 @@ mod warnings;
 use std::sync::Arc;
 
 pub(crate) use binder::{Meter, binding_errors};
+pub use call::Call;
+pub(crate) use call::CallClause;
 pub use disabled::Disabled;
 pub(crate) use disabled::PartialBinding;
 pub(crate) use expand::{expand, expand_for_export, expand_if_cheap, is_finite};
@@ -79,6 +82,8 @@ pub(crate) struct Net {
     /// A variable that no arc binds ranges over any finite colour set, as in a symmetric net, and
     /// not only over a small one.
     pub ranges_freely: bool,
+    /// The name of each `val` that was replaced as it was read, and its new text.
+    pub values: Vec<(String, String)>,
     /// The markings in which a run is meant to end.
     pub final_markings: Vec<Marking>,
     /// The properties that the model states of itself.
@@ -197,6 +202,9 @@ pub(crate) struct Transition {
     pub priority: Priority,
     /// Leaves no event in a log.
     pub silent: bool,
+    pub call: Option<Box<CallClause>>,
+    /// The user's requirements that it covers.
+    pub tags: Vec<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -266,6 +274,8 @@ impl Transition {
             window: None,
             priority: NORMAL_PRIORITY,
             silent: false,
+            call: None,
+            tags: Vec::new(),
         }
     }
 }

@@ -143,7 +143,7 @@ impl Comparison {
         Self {
             stopped_by: trials.iter().find_map(counted_stop),
             trials,
-            criteria: Criterion::ALL.iter().copied().filter(|it| criteria.contains(it)).collect(),
+            criteria: Criterion::KNOWN.iter().copied().filter(|it| criteria.contains(it)).collect(),
             model: Arc::clone(model),
             pictures: Page::default(),
         }
@@ -151,7 +151,7 @@ impl Comparison {
 
     /// The columns of its rows, when these criteria are counted.
     pub fn headings(criteria: &[Criterion]) -> Vec<&'static str> {
-        let asked = Criterion::ALL.iter().filter(|criterion| criteria.contains(criterion));
+        let asked = Criterion::KNOWN.iter().filter(|criterion| criteria.contains(criterion));
         let mut headings = vec!["model", "reduction", "status", "markings", "arcs"];
         headings.extend(asked.map(|criterion| criterion.name()).chain(["seconds", "peak_mib"]));
         headings

@@ -12,6 +12,9 @@ use crate::limits::Stop;
 use crate::results::RequirementCounts;
 use crate::setting::Spelling;
 
+/// No suite covers more requirements than so many bits can number.
+const MOST_TESTABLE_BITS: u64 = 30;
+
 /// The number of requirements of each criterion that was asked for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -51,8 +54,9 @@ pub struct CriterionCount {
     pub obstacle: Option<Obstacle>,
     /// A sampled lower bound, if one was asked for and the count is not exact.
     pub estimate: Option<Estimate>,
-    /// These three repeat the options and the result, for the keys of the same names.
+    /// These four repeat the options and the result, for the keys of the same names.
     k: Option<u32>,
+    length: Option<u32>,
     seed: u64,
     infeasible: Option<Vec<String>>,
 }
@@ -61,7 +65,8 @@ impl CriterionCount {
     /// The criterion's name for a person.
     pub(super) fn label(&self) -> String {
         let k = self.k.map(|k| format!(" (k = {k})"));
-        format!("{}{}", self.criterion, k.unwrap_or_default())
+        let length = self.length.map(|length| format!(" (length {length})"));
+        format!("{}{}", self.criterion, k.or(length).unwrap_or_default())
     }
 
     pub(super) fn keys(&self) -> Keys {
@@ -86,6 +91,7 @@ impl CriterionCount {
                 .figure("seed", self.seed)
         });
         keys.value("k", self.k)
+            .value("length", self.length)
             .value("infeasible", self.infeasible.as_deref())
             .value("method", self.method.as_deref().filter(|_| self.count != Count::Infinite))
             .value("obstacle", obstacle)
@@ -126,6 +132,7 @@ impl Counts {
             obstacle: answer.obstacle,
             estimate: answer.estimate,
             k: (answer.criterion == Criterion::KMarkingPaths).then_some(found.options.k),
+            length: answer.criterion.is_about_sequences().then_some(found.options.length),
             seed: found.options.estimate.unwrap_or_default(),
             infeasible: infeasible.clone().filter(|_| answer.criterion == Criterion::Transitions),
         };
@@ -231,6 +238,16 @@ impl Report for Counts {
         if self.arcs_dropped {
             notes
                 .push("The arcs did not fit in memory, so paths are bounded by size alone.".into());
+        }
+        let is_out_of_reach = |(criterion, count): &(Criterion, Count)| {
+            criterion.is_about_paths() && match count {
+                Count::Exact(count) => count.bits() > MOST_TESTABLE_BITS,
+                count => matches!(count, Count::Bounded { .. }),
+            }
+        };
+        if self.criteria.iter().any(is_out_of_reach) {
+            let setting = spelling(&("criterion", "all-arc-sequences").into());
+            notes.push(format!("Between arcs and paths lie sequences of a few steps: try {setting}."));
         }
         let mut text = self.head(spelling) + &words::lines(self.length_line());
         text += &self.section(&self.details, notes, spelling);

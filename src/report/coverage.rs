@@ -125,7 +125,7 @@ impl Coverage {
         }
     }
 
-    fn table(&self) -> Table {
+    pub(super) fn table(&self) -> Table {
         let mut table = Table::new(["criterion", "required", "covered", "percent"]);
         for (count, share) in self.required.details.iter().zip(&self.criteria) {
             let is_least = matches!(share.required, Count::Bounded { .. } | Count::AtLeast(_));
@@ -141,9 +141,13 @@ impl Coverage {
         table
     }
 
+    /// The value of the key `criteria`.
+    pub(super) fn criteria_keys(&self) -> Value {
+        let all = self.required.details.iter().zip(&self.criteria);
+        all.map(|(count, share)| (count.criterion.name(), count.keys().and(share.keys()))).collect()
+    }
+
     fn keys(&self) -> Keys {
-        let criteria = (self.required.details.iter().zip(&self.criteria))
-            .map(|(count, share)| (count.criterion.name(), count.keys().and(share.keys())));
         Keys::head(self.stopped_by)
             .and(self.required.graph.keys())
             .value("suite", &*self.suite)
@@ -151,7 +155,7 @@ impl Coverage {
             .figure("steps", self.steps)
             .some_figure("skipped_events", self.skipped_events)
             .some_figure("max_length", self.required.paths.max_length)
-            .value("criteria", Value::from_iter(criteria))
+            .value("criteria", self.criteria_keys())
             .value("misfits", json::list(&self.misfits, Misfit::keys))
     }
 }

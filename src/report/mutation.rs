@@ -31,6 +31,8 @@ pub struct MutationScores {
     pub skipped_events: Option<u64>,
     /// The names of the places that tests observe, unless they observe all.
     observed: Option<Vec<String>>,
+    /// What kills a mutant besides the places.
+    also_observed: Option<&'static str>,
     model: Arc<str>,
     pub(crate) pictures: Page,
 }
@@ -182,6 +184,11 @@ impl MutationScores {
             misfits: Vec::new(),
             skipped_events: None,
             observed: study.observed.clone(),
+            also_observed: match study.net.has_calls() {
+                true => Some("the calls and their results"),
+                false if study.net.is_plain() || study.observed.is_none() => None,
+                false => Some("the binding of each step, with every variable of it"),
+            },
             model: Arc::clone(&study.net.file),
             pictures: Page::default(),
         }
@@ -216,6 +223,7 @@ impl MutationScores {
         };
         let tried = counted(self.mutants.len(), "mutant");
         let mut lines = vec![format!("{}: {tried}{drawn}; tests observe {observed}", self.model)];
+        lines.extend(self.also_observed.map(|what| format!("  they also observe {what}")));
         for (class, meaning) in MutantClass::EXPLAINED {
             let count = self.count(class);
             lines.extend((count > 0).then(|| format!("  {count} {}: {meaning}", class.name())));
@@ -260,6 +268,7 @@ impl MutationScores {
         );
         keys.figure("scored", self.scored)
             .and(suites)
+            .value("notes", self.also_observed.map(|what| vec![format!("tests also observe {what}")]))
             .value("mutants", json::list(&self.mutants, MutantOutcome::keys))
             .some_figure("skipped_events", self.skipped_events)
     }

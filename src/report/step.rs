@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::json::{self, Keys, serialize_by_keys};
 use crate::ml::Time;
-use crate::net::{self, Binding, Net};
+use crate::net::{self, Binding, Call, Net};
 
 /// A time on the model's clock. It displays with every decimal that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,12 +42,14 @@ pub struct Step {
     pub draws: Vec<String>,
     /// When it occurs, in a test of a net that keeps time.
     pub time: Option<ModelTime>,
+    /// What a tester does and sees of it, if its transition has a call.
+    pub call: Option<Call>,
 }
 
 impl Step {
     /// A step of this transition, with no variable bound yet.
     pub fn new(transition: impl Into<String>) -> Self {
-        Self { transition: transition.into(), binding: Vec::new(), draws: Vec::new(), time: None }
+        Self { transition: transition.into(), binding: Vec::new(), draws: Vec::new(), time: None, call: None }
     }
 
     /// Binds a variable to a value in CPN ML.
@@ -62,6 +64,7 @@ impl Step {
             binding: net.assignments(binding).map(|(name, value)| (name.into(), value)).collect(),
             draws: binding.draws.iter().map(|draw| draw.text.to_string()).collect(),
             time: time.map(ModelTime),
+            call: net.call(binding).ok().flatten(),
         }
     }
 
@@ -79,6 +82,7 @@ impl Step {
             .value("binding", Value::from_iter(self.binding.iter().cloned()))
             .value("draws", (!self.draws.is_empty()).then_some(&self.draws[..]))
             .value("time", self.time.map(|time| crate::suite::time_json(time.0)))
+            .and(self.call.as_ref().map(|call| Keys(call.keys())))
     }
 
     pub(super) fn list(steps: &[Self]) -> Value {
@@ -94,6 +98,9 @@ impl Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(call) = &self.call {
+            return call.fmt(f);
+        }
         let values = self.binding.iter().map(|(name, value)| format!("{name} = {value}"));
         let draws = self.draws.iter().map(|draw| format!("draws {draw}"));
         match &values.chain(draws).collect::<Vec<_>>()[..] {

@@ -38,6 +38,7 @@ const LONGEST_TRACE: Duration = Duration::from_secs(250 * 365 * 86_400);
 pub(crate) struct SuiteWriter<'a> {
     out: &'a mut dyn Write,
     net: &'a Net,
+    has_calls: bool,
     format: SuiteFormat,
     oracles: Option<Oracles>,
     /// The marking before the next step, if there are oracles.
@@ -72,6 +73,7 @@ impl<'a> SuiteWriter<'a> {
         Ok(Self {
             out,
             net,
+            has_calls: net.has_calls(),
             format,
             oracles,
             before: None,
@@ -120,7 +122,8 @@ impl<'a> SuiteWriter<'a> {
         match self.format {
             SuiteFormat::Jsonl => {
                 self.items = 0;
-                write!(self.out, "{{\"name\":{},\"steps\":[", json!(name))
+                let set = self.net.recorded_values().map(|values| format!("\"set\":{},", Value::from(values)));
+                write!(self.out, "{{\"name\":{},{}\"steps\":[", json!(name), set.unwrap_or_default())
             }
             SuiteFormat::Xes => {
                 writeln!(self.out, "  <trace>\n    {}", attribute("string", "concept:name", name))
@@ -136,6 +139,10 @@ impl<'a> SuiteWriter<'a> {
         time: Option<Time>,
         marking: impl FnOnce() -> Marking,
     ) -> io::Result<()> {
+        let is_internal = self.has_calls && self.net.transition(binding.transition).call.is_none();
+        if is_internal && self.format == SuiteFormat::Jsonl {
+            return Ok(());
+        }
         let expect = self.expect(marking);
         match self.format {
             SuiteFormat::Jsonl => self.line_step(binding, time, expect),
@@ -236,14 +243,16 @@ impl<'a> SuiteWriter<'a> {
         if self.texts.len() > KEPT_TEXTS {
             self.texts.clear();
         }
-        let (_, text) = self.texts.raw_entry_mut().from_key(binding).or_insert_with(|| {
-            let mut step = step_json(self.net, binding, None);
+        if !self.texts.contains_key(binding) {
+            let call = self.net.call(binding).map_err(io::Error::other)?;
+            let mut step = call.map_or_else(|| step_json(self.net, binding, None), |call| call.keys());
             step.retain(|key, _| key != "binding" || !binding.values.is_empty());
             let mut text = Value::from(step).to_string();
             text.pop();
-            (binding.clone(), text)
-        });
-        self.out.write_all(text.as_bytes())?;
+            self.texts.insert(binding.clone(), text);
+        }
+        self.out.write_all(self.texts[binding].as_bytes())?;
+        let time = time.filter(|_| !self.has_calls);
         time.iter().try_for_each(|&time| write!(self.out, ",\"time\":{}", time_json(time)))?;
         expect
             .into_iter()

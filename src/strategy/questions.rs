@@ -1,7 +1,7 @@
 //! The questions of `explore` and `count`, and how each back end answers them.
 
 use super::{Listing, Question};
-use crate::count::{Count, Criterion, PathOptions, partial_answers};
+use crate::count::{Answer, Count, Criterion, PathOptions, partial_answers};
 use crate::error::Result;
 use crate::explore::{self, ReportQuestion, Rival};
 use crate::limits::Limits;
@@ -110,7 +110,7 @@ impl Question<'_> for CountQuestion<'_> {
     }
 
     fn by_diagrams(&self, mut diagrams: Diagrams<'_>) -> Result<RequirementCounts> {
-        Ok(diagrams.counts(self.criteria, self.options))
+        diagrams.counts(self.criteria, self.options)
     }
 
     fn by_quotient(
@@ -124,15 +124,21 @@ impl Question<'_> for CountQuestion<'_> {
     }
 
     fn uses_quotient(&self) -> bool {
-        true
+        Criterion::named(self.criteria).next().is_none()
+    }
+
+    fn needs_listing(&self) -> Option<&'static str> {
+        let is_named = Criterion::named(self.criteria).next().is_some();
+        self.options.max_length.filter(|_| is_named).map(|_| "sequences, calls and tags within a length")
     }
 
     fn by_size(&self, size: GraphSize) -> Result<RequirementCounts> {
         let found = [size.markings.clone(), 0_u8.into(), 0_u8.into(), 0_u8.into()];
+        let named = Criterion::named(self.criteria).map(|it| Answer::plain(it, Count::AtLeast(0_u8.into())));
         Ok(RequirementCounts {
             size,
             options: self.options.clone(),
-            answers: partial_answers(false, found, self.criteria),
+            answers: partial_answers(false, found, self.criteria).into_iter().chain(named).collect(),
             infeasible: None,
             unseen: None,
             arcs_dropped: false,
@@ -152,7 +158,8 @@ impl Question<'_> for CountQuestion<'_> {
         let is_open = |criterion: &Criterion| {
             let count =
                 counts.and_then(|counts| counts.get(*criterion)).map(|answer| &answer.count);
-            criterion.is_about_paths() && !matches!(count, Some(Count::Exact(_) | Count::Infinite))
+            let needs_arcs = criterion.is_about_paths() || criterion.length(self.options) > 1;
+            needs_arcs && !matches!(count, Some(Count::Exact(_) | Count::Infinite))
         };
         self.criteria.iter().any(is_open).then_some(Listing::Graph)
     }

@@ -3,7 +3,7 @@
 //! Transitions that cannot bear on those places are sliced away, and two transitions are
 //! agglomerated into one where the second may as well follow the first at once.
 
-use super::{PlaceArcs, PtNet};
+use super::{PlaceArcs, PtNet, one_after_other};
 use crate::net::Rows;
 
 /// Each pass costs the size of the net, and halves its chains.
@@ -82,7 +82,7 @@ impl Agglomerated {
                 (is_kept[first], is_kept[second]) = (false, false);
                 let arcs =
                     one_after_other(&self.net.transitions[first], &self.net.transitions[second]);
-                self.net.transitions.push(arcs);
+                self.net.transitions.push(arcs.expect("the places that they share are ordinary"));
                 self.sequences.push([&self.sequences[first][..], &self.sequences[second]].concat());
             }
         }
@@ -122,18 +122,3 @@ impl Agglomerated {
     }
 }
 
-/// The arcs of two transitions that occur in a row. The places that they share are ordinary.
-fn one_after_other(first: &[PlaceArcs], second: &[PlaceArcs]) -> Vec<PlaceArcs> {
-    let mut all = [first, second].concat();
-    all.sort_by_key(|arcs| arcs.place);
-    all.dedup_by(|second, first| {
-        let is_shared = first.place == second.place;
-        if is_shared {
-            first.takes += second.takes.saturating_sub(first.gives);
-            first.gives = first.gives.saturating_sub(second.takes) + second.gives;
-        }
-        is_shared
-    });
-    all.retain(|arcs| *arcs != PlaceArcs::none(arcs.place));
-    all
-}

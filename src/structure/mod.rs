@@ -19,7 +19,7 @@ pub(crate) use agglomeration::Agglomerated;
 pub(crate) use cycles::Cycle;
 pub(crate) use dependencies::{Dependencies, DependencyNode};
 pub(crate) use incidence::Incidence;
-pub(crate) use pt_net::{PlaceArcs, PtNet};
+pub(crate) use pt_net::{PlaceArcs, PtNet, one_after_other};
 pub(crate) use reduction::{
     Equations, GuardWeights, Keep, LinearForm, Reduction, WeightId, Weights,
 };

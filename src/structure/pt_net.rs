@@ -181,3 +181,28 @@ pub(super) fn join_by_place(all: &mut Vec<PlaceArcs>) {
         same
     });
 }
+
+/// The arcs of two transitions that occur in a row. `None` if the first always disables the second.
+pub(crate) fn one_after_other(first: &[PlaceArcs], second: &[PlaceArcs]) -> Option<Vec<PlaceArcs>> {
+    let (mut all, mut is_possible) = ([first, second].concat(), true);
+    all.sort_by_key(|arcs| arcs.place);
+    all.dedup_by(|second, first| {
+        if first.place != second.place {
+            return false;
+        }
+        if !first.resets {
+            // What the second lacks must be there before the first, which passes it on.
+            let lacking = second.takes.saturating_sub(first.gives);
+            (first.takes, first.gives) = (first.takes.saturating_add(lacking), first.gives + lacking);
+            if second.is_inhibitor() {
+                first.below = first.below.min(second.below.saturating_add(first.takes).saturating_sub(first.gives));
+            }
+        }
+        is_possible &= second.allows(first.gives) && first.takes < first.below;
+        first.gives = if is_possible { second.after(first.gives) } else { 0 };
+        first.resets |= second.resets;
+        true
+    });
+    all.retain(|arcs| *arcs != PlaceArcs::none(arcs.place));
+    is_possible.then_some(all)
+}

@@ -58,6 +58,16 @@ pub(crate) fn real(engine: &Arc<dyn Engine>) -> Arc<dyn Engine> {
     engine.unreduced().map_or_else(|| Arc::clone(engine), |inner| real(&inner))
 }
 
+/// For each requirement of `all-transitions`, the numbers of the tags of the transitions that meet it.
+pub(super) fn tags_by(net: &Net, goal: impl Fn(TransitionId) -> Option<usize>) -> Vec<Vec<u32>> {
+    let numbers: HashMap<_, u32> = net.tags().into_iter().zip(0..).collect();
+    let mut tags = vec![Vec::new(); net.transitions.len()];
+    for (id, goal) in net.transition_ids().filter_map(|id| Some((id, goal(id)?))) {
+        tags[goal].extend(net.transition(id).tags.iter().map(|tag| numbers[tag]));
+    }
+    tags
+}
+
 impl<'a> Chart<'a> {
     pub fn new(space: &'a StateSpace, is_whole: bool, limits: &Limits) -> Result<Self> {
         let graph = space.require_graph()?;
@@ -153,6 +163,17 @@ impl<'a> Chart<'a> {
         self.transitions.of_label[self.labels[arc].index()] as usize
     }
 
+    /// See [`tags_by`].
+    pub(super) fn tags(&self) -> Vec<Vec<u32>> {
+        tags_by(self.net(), |id| self.transition_goal(id))
+    }
+
+    /// For each requirement of `all-bindings`, its [letter](StateSpace::letters) in a criterion.
+    pub(super) fn letters_by_binding(&self, criterion: Criterion) -> Result<Vec<Option<u32>>> {
+        let letters = self.space.letters(criterion)?.of_binding;
+        Ok(self.bindings.least.iter().map(|id| letters[id.index()]).collect())
+    }
+
     /// The node that stands for a real marking. Stubborn sets leave some without one.
     pub fn locate(&self, mut cells: Vec<Cell>) -> Result<Option<Node>> {
         self.space.engine.represent(&mut cells)?;
@@ -176,7 +197,7 @@ impl<'a> Chart<'a> {
                 .to_string(),
             Criterion::Bindings => net.show_binding(&engine.binding(self.bindings.least[goal])),
             Criterion::Arcs => {
-                let binding = net.show_binding(&engine.binding(self.labels[goal]));
+                let binding = net.show_step(&engine.binding(self.labels[goal]));
                 format!(
                     "m{source} [{binding}> m{}, from {}",
                     self.graph.target(goal),

@@ -12,7 +12,7 @@ use crate::count::{Answer, Count, Criterion, PathOptions};
 use crate::error::Result;
 use crate::explore::{Ending, StateSpace};
 use crate::limits::{Limits, Stop};
-use crate::net::TransitionId;
+use crate::net::{Net, TransitionId};
 use crate::reduce::Reduced;
 use crate::results::RequirementCounts;
 use crate::symbolic::Diagrams;
@@ -95,23 +95,27 @@ impl Measure<'_> {
 
         let mut player = chart.map_or_else(|| Player::new(&space.engine), Player::on)?;
         let replayed = Replayed::new(self.suite, &player, limits)?;
-        let covered = Covered::by(&replayed.sequences, chart, &mut player, limits)?;
+        let covered = Covered::of(&replayed, chart, (wanted, options), &mut player, limits)?;
         let requirements = RequirementCounts::of(reduced, space, wanted, options, limits)?;
+        let coverage = self.of_covered(requirements, &covered, chart, limits)?;
+        Ok(Coverage { charted: chart.map(|_| covered), ..coverage.with_tests(replayed) })
+    }
+
+    /// The shares of what has been covered. The tests are for the caller to fill in.
+    pub fn of_covered(self, requirements: RequirementCounts, covered: &Covered, chart: Option<&Chart<'_>>, limits: &Limits) -> Result<Coverage> {
         let listable = chart.filter(|_| requirements.size.stopped_by().is_none());
         let lister = &mut |criterion, limit, take: &mut Take<'_>| {
-            let listing = Listing { criterion, options, covered: &covered, ways: true, limit };
+            let listing = Listing { criterion, options: self.options, covered, ways: true, limit };
             listable.map_or(Ok(false), |chart| list(chart, &listing, limits, take).map(|()| true))
         };
-        let mut coverage = self.coverage(requirements, replayed, &covered, chart, lister)?;
-        coverage.charted = chart.map(|_| covered);
-        Ok(coverage)
+        self.coverage(requirements, covered, chart, lister)
     }
 
     pub fn on_diagrams(self, diagrams: &mut Diagrams<'_>, limits: &Limits) -> Result<Coverage> {
         let mut player = Player::new(&self.reduced.engine)?;
         let replayed = Replayed::new(self.suite, &player, limits)?;
-        let covered = Covered::by(&replayed.sequences, None, &mut player, limits)?;
-        let requirements = diagrams.counts(self.wanted, self.options);
+        let covered = Covered::of(&replayed, None, (self.wanted, self.options), &mut player, limits)?;
+        let requirements = diagrams.counts(self.wanted, self.options)?;
         let is_wanted = self.missing != Missing::Omit && requirements.size.stopped_by().is_none();
         let unlisted = is_wanted.then(|| Unlisted::new(diagrams, &mut player, &replayed.sequences));
         let mut unlisted = unlisted.transpose()?;
@@ -119,18 +123,17 @@ impl Measure<'_> {
             let unlisted = unlisted.as_mut().filter(|_| Unlisted::lists(criterion));
             unlisted.map_or(Ok(false), |it| it.list(criterion, true, limit, take).map(|()| true))
         };
-        self.coverage(requirements, replayed, &covered, None, lister)
+        Ok(self.coverage(requirements, &covered, None, lister)?.with_tests(replayed))
     }
 
     fn coverage(
         self,
         mut requirements: RequirementCounts,
-        replayed: Replayed,
         covered: &Covered,
         chart: Option<&Chart<'_>>,
         lister: &mut Lister<'_>,
     ) -> Result<Coverage> {
-        let net = self.reduced.engine.net();
+        let net = std::sync::Arc::clone(&requirements.size.net);
         let share = |answer: &mut Answer| {
             let count = covered.count(answer.criterion, self.options);
             if let Count::AtLeast(least) = &mut answer.count {
@@ -148,7 +151,7 @@ impl Measure<'_> {
                 };
                 missing = lister(answer.criterion, limit, take)?.then_some(listed);
             }
-            let most = most(answer, net.transitions.len());
+            let most = most(answer, &net);
             Ok(Share {
                 covered: count,
                 percent: most.map_or(0.0, |most| percent(count, &most)),
@@ -163,9 +166,9 @@ impl Measure<'_> {
         };
         Ok(Coverage {
             requirements,
-            tests: replayed.sequences.len() as u64,
-            steps: replayed.sequences.iter().map(|sequence| sequence.len() as u64).sum(),
-            misfits: replayed.misfits,
+            tests: 0,
+            steps: 0,
+            misfits: Vec::new(),
             skipped_events: self.suite.skipped_events,
             shares,
             transitions: net.transition_ids().map(is_met).collect(),
@@ -175,16 +178,23 @@ impl Measure<'_> {
 }
 
 impl Coverage {
+    fn with_tests(self, replayed: Replayed) -> Self {
+        let steps = |(index, sequence): (usize, &Vec<_>)| replayed.calls.get(&index).map_or(sequence.len(), Vec::len) as u64;
+        let (tests, steps) = (replayed.sequences.len() as u64, replayed.sequences.iter().enumerate().map(steps).sum());
+        Self { tests, steps, misfits: replayed.misfits, ..self }
+    }
+
     pub fn criteria(&self) -> impl Iterator<Item = (&Answer, &Share)> {
         self.requirements.answers.iter().zip(&self.shares)
     }
 }
 
 /// An upper bound on the requirements, where one is known and a float can hold it.
-fn most(answer: &Answer, transitions: usize) -> Option<BigUint> {
+fn most(answer: &Answer, net: &Net) -> Option<BigUint> {
     match &answer.count {
         Count::Exact(count) => Some(count.clone()),
         Count::Bounded { upper_log10, .. } => BigUint::from_f64(10_f64.powf(*upper_log10).ceil()),
-        _ => (answer.criterion == Criterion::Transitions).then(|| transitions.into()),
+        _ if answer.criterion == Criterion::Tags => Some(net.tags().len().into()),
+        _ => (answer.criterion == Criterion::Transitions).then(|| net.transitions.len().into()),
     }
 }

@@ -21,6 +21,7 @@ use crate::limits::Limits;
 pub(crate) struct Covered {
     /// By criterion, whether each requirement is met. Those past the end are not.
     met: [Vec<bool>; Criterion::KNOWN.len()],
+    counts: [u64; Criterion::KNOWN.len()],
     pub paths: PathSet,
     /// The numbers of the requirements, for each criterion of sequences that is measured.
     pub(super) words: Vec<(Criterion, Windows)>,
@@ -66,7 +67,7 @@ impl Gauge<'_> {
 impl Covered {
     /// What the tests cover of the criteria that are always measured, and of those that are `wanted`.
     /// A test of calls covers what every run that fits its results does.
-    pub fn by(
+    pub fn of(
         tests: &Replayed,
         chart: Option<&Chart<'_>>,
         (wanted, options): (&[Criterion], &PathOptions),
@@ -81,16 +82,22 @@ impl Covered {
         }
         let mut tracker = Tracker::new(player.factory()()?, Some(gauge), limits);
         for calls in tests.calls.values() {
-            tracker.follow(calls)?;
+            _ = tracker.follow(calls)?;
             paths.push(tracker.path());
         }
         Ok(Self { paths: PathSet::new(paths), ..tracker.into_covered() })
     }
 
+    /// What firing sequences cover of the criteria that are always measured.
+    pub fn by(sequences: &[Sequence], chart: Option<&Chart<'_>>, player: &mut Player<'_>, limits: &Limits) -> Result<Self> {
+        let tests = Replayed { sequences: sequences.to_vec(), ..Replayed::default() };
+        Self::of(&tests, chart, (&[], &PathOptions::default()), player, limits)
+    }
+
     pub(super) fn mark(&mut self, (criterion, goal): Goal) {
         let met = &mut self.met[criterion as usize];
         met.resize(met.len().max(goal + 1), false);
-        met[goal] = true;
+        self.counts[criterion as usize] += u64::from(!std::mem::replace(&mut met[goal], true));
     }
 
     /// Whether it meets a requirement of a criterion that is not about paths.
@@ -113,7 +120,7 @@ impl Covered {
     pub fn count(&self, criterion: Criterion, options: &PathOptions) -> u64 {
         match criterion.is_about_paths() {
             true => self.paths.count(PathRule::new(criterion, options)),
-            false => self.met[criterion as usize].iter().filter(|&&met| met).count() as u64,
+            false => self.counts[criterion as usize],
         }
     }
 }

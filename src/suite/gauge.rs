@@ -123,7 +123,7 @@ impl<'a> Gauge<'a> {
         let mut this = Self { chart, uncharted, covered, letters, calls, call_of, tags };
         player.reset()?;
         this.uncharted.node(player, player.state().clone());
-        for &criterion in Criterion::KNOWN.iter().filter(|it| it.is_by_name() && wanted.contains(it)) {
+        for criterion in Criterion::named(wanted) {
             if criterion == Criterion::Tags {
                 let net = player.net();
                 this.tags = chart.map_or_else(|| super::chart::tags_by(net, |id| Some(id.index())), Chart::tags);

@@ -5,6 +5,7 @@ use super::covered::Covered;
 use super::output::SuiteOutput;
 use super::player::Sequence;
 use super::realise::Realiser;
+use super::sequences::Sequences;
 use super::walks::{
     Goals, PathRule, PathSet, Paths, Postman, SampleRequest, StepLimits, Walk, sample_goals,
     sample_paths, total_steps, tour,
@@ -13,7 +14,7 @@ use crate::count::{Count, Criterion, PathOptions, count_paths};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Document;
-use crate::graph::Components;
+use crate::graph::{Components, Graph, ShortestPaths};
 use crate::limits::{Limits, Stop};
 use crate::setting::Sentence;
 
@@ -34,6 +35,10 @@ pub struct GenerateOptions {
     pub max_steps: u64,
     /// Writes this suite first, and after it only the tests that it lacks.
     pub extend: Option<Document>,
+    /// With `extend`, leaves out the tests that the model can no longer follow.
+    pub drop_stale: bool,
+    /// Ends each test in a marking where this condition holds.
+    pub until: Option<String>,
     /// With `extend`, writes only the tests that are added.
     pub only_new: bool,
     /// With `extend`, the output will replace that suite. The call is then refused unless the
@@ -51,6 +56,8 @@ impl Default for GenerateOptions {
             seed: 0,
             max_steps: 100_000_000,
             extend: None,
+            drop_stale: false,
+            until: None,
             only_new: false,
             in_place: false,
             output: SuiteOutput::default(),
@@ -111,6 +118,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         let planner = Planner { chart, criterion, options, covered, limits };
         match (chart.goals(criterion), options.sample) {
+            _ if criterion.is_by_name() => planner.sequences(),
             (Some(goals), _) => planner.elements(goals),
             (None, Some(size)) => planner.sampled_paths(size),
             (None, None) => planner.maximal_paths(),
@@ -166,24 +174,35 @@ impl<'a> Planner<'a, '_> {
         let named: Vec<_> = left_out.by_ref().take(NAMED).map(name).collect();
         let left_out = OutOfReach { count: (named.len() + left_out.count()) as u64, first: named };
         self.covered.strike(criterion, &mut wanted);
-        let sampling = options.sample.map(|size| {
-            sample_goals(&mut wanted, size, options.seed);
-            Sampling {
-                drawn: wanted.iter().filter(|&&wanted| wanted).count() as u64,
-                uniform: true,
-                max_length: None,
-            }
-        });
-        let walks = self.walks(goals, &wanted)?.ok_or_else(|| self.too_large(None))?;
+        let sampling = self.sample(&mut wanted);
+        let walks = self.walks(chart.graph, &chart.shortest, goals, &wanted)?.ok_or_else(|| self.too_large(None))?;
         let wanted = (0..wanted.len()).filter(|&goal| wanted[goal]);
         let plan = Plan::of(Realiser::new(chart, limits)?.walks(walks, criterion, wanted)?);
         Ok(Plan { summary: Summary { sampling, left_out, ..plan.summary }, ..plan })
     }
 
+    fn sequences(&self) -> Result<Plan<'a>> {
+        let Self { chart, criterion, options, covered, limits } = *self;
+        let sequences = Sequences::new(chart, criterion, &options.paths, limits)?;
+        let mut wanted: Vec<_> = sequences.requirements.iter().map(|&it| !sequences.is_covered(it, covered)).collect();
+        let sampling = self.sample(&mut wanted);
+        let (goals, wanted) = sequences.goals(&wanted);
+        let walks = self.walks(&sequences.graph, &sequences.shortest, goals, &wanted)?;
+        let walks = walks.ok_or_else(|| self.too_large(None))?.into_iter().map(|it| sequences.project(it));
+        let plan = Plan::of(Realiser::new(chart, limits)?.walks(walks.collect(), criterion, std::iter::empty())?);
+        Ok(Plan { summary: Summary { sampling, ..plan.summary }, ..plan })
+    }
+
+    /// Leaves only a sample of the goals wanted, if one is asked for.
+    fn sample(&self, wanted: &mut [bool]) -> Option<Sampling> {
+        sample_goals(wanted, self.options.sample?, self.options.seed);
+        let drawn = wanted.iter().filter(|&&wanted| wanted).count() as u64;
+        Some(Sampling { drawn, uniform: true, max_length: None })
+    }
+
     /// Short walks that meet the `wanted` goals, or `None` if they have more than `max_steps`
     /// steps.
-    fn walks(&self, goals: Goals<'_>, wanted: &[bool]) -> Result<Option<Vec<Walk>>, Stop> {
-        let Chart { graph, shortest, .. } = self.chart;
+    fn walks(&self, graph: &Graph, shortest: &ShortestPaths, goals: Goals<'_>, wanted: &[bool]) -> Result<Option<Vec<Walk>>, Stop> {
         let limits = self.limits;
         let max_length = self.options.paths.max_length.unwrap_or(u64::MAX);
         let max_steps = self.options.max_steps;

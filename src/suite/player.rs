@@ -20,7 +20,7 @@ pub(crate) type Sequence = Vec<u32>;
 pub(crate) type Way = Vec<(Binding, Option<Time>)>;
 
 /// A marking of the real net: a node if the player has the whole graph, and else its cells.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum State {
     Node(Node),
     Cells(Vec<Cell>),
@@ -147,6 +147,11 @@ impl<'a> Player<'a> {
     pub fn next_time(&self) -> Result<Option<Time>> {
         let Some(clock) = self.clock else { return Ok(None) };
         self.stepper.engine().step_time(&self.cells(self.state.clone()), clock)
+    }
+
+    /// The time of the next step in a marking that was reached at `clock`. `None` without time.
+    pub fn time_after(&self, state: &State, clock: Time) -> Result<Option<Time>> {
+        self.clock.map_or(Ok(None), |_| self.stepper.engine().step_time(&self.cells(state.clone()), clock))
     }
 
     pub fn fire(&mut self, position: u32) -> Result<Fired> {

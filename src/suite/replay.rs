@@ -3,12 +3,14 @@
 //! Each step of a suite must fit just one enabled binding. A trace of a log may fit in many ways,
 //! with silent transitions between its events: the way with the fewest of those is taken.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
+use super::exchange::{Action, Exchange};
+use super::tracker::{Mismatch, Tracker};
 use super::file::{Checks, Step, Suite, Test};
 use super::player::{Fired, Player, Sequence, State, Trail};
 use crate::diagnostic::abridged;
@@ -66,6 +68,8 @@ pub(crate) struct Replayed {
     pub sequences: Vec<Sequence>,
     /// The name of each sequence.
     pub names: Vec<String>,
+    /// For each test that is written as calls, by its index: those. Its sequence is one run that fits.
+    pub calls: BTreeMap<usize, Vec<Exchange>>,
     pub misfits: Vec<Misfit>,
 }
 
@@ -76,17 +80,17 @@ impl Replayed {
         let factory = player.factory();
         let chunk_size = suite.tests.len().div_ceil(4 * rayon::current_num_threads()).max(1);
         let replay_chunk = |tests: &[Test]| {
-            let mut player = factory()?;
-            let mut pacer = limits.pacer();
-            tests.iter().map(|test| replay(suite, test, &mut player, &mut pacer)).collect()
+            let mut tracker = Tracker::new(factory()?, None, limits);
+            tests.iter().map(|test| replay(suite, test, &mut tracker)).collect()
         };
         // Collected whole, so that the error is that of the first test on any number of threads.
-        let chunks: Vec<Result<Vec<Fit>>> =
+        let chunks: Vec<Result<Vec<_>>> =
             suite.tests.par_chunks(chunk_size).map(replay_chunk).collect();
         let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
         for (test, fit) in suite.tests.iter().zip(chunks.into_iter().flatten()) {
             match fit {
-                Ok(sequence) => {
+                Ok((sequence, calls)) => {
+                    replayed.calls.extend(calls.map(|calls| (replayed.sequences.len(), calls)));
                     replayed.sequences.push(sequence);
                     replayed.names.push(test.name.clone());
                 }
@@ -97,27 +101,84 @@ impl Replayed {
     }
 }
 
-/// A firing sequence, or why a test is none.
-type Fit = Result<Sequence, Box<Misfit>>;
+/// What a test means, or why it means nothing.
+type Fit<T = Sequence> = Result<T, Box<Misfit>>;
 
-pub(super) fn replay(
-    suite: &Suite,
-    test: &Test,
-    player: &mut Player<'_>,
-    pacer: &mut Pacer<'_>,
-) -> Result<Fit> {
-    let mut replay = Replay { suite, test, player, pacer };
+/// A firing sequence, and the calls if the test is written as such.
+fn replay(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<(Sequence, Option<Vec<Exchange>>)>> {
+    if test.steps.iter().any(|step| suite.named(step).call.is_some()) {
+        return Ok(follow_calls(suite, test, tracker)?.map(|calls| (tracker.sequence(), Some(calls))));
+    }
+    let mut replay = Replay::new(suite, test, tracker);
     replay.player.reset()?;
-    if !suite.is_log {
-        return replay.follow(&[]);
-    }
-    match replay.search()? {
-        Ok(sequence) if test.steps.iter().any(|step| step.checks.is_some()) => {
+    let fit = match if suite.is_log { replay.search()? } else { replay.follow(&[])? } {
+        Ok(sequence) if suite.is_log && test.steps.iter().any(|step| step.checks.is_some()) => {
             replay.player.reset()?;
-            replay.follow(&sequence)
+            replay.follow(&sequence)?
         }
-        replayed => Ok(replayed),
+        fit => fit,
+    };
+    Ok(fit.map(|sequence| (sequence, None)))
+}
+
+/// What a tester does in a test, and the results that it foresees.
+pub(super) fn exchanges(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<Vec<Exchange>>> {
+    let way = match replay(suite, test, tracker)? {
+        Err(misfit) => return Ok(Err(misfit)),
+        Ok((_, Some(calls))) => return Ok(Ok(calls)),
+        Ok((sequence, None)) => tracker.player.way(&sequence)?,
+    };
+    let (net, has_calls) = (tracker.player.net(), tracker.player.net().has_calls());
+    let exchange = |(binding, _)| match has_calls {
+        true => net.call(&binding).map(|call| call.map(Exchange::of_call)).transpose(),
+        false => Some(Ok(Exchange::new(Action::Step(binding).into(), None))),
+    };
+    way.into_iter().filter_map(exchange).collect::<Result<_>>().map(Ok)
+}
+
+/// Internal steps that stand among the calls are passed over, since no tester takes them.
+fn follow_calls(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<Vec<Exchange>>> {
+    let net = tracker.player.net().clone();
+    let (mut written, mut indexes, mut unreadable) = (Vec::new(), Vec::new(), None);
+    for (index, step) in test.steps.iter().enumerate() {
+        let named = suite.named(step);
+        let places = step.checks.iter().flat_map(|checks| suite.expectations(checks)).cloned();
+        let is_internal = named.meanings.iter().flatten().all(|it| net.transition(it.partial(&net).transition).call.is_none());
+        let why = match (&named.call, &named.meanings, places.collect::<Result<_, _>>()) {
+            (_, Err(why), _) => why.clone(),
+            (_, _, Err(why)) => format!("{} has a bad `expect`: {why}", named.text),
+            (None, ..) if is_internal => continue,
+            (None, ..) => format!("{} must be written as a call, as other steps of this test are", named.text),
+            (Some(call), _, Ok(places)) => {
+                written.push(Exchange { places, ..Exchange::of_call(call.clone()) });
+                indexes.push(index);
+                continue;
+            }
+        };
+        unreadable = Some((index, why));
+        break;
     }
+    let followed = tracker.follow(&written)?;
+    let replay = Replay::new(suite, test, tracker);
+    let (index, message) = match (followed, unreadable) {
+        (Ok(taken), None) => return Ok(Ok(taken)),
+        (Ok(_), Some(unreadable)) => unreadable,
+        (Err((at, mismatch)), _) => {
+            let (step, text) = (&test.steps[indexes[at]], written[at].text(&net));
+            (indexes[at], match mismatch {
+                Mismatch::Result(allowed) if allowed.is_empty() => replay.why_not(step),
+                Mismatch::Result(allowed) => {
+                    let allowed: Vec<_> = allowed.iter().map(ToString::to_string).collect();
+                    format!("the test has {text}, but the model returns {}", allowed.join(" or "))
+                }
+                Mismatch::Places(marking) => {
+                    let why = step.checks.as_ref().and_then(|it| replay.compare(it, || marking.clone()).err());
+                    format!("{text} {}", why.unwrap_or_default())
+                }
+            })
+        }
+    };
+    Ok(Err(replay.misfit(index, message)))
 }
 
 /// The furthest event of a trace that could occur, but not with the tokens that it expects.
@@ -129,14 +190,19 @@ struct UnmetExpectation {
     why: String,
 }
 
-struct Replay<'a, 'p, 'l> {
+struct Replay<'a, 'p> {
     suite: &'a Suite,
     test: &'a Test,
     player: &'a mut Player<'p>,
-    pacer: &'a mut Pacer<'l>,
+    limits: &'a Limits,
+    pacer: Pacer<'a>,
 }
 
-impl Replay<'_, '_, '_> {
+impl<'a, 'p> Replay<'a, 'p> {
+    fn new(suite: &'a Suite, test: &'a Test, tracker: &'a mut Tracker<'p>) -> Self {
+        Self { suite, test, player: &mut tracker.player, limits: tracker.limits, pacer: tracker.limits.pacer() }
+    }
+
     /// Fires and checks each step. For a log, `found` is the firing sequence that [`Self::search`]
     /// found, with its silent steps. For a suite it is empty, and each step must fit one binding.
     fn follow(&mut self, found: &[u32]) -> Result<Fit> {
@@ -161,7 +227,7 @@ impl Replay<'_, '_, '_> {
             {
                 self.player.jump(before)?;
                 return Ok(Err(
-                    self.misfit(index, format!("{} {message}", self.suite.call(step).text))
+                    self.misfit(index, format!("{} {message}", self.suite.named(step).text))
                 ));
             }
             sequence.push(position);
@@ -170,7 +236,7 @@ impl Replay<'_, '_, '_> {
     }
 
     fn fits(&self, step: &Step, binding: &Binding) -> bool {
-        self.suite.call(step).matches(binding)
+        self.suite.named(step).matches(binding)
     }
 
     fn only_fit(&self, step: &Step) -> Result<u32, String> {
@@ -178,7 +244,7 @@ impl Replay<'_, '_, '_> {
         match (fitting.next(), fitting.next()) {
             (Some((position, _)), None) => Ok(position),
             (Some((_, one)), Some((_, other))) => {
-                let call = self.suite.call(step);
+                let call = self.suite.named(step);
                 let net = self.player.net();
                 let (one, other) = (net.show_binding(one), net.show_binding(other));
                 Err(format!("{} is ambiguous: it may be {one} or {other}", call.text))
@@ -188,12 +254,17 @@ impl Replay<'_, '_, '_> {
     }
 
     fn why_not(&self, step: &Step) -> String {
-        let call = self.suite.call(step);
-        call.meanings
-            .as_ref()
-            .err()
-            .cloned()
-            .unwrap_or_else(|| format!("{} is not enabled", call.text))
+        let (named, net, marking) = (self.suite.named(step), self.player.net(), self.player.marking());
+        let enabled: Vec<_> = self.player.choices().map(|(_, binding)| binding.clone()).collect();
+        let mut reasons = Vec::new();
+        for meaning in named.meanings.iter().flatten().take(NAMED) {
+            let found = net.why_disabled(&meaning.partial(net), &marking, &enabled, self.limits);
+            reasons.extend(found.iter().flatten().map(ToString::to_string).take(1));
+        }
+        reasons.dedup();
+        let colon = if reasons.is_empty() { "" } else { ": " };
+        let unknown = named.meanings.as_ref().err().cloned();
+        unknown.unwrap_or_else(|| format!("{} is not enabled{colon}{}", named.text, reasons.join("; ")))
     }
 
     /// Checks the time and the tokens after a step. The error is the rest of a sentence that starts
@@ -276,7 +347,7 @@ impl Replay<'_, '_, '_> {
         let (done, state) = furthest;
         let (state, mut message) = match unmet.filter(|unmet| unmet.event == done) {
             Some(UnmetExpectation { state, why, .. }) => {
-                (state, format!("{} {why}", self.suite.call(&steps[done]).text))
+                (state, format!("{} {why}", self.suite.named(&steps[done]).text))
             }
             None => (state, self.why_not(&steps[done])),
         };
@@ -296,7 +367,7 @@ impl Replay<'_, '_, '_> {
             step: index + 1,
             message: abridged(message),
             marking: net.show_marking(&self.player.marking()),
-            enabled: self.player.choices().map(|(_, binding)| net.show_binding(binding)).collect(),
+            enabled: self.player.choices().map(|(_, binding)| net.show_step(binding)).collect(),
         })
     }
 }

@@ -6,6 +6,7 @@ use super::chart::Chart;
 use super::covered::Covered;
 use super::player::{Player, Sequence, Way};
 use super::realise::Realiser;
+use super::sequences::Sequences;
 use super::walks::{PathRule, Paths};
 use crate::count::{Criterion, PathOptions};
 use crate::error::Result;
@@ -50,6 +51,17 @@ pub(crate) fn list(
         left = fewer;
         Ok(take(Requirement { text, path: path.to_vec(), way: player.way(&sequence)? }))
     };
+    if criterion.is_by_name() {
+        let sequences = Sequences::new(chart, criterion, options, limits)?;
+        for &each in sequences.requirements.iter().filter(|&&each| !sequences.is_covered(each, covered)) {
+            let walks = Vec::from_iter(ways.then(|| sequences.shortest_walk(each)));
+            let sequence = realiser.walks(walks, criterion, std::iter::empty())?.pop();
+            if emit(sequences.describe(each), &[], sequence.unwrap_or_default())?.is_break() {
+                break;
+            }
+        }
+        return Ok(());
+    }
     let Some(goals) = chart.goals(criterion) else {
         return each_path(chart, PathRule::new(criterion, options), limits, |path| {
             if covered.paths.contains(path) {

@@ -284,7 +284,7 @@ impl<'a> Tracker<'a> {
                 return Ok(Err((index, mismatch)));
             }
         }
-        Ok(Ok(taken))
+        self.enter(&self.runs[0].spot.0.clone()).map(|_| Ok(taken))
     }
 
     /// One firing sequence that fits.

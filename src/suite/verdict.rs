@@ -61,6 +61,8 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// How long it ran.
     pub duration: Duration,
+    /// What explains a fail, unless the test is a derived one.
+    pub failure: Option<super::Failure>,
 }
 
 /// What a run of a whole suite comes to.

@@ -7,7 +7,7 @@ use num_traits::Zero;
 
 use super::Reachable;
 use super::behaviour::Behaviour;
-use crate::count::{Criterion, PathFacts, PathOptions, Size, exact_answers, paths_without_graph};
+use crate::count::{Answer, Criterion, PathFacts, PathOptions, Size, exact_answers, paths_without_graph};
 use crate::error::Result;
 use crate::limits::stoppable;
 use crate::net::{Extremes, GroundNet, Net, TokenBounds, TransitionId};
@@ -128,7 +128,9 @@ impl<'a> Diagrams<'a> {
     }
 
     /// The requirements of each criterion. The markings must be those within `options.max_length`.
-    pub fn counts(&mut self, wanted: &[Criterion], options: &PathOptions) -> RequirementCounts {
+    pub fn counts(&mut self, wanted: &[Criterion], options: &PathOptions) -> Result<RequirementCounts> {
+        let named = Criterion::named(wanted).map(|it| Ok(Answer::plain(it, self.count_by_name(it, options)?)));
+        let named = named.collect::<Result<Vec<_>>>()?;
         let mut size = self.size.clone();
         let occurs: Vec<_> = self.arcs.iter().map(|arcs| !arcs.is_zero()).collect();
         let bindings = occurs.iter().filter(|&&occurs| occurs).count();
@@ -137,7 +139,7 @@ impl<'a> Diagrams<'a> {
         if wanted.iter().any(|criterion| criterion.is_about_paths()) {
             let work = if options.bounds_only { 0 } else { WALKS.saturating_mul(options.effort) };
             let find = || self.reachable.find_paths(&occurs, options.max_length, work, &mut facts);
-            size.stopped_later = stoppable(find).flatten().err();
+            size.stopped_later = size.stopped_later.or(stoppable(find).flatten().err());
         }
         let graph = Size {
             markings: size.markings.clone(),
@@ -151,15 +153,15 @@ impl<'a> Diagrams<'a> {
         let found = [graph.markings, transitions.into(), bindings.into(), graph.arcs];
         let is_proved = self.reachable.is_whole() || absent.is_empty();
         let unseen = UnseenTransitions { transitions: absent, reason: UnseenTransitions::TOO_FAR };
-        RequirementCounts {
+        Ok(RequirementCounts {
             size,
             options: options.clone(),
-            answers: exact_answers(found, paths, wanted),
+            answers: [exact_answers(found, paths, wanted), named].concat(),
             infeasible: is_proved.then(|| unseen.transitions.clone()),
             unseen: (!is_proved).then_some(unseen),
             arcs_dropped: false,
             unreduced: None,
-        }
+        })
     }
 }
 

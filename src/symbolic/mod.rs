@@ -24,6 +24,7 @@ mod reachable;
 mod relation;
 mod saturation;
 mod selection;
+mod sequences;
 mod sets;
 mod space;
 #[cfg(test)]

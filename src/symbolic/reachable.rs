@@ -13,7 +13,7 @@ use super::space::Space;
 use super::ways::WayFinder;
 use crate::budget::Halt;
 use crate::net::{Extremes, Tokens};
-use crate::structure::{GuardWeights, PtNet, Reduction};
+use crate::structure::{GuardWeights, PlaceArcs, PtNet, Reduction};
 
 /// Its work comes out of the budget of `space`, which has no end unless a caller lends it one.
 pub(crate) struct Reachable<'a> {
@@ -98,6 +98,16 @@ impl<'a> Reachable<'a> {
         let guard = self.guard(counter, Some(transition))?;
         let tail = counter.add_tail(&guard);
         counter.count(tail, &mut self.space.forest.budget)
+    }
+
+    /// How many markings meet the guards of some arcs.
+    pub(super) fn meeting(&mut self, arcs: &[PlaceArcs]) -> Result<BigUint, Halt> {
+        self.counting(|this, counter| {
+            let budget = &mut this.space.forest.budget;
+            let guard = counter.weights.of_guard(&this.reduction.equations, arcs, budget)?;
+            let tail = counter.add_tail(&guard);
+            counter.count(tail, budget)
+        })
     }
 
     fn guard(

@@ -65,6 +65,7 @@ impl Component {
                 name: test.name.clone(),
                 verdict,
                 duration: started.elapsed(),
+                failure: None,
             });
         }
         Ok((outcomes, stopped))

@@ -1,5 +1,6 @@
 //! `.cpnl`, the text format for nets: CPN ML declarations, places, transitions and modules.
 
+mod calls;
 mod cursor;
 mod parser;
 mod properties;
@@ -11,6 +12,7 @@ mod writer;
 
 use std::sync::Arc;
 
+pub(super) use calls::add_calls;
 pub(crate) use cursor::{Cursor, Name, Parsed};
 pub(crate) use properties::PropertyFile;
 pub(crate) use writer::{arc_word, delay_text, initial_text, inscription, ml, write};

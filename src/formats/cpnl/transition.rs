@@ -4,12 +4,15 @@ use super::parser::{aliases, node};
 use super::resolve::{ArcItem, TransitionItem};
 use super::{Cursor, Parsed};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::formats::modular::TransitionText;
+use crate::formats::modular::{CallText, TransitionText};
 use crate::ml::Token;
 use crate::net::ArcKind;
 
 const CLAUSES: &[&str] =
     &["guard", "priority", "silent", "@+", "@++", "delay", "alias", "var", "code"];
+
+/// These came later than models that may have declared their words, so they end no expression.
+const TESTING_CLAUSES: &[&str] = &["call", "covers"];
 
 /// The word for each kind of arc. `read` is an input and an output.
 pub(super) const ARCS: &[(&str, &[ArcKind])] = &[
@@ -36,7 +39,7 @@ pub(super) fn transition(
             let inside = cursor.bracketed("[", "]")?;
             let guard = inside.source.span(inside.range.start - 1..inside.range.end + 1);
             set_once(&mut item.text.guard, guard, "guard")?;
-        } else if CLAUSES.contains(&cursor.peek()) {
+        } else if is_clause(cursor.peek()) {
             clause(cursor, &mut item.text, true)?;
         } else {
             return Err(cursor.expected("a guard in `[ ]`, or `{`"));
@@ -76,13 +79,17 @@ fn statement(cursor: &mut Cursor<'_>, item: &mut TransitionItem) -> Parsed<()> {
             kinds,
             label: label.clone(),
         }));
-    } else if CLAUSES.contains(&word) {
+    } else if is_clause(word) {
         clause(cursor, &mut item.text, false)?;
     } else if word != ";" {
-        let words = ARCS.iter().map(|arc| arc.0).chain(CLAUSES.iter().copied());
+        let words = ARCS.iter().map(|arc| arc.0).chain(CLAUSES.iter().chain(TESTING_CLAUSES).copied());
         return Err(cursor.expected("an arc, such as `in` or `out`").suggest(word, words));
     }
     if cursor.peek() == "}" || word == "code" { Ok(()) } else { cursor.expect(";").map(drop) }
+}
+
+fn is_clause(word: &str) -> bool {
+    CLAUSES.contains(&word) || TESTING_CLAUSES.contains(&word)
 }
 
 /// Whether an arc starts here, where a `;` may have been forgotten.
@@ -108,6 +115,24 @@ fn clause(cursor: &mut Cursor<'_>, text: &mut TransitionText, in_head: bool) -> 
         }
         "code" => set_once(&mut text.code, cursor.bracketed("{", "}")?, "code segment")?,
         "silent" => text.silent = true,
+        "covers" => {
+            if cursor.kind_at(0) != Some(Token::String) {
+                return Err(cursor.expected("the requirement's text, in quotes"));
+            }
+            text.tags.push(cursor.bump());
+        }
+        "call" => {
+            let name = node(cursor.name("the name of the call")?);
+            let mut arguments = Vec::new();
+            if cursor.eat("(") && !cursor.eat(")") {
+                arguments.extend(cursor.names("the name of a variable")?.into_iter().map(node));
+                cursor.expect(")")?;
+            }
+            let result = cursor.eat("returns").then(|| cursor.expression_until(ends)).transpose()?;
+            if text.call.replace(CallText { name, arguments, result }).is_some() {
+                return Err(Diagnostic::error("a transition has only one call").at(word));
+            }
+        }
         "alias" => text.node.aliases.extend(aliases(cursor)?),
         "var" => {
             let names = cursor.names("the name of a variable")?;

@@ -139,6 +139,14 @@ fn write_transition(
         Some(guard) => writeln!(out, " {{\n  guard {guard};")?,
         None => writeln!(out, " {{")?,
     }
+    if let Some(call) = &transition.call {
+        let arguments: Vec<_> = call.arguments.iter().map(|&it| quote(&transition.variables[it].name)).collect();
+        let result = call.result.as_ref().map(|(expr, _)| format!(" returns {}", ml(expr.span().text())));
+        writeln!(out, "  call {} ({}){};", quote(&call.name), arguments.join(", "), result.unwrap_or_default())?;
+    }
+    for tag in &transition.tags {
+        writeln!(out, "  covers {};", ColourSet::string().show(&crate::ml::Value::String(tag.clone())))?;
+    }
     if !aliases.is_empty() {
         writeln!(out, "  alias {};", aliases.join(", "))?;
     }
@@ -220,6 +228,10 @@ fn has_natural_order(net: &Net, transition: &Transition) -> bool {
     }
     transition.delay.iter().for_each(|delay| _ = scope.delay(delay.span()));
     transition.action.iter().for_each(|action| _ = scope.action(action.span()));
+    if let Some(call) = &transition.call {
+        call.arguments.iter().for_each(|&slot| _ = scope.slot(&transition.variables[slot].name));
+        call.result.iter().for_each(|(result, _)| _ = scope.expr(result.span(), None));
+    }
     let met = scope.variables().iter().map(|variable| &variable.name);
     met.eq(transition.variables.iter().map(|variable| &variable.name))
 }

@@ -51,6 +51,6 @@ pub(in crate::formats) fn add_clauses(
         let colours = environment.colours_of_type(expr.ty()).ok_or_else(|| refusal(message, text))?;
         Ok((expr, colours))
     });
-    transition.call = Some(CallClause { name: call.name.name.clone(), arguments, result: result.transpose()? });
+    transition.call = Some(CallClause { name: call.name.name.clone(), arguments, result: result.transpose()? }.into());
     Ok(())
 }

@@ -104,6 +104,7 @@ impl Compiler<'_> {
         }
         transition.delay = text.delay.as_ref().and_then(|delay| self.keep(scope.delay(delay)));
         transition.action = text.code.as_ref().and_then(|code| self.keep(scope.action(code))?);
+        self.keep(super::add_clauses(environment, &mut scope, text, &mut transition));
         transition.variables = scope.variables().to_vec();
         transition.delays_stamps = text.delays_stamps;
         transition.silent = text.silent;

@@ -3,11 +3,13 @@
 //! A module is compiled once and copied for each instance. A port with a socket is that socket,
 //! and the members of a fusion set are one place across all instances.
 
+mod calls;
 mod compile;
 mod flatten;
 mod layered;
 mod naming;
 
+pub(super) use calls::{CallText, add_clauses};
 pub(super) use compile::set_initial;
 pub(super) use flatten::flatten;
 pub(super) use naming::{Naming, identifier};
@@ -65,6 +67,8 @@ pub(super) struct TransitionText {
     pub window: Option<(Span, Span)>,
     pub priority: Option<Span>,
     pub silent: bool,
+    pub call: Option<CallText>,
+    pub tags: Vec<Span>,
 }
 
 pub(super) struct ArcText {
@@ -113,6 +117,8 @@ impl TransitionText {
             window: None,
             priority: None,
             silent: false,
+            call: None,
+            tags: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Colour sets: their structure and which values they hold.
 
+mod json;
 mod listing;
 mod methods;
 mod order;
@@ -222,6 +223,10 @@ impl ColourSet {
     /// `UNIT`, the colour set of a P/T net's places.
     pub fn unit() -> Self {
         Self::standard("UNIT").expect("it is in the table").clone()
+    }
+
+    pub fn string() -> Self {
+        Self::standard("STRING").expect("it is in the table").clone()
     }
 
     pub(super) fn int() -> Self {

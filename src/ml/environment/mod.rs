@@ -128,6 +128,17 @@ impl Environment {
         }
     }
 
+    /// A colour set with all the values of a type, if that is made of the types of colour sets.
+    pub fn colours_of_type(&self, ty: &Type) -> Option<ColourSet> {
+        let declared = |ty: &Type| {
+            self.names.types.values().find_map(|binding| match binding {
+                TypeBinding::Colours(colours) if colours.ty() == ty => Some(colours.clone()),
+                _ => None,
+            })
+        };
+        ColourSet::of_type(ty, &declared)
+    }
+
     pub fn stored_constants(&self) -> &NamedConstants {
         &self.stored_constants
     }

@@ -29,6 +29,8 @@ const FUEL_PER_STEP: u64 = 64;
 /// An error for each transition with a variable that cannot be given its values.
 pub(crate) fn binding_errors(net: &Net) -> Vec<Diagnostic> {
     let coloured = net.transition_ids().filter(|&id| !net.transition(id).variables.is_empty());
+    // A variable that is made up is no fault, although no graph can have it.
+    let coloured = coloured.filter(|&id| net.transition(id).made_up().is_empty());
     coloured.filter_map(|id| Binder::new(net, id).plan(net, 0, Guards::Late).err()).collect()
 }
 

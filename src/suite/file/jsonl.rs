@@ -14,6 +14,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::formats::Input;
 use crate::limits::Limits;
+use crate::net::Call;
 use crate::setting::Sentence;
 use crate::suite::names::scalar;
 
@@ -26,22 +27,33 @@ const EXPANSION: u64 = 8;
 #[serde(expecting = "a test: an object with `steps`")]
 struct TestLine<'a> {
     name: Option<Text<'a>>,
+    /// Anything but an object is its author's own.
+    set: Option<Json>,
     #[serde(borrow)]
     steps: Vec<StepObject<'a>>,
 }
 
 /// A step may have no other fields, since a misspelt one would silently check less.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a step: an object with `transition`")]
+#[serde(deny_unknown_fields, expecting = "a step: an object with `transition` or `call`")]
 struct StepObject<'a> {
     #[serde(borrow)]
-    transition: Text<'a>,
+    transition: Option<Text<'a>>,
+    call: Option<String>,
+    args: Option<serde_json::Map<String, Json>>,
+    #[serde(default, deserialize_with = "even_null")]
+    result: Option<Json>,
     binding: Option<Pairs<'a>>,
     draws: Option<Vec<Text<'a>>>,
     time: Option<f64>,
     expect: Option<Box<serde_json::Map<String, Json>>>,
     #[serde(rename = "comment")]
     _comment: Option<de::IgnoredAny>,
+}
+
+/// `null` is the result `()`, which is not the same as no result.
+fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Json>, D::Error> {
+    Json::deserialize(deserializer).map(Some)
 }
 
 pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits) -> Result<()> {
@@ -78,6 +90,13 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
                 ),
                 false => malformed(&cause, &file, line),
             })?;
+            let is_whole = |it: &StepObject<'_>| {
+                it.call.is_some() || (it.transition.is_some() && it.args.is_none() && it.result.is_none())
+            };
+            if let Some(index) = test.steps.iter().position(|step| !is_whole(step)) {
+                Err(error(format!("step {} has a missing field `transition`, or `call`", index + 1)))?;
+            }
+            test.set.iter().filter_map(Json::as_object).for_each(|it| builder.compare_values(it, line));
             let steps = test.steps.into_iter().map(|step| builder.step(&step.into())).collect();
             builder.add_test(test.name.map(|name| name.0.into_owned()), line, steps);
         }
@@ -106,7 +125,8 @@ fn malformed(cause: &serde_json::Error, file: &str, line: u64) -> Diagnostic {
 impl<'a> From<StepObject<'a>> for Written<'a> {
     fn from(step: StepObject<'a>) -> Self {
         Self {
-            transition: step.transition.0,
+            transition: step.transition.map(|text| text.0).unwrap_or_default(),
+            call: step.call.map(|name| Call { name, args: step.args.unwrap_or_default(), result: step.result }),
             binding: step.binding.map(|pairs| pairs.0).unwrap_or_default(),
             draws: step
                 .draws

@@ -3,6 +3,7 @@
 //! A file that is no suite is an error. A name or value that the model lacks is not: it fails the
 //! one test that reaches it. Steps that read the same are looked up and stored once.
 
+mod calls;
 mod jsonl;
 mod xes;
 
@@ -20,7 +21,7 @@ use crate::error::Result;
 use crate::formats::Input;
 use crate::limits::Limits;
 use crate::ml::{Bag, Value};
-use crate::net::{Binding, Net, PlaceId, TransitionId};
+use crate::net::{Binding, Call, Net, PartialBinding, PlaceId, TransitionId};
 
 #[derive(Default)]
 pub(crate) struct Suite {
@@ -32,7 +33,7 @@ pub(crate) struct Suite {
     pub skipped_events: Option<u64>,
     /// Why the suite may test less than its author thinks.
     pub warnings: Vec<Diagnostic>,
-    calls: Vec<Call>,
+    named: Vec<Named>,
     expectations: Vec<Expectation>,
 }
 
@@ -44,8 +45,8 @@ pub(crate) struct Test {
 }
 
 pub(crate) struct Step {
-    /// An index into [`Suite::calls`].
-    call: u32,
+    /// An index into [`Suite::named`].
+    named: u32,
     pub checks: Option<Box<Checks>>,
 }
 
@@ -60,12 +61,14 @@ pub(crate) struct Checks {
 pub(crate) type Expectation = Result<(PlaceId, Bag), String>;
 
 /// What a step says of its binding.
-pub(crate) struct Call {
+pub(crate) struct Named {
     /// The step as it was written, for messages: `send {x = 1}`.
     pub text: String,
     /// The transitions that it may mean, or why there are none.
     pub meanings: Result<Vec<Meaning>, String>,
     draws: Option<Vec<String>>,
+    /// Present if the step is written as a call.
+    pub call: Option<Call>,
 }
 
 /// One transition that a step may mean.
@@ -75,7 +78,7 @@ pub(crate) struct Meaning {
     values: Vec<(usize, Value)>,
 }
 
-impl Call {
+impl Named {
     #[inline]
     pub fn matches(&self, binding: &Binding) -> bool {
         let means = |meaning: &Meaning| {
@@ -89,7 +92,32 @@ impl Call {
     }
 }
 
+impl Meaning {
+    pub fn partial(&self, net: &Net) -> PartialBinding {
+        let mut values = vec![None; net.transition(self.transition).variables.len()];
+        self.values.iter().for_each(|(slot, value)| values[*slot] = Some(value.clone()));
+        PartialBinding { transition: self.transition, values }
+    }
+}
+
 impl Suite {
+    /// Keeps only the tests with these names or, where no test has a name, those that contain it.
+    pub fn keep_only(&mut self, names: &[String]) -> Result<()> {
+        let mut is_kept = vec![names.is_empty(); self.tests.len()];
+        for name in names {
+            let is_exact = self.tests.iter().any(|test| test.name == *name);
+            let matches = |test: &Test| if is_exact { test.name == *name } else { test.name.contains(name) };
+            if !self.tests.iter().any(matches) {
+                let error = Diagnostic::error(format!("the suite has no test `{name}`")).located(&self.file);
+                return Err(error.suggest(name, self.tests.iter().map(|test| &*test.name)).into());
+            }
+            is_kept.iter_mut().zip(&self.tests).for_each(|(is_kept, test)| *is_kept |= matches(test));
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.tests.retain(|_| is_kept.next() == Some(true));
+        Ok(())
+    }
+
     /// Reads JSON Lines or an XES log, told apart by their content.
     pub fn read(input: Input<'_>, net: &Net, limits: &Limits) -> Result<Self> {
         let is_log = input.is_markup();
@@ -122,8 +150,8 @@ impl Suite {
         Some(Diagnostic::warning(message).located(&self.file))
     }
 
-    pub fn call(&self, step: &Step) -> &Call {
-        &self.calls[step.call as usize]
+    pub fn named(&self, step: &Step) -> &Named {
+        &self.named[step.named as usize]
     }
 
     pub fn expectations(&self, checks: &Checks) -> impl Iterator<Item = &Expectation> {
@@ -135,6 +163,8 @@ impl Suite {
 #[derive(Default)]
 struct Written<'a> {
     transition: Cow<'a, str>,
+    /// It takes the place of the transition and its binding.
+    call: Option<Call>,
     binding: Vec<(Cow<'a, str>, Cow<'a, str>)>,
     draws: Option<Vec<String>>,
     time: Option<f64>,
@@ -145,8 +175,8 @@ struct Builder<'a> {
     net: &'a Net,
     names: Names<'a>,
     suite: Suite,
-    /// The index of each call and each expectation so far, by its text. The keys of calls start
-    /// with `call`, and those of expectations with `place`.
+    /// The index of each step and each expectation so far, by its text. The keys of steps start
+    /// with `step`, and those of expectations with `place`.
     known: HashMap<String, u32>,
     /// A buffer for the key that is being looked up.
     key: String,
@@ -164,12 +194,13 @@ impl Builder<'_> {
             .draws
             .iter()
             .flat_map(|draws| std::iter::once("").chain(draws.iter().map(|text| &**text)));
-        let call = self.number(
-            ["call", &written.transition].into_iter().chain(values).chain(draws),
+        let call = written.call.as_ref().map(|call| Json::from(call.keys()).to_string());
+        let named = self.number(
+            ["step", call.as_deref().unwrap_or(""), &written.transition].into_iter().chain(values).chain(draws),
             |builder| {
-                let call = builder.call(written);
-                builder.suite.calls.push(call);
-                builder.suite.calls.len()
+                let named = written.call.as_ref().map_or_else(|| builder.named(written), |it| builder.named_by_call(it));
+                builder.suite.named.push(named);
+                builder.suite.named.len()
             },
         );
         let checks = (written.time.is_some() || written.expect.is_some()).then(|| {
@@ -180,10 +211,10 @@ impl Builder<'_> {
                 .map(|(place, tokens)| self.expectation(place, tokens));
             Box::new(Checks { time: written.time, expectations: expectations.collect() })
         });
-        Step { call, checks }
+        Step { named, checks }
     }
 
-    /// The index of the call or the expectation whose text has these `parts`. If it is new, `add`
+    /// The index of the step or the expectation whose text has these `parts`. If it is new, `add`
     /// appends it to its list and returns the new length of that list.
     fn number<'p>(
         &mut self,
@@ -213,7 +244,7 @@ impl Builder<'_> {
         )
     }
 
-    fn call(&self, written: &Written<'_>) -> Call {
+    fn named(&self, written: &Written<'_>) -> Named {
         let values = written.binding.iter().map(|(name, value)| format!("{name} = {value}"));
         let draws = written.draws.iter().flatten().map(|text| format!("draws {text}"));
         let text = match values.chain(draws).collect::<Vec<_>>().join(", ") {
@@ -228,7 +259,7 @@ impl Builder<'_> {
                 false => meanings.into_iter().collect(),
             }
         });
-        Call { text, meanings, draws: written.draws.clone() }
+        Named { text, meanings, draws: written.draws.clone(), call: None }
     }
 
     fn meaning(&self, id: TransitionId, written: &Written<'_>) -> Result<Meaning, String> {

@@ -17,7 +17,7 @@ use crate::net::{ArcKind, Marking, Net, PlaceId};
 use crate::suite::player::{Player, Sequence, State, Trail};
 
 /// How many more pairs may be tried, beyond those that the suites visit, to decide on a survivor.
-const MAX_PAIRS: usize = 20_000;
+pub(super) const MAX_PAIRS: usize = 20_000;
 
 /// For each marking of the model, this many of the mutant's are kept for [`Lockstep::exceeds`].
 const MAX_FLOORS: usize = 16;

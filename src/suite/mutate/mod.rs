@@ -3,6 +3,7 @@
 //! A mutant stands in for a faulty implementation. Those that no test of the model can kill are
 //! set apart, so a score of 100% is always within reach once every mutant is decided.
 
+mod by_calls;
 mod lockstep;
 mod operators;
 mod study;
@@ -20,6 +21,7 @@ use crate::engine::{Engine, choose, lazy_engine};
 use crate::error::Result;
 use crate::limits::{Limits, Stop, stoppable};
 use crate::net::{Net, PlaceId, binding_errors};
+use by_calls::{ByCalls, events};
 use lockstep::{Lockstep, survived};
 use operators::{Mutation, mutations};
 pub(crate) use study::Study;
@@ -85,18 +87,25 @@ fn mutate(
     let all = mutations(net);
     let mut drawn = vec![true; all.len()];
     sample_goals(&mut drawn, options.most, options.seed);
+    let model = || chart.map_or_else(|| Player::new(engine), Player::on);
+    let seen = suites.iter().filter(|_| net.has_calls()).map(|suite| events(suite, &mut model()?, &observed));
+    let seen = seen.collect::<Result<Vec<_>>>()?;
     let judge = |mutation: &Mutation| {
         limits.check()?;
         let mut killability = Killability::Invalid;
         let mut killed = vec![false; suites.len()];
-        if let Some(mutant) = player(mutation, net, limits)? {
-            let model = chart.map_or_else(|| Player::new(engine), Player::on)?;
-            let mut both = Lockstep::new(model, mutant, &observed, limits.pacer());
-            killed = suites.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
-            killability = match killed.contains(&true) {
-                true => Killability::Killable(None),
-                false => both.killability()?,
-            };
+        match player(mutation, net, limits)? {
+            None => {}
+            Some(mutant) if net.has_calls() => {
+                let mut both = ByCalls::new(model()?, mutant, &observed, limits.pacer());
+                killed = seen.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
+                killability = if killed.contains(&true) { Killability::Killable(None) } else { both.killability()? };
+            }
+            Some(mutant) => {
+                let mut both = Lockstep::new(model()?, mutant, &observed, limits.pacer());
+                killed = suites.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
+                killability = if killed.contains(&true) { Killability::Killable(None) } else { both.killability()? };
+            }
         }
         Ok(Mutant {
             kind: mutation.kind(),

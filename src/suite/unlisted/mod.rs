@@ -64,7 +64,7 @@ impl<'a, 'd, 'p> Unlisted<'a, 'd, 'p> {
 
     /// Whether [`plan`](Self::plan) can give a suite.
     pub fn serves(criterion: Criterion, options: &GenerateOptions) -> bool {
-        Self::lists(criterion) || (options.sample.is_some() && !criterion.is_about_paths())
+        Self::lists(criterion) || (options.sample.is_some() && criterion <= Criterion::Arcs)
     }
 
     /// A suite for what the existing tests lack.
@@ -80,7 +80,7 @@ impl<'a, 'd, 'p> Unlisted<'a, 'd, 'p> {
                 let drawn = options.sample.map(|size| labels.keep_sample(size, options.seed));
                 (tour::tour(&mut self.diagrams.reachable, labels, random)?, drawn)
             }
-            Some(size) if !criterion.is_about_paths() => {
+            Some(size) if criterion <= Criterion::Arcs => {
                 let tests = sample::sample(
                     self.diagrams,
                     criterion,

@@ -34,6 +34,11 @@ pub(crate) enum Goals<'a> {
         of_label: &'a [u32],
         count: usize,
     },
+    /// An arc meets the goal that `of_arc` gives for it.
+    Numbered {
+        of_arc: &'a [u32],
+        count: usize,
+    },
 }
 
 impl Goals<'_> {
@@ -41,7 +46,7 @@ impl Goals<'_> {
         match self {
             Self::Nodes => graph.node_count(),
             Self::Arcs => graph.arc_count(),
-            Self::Labels { count, .. } => count,
+            Self::Labels { count, .. } | Self::Numbered { count, .. } => count,
         }
     }
 
@@ -51,6 +56,7 @@ impl Goals<'_> {
             Self::Nodes => graph.target(arc) as usize,
             Self::Arcs => arc,
             Self::Labels { labels, of_label, .. } => of_label[labels[arc].index()] as usize,
+            Self::Numbered { of_arc, .. } => of_arc[arc] as usize,
         }
     }
 
