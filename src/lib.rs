@@ -94,7 +94,7 @@ pub use facade::{
     Cancel, CoverOptions, DeriveOptions, Event, ExploreOptions, GraphArc, GraphFormat, Interface,
     ListOptions, LoadOptions, Model, Monitor, MutateOptions, NetArc, NetFormat, OccurrenceGraph,
     OpenComponent, Options, Place, Port, Progress, Properties, ReachOptions, RunOptions,
-    SimulateOptions, TokenGame, Transition, UnfoldOptions,
+    SimulateOptions, TestOptions, TokenGame, Transition, UnfoldOptions,
 };
 pub use formats::Document;
 pub use limits::Stop;
@@ -107,7 +107,7 @@ pub use reduce::{Reductions, Stubborn};
 pub use report::{
     Answer, TestReport, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
     DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
-    GraphSummary, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass, MutantOutcome,
+    GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass, MutantOutcome,
     MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking, Report, Requirement,
     Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, Tokens, Trace, Trial,
     TrialOutcome, Uncovered, Unseen, Verification, Verified,

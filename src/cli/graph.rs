@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use occurra::GraphFormat;
+use occurra::{Diagnostic, GraphFormat};
 
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
@@ -13,6 +13,7 @@ use super::{Result, Status, output};
 #[derive(Args)]
 #[command(after_help = "Examples:
   occurra graph database.pnml -o graph.svg
+  occurra graph sqlite.cpnl --view 'map #2 (ms_to_col Conns)' -o locks.svg
   occurra graph database.pnml --symmetry -o quotient.aut")]
 pub(super) struct Graph {
     /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
@@ -23,6 +24,9 @@ pub(super) struct Graph {
     /// Write JSON to standard output
     #[arg(long, conflicts_with = "output")]
     json: bool,
+    /// Draw a node for each value of this expression, as SVG or dot
+    #[arg(long, value_name = "EXPR", conflicts_with = "json")]
+    view: Option<String>,
     #[command(flatten)]
     options: ModelOptions,
     #[command(flatten)]
@@ -53,9 +57,13 @@ impl Graph {
         let job = session.job();
         let model = job.load(&self.model, &self.options)?;
         let options = job.under(&self.reductions);
-        match format {
-            Format::Picture => output::save(path, &model.draw_graph(&options)?)?,
-            Format::Whole(format) => {
+        let view = |text| model.graph(&options)?.view(text, &options);
+        match (format, &self.view) {
+            (Format::Picture, Some(text)) => output::save(path, &view(text)?.to_svg()?)?,
+            (Format::Whole(GraphFormat::Dot), Some(text)) => output::save(path, &view(text)?.to_dot())?,
+            (Format::Whole(_), Some(_)) => return Err(Diagnostic::error("a view is drawn as .svg or .dot").into()),
+            (Format::Picture, None) => output::save(path, &model.draw_graph(&options)?)?,
+            (Format::Whole(format), None) => {
                 let graph = model.graph(&options)?;
                 output::write_to(Some(path), |out| graph.write(format, &options, out))?;
             }

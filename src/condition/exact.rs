@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Formula, MlCondition, Quantity};
 use crate::engine::{Cell, Engine, Stepper};
 use crate::error::Result;
-use crate::ml::Context;
+use crate::ml::{Context, Value};
 use crate::net::{Binding, Marking, PlaceId};
 
 pub(super) struct Exact<'a> {
@@ -30,15 +30,19 @@ impl<'a> Exact<'a> {
         Ok(self.enabled.as_deref().unwrap_or_default())
     }
 
-    /// An error shows the marking.
     pub fn ml(&mut self, ml: &MlCondition) -> Result<i64> {
+        self.evaluate(ml).map(super::ml_condition::as_number)
+    }
+
+    /// An error shows the marking.
+    pub fn evaluate(&mut self, ml: &MlCondition) -> Result<Value> {
         if ml.reads_enabling() {
             self.enabled()?;
         }
         let (net, marking) = (self.engine.net(), &self.marking);
         let tokens = |place: PlaceId| marking.bags[place.index()].to_value();
         let enabled = self.enabled.as_deref().unwrap_or_default();
-        let value = ml.value(net, tokens, enabled, &mut Context::new());
+        let value = ml.evaluate(net, tokens, enabled, &mut Context::new());
         Ok(value
             .map_err(|error| error.note(format!("in the marking {}", net.show_marking(marking))))?)
     }

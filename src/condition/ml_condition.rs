@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 
 #[derive(Clone, Debug)]
 pub(crate) struct MlCondition {
-    /// Of the type `int`, or of `bool`, which counts as 0 or 1.
+    /// Of the type `int`, or of `bool`, which counts as 0 or 1. That of a view has any type.
     expr: Expr,
     /// The condition is that the value is this or more.
     pub least: i64,
@@ -83,10 +83,20 @@ impl MlCondition {
     pub fn value(
         &self,
         net: &Net,
-        mut tokens: impl FnMut(PlaceId) -> Value,
+        tokens: impl FnMut(PlaceId) -> Value,
         enabled: &[Binding],
         context: &mut Context,
     ) -> Result<i64, Diagnostic> {
+        self.evaluate(net, tokens, enabled, context).map(as_number)
+    }
+
+    pub(super) fn evaluate(
+        &self,
+        net: &Net,
+        mut tokens: impl FnMut(PlaceId) -> Value,
+        enabled: &[Binding],
+        context: &mut Context,
+    ) -> Result<Value, Diagnostic> {
         let mut slots = vec![Value::Unit; self.expr.variables().last().map_or(0, |last| last + 1)];
         for &(slot, place) in &self.place_slots {
             slots[slot] = tokens(place);
@@ -94,10 +104,14 @@ impl MlCondition {
         for (slot, enabling) in &self.enabling_slots {
             slots[*slot] = enabling_value(net, enabling, enabled);
         }
-        Ok(match self.expr.eval(&slots, context)? {
-            Value::Int(number) => number,
-            truth => (truth == Value::Bool(true)).into(),
-        })
+        Ok(self.expr.eval(&slots, context)?)
+    }
+}
+
+pub(super) fn as_number(value: Value) -> i64 {
+    match value {
+        Value::Int(number) => number,
+        truth => (truth == Value::Bool(true)).into(),
     }
 }
 

@@ -18,6 +18,7 @@ mod memo;
 mod ml_condition;
 mod recognise;
 mod text;
+mod view;
 
 #[cfg(test)]
 mod tests;
@@ -31,6 +32,7 @@ use exact::Exact;
 pub(crate) use formula::{BindingPattern, Formula, Quantity, TokenCount, TokenSum};
 pub(crate) use ml_condition::MlCondition;
 pub(crate) use text::ConditionCompiler;
+pub(crate) use view::View;
 
 use crate::engine::{Cell, Engine};
 use crate::error::Result;

@@ -4,10 +4,10 @@
 //! colours may stand for its number of tokens, so that `p3 >= 2` means what it seems to.
 
 use super::recognise::{recognise, recognise_quantity};
-use super::{Condition, Quantity};
+use super::{Condition, MlCondition, Quantity, View};
 use crate::diagnostic::{Diagnostic, Source, Span, suggestion};
 use crate::error::Result;
-use crate::ml::{Environment, Kind, Lexer, Subterm, Token, Type, Variable, unquote};
+use crate::ml::{Environment, Kind, Lexer, Scope, Subterm, Token, Type, Variable, unquote};
 use crate::net::{ByName, Net, PlaceId};
 
 /// How many places [`Reading::best`] reconsiders. Each trial compiles the whole condition.
@@ -15,8 +15,22 @@ const MOST_TRIALS: usize = 256;
 
 impl Condition {
     pub fn new(net: &Net, text: &str) -> Result<Self> {
-        let text = Source::of_setting("condition".into(), text).all();
-        ConditionCompiler::new(net, &net.environment).condition(&text)
+        Self::of_setting(net, "condition", text)
+    }
+
+    /// Errors are placed in the `setting` that gave the text.
+    pub fn of_setting(net: &Net, setting: &'static str, text: &str) -> Result<Self> {
+        ConditionCompiler::new(net, &net.environment).condition(&Source::of_setting(setting.into(), text).all())
+    }
+}
+
+impl View {
+    /// Here a place without colours is first read as its number of tokens.
+    pub fn new(net: &Net, text: &str) -> Result<Self> {
+        let text = Source::of_setting("view".into(), text).all();
+        let compiler = ConditionCompiler::new(net, &net.environment);
+        let counting = Reading::new(&compiler, text.text()).best(|words| compiler.view(&text.rewritten(words)));
+        counting.or_else(|_| compiler.view(&text))
     }
 }
 
@@ -88,12 +102,23 @@ impl<'a> ConditionCompiler<'a> {
         ty: &Type,
         read: fn(Subterm<'_>) -> Result<T, Diagnostic>,
     ) -> Result<T> {
+        self.in_scope(|mut scope| Ok(scope.inspect(text, ty, read)??))
+    }
+
+    fn view(&self, text: &Span) -> Result<View> {
+        let ty = self.in_scope(|mut scope| Ok(scope.expr(text, None)?.ty().clone()))?;
+        let message = format!("a view must be made of colour sets, and `{ty}` is none");
+        let colours = self.environment.colours_of_type(&ty).ok_or_else(|| Diagnostic::error(message).at(text.clone()))?;
+        let read = |term: Subterm<'_>| MlCondition::new(term, ty.clone());
+        Ok(View { expression: self.in_scope(|mut scope| Ok(scope.inspect(text, &ty, read)??))?, colours })
+    }
+
+    fn in_scope<T>(&self, work: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {
         let places = |name: &str| {
             self.place(name).map(|place| (place.index(), self.net.place(place).colours.clone()))
         };
         let transitions = |name: &str| self.transitions(name);
-        let scope = self.environment.scope();
-        Ok(scope.with_places(&places).with_transitions(&transitions).inspect(text, ty, read)??)
+        work(self.environment.scope().with_places(&places).with_transitions(&transitions))
     }
 }
 

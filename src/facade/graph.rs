@@ -8,12 +8,13 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::model::BuiltGraph;
 use super::{Model, Options};
+use crate::condition::View;
 use crate::engine::BindingId;
 use crate::error::Result;
 use crate::graph::{Graph, Node, ShortestPaths};
 use crate::report::graph::Labelled;
 use crate::report::picture::Figure;
-use crate::report::{GraphSummary, Marking, Step};
+use crate::report::{GraphSummary, GraphView, Marking, Step};
 use crate::strategy;
 use crate::suite::Explored;
 
@@ -149,6 +150,25 @@ impl OccurrenceGraph {
         let way = Options::one_thread().run(|_| space.way_along(&path))?;
         let steps: Vec<_> = way.steps.iter().map(|&id| space.engine.binding(id)).collect();
         Ok(Step::all_of(&self.model.net, &steps))
+    }
+
+    /// The graph by the values of an expression, in which a place stands for its multiset as in a
+    /// condition. Markings with one value are one node.
+    ///
+    /// ```
+    /// use occurra::{Model, Options};
+    ///
+    /// let options = Options::default();
+    /// let view = Model::load("datasets/sqlite.cpnl")?.graph(&options)?.view("ms_to_col Disk", &options)?;
+    /// assert_eq!(view.values(), [("0".to_owned(), 41), ("1".to_owned(), 41)]);
+    /// assert!(view.to_svg()?.contains("commit(1)"));
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn view(&self, view: &str, options: &Options) -> Result<GraphView> {
+        options.run(|job| {
+            let view = View::new(&self.model.net, view)?;
+            GraphView::of(&self.labelled(), &view, &self.summary.reductions, job.limits)
+        })
     }
 
     /// Writes the graph as a stream.

@@ -73,7 +73,7 @@ impl Model {
     /// ```no_run
     /// use occurra::{Model, Options, TestOptions};
     ///
-    /// let (model, adapter) = (Model::load("datasets/sqlite.cpnl")?, ["python3", "scripts/sqlite/adapter.py"]);
+    /// let (model, adapter) = (Model::load("datasets/sqlite.cpnl")?, ["python3", "scripts/sqlite_adapter.py"]);
     /// let report = model.test(&adapter, &TestOptions::default(), &Options::default())?;
     /// assert_eq!((report.verdict(), report.coverage.percent), ("pass", 100.0));
     /// # Ok::<(), occurra::Error>(())

@@ -33,13 +33,14 @@ pub(super) fn reduction_mark(reductions: &Reductions) -> Option<String> {
     (!names.is_empty()).then(|| format!("This graph is reduced by: {}.", names.join(", ")))
 }
 
-/// A silent step is `i`, the internal action of the Aldebaran format.
+/// A silent or internal step is `i`, the internal action of the Aldebaran format.
 fn aut_label(net: &Net, binding: &Binding) -> String {
-    if net.transition(binding.transition).silent {
+    let transition = net.transition(binding.transition);
+    if transition.call.is_none() && (transition.silent || net.has_calls()) {
         return "i".to_owned();
     }
     // The format has no escapes, and some of its readers end a label at any double quote.
-    let label = printable(&net.show_binding(binding)).replace('"', "'");
+    let label = printable(&net.show_step(binding)).replace('"', "'");
     // Readers would hide a visible step of either name, so it is written with its empty binding.
     if matches!(label.trim(), "i" | "tau") { label + " {}" } else { label }
 }
@@ -88,7 +89,7 @@ impl Labelled<'_> {
             )?;
         }
         self.each_arc(
-            |binding| dot_string(&self.net().show_binding(binding)),
+            |binding| dot_string(&self.net().show_step(binding)),
             |source, label, target| writeln!(out, "  {source} -> {target} [label={label}];"),
         )?;
         writeln!(out, "}}")

@@ -81,32 +81,43 @@ impl Cover<'_> {
             }
         };
         let (prefix, ending) = part.unfold(budget, limits, stop)?;
-        let chosen = self.choose(part, &prefix);
-        drop(prefix);
         match ending {
             Ending::Stopped(Stop::MaxEvents) => {}
             Ending::Stopped(stop) => {
                 let deadline = Some(Instant::now() + GRACE);
                 let grace = Limits { deadline, interrupt: Arc::default(), ..limits.clone() };
                 // The first limit is the one to report, however far the tests get.
-                _ = self.assemble(part, chosen, &grace);
+                _ = self.add_tests(part, &prefix, &grace);
                 return Err(stop.into());
             }
             _ => wanted.iter().for_each(|&t| *self.unsettled.entry(t).or_insert(1) -= 1),
         }
-        self.assemble(part, chosen, limits)
+        self.add_tests(part, &prefix, limits)
+    }
+
+    /// A transition that a larger test takes but does not show gets its own test in a later round.
+    fn add_tests(&mut self, part: &mut Part, prefix: &Prefix, limits: &Limits) -> Result<()> {
+        let mut witnesses = Witnesses::default();
+        (0..prefix.events.len() as EventId)
+            .for_each(|e| witnesses.note(self.component, part, prefix, e));
+        self.occurring.extend(witnesses.first.keys().copied());
+        let mut untried = witnesses.largest_first(prefix);
+        loop {
+            let chosen = self.choose(part, prefix, &untried);
+            if chosen.is_empty() {
+                return Ok(());
+            }
+            untried.retain(|(transition, _)| !chosen.contains_key(transition));
+            self.assemble(part, chosen, limits)?;
+        }
     }
 
     /// The events of a test for each transition that needs one, in the order of the transitions.
-    fn choose(&mut self, part: &Part, prefix: &Prefix) -> BTreeMap<TransitionId, Vec<Occurrence>> {
+    fn choose(&self, part: &Part, prefix: &Prefix, witnesses: &[(TransitionId, EventId)]) -> BTreeMap<TransitionId, Vec<Occurrence>> {
         let component = self.component;
-        let mut witnesses = Witnesses::default();
-        (0..prefix.events.len() as EventId)
-            .for_each(|e| witnesses.note(component, part, prefix, e));
-        self.occurring.extend(witnesses.first.keys().copied());
         let mut chosen = BTreeMap::new();
         let mut planned = HashSet::new();
-        for (transition, event) in witnesses.largest_first(prefix) {
+        for &(transition, event) in witnesses {
             if self.covered.contains(&transition) || planned.contains(&transition) {
                 continue;
             }
@@ -133,8 +144,12 @@ impl Cover<'_> {
             let name = &component.net().transition(transition).name;
             let mut assembly = Assembly::new(component, name, &[], part.pcos.iter().copied());
             assembly.add(part, &events, None, limits)?;
-            self.derived.tests.push(assembly.finish());
-            self.covered.extend(events.iter().map(|event| origin(component, part, event.rule)));
+            self.covered.extend(&assembly.covered);
+            let test = assembly.finish();
+            // The same testers show the same, whichever run they were made from.
+            if self.derived.tests.iter().all(|other| other.testers != test.testers) {
+                self.derived.tests.push(test);
+            }
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub(crate) struct Derived {
 pub(crate) struct Gaps {
     /// They can never occur.
     pub infeasible: Vec<Box<str>>,
-    /// They occur, but with no message before or after.
+    /// They occur, but no pass shows it: no output follows, or another transition gives the same.
     pub unobservable: Vec<Box<str>>,
     /// A limit ended the search for them.
     pub unknown: Vec<Box<str>>,
@@ -87,18 +87,15 @@ impl Component {
         let purpose = &Purpose::parse(source, self, limits)?;
         let name = &Path::new(&*source.file).file_stem().unwrap_or_default().to_string_lossy();
         let mut links = matching::links(&purpose.actions);
-        for (pco, actions) in purpose.actions.iter().enumerate() {
-            links.extend(
-                actions.iter().flat_map(|action| &action.after).map(|other| (pco, other.pco)),
-            );
-        }
+        links.extend(purpose.orders.iter().map(|(earlier, later)| (later.pco(), earlier.pco())));
         let mut embedded = Vec::new();
         let mut stopped = None;
         for mut part in self.parts(&links) {
             match embed::search(self, &mut part, purpose, budget, limits)? {
                 EmbeddingOutcome::Found { events, is_smallest } => {
                     derived.maybe_larger |= !is_smallest;
-                    embedded.extend((!events.is_empty()).then_some((part, events)));
+                    let has_quiet = purpose.quiets.iter().any(|quiet| part.pcos.contains(&quiet.0));
+                    embedded.extend((has_quiet || !events.is_empty()).then_some((part, events)));
                 }
                 EmbeddingOutcome::Impossible => return Ok(()),
                 // A later part may still prove that there is no test.
@@ -124,7 +121,7 @@ pub(super) struct Assembly<'a> {
     tester_positions: hashbrown::HashMap<Pco, usize>,
     /// The number of the last coordination message so far.
     signals: usize,
-    covered: BTreeSet<crate::net::TransitionId>,
+    pub covered: BTreeSet<crate::net::TransitionId>,
 }
 
 impl<'a> Assembly<'a> {
@@ -184,8 +181,7 @@ impl<'a> Assembly<'a> {
         }
         self.test.story.append(&mut planned.story);
         self.test.lenient |= planned.lenient;
-        let moves = events.iter().map(|event| &part.moves[event.rule]);
-        self.covered.extend(moves.map(|step| self.component.ground.origin(step.transition)));
+        self.covered.extend(planned.covers);
         Ok(())
     }
 

@@ -240,7 +240,7 @@ impl RunningTester<'_> {
             Action::Send(message) => self.adapter.send(&json!(message)),
             // A tester that has ended needs no more coordination.
             Action::Signal { number, to } => _ = self.peers[*to].send(*number),
-            Action::Receive(_) | Action::Await { .. } => {}
+            Action::Receive(_) | Action::Await { .. } | Action::Quiet(_) => {}
         }
         self.progress.finish(step);
     }
@@ -256,7 +256,14 @@ impl RunningTester<'_> {
         let steps = &self.tester.steps;
         let awaited: Vec<_> = self.progress.awaited(self.tester).collect();
         let latest = awaited.iter().map(|&step| steps[step].window.latest).fold(0.0, f64::max);
-        let timer = self.duration(latest) + self.settings.patience.min(LONGEST);
+        let quiet = awaited.iter().find_map(|&step| Some((step, steps[step].quiet_seconds()?)));
+        let timer = match quiet {
+            Some((_, seconds)) => Duration::from_secs_f64(seconds),
+            None => {
+                let others = Duration::from_secs_f64(self.test.quiet_seconds());
+                self.duration(latest) + others + self.settings.patience.min(LONGEST)
+            }
+        };
         let deadline = Instant::now() + timer;
         let number = |&step: &usize| match steps[step].action {
             Action::Await { number, .. } => Some((step, number)),
@@ -277,6 +284,10 @@ impl RunningTester<'_> {
             return Ok(match self.adapter.receive(until, self.limits) {
                 Ok(line) => self.hear(line),
                 Err(Trouble::Timeout) if until < deadline => continue,
+                Err(Trouble::Timeout) if quiet.is_some() => {
+                    quiet.inspect(|&(step, _)| self.progress.finish(step));
+                    None
+                }
                 Err(Trouble::Timeout) => {
                     let what = format!("nothing came in {} s", timer.as_secs_f64());
                     Some(self.depart(self.progress.on_silence(self.tester), &what))

@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::component::Component;
+use super::purpose::MAX_QUIET;
 use super::tester::{Action, Message, Step, Test};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::error::{Error, Result};
@@ -88,6 +89,8 @@ fn check(test: &Test, ports: &Ports<'_>) -> Result<(), String> {
                     }
                     continue;
                 }
+                Action::Quiet(0.0..=MAX_QUIET) => continue,
+                Action::Quiet(_) => return fault("has a time that is out of range"),
             };
             if ports.normal(message, direction, &tester.pco).as_ref() != Some(message) {
                 return fault(&format!("has {message}, which the model lacks at {}", tester.pco));

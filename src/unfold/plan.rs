@@ -4,6 +4,7 @@
 //! outputs in the past of the event that takes the message, and receives every output of an event.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use hashbrown::HashMap;
 
@@ -11,9 +12,9 @@ use super::component::{Component, MessageId, Pco};
 use super::embed::{Matched, Occurrence, TakenTokens};
 use super::order::{past, reduce, topological};
 use super::part::Part;
-use super::purpose::{ActionId, Purpose};
+use super::purpose::{ActionId, Item, Purpose};
 use super::tester::{Action, Moment, Step, StepId, Tester};
-use crate::net::{Direction, Tokens};
+use crate::net::{Tokens, TransitionId};
 
 /// An event of the component, or what a tester does with one of its messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub(super) enum PlanNode {
     Event(usize),
     Send(MessageId),
     Receive(MessageId),
+    Quiet(Pco, Duration),
 }
 
 /// Two nodes at different PCOs that the purpose puts in order.
@@ -32,7 +34,8 @@ pub(super) struct Precedence {
 }
 
 /// The run to pass. For each event of the embedding in turn, the nodes are its sends, the event
-/// itself and its receives. `flow`, `arrivals` and `causes` list direct predecessors, by node.
+/// itself and its receives. The `quiet` steps come last.
+/// `flow`, `arrivals` and `causes` list direct predecessors, by node.
 pub(super) struct Plan<'a> {
     component: &'a Component,
     pub nodes: Vec<PlanNode>,
@@ -60,6 +63,8 @@ pub(super) struct PlannedTesters {
     pub story: Vec<Moment>,
     /// Some step tolerates more than it might have to, because the analysis met its budget.
     pub lenient: bool,
+    /// The transitions that occur in every run to pass.
+    pub covers: Vec<TransitionId>,
 }
 
 impl<'a> Plan<'a> {
@@ -69,7 +74,15 @@ impl<'a> Plan<'a> {
         events: &[Occurrence],
         purpose: Option<&Purpose>,
     ) -> Self {
-        let TokenFlow { nodes, flow, action_nodes } = TokenFlow::of(part, events);
+        let TokenFlow { mut nodes, mut flow, action_nodes } = TokenFlow::of(part, events);
+        let mut item_nodes: BTreeMap<_, _> = action_nodes.into_iter().map(|(id, node)| (Item::Action(id), node)).collect();
+        let first_quiet = nodes.len();
+        let quiets = purpose.into_iter().flat_map(|purpose| &purpose.quiets).enumerate();
+        for (at, &(pco, time)) in quiets.filter(|(_, quiet)| part.pcos.contains(&quiet.0)) {
+            item_nodes.insert(Item::Quiet(pco, at), nodes.len());
+            nodes.push(PlanNode::Quiet(pco, time));
+            flow.push(Vec::new());
+        }
         let mut plan = Self {
             component,
             arrivals: vec![Vec::new(); nodes.len()],
@@ -84,19 +97,29 @@ impl<'a> Plan<'a> {
         let pcos: std::collections::BTreeSet<_> =
             (0..plan.nodes.len()).flat_map(|n| plan.pco(n)).collect();
         pcos.into_iter().for_each(|pco| plan.order_tester(pco));
-        for (&id, &node) in &action_nodes {
-            plan.of_purpose[node] = true;
-            plan.causes[node].extend(id.previous().map(|before| action_nodes[&before]));
-            let earlier =
-                purpose.into_iter().flat_map(|purpose| &purpose.actions[id.pco][id.position].after);
-            plan.orders.extend(
-                earlier.map(|earlier| Precedence { earlier: action_nodes[earlier], later: node }),
-            );
+        item_nodes.values().for_each(|&node| plan.of_purpose[node] = true);
+        for (first, second) in purpose.into_iter().flat_map(|purpose| &purpose.orders) {
+            match item_nodes.get(first).zip(item_nodes.get(second)) {
+                Some((&earlier, &later)) if first.pco() == second.pco() => plan.causes[later].push(earlier),
+                Some((&earlier, &later)) => plan.orders.push(Precedence { earlier, later }),
+                None => {}
+            }
         }
         let mut all = plan.causes.clone();
         plan.orders.iter().for_each(|&Precedence { earlier, later }| all[later].push(earlier));
         plan.sequence = topological(&all, |node| node);
         assert_eq!(plan.sequence.len(), all.len(), "an embedding has no cycle");
+        for quiet in first_quiet..all.len() {
+            let mut follows = vec![false; all.len()];
+            for &node in &plan.sequence {
+                follows[node] = all[node].iter().any(|&cause| cause == quiet || follows[cause]);
+                let is_receive = matches!(plan.nodes[node], PlanNode::Receive(_));
+                if follows[node] && is_receive && plan.pco(node) == plan.pco(quiet) {
+                    plan.arrivals[node].push(quiet);
+                    plan.causes[node].push(quiet);
+                }
+            }
+        }
         let mut rank = vec![0; all.len()];
         plan.sequence.iter().enumerate().for_each(|(at, &node)| rank[node] = at);
         // The nearest cause first, since its message may make the others needless.
@@ -106,10 +129,15 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    /// The PCO of a send or a receive.
+    pub fn has_quiet(&self) -> bool {
+        matches!(self.nodes.last(), Some(PlanNode::Quiet(..)))
+    }
+
+    /// The PCO of what a tester does.
     pub fn pco(&self, node: usize) -> Option<Pco> {
         match self.nodes[node] {
             PlanNode::Event(_) => None,
+            PlanNode::Quiet(pco, _) => Some(pco),
             PlanNode::Send(message) | PlanNode::Receive(message) => {
                 Some(self.component.pco(message))
             }
@@ -162,7 +190,7 @@ impl<'a> Plan<'a> {
             names.map(|pco| Tester { name: pco.clone(), pco: pco.clone(), steps: Vec::new() });
         let steps = vec![None; self.nodes.len()];
         let mut planned =
-            PlannedTesters { testers: testers.collect(), steps, story: Vec::new(), lenient: false };
+            PlannedTesters { testers: testers.collect(), steps, story: Vec::new(), lenient: false, covers: Vec::new() };
         let tester_of = |node| self.pco(node).map(|pco| pcos.partition_point(|&other| other < pco));
         let mut signals = HashMap::<usize, Vec<usize>>::new();
         self.coordinated
@@ -170,9 +198,10 @@ impl<'a> Plan<'a> {
             .for_each(|order| signals.entry(order.earlier).or_default().push(order.later));
         let (mut awaits, mut number) = (HashMap::<usize, Vec<Action>>::new(), 0);
         for &node in &self.sequence {
-            let (direction, message) = match self.nodes[node] {
-                PlanNode::Send(message) => (Direction::Input, message),
-                PlanNode::Receive(message) => (Direction::Output, message),
+            let action = match self.nodes[node] {
+                PlanNode::Send(message) => Action::Send(self.component.message(message)),
+                PlanNode::Receive(message) => Action::Receive(self.component.message(message)),
+                PlanNode::Quiet(_, time) => Action::Quiet(time.as_secs_f64()),
                 PlanNode::Event(transition) => {
                     planned.story.push(Moment::Event(self.component.show_binding(transition)));
                     continue;
@@ -191,10 +220,6 @@ impl<'a> Plan<'a> {
                     planned.push(tester, Step { after: before.clone(), ..Step::new(action) }),
                 );
             }
-            let action = match direction {
-                Direction::Input => Action::Send(self.component.message(message)),
-                Direction::Output => Action::Receive(self.component.message(message)),
-            };
             let purpose = self.of_purpose[node];
             let at =
                 planned.push(tester, Step { after, arrives_after, purpose, ..Step::new(action) });

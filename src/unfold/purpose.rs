@@ -1,12 +1,14 @@
 //! Test purposes: a sequence of sends and receives for each tester, and orders between them.
 //!
 //! ```text
-//! tester A at user { asked: send DATreq: (n, _); }
+//! tester A at user { asked: send DATreq: (n, _); quiet 0.5; }
 //! tester B at peer { got: receive DT: n [n > 0]; }
 //! order asked < got;
 //! ```
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 
@@ -21,6 +23,9 @@ use crate::net::{Direction, PlaceId};
 
 const ITEMS: &[&str] = &["tester", "order"];
 const DECLARATIONS: &[&str] = &["val", "var", "fun", "colset"];
+
+/// The most seconds of a `quiet` step: a day.
+pub(super) const MAX_QUIET: f64 = 86_400.0;
 
 /// Names an action of a purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,12 +42,28 @@ impl ActionId {
     }
 }
 
+/// What a tester of a purpose does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Item {
+    Action(ActionId),
+    /// With its position among the purpose's `quiet` steps.
+    Quiet(Pco, usize),
+}
+
+impl Item {
+    pub fn pco(self) -> Pco {
+        match self {
+            Self::Action(ActionId { pco, .. }) | Self::Quiet(pco, _) => pco,
+        }
+    }
+}
+
 /// A `send` or a `receive` that a purpose asks for.
 #[derive(Clone, Debug)]
 pub(super) struct PurposeAction {
     pub direction: Direction,
     pub candidates: Candidates,
-    /// The actions of other testers that come before it.
+    /// The actions of other testers that come before it, with none but `quiet` steps between.
     pub after: Vec<ActionId>,
 }
 
@@ -53,6 +74,10 @@ pub(crate) struct Purpose {
     pub testers: Vec<(Box<str>, Pco)>,
     /// By PCO, the actions of its tester in their order.
     pub(super) actions: Vec<Vec<PurposeAction>>,
+    /// An embedding knows nothing of these.
+    pub(super) quiets: Vec<(Pco, Duration)>,
+    /// Each item before the next of its tester, and the orders as they are written.
+    pub(super) orders: BTreeSet<(Item, Item)>,
 }
 
 impl Purpose {
@@ -65,7 +90,12 @@ impl Purpose {
             component,
             pcos: component.pcos.iter().map(|pco| &**pco).zip(0..).collect(),
             ports: ports.map(|place| (&*net.place(place).name, place)).collect(),
-            purpose: Self { testers: Vec::new(), actions: vec![Vec::new(); component.pcos.len()] },
+            purpose: Self {
+                testers: Vec::new(),
+                actions: vec![Vec::new(); component.pcos.len()],
+                quiets: Vec::new(),
+                orders: BTreeSet::new(),
+            },
             named: HashMap::new(),
             taken: vec![false; component.pcos.len()],
             labels: HashMap::new(),
@@ -98,7 +128,7 @@ struct Parser<'a> {
     named: HashMap<String, Pco>,
     /// Whether each PCO has a tester.
     taken: Vec<bool>,
-    labels: HashMap<String, ActionId>,
+    labels: HashMap<String, Item>,
     orders: Vec<(Name, Name)>,
     patterns: PatternCompiler<'a>,
     errors: Vec<Diagnostic>,
@@ -147,35 +177,57 @@ impl Parser<'_> {
         }
         self.purpose.testers.push((name.text.into(), pco));
         self.cursor.expect("{")?;
+        let mut last = None;
         while !self.cursor.eat("}") {
             if self.cursor.at_end() || self.cursor.starts_item(ITEMS) {
                 return Err(self.cursor.expected("`}`"));
             }
-            if let Err(error) = self.action(pco) {
-                self.errors.push(error);
-                self.cursor.recover(ITEMS);
+            match self.labelled(pco) {
+                Ok(item) => self.purpose.orders.extend(last.replace(item).map(|last| (last, item))),
+                Err(error) => {
+                    self.errors.push(error);
+                    self.cursor.recover(ITEMS);
+                }
             }
         }
         self.cursor.eat(";");
         Ok(())
     }
 
-    fn action(&mut self, pco: Pco) -> Parsed<()> {
-        if self.cursor.peek_at(1) == ":" {
-            let label = self.cursor.name("a label")?;
-            self.cursor.bump();
-            let id = ActionId { pco, position: self.purpose.actions[pco].len() };
-            if self.labels.insert(label.text.clone(), id).is_some() {
-                return Err(error(
-                    &label.span,
-                    format!("the label `{}` is used twice", label.text),
-                ));
-            }
+    fn labelled(&mut self, pco: Pco) -> Parsed<Item> {
+        let label = (self.cursor.peek_at(1) == ":").then(|| self.cursor.name("a label")).transpose()?;
+        label.iter().for_each(|_| _ = self.cursor.bump());
+        let item = match self.cursor.eat("quiet") {
+            true => Item::Quiet(pco, self.purpose.quiets.len()),
+            false => Item::Action(ActionId { pco, position: self.purpose.actions[pco].len() }),
+        };
+        if let Some(Name { text, span, .. }) = label
+            && self.labels.insert(text.clone(), item).is_some()
+        {
+            return Err(error(&span, format!("the label `{text}` is used twice")));
         }
+        match item {
+            Item::Quiet(..) => self.quiet(pco).map(|()| item),
+            Item::Action(_) => self.action(pco).map(|()| item),
+        }
+    }
+
+    fn quiet(&mut self, pco: Pco) -> Parsed<()> {
+        let seconds = self.cursor.peek().parse().ok().filter(|it| *it > 0.0 && *it <= MAX_QUIET);
+        let wanted = || self.cursor.expected(&format!("a number of seconds above 0, up to {MAX_QUIET}"));
+        self.purpose.quiets.push((pco, Duration::from_secs_f64(seconds.ok_or_else(wanted)?)));
+        self.cursor.bump();
+        if self.cursor.peek() != "}" {
+            self.cursor.expect(";")?;
+        }
+        Ok(())
+    }
+
+    fn action(&mut self, pco: Pco) -> Parsed<()> {
         let direction = match self.cursor.peek() {
             "send" => Direction::Input,
             "receive" => Direction::Output,
-            _ => return Err(self.cursor.expected("`send` or `receive`")),
+            _ => return Err(self.cursor.expected("`send`, `receive` or `quiet`")),
         };
         self.cursor.bump();
         let name = self.cursor.name("the name of a message")?;
@@ -244,19 +296,23 @@ impl Parser<'_> {
             let error = Diagnostic::error("the purpose has no action");
             return Err(error.note("write one as in `tester A at user { receive DT; }`").into());
         }
-        let mut firsts = Vec::new();
-        let mut causes = Vec::new();
-        for sequence in actions.iter() {
-            let first = causes.len();
-            firsts.push(first);
-            let previous = |at: usize| at.checked_sub(1).map(|before| first + before);
-            causes.extend((0..sequence.len()).map(|at| Vec::from_iter(previous(at))));
-        }
-        let node = |id: ActionId| firsts[id.pco] + id.position;
-        for &(from, to, _) in &orders {
-            causes[node(to)].push(node(from));
-            if from.pco != to.pco && !actions[to.pco][to.position].after.contains(&from) {
-                actions[to.pco][to.position].after.push(from);
+        let ids = actions.iter().enumerate().flat_map(|(pco, all)| (0..all.len()).map(move |position| ActionId { pco, position }));
+        let quiets = self.purpose.quiets.iter().enumerate().map(|(at, quiet)| Item::Quiet(quiet.0, at));
+        let mut items: Vec<_> = ids.map(Item::Action).chain(quiets).collect();
+        items.sort_unstable();
+        let node = |item: Item| items.partition_point(|&other| other < item);
+        self.purpose.orders.extend(orders.iter().map(|&(from, to, _)| (from, to)));
+        let mut causes = vec![Vec::new(); items.len()];
+        self.purpose.orders.iter().for_each(|&(from, to)| causes[node(to)].push(node(from)));
+        for (at, item) in items.iter().enumerate() {
+            let Item::Action(to) = *item else { continue };
+            let (mut pending, mut seen) = (causes[at].clone(), BTreeSet::new());
+            while let Some(cause) = pending.pop() {
+                match items[cause] {
+                    _ if !seen.insert(cause) => {}
+                    Item::Quiet(..) => pending.extend(&causes[cause]),
+                    Item::Action(from) => actions[to.pco][to.position].after.extend((from.pco != to.pco).then_some(from)),
+                }
             }
         }
         let mut stuck = vec![true; causes.len()];

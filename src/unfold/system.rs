@@ -2,7 +2,7 @@
 //!
 //! Each tester is a state machine that ends in its place `pass`, `inconclusive` or `fail`. It has
 //! priority over the component, so it reads outputs in their order. A timeout has the least
-//! priority, so it occurs only when nothing else can.
+//! priority, so it occurs only when nothing else can. A `quiet` step ends just before that.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,7 @@ use crate::limits::Limits;
 use crate::net::{ArcKind, Direction, NORMAL_PRIORITY, Net, PlaceId, Priority};
 
 const TESTER_PRIORITY: Priority = NORMAL_PRIORITY / 10;
+const QUIET_PRIORITY: Priority = NORMAL_PRIORITY * 5;
 const TIMEOUT_PRIORITY: Priority = NORMAL_PRIORITY * 10;
 
 /// A tester has a state for each subset of its concurrent receives.
@@ -163,12 +164,13 @@ impl TesterMachine<'_> {
                     Action::Signal { number, .. } => gives.push(signals[number - 1]),
                     Action::Await { number, .. } => takes.push(signals[number - 1]),
                     Action::Receive(_) if next.is_none() => continue,
-                    Action::Receive(_) => {}
+                    Action::Receive(_) | Action::Quiet(_) => {}
                 }
                 let mut after = progress.clone();
                 after.finish(at);
                 gives.push(self.place(after));
-                self.edge(&test.describe(&tester.steps[at]), &takes, &gives, TESTER_PRIORITY);
+                let priority = tester.steps[at].quiet_seconds().map_or(TESTER_PRIORITY, |_| QUIET_PRIORITY);
+                self.edge(&test.describe(&tester.steps[at]), &takes, &gives, priority);
             }
             if next.is_some() {
                 continue;

@@ -32,7 +32,7 @@ impl fmt::Display for Message {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Action {
     Send(Message),
@@ -47,6 +47,8 @@ pub(crate) enum Action {
         number: usize,
         from: usize,
     },
+    /// Waits until no output has come for so many seconds.
+    Quiet(f64),
 }
 
 /// When the output of a step may come, in the units of the model's delays.
@@ -131,7 +133,7 @@ impl Progress {
             let due = match step.action {
                 Action::Send(_) | Action::Signal { .. } => self.0[at] == Status::Pending,
                 Action::Receive(_) => self.0[at] == Status::Arrived,
-                Action::Await { .. } => false,
+                Action::Await { .. } | Action::Quiet(_) => false,
             };
             due && self.all_done(&step.after)
         })
@@ -145,7 +147,7 @@ impl Progress {
                 Action::Receive(_) => {
                     step.arrives_after.iter().all(|&cause| self.0[cause] != Status::Pending)
                 }
-                Action::Await { .. } => self.all_done(&step.after),
+                Action::Await { .. } | Action::Quiet(_) => self.all_done(&step.after),
                 Action::Send(_) | Action::Signal { .. } => false,
             }
         })
@@ -194,7 +196,11 @@ impl Step {
     }
 
     pub fn waits(&self) -> bool {
-        matches!(self.action, Action::Receive(_) | Action::Await { .. })
+        matches!(self.action, Action::Receive(_) | Action::Await { .. } | Action::Quiet(_))
+    }
+
+    pub fn quiet_seconds(&self) -> Option<f64> {
+        if let Action::Quiet(seconds) = self.action { Some(seconds) } else { None }
     }
 }
 
@@ -218,7 +224,7 @@ impl Tester {
         self.steps.iter().filter_map(|step| match &step.action {
             Action::Send(message) => Some(format!("send {message}")),
             Action::Receive(message) => Some(format!("receive {message}")),
-            Action::Signal { .. } | Action::Await { .. } => None,
+            Action::Signal { .. } | Action::Await { .. } | Action::Quiet(_) => None,
         })
     }
 }
@@ -243,7 +249,7 @@ pub(crate) enum Moment {
 pub(crate) struct Test {
     pub name: String,
     pub testers: Vec<Tester>,
-    /// The transitions that occur on the way to pass.
+    /// The transitions that occur in every run to pass.
     pub covers: Vec<Box<str>>,
     /// Set if the analysis met its budget, so that some departures are inconclusive although they
     /// may be failures.
@@ -269,7 +275,14 @@ impl Test {
             Action::Await { number, from } => {
                 format!("await {number} from {}", self.testers[*from].name)
             }
+            Action::Quiet(seconds) => format!("quiet {seconds} s"),
         }
+    }
+
+    /// The time of all `quiet` steps. Any tester may have to wait that much longer.
+    pub fn quiet_seconds(&self) -> f64 {
+        let steps = self.testers.iter().flat_map(|tester| &tester.steps);
+        steps.filter_map(Step::quiet_seconds).fold(0.0, |sum, seconds| sum + seconds)
     }
 
     pub fn events(&self) -> usize {

@@ -84,6 +84,10 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
                 canvas.text(beside(x(*to)), &format!("signal {number}"), r##"fill="#a04000""##);
                 continue;
             }
+            Action::Quiet(_) => {
+                label(canvas, (own, y - 4.0), &test.describe(step), r##"stroke="#0b57d0" fill="#fff""##);
+                continue;
+            }
             Action::Await { number, .. } => {
                 let style = r##"stroke="#a04000" fill="#fff""##;
                 label(canvas, (own, y - 4.0), &format!("await {number}"), style);

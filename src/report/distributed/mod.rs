@@ -41,7 +41,7 @@ pub struct Derivation {
 pub struct DerivedTest {
     /// The name of the purpose's file, or of a transition that the test covers.
     pub name: String,
-    /// The transitions that occur on the way to pass.
+    /// The transitions that a pass shows to have occurred.
     pub covers: Vec<String>,
     /// One for each PCO.
     pub testers: Vec<DerivedTester>,
@@ -71,7 +71,7 @@ pub struct DerivedTester {
 pub struct Uncovered {
     /// They can never occur.
     pub infeasible: Vec<String>,
-    /// They occur, but with no message before or after.
+    /// They occur, but no pass shows it: no output follows, or another transition gives the same.
     pub unobservable: Vec<String>,
     /// A limit ended the search for them.
     pub not_reached: Vec<String>,
@@ -209,7 +209,7 @@ impl Report for Derivation {
             let events = counted(test.events(), "event");
             let signals = counted(test.coordinations(), "coordination message");
             text.extend([String::new(), format!("test {}: {events}, {signals}", test.name)]);
-            text.push(format!("covers {}", test.covers.join(", ")));
+            text.extend((!test.covers.is_empty()).then(|| format!("covers {}", test.covers.join(", "))));
             if test.lenient {
                 text.push(
                     "The analysis met its limit, so some failures will be inconclusive.".into(),

@@ -40,7 +40,7 @@ pub(crate) fn ttcn3(name: &str, tests: &[Test]) -> String {
     for step in testers().flat_map(|tester| &tester.steps) {
         let own = match &step.action {
             Action::Send(message) | Action::Receive(message) => Some(message),
-            Action::Signal { .. } | Action::Await { .. } => None,
+            Action::Signal { .. } | Action::Await { .. } | Action::Quiet(_) => None,
         };
         for message in own.into_iter().chain(&step.tolerates) {
             if !module.messages.contains_key(message) {
@@ -73,12 +73,12 @@ fn string(text: &str) -> String {
     if text.is_empty() { "\"\"".to_owned() } else { parts.collect::<Vec<_>>().join(" & ") }
 }
 
-fn seconds(time: f64) -> String {
-    format!("{time}{} * TIME_UNIT", if time.fract() == 0.0 { ".0" } else { "" })
+fn float(number: f64) -> String {
+    format!("{number}{}", if number.fract() == 0.0 { ".0" } else { "" })
 }
 
-fn timer(latest: f64) -> String {
-    if latest > 0.0 { format!("{} + PATIENCE", seconds(latest)) } else { "PATIENCE".to_owned() }
+fn seconds(time: f64) -> String {
+    format!("{} * TIME_UNIT", float(time))
 }
 
 /// A block that ends the tester: inconclusive if what happened is `tolerated`, and else a fail.
@@ -96,11 +96,19 @@ struct Module<'a> {
     identifiers: HashSet<String>,
     pcos: BTreeMap<&'a str, String>,
     messages: BTreeMap<&'a Message, String>,
+    /// Of the test that is being written.
+    quiet_seconds: f64,
 }
 
 impl Module<'_> {
     fn line(&mut self, depth: usize, text: impl std::fmt::Display) {
         _ = writeln!(self.text, "{}{text}", "  ".repeat(depth));
+    }
+
+    fn timer(&self, latest: f64) -> String {
+        let quiet = (self.quiet_seconds > 0.0).then(|| float(self.quiet_seconds));
+        let terms = [(latest > 0.0).then(|| seconds(latest)), quiet, Some("PATIENCE".to_owned())];
+        Vec::from_iter(terms.into_iter().flatten()).join(" + ")
     }
 
     /// A new identifier such as `pco_user`, made of the letters and digits of `name`. The prefix
@@ -140,6 +148,7 @@ impl Module<'_> {
 
     /// Writes a test case and the functions of its testers, and returns the name of the case.
     fn test(&mut self, test: &Test) -> String {
+        self.quiet_seconds = test.quiet_seconds();
         let functions: Vec<_> =
             test.testers.iter().map(|tester| self.tester(test, tester)).collect();
         let case = self.identifier("tc", &test.name);
@@ -197,7 +206,7 @@ impl Module<'_> {
                     "if (link[{number}].checkstate(\"Connected\")) {{ link[{number}].send({number}); }} "
                 )
             }
-            Action::Receive(_) | Action::Await { .. } => String::new(),
+            Action::Receive(_) | Action::Await { .. } | Action::Quiet(_) => String::new(),
         }
     }
 
@@ -214,6 +223,7 @@ impl Module<'_> {
             Action::Signal { number, .. } | Action::Await { number, .. } => {
                 format!("link[{number}].receive")
             }
+            Action::Quiet(_) => "guard.timeout".to_owned(),
         };
         format!("{event} {{ {}{then}}}", early.unwrap_or_default())
     }
@@ -224,7 +234,8 @@ impl Module<'_> {
                 self.line(2, self.act(steps, at).trim_end());
                 continue;
             }
-            self.line(2, format!("guard.start({});\n    alt {{", timer(step.window.latest)));
+            let timer = step.quiet_seconds().map_or_else(|| self.timer(step.window.latest), float);
+            self.line(2, format!("guard.start({timer});\n    alt {{"));
             self.line(3, format!("[] {}", self.arrival(step, at + 1, "guard.stop; ")));
             for message in &step.tolerates {
                 self.line(
@@ -237,10 +248,10 @@ impl Module<'_> {
                 );
             }
             self.line(3, format!("[] pco.receive {}", end(false, "wrong output")));
-            self.line(
-                3,
-                format!("[] guard.timeout {}\n    }}", end(step.tolerates_silence, "silence")),
-            );
+            if step.quiet_seconds().is_none() {
+                self.line(3, format!("[] guard.timeout {}", end(step.tolerates_silence, "silence")));
+            }
+            self.line(2, "}");
         }
     }
 
@@ -278,7 +289,7 @@ impl Module<'_> {
                 format!("if ({due}) {{\n        {}{done}\n      }}", self.act(steps, number - 1)),
             );
         }
-        self.line(3, "var float wait := PATIENCE;");
+        self.line(3, format!("var float wait := {};", self.timer(0.0)));
         for (number, step) in waiting() {
             let causes = match step.action {
                 Action::Receive(_) => flags("arrived", &step.arrives_after),
@@ -292,12 +303,15 @@ impl Module<'_> {
                 ),
             );
             if step.window.latest > 0.0 {
-                let timer = timer(step.window.latest);
+                let timer = self.timer(step.window.latest);
                 self.line(
                     3,
                     format!("if (awaited[{number}] and wait < {timer}) {{ wait := {timer}; }}"),
                 );
             }
+        }
+        for (number, seconds) in numbered().filter_map(|(at, it)| Some((at, it.quiet_seconds()?))) {
+            self.line(3, format!("if (awaited[{number}]) {{ wait := {}; }}", float(seconds)));
         }
         self.line(3, "guard.start(wait);\n      alt {");
         for (number, step) in waiting() {

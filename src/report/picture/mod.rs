@@ -4,13 +4,16 @@
 
 mod canvas;
 mod draw;
+mod labels;
 mod layout;
 mod occurrences;
+mod view;
 
 use std::fmt::Write;
 
 pub(crate) use canvas::{Canvas, text_width};
 pub(crate) use occurrences::Figure;
+pub use view::GraphView;
 
 use super::graph::dot_string;
 use super::printable;
@@ -19,6 +22,9 @@ use crate::net::{ArcKind, Direction, Label, Net, NetArc, PlaceId, Transition};
 
 /// A line of a label is cut after this many characters.
 const LINE_CHARS: usize = 48;
+
+/// Guards, calls and the expressions of arcs are wrapped at this many characters.
+const INSCRIPTION_CHARS: usize = 32;
 
 const PLAIN: &str = "#ffffff";
 const MARKED: &str = "#e3efff";
@@ -80,14 +86,22 @@ pub(crate) struct Picture {
     places: usize,
 }
 
+fn one_line(text: &str) -> String {
+    printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
+}
+
+fn cut(text: &str, chars: usize) -> String {
+    text.char_indices().nth(chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// Users' text on one line of limited length.
 fn line(text: &str) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let text = printable(&words);
-    match text.char_indices().nth(LINE_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into_owned(),
-    }
+    cut(&one_line(text), LINE_CHARS)
+}
+
+/// An inscription in lines of limited length.
+fn wrapped(text: &str) -> Vec<String> {
+    labels::first_lines(&[text.to_owned()], INSCRIPTION_CHARS)
 }
 
 fn place(net: &Net, id: PlaceId) -> Vertex {
@@ -113,9 +127,17 @@ fn place(net: &Net, id: PlaceId) -> Vertex {
     Vertex { lines, shape: Shape::Ellipse, fill, start: !place.initial.is_empty() }
 }
 
-fn transition(transition: &Transition) -> Vertex {
+fn transition(transition: &Transition, has_calls: bool) -> Vertex {
     let mut lines = vec![line(&transition.name)];
-    lines.extend(transition.guard.iter().map(|guard| line(guard.span().text())));
+    match &transition.call {
+        Some(call) => {
+            let arguments = Vec::from_iter(call.arguments.iter().map(|&slot| &*transition.variables[slot].name));
+            let result = call.result.as_ref().map(|it| format!(" → {}", it.0.span().text()));
+            lines.extend(wrapped(&format!("{}({}){}", call.name, arguments.join(", "), result.unwrap_or_default())));
+        }
+        None => lines.extend((has_calls || transition.silent).then(|| "τ".to_owned())),
+    }
+    lines.extend(transition.guard.iter().flat_map(|guard| wrapped(guard.span().text())));
     lines.extend(
         transition.window.map(|(low, high)| format!("delay {}..{}", low.get(), high.get())),
     );
@@ -127,7 +149,7 @@ fn edge(arc: &NetArc, transition: usize) -> Edge {
         (Label::Weight(1), _)
         | (_, ArcKind::Empty | ArcKind::Unready | ArcKind::Reset | ArcKind::Drain) => String::new(),
         (Label::Weight(weight), _) => weight.to_string(),
-        (Label::Term(term), _) => line(term.span().text()),
+        (Label::Term(term), _) => wrapped(term.span().text()).join("\n"),
     };
     let place = arc.place.index();
     let (from, to, head) = match arc.kind {
@@ -142,7 +164,8 @@ fn edge(arc: &NetArc, transition: usize) -> Edge {
 impl Picture {
     pub fn of(net: &Net) -> Self {
         let places = net.place_ids().map(|id| place(net, id));
-        let nodes = places.chain(net.transitions.iter().map(transition)).collect();
+        let has_calls = net.has_calls();
+        let nodes = places.chain(net.transitions.iter().map(|it| transition(it, has_calls))).collect();
         let transitions = (net.places.len()..).zip(&net.transitions);
         let edges =
             transitions.flat_map(|(at, each)| each.arcs.iter().map(move |arc| edge(arc, at)));

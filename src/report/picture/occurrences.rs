@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Edge, Head, LINE_CHARS, MARKED, PLAIN, Picture, Shape, Vertex, line, paint};
+use super::labels::{StepLabel, first_lines};
+use super::{Edge, Head, LINE_CHARS, MARKED, PLAIN, Picture, Shape, Vertex, paint};
 use crate::count::Criterion;
 use crate::engine::{Engine, Successors};
 use crate::error::Result;
@@ -25,7 +26,6 @@ const NEIGHBOURHOOD: usize = 40;
 
 /// A marking with more marked places than this is told by what the step to it changed.
 const SHORT_MARKING: usize = 4;
-const MAX_LINES: usize = 8;
 
 /// Lines are wrapped at `ROW_CHARS / n` characters, where `n` is the most markings at one depth,
 /// but never at fewer than `LEAST_CHARS`.
@@ -118,7 +118,7 @@ impl Figure {
         let mut successors = Successors::default();
         let mut parents = vec![None; shown];
         // Parallel arcs that are covered alike share an edge.
-        let mut bundles = BTreeMap::<_, Vec<String>>::new();
+        let mut bundles = BTreeMap::<_, Vec<_>>::new();
         for source in (0..shown as graph::Node).filter(|&node| !graph.arcs(node).is_empty()) {
             space.fire_again([source].into_iter(), &mut *expander, &mut successors)?;
             for (arc, &binding) in graph.arcs(source).zip(&successors.bindings) {
@@ -130,7 +130,7 @@ impl Figure {
                     bundles
                         .entry((from, to, met))
                         .or_default()
-                        .push(net.show_binding(&engine.binding(binding)));
+                        .push(StepLabel::of(net, &engine.binding(binding)));
                 }
             }
         }
@@ -161,11 +161,11 @@ impl Figure {
             Vertex { lines, shape: Shape::Card, fill, start: at == 0 }
         };
         let nodes = parents.into_iter().enumerate().map(node).collect();
-        let edges = bundles.into_iter().map(|((from, to, met), bindings)| Edge {
+        let edges = bundles.into_iter().map(|((from, to, met), steps)| Edge {
             from,
             to,
             // Most markings have several arcs, which share its width.
-            label: first_lines(&bindings, chars / 2).join("\n"),
+            label: StepLabel::bundle(steps, chars / 2),
             head: Head::Arrow,
             stroke: met.map(|met| paint(met).stroke),
         });
@@ -221,36 +221,4 @@ fn breadth(parents: &[Option<usize>]) -> usize {
         counts[depth] += 1;
     }
     counts.into_iter().fold(1, usize::max)
-}
-
-/// Breaks a line at spaces, and indents what follows. A sign stays with its tokens, and a variable
-/// with its value.
-fn wrap(text: &str, chars: usize) -> Vec<String> {
-    let mut phrases = Vec::<String>::new();
-    let mut open = false;
-    for word in text.split(' ') {
-        match phrases.last_mut().filter(|_| open || matches!(word, "=" | "++")) {
-            Some(phrase) => phrase.extend([" ", word]),
-            None => phrases.push(word.to_owned()),
-        }
-        open = matches!(word, "=" | "+" | "−");
-    }
-    let mut lines = Vec::<String>::new();
-    for phrase in phrases {
-        match lines.last_mut() {
-            Some(last) if last.chars().count() + phrase.chars().count() < chars => {
-                last.extend([" ", &phrase]);
-            }
-            // SVG drops plain spaces at the start of a text.
-            Some(_) => lines.push(format!("\u{a0}\u{a0}{phrase}")),
-            None => lines.push(phrase),
-        }
-    }
-    lines
-}
-
-/// The first [`MAX_LINES`] lines, each wrapped at `chars` characters, and how many more there are.
-fn first_lines(lines: &[String], chars: usize) -> Vec<String> {
-    let more = (lines.len() > MAX_LINES).then(|| format!("and {} more", lines.len() - MAX_LINES));
-    lines.iter().take(MAX_LINES).flat_map(|text| wrap(&line(text), chars)).chain(more).collect()
 }

@@ -9,8 +9,9 @@ use std::collections::{BTreeSet, VecDeque};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::interleaved::{self, Sought};
 use super::{AnalysisContext, Mailboxes, Proof, copies, silence};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits::Stop;
 use crate::unfold::component::MessageId;
 use crate::unfold::intern::Interner;
@@ -61,6 +62,15 @@ pub(super) fn tolerate(
 ) -> Result<Option<Proof>> {
     let (found, _) = part.until_safe(|part| {
         let mut system = ClosedSystem::new(context, part, plan, planned, None);
+        if plan.has_quiet() {
+            let runs = interleaved::search(&mut system, Sought::Departures)?;
+            if runs.as_ref().is_some_and(|runs| !runs.can_pass) {
+                let error = Error::input("in the smallest run with the purpose's actions, an output comes during `quiet`");
+                return Err(error.note("add the actions that keep the component silent there, and their orders"));
+            }
+            let proof = Proof { exact: true, contested: vec![true; part.moves.len()] };
+            return Ok((runs.map(|runs| (system.unexpected, runs.silences, proof)), Ending::Complete));
+        }
         let (prefix, ending) = prefix::build(&mut system, context.budget, context.limits)?;
         if !finished(&ending)? {
             return Ok((None, ending));
@@ -108,20 +118,20 @@ impl TesterState {
 }
 
 /// The value in a tester's slot once it has its verdict: the id of `None` among the states.
-const ENDED: u64 = 0;
+pub(super) const ENDED: u64 = 0;
 
 /// What a tester does. These rules are numbered after the moves.
 #[derive(Clone, Copy)]
-enum TesterRule {
+pub(super) enum TesterRule {
     Step(StepId),
     /// A tester reads an output.
     Read(usize),
 }
 
-struct ClosedSystem<'a> {
-    context: AnalysisContext<'a>,
-    part: &'a Part,
-    testers: &'a [Tester],
+pub(super) struct ClosedSystem<'a> {
+    pub context: AnalysisContext<'a>,
+    pub part: &'a Part,
+    pub testers: &'a [Tester],
     mailboxes: Mailboxes,
     sends: HashMap<StepId, MessageId>,
     /// By move.
@@ -138,7 +148,7 @@ struct ClosedSystem<'a> {
 }
 
 impl<'a> ClosedSystem<'a> {
-    fn new(
+    pub fn new(
         context: AnalysisContext<'a>,
         part: &'a Part,
         plan: &Plan<'_>,
@@ -201,7 +211,7 @@ impl<'a> ClosedSystem<'a> {
             .find(|&position| Some(StepId { tester: at, position }) != self.frozen);
         let mut steps = tester.steps.iter().enumerate();
         let may_queue = steps
-            .any(|(at, step)| matches!(step.action, Action::Await { .. }) && !progress.is_done(at));
+            .any(|(at, step)| matches!(step.action, Action::Await { .. } | Action::Quiet(_)) && !progress.is_done(at));
         let state =
             (!progress.passed()).then_some(TesterState { progress, queue, next, may_queue });
         Token { slot: self.tester_slot(at), value: self.states.id(state) }
@@ -211,8 +221,30 @@ impl<'a> ClosedSystem<'a> {
         Token { slot: self.tester_slot(tester), value: ENDED }
     }
 
-    fn tester_rule(&self, rule: usize) -> Option<TesterRule> {
+    pub fn tester_rule(&self, rule: usize) -> Option<TesterRule> {
         rule.checked_sub(self.part.moves.len()).map(|tester_rule| self.tester_rules[tester_rule])
+    }
+
+    /// Each tester that has no verdict yet, with its state.
+    fn running(&self, tokens: &[Token]) -> impl Iterator<Item = (usize, &TesterState)> {
+        tokens.iter().filter_map(|token| {
+            let at = token.slot.checked_sub(self.tester_slot(0))? as usize;
+            self.testers.get(at)?;
+            Some((at, self.states.get(token.value).as_ref()?))
+        })
+    }
+
+    pub fn have_all_ended(&self, tokens: &[Token]) -> bool {
+        self.running(tokens).next().is_none()
+    }
+
+    /// The steps that idle testers await.
+    pub fn waiting_steps(&self, tokens: &[Token]) -> Vec<StepId> {
+        let idle = self.running(tokens).filter(|(_, state)| state.is_idle());
+        let steps = idle.flat_map(|(tester, state)| {
+            state.progress.awaited(&self.testers[tester]).map(move |position| StepId { tester, position })
+        });
+        steps.collect()
     }
 
     /// Fires a move: it takes its inputs from the mailboxes and queues its outputs at the testers.
@@ -270,22 +302,13 @@ impl<'a> ClosedSystem<'a> {
         let mut silent = HashSet::new();
         let mut exact = true;
         for (id, condition) in (0..).zip(&prefix.conditions) {
-            let at = condition.token.slot.checked_sub(self.tester_slot(0)).map(|at| at as usize);
-            if let Some(at) = at.filter(|&at| at < self.testers.len())
-                && condition.producer.is_none_or(|event| !prefix.event(event).cutoff)
-                && let Some(state) = self.states.get(condition.token.value)
-                && state.is_idle()
+            let steps = self.waiting_steps(&[condition.token]);
+            if condition.producer.is_none_or(|event| !prefix.event(event).cutoff)
+                && !steps.iter().all(|step| silent.contains(step))
             {
-                let steps: Vec<_> = state
-                    .progress
-                    .awaited(&self.testers[at])
-                    .map(|position| StepId { tester: at, position })
-                    .collect();
-                if !steps.iter().all(|step| silent.contains(step)) {
-                    let stays = search.may_stay(id)?;
-                    exact &= stays.is_some();
-                    silent.extend(steps.into_iter().filter(|_| stays != Some(false)));
-                }
+                let stays = search.may_stay(id)?;
+                exact &= stays.is_some();
+                silent.extend(steps.into_iter().filter(|_| stays != Some(false)));
             }
         }
         Ok(Silences { steps: silent, exact })
@@ -335,7 +358,7 @@ impl System for ClosedSystem<'_> {
                 let other = match self.testers[at].steps[step].action {
                     Action::Send(_) => Some(self.mailboxes.slot(self.sends[&id])),
                     Action::Await { number, .. } => Some(self.signal_slot(number)),
-                    Action::Receive(_) | Action::Signal { .. } => None,
+                    Action::Receive(_) | Action::Signal { .. } | Action::Quiet(_) => None,
                 };
                 std::iter::once(self.tester_slot(at)).chain(other).collect()
             }
@@ -354,7 +377,7 @@ impl System for ClosedSystem<'_> {
                 state().is_some_and(|state| match state.next {
                     Some(next) => next == step,
                     None => {
-                        matches!(self.testers[at].steps[step].action, Action::Await { .. })
+                        matches!(self.testers[at].steps[step].action, Action::Await { .. } | Action::Quiet(_))
                             && state.progress.awaited(&self.testers[at]).any(|each| each == step)
                     }
                 })
@@ -387,7 +410,7 @@ impl System for ClosedSystem<'_> {
             Action::Signal { number, .. } => {
                 Some(Token { slot: self.signal_slot(number), value: 0 })
             }
-            Action::Receive(_) | Action::Await { .. } => None,
+            Action::Receive(_) | Action::Await { .. } | Action::Quiet(_) => None,
         };
         state.progress.finish(step);
         Ok(vec![

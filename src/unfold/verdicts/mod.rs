@@ -6,6 +6,8 @@
 
 mod closed;
 mod determined;
+mod interleaved;
+mod shown;
 mod silence;
 mod structure;
 mod timers;
@@ -58,7 +60,7 @@ pub(super) fn complete(
         Budget { events: BASE_EVENTS + EVENTS_PER_NODE * plan.nodes.len(), ..Budget::DEFAULT };
     let pcos = &part.pcos.clone();
     let context = AnalysisContext { component, pcos, budget, limits };
-    let determined = determined::holds(context, part, &plan)?;
+    let determined = !plan.has_quiet() && determined::holds(context, part, &plan)?;
     let mut kept = Vec::new();
     for order in plan.orders.clone() {
         limits.check_time()?;
@@ -68,7 +70,7 @@ pub(super) fn complete(
     for order in kept.into_iter().filter(|_| !determined) {
         limits.check_time()?;
         if !structure::forces(part, &plan, order)
-            && closed::may_overtake(context, part, &plan, order)?
+            && (plan.has_quiet() || closed::may_overtake(context, part, &plan, order)?)
         {
             plan.coordinate(order);
         }
@@ -84,6 +86,7 @@ pub(super) fn complete(
     });
     timers::set(context, part, &plan, &mut planned, &proof.contested)?;
     planned.lenient = !proof.exact;
+    planned.covers = shown::transitions(context, part, &plan, &planned, determined)?;
     Ok(planned)
 }
 

@@ -11,12 +11,13 @@ use crate::unfold::part::Part;
 use crate::unfold::plan::{Plan, PlanNode, PlannedTesters, Precedence};
 use crate::unfold::tester::Action;
 
-fn possible_outputs(part: &Part, sent: &HashSet<MessageId>) -> HashSet<MessageId> {
+/// The moves that are `banned` are left out.
+pub(super) fn possible_outputs(part: &Part, sent: &HashSet<MessageId>, banned: &[bool]) -> HashSet<MessageId> {
     let mut missing = vec![0; part.moves.len()];
     let mut ready = Vec::new();
     let mut takers = HashMap::<_, Vec<usize>>::new();
     for (rule, step) in part.moves.iter().enumerate() {
-        if step.inputs.iter().all(|input| sent.contains(input)) {
+        if banned.get(rule) != Some(&true) && step.inputs.iter().all(|input| sent.contains(input)) {
             for touch in
                 step.touches.iter().filter(|t| t.take > 0 && part.initial[t.slot as usize] == 0)
             {
@@ -55,7 +56,7 @@ pub(super) fn forces(
             sent.insert(message);
         }
     }
-    let outputs = possible_outputs(part, &sent);
+    let outputs = possible_outputs(part, &sent, &[]);
     for &node in plan.sequence.iter().filter(|&&node| plan.pco(node) == plan.pco(later)) {
         blocked[node] = own_causes(node).any(|&cause| blocked[cause])
             || matches!(plan.nodes[node], PlanNode::Receive(message) if !outputs.contains(&message));
@@ -71,7 +72,7 @@ pub(super) fn tolerate(
     planned: &mut PlannedTesters,
 ) {
     let mut outputs = vec![BTreeSet::new(); planned.testers.len()];
-    for message in possible_outputs(part, &plan.sent().collect()) {
+    for message in possible_outputs(part, &plan.sent().collect(), &[]) {
         outputs[context.tester(message)].insert(context.component.message(message));
     }
     for (tester, outputs) in planned.testers.iter_mut().zip(outputs) {

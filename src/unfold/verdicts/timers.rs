@@ -38,7 +38,7 @@ pub(super) fn set(
     }
     let delay = |node: usize| match plan.nodes[node] {
         PlanNode::Event(t) => window(t).map_or((0.0, 0.0), |(low, high)| (low.get(), high.get())),
-        PlanNode::Send(_) | PlanNode::Receive(_) => (0.0, 0.0),
+        PlanNode::Send(_) | PlanNode::Receive(_) | PlanNode::Quiet(..) => (0.0, 0.0),
     };
     // The longest path to `node` through nodes that are not yet `done`.
     let latest = |node: usize, done: &[bool]| {
