@@ -105,13 +105,15 @@ pub use num_bigint::BigInt;
 pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
 pub use report::{
-    Answer, TestReport, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
+    Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
     DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
-    GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass, MutantOutcome,
-    MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking, Report, Requirement,
-    Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, Tokens, Trace, Trial,
-    TrialOutcome, Uncovered, Unseen, Verification, Verified,
+    GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass,
+    MutantOutcome, MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking,
+    Report, Requirement, Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, TestReport,
+    Tokens, Trace, Trial, TrialOutcome, Uncovered, Unseen, Verification, Verified,
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};
-pub use suite::{Failure, TestEnd, GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, Verdict};
+pub use suite::{
+    Failure, GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, TestEnd, Verdict,
+};

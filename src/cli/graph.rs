@@ -60,8 +60,12 @@ impl Graph {
         let view = |text| model.graph(&options)?.view(text, &options);
         match (format, &self.view) {
             (Format::Picture, Some(text)) => output::save(path, &view(text)?.to_svg()?)?,
-            (Format::Whole(GraphFormat::Dot), Some(text)) => output::save(path, &view(text)?.to_dot())?,
-            (Format::Whole(_), Some(_)) => return Err(Diagnostic::error("a view is drawn as .svg or .dot").into()),
+            (Format::Whole(GraphFormat::Dot), Some(text)) => {
+                output::save(path, &view(text)?.to_dot())?
+            }
+            (Format::Whole(_), Some(_)) => {
+                return Err(Diagnostic::error("a view is drawn as .svg or .dot").into());
+            }
             (Format::Picture, None) => output::save(path, &model.draw_graph(&options)?)?,
             (Format::Whole(format), None) => {
                 let graph = model.graph(&options)?;

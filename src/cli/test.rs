@@ -16,12 +16,14 @@ use super::{Result, Status, output};
 
 /// Test an implementation on the fly, and shrink what fails
 #[derive(Args)]
-#[command(after_help = "Each step is chosen after the last answer, until the criterion is covered or a bound is met.
+#[command(
+    after_help = "Each step is chosen after the last answer, until the criterion is covered or a bound is met.
 
 Examples:
   occurra test sqlite.cpnl -- python3 adapter.py
   occurra test sqlite.cpnl --criterion all-call-sequences --length 3 --failures bad.jsonl -- ./adapter
-  occurra test queue.cpnl --duration 60 --weight push=3 --seed 7 -- ./adapter")]
+  occurra test queue.cpnl --duration 60 --weight push=3 --seed 7 -- ./adapter"
+)]
 pub(super) struct Test {
     /// A PNML, .cpn or .cpnl file, plain or gzip
     model: PathBuf,
@@ -79,14 +81,18 @@ impl Test {
         how.weights = self.weight.clone();
         how.fail_fast = self.verdicts.fail_fast;
         how.step_timeout = self.verdicts.step_timeout;
-        let report = job.load(&self.model, &self.options)?.test(&self.command, &how, &job.options)?;
+        let report =
+            job.load(&self.model, &self.options)?.test(&self.command, &how, &job.options)?;
         self.verdicts.deliver(&report, &report.run)?;
         if let Some(path) = &self.record {
             output::save(path, report.record())?;
         }
         let lacking = self.fail_under.filter(|&least| report.coverage.percent < least);
         if let Some(least) = lacking {
-            let message = format!("{}% of {} is covered, which is under {least}%", report.coverage.percent, self.criterion);
+            let message = format!(
+                "{}% of {} is covered, which is under {least}%",
+                report.coverage.percent, self.criterion
+            );
             output::complain(&[occurra::Diagnostic::error(message)]);
         }
         Ok(match (report.run.has_failures(), report.stopped_by()) {

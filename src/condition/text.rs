@@ -20,7 +20,8 @@ impl Condition {
 
     /// Errors are placed in the `setting` that gave the text.
     pub fn of_setting(net: &Net, setting: &'static str, text: &str) -> Result<Self> {
-        ConditionCompiler::new(net, &net.environment).condition(&Source::of_setting(setting.into(), text).all())
+        ConditionCompiler::new(net, &net.environment)
+            .condition(&Source::of_setting(setting.into(), text).all())
     }
 }
 
@@ -29,7 +30,8 @@ impl View {
     pub fn new(net: &Net, text: &str) -> Result<Self> {
         let text = Source::of_setting("view".into(), text).all();
         let compiler = ConditionCompiler::new(net, &net.environment);
-        let counting = Reading::new(&compiler, text.text()).best(|words| compiler.view(&text.rewritten(words)));
+        let counting = Reading::new(&compiler, text.text())
+            .best(|words| compiler.view(&text.rewritten(words)));
         counting.or_else(|_| compiler.view(&text))
     }
 }
@@ -108,9 +110,15 @@ impl<'a> ConditionCompiler<'a> {
     fn view(&self, text: &Span) -> Result<View> {
         let ty = self.in_scope(|mut scope| Ok(scope.expr(text, None)?.ty().clone()))?;
         let message = format!("a view must be made of colour sets, and `{ty}` is none");
-        let colours = self.environment.colours_of_type(&ty).ok_or_else(|| Diagnostic::error(message).at(text.clone()))?;
+        let colours = self
+            .environment
+            .colours_of_type(&ty)
+            .ok_or_else(|| Diagnostic::error(message).at(text.clone()))?;
         let read = |term: Subterm<'_>| MlCondition::new(term, ty.clone());
-        Ok(View { expression: self.in_scope(|mut scope| Ok(scope.inspect(text, &ty, read)??))?, colours })
+        Ok(View {
+            expression: self.in_scope(|mut scope| Ok(scope.inspect(text, &ty, read)??))?,
+            colours,
+        })
     }
 
     fn in_scope<T>(&self, work: impl FnOnce(Scope<'_>) -> Result<T>) -> Result<T> {

@@ -11,11 +11,17 @@ use crate::graph::{Graph, Node, ShortestPaths};
 use crate::limits::{Limits, Stop};
 
 /// The walks, in which parallel arcs differ. Each pass gives those that are one arc longer.
-pub(crate) fn count_walks(graph: &Graph, options: &PathOptions, limits: &Limits) -> Result<BigUint, Stop> {
+pub(crate) fn count_walks(
+    graph: &Graph,
+    options: &PathOptions,
+    limits: &Limits,
+) -> Result<BigUint, Stop> {
     let shortest = options.max_length.map(|_| ShortestPaths::new(graph));
     // The nodes from which a walk of this length is within reach are the first ones.
     let starts = |length: u32| match options.max_length.zip(shortest.as_ref()) {
-        Some((most, shortest)) => most.checked_sub(length.into()).map_or(0, |it| shortest.nodes_within(it)),
+        Some((most, shortest)) => {
+            most.checked_sub(length.into()).map_or(0, |it| shortest.nodes_within(it))
+        }
         None => graph.node_count(),
     };
     limits.reserve(16 * graph.node_count() as u64)?;
@@ -25,7 +31,9 @@ pub(crate) fn count_walks(graph: &Graph, options: &PathOptions, limits: &Limits)
     for length in 1..=options.length {
         limits.check()?;
         if length > 1 && large.is_empty() {
-            let sum = |row: &[Node]| row.iter().fold(0_u64, |sum, &it| sum.saturating_add(small[it as usize]));
+            let sum = |row: &[Node]| {
+                row.iter().fold(0_u64, |sum, &it| sum.saturating_add(small[it as usize]))
+            };
             let longer: Vec<_> = rows().map(sum).collect();
             match longer.par_iter().any(|&walks| walks == u64::MAX) {
                 true => large = small.iter().map(|&walks| walks.into()).collect(),
@@ -33,7 +41,8 @@ pub(crate) fn count_walks(graph: &Graph, options: &PathOptions, limits: &Limits)
             }
         }
         if large.is_empty() {
-            total += small[..starts(length)].par_iter().map(|&walks| u128::from(walks)).sum::<u128>();
+            total +=
+                small[..starts(length)].par_iter().map(|&walks| u128::from(walks)).sum::<u128>();
         } else {
             large = rows().map(|row| row.iter().map(|&it| &large[it as usize]).sum()).collect();
             total += large[..starts(length)].iter().sum::<BigUint>();
@@ -77,7 +86,8 @@ pub(crate) fn count_words(
         ends
     };
     let depth = |node| shortest.as_ref().map_or(0, |it| it.depth(node) as u32);
-    let mut words = vec![(Ends::from_iter(graph.nodes().map(|it| (it, depth(it)))), BigUint::from(1_u8))];
+    let mut words =
+        vec![(Ends::from_iter(graph.nodes().map(|it| (it, depth(it)))), BigUint::from(1_u8))];
     let mut total = BigUint::ZERO;
     for length in 1..=options.length {
         let extend = |(ends, _): &(Ends, BigUint)| {
@@ -86,7 +96,9 @@ pub(crate) fn count_words(
                 pacer.tick()?;
                 let Some(letter) = letter.map(|letter| letter as usize) else { continue };
                 by_letter.resize(by_letter.len().max(letter + 1), None);
-                by_letter[letter].get_or_insert_default().extend((length < options.length).then_some(end));
+                by_letter[letter]
+                    .get_or_insert_default()
+                    .extend((length < options.length).then_some(end));
             }
             limits.check().map(|()| by_letter.into_iter().flatten().map(closed).collect::<Vec<_>>())
         };

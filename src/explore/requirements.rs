@@ -98,7 +98,10 @@ impl RequirementCounts {
             partial_answers(matches!(space.ending, Ending::Unbounded(_)), found, wanted)
         };
         for criterion in Criterion::named(wanted) {
-            answers.push(Answer::plain(criterion, space.count_by_name(criterion, options, &mut size, limits)?));
+            answers.push(Answer::plain(
+                criterion,
+                space.count_by_name(criterion, options, &mut size, limits)?,
+            ));
         }
         let is_whole = || expanded(space, options) == Some(space.markings as usize);
         let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));

@@ -26,14 +26,17 @@ impl StateSpace {
     /// The letters of which the requirements of a criterion are words.
     pub fn letters(&self, criterion: Criterion) -> Result<Letters> {
         let engine = &self.engine;
-        let mut occurred: Vec<_> = self.tally.occurred.iter().map(|id| (engine.binding(id), id)).collect();
+        let mut occurred: Vec<_> =
+            self.tally.occurred.iter().map(|id| (engine.binding(id), id)).collect();
         let of_binding = vec![None; occurred.last().map_or(0, |last| last.1.index() + 1)];
         occurred.sort_unstable();
         let mut letters = Letters { of_binding, examples: Vec::new() };
         let (mut numbers, mut of_class) = (HashMap::new(), HashMap::new());
         for (binding, id) in occurred {
             let key = match criterion {
-                Criterion::TransitionSequences => Some(Ok(engine.transition_class(binding.transition))),
+                Criterion::TransitionSequences => {
+                    Some(Ok(engine.transition_class(binding.transition)))
+                }
                 _ => engine.net().call(&binding)?.map(Err),
             };
             let number = |key| {
@@ -42,7 +45,8 @@ impl StateSpace {
                     letters.examples.len() as u32 - 1
                 })
             };
-            letters.of_binding[id.index()] = *of_class.entry(engine.binding_class(id)?).or_insert_with(|| key.map(number));
+            letters.of_binding[id.index()] =
+                *of_class.entry(engine.binding_class(id)?).or_insert_with(|| key.map(number));
         }
         Ok(letters)
     }
@@ -62,16 +66,21 @@ impl StateSpace {
             Criterion::Tags => {
                 let occurring = self.occurring_transitions();
                 let occurs = |id: &_| occurring.contains(&self.engine.transition_class(*id));
-                let tags = net.transition_ids().filter(occurs).flat_map(|id| &net.transition(id).tags);
+                let tags =
+                    net.transition_ids().filter(occurs).flat_map(|id| &net.transition(id).tags);
                 tags.collect::<BTreeSet<_>>().len() as u64
             }
             _ => self.letters(criterion)?.examples.len() as u64,
         };
         let is_single = criterion.length(options) == 1;
         let exact: Option<Result<BigUint>> = match (&self.ending, &self.graph) {
-            _ if criterion == Criterion::Tags && single == net.tags().len() as u64 => Some(Ok(single.into())),
+            _ if criterion == Criterion::Tags && single == net.tags().len() as u64 => {
+                Some(Ok(single.into()))
+            }
             _ if criterion.is_about_calls() && !net.has_calls() => Some(Ok(BigUint::ZERO)),
-            (Ending::Unbounded(_), _) if criterion == Criterion::ArcSequences => return Ok(Count::Infinite),
+            (Ending::Unbounded(_), _) if criterion == Criterion::ArcSequences => {
+                return Ok(Count::Infinite);
+            }
             (Ending::Complete, _) if is_single => Some(Ok(single.into())),
             (_, Some(graph)) if criterion == Criterion::ArcSequences => {
                 Some(count_walks(graph, options, limits).map_err(Into::into))

@@ -160,8 +160,11 @@ impl Model {
             let reduced = &testing.reduced;
             let suite = job.read_suite(document.open()?, &self.net)?;
             let wanted = &what.criteria;
-            let needs_graph =
-                |&it: &Criterion| it.is_about_paths() || it.length(paths) > 1 || (what.missing && !Unlisted::lists(it));
+            let needs_graph = |&it: &Criterion| {
+                it.is_about_paths()
+                    || it.length(paths) > 1
+                    || (what.missing && !Unlisted::lists(it))
+            };
             let prefers_listing = wanted.iter().any(needs_graph);
             let question =
                 BasisQuestion { criterion: None, max_length: paths.max_length, prefers_listing };

@@ -94,9 +94,17 @@ impl Model {
     ) -> Result<Generated> {
         let limits = job.limits;
         let max_length = checked(&how.paths)?.max_length;
-        let until = how.until.as_ref().map(|text| Condition::of_setting(&self.net, "until", text)).transpose()?;
+        let until = how
+            .until
+            .as_ref()
+            .map(|text| Condition::of_setting(&self.net, "until", text))
+            .transpose()?;
         if until.is_some() && max_length.is_some() {
-            return Err(Diagnostic::error_on(Sentence::new("{} cannot be combined with {}", ["until", "max_length"])).into());
+            return Err(Diagnostic::error_on(Sentence::new(
+                "{} cannot be combined with {}",
+                ["until", "max_length"],
+            ))
+            .into());
         }
         let testing = job.testing(self, max_length)?;
         let old = how.extend.as_ref().map(|old| OldSuite::read(job, old, &self.net, how));
@@ -116,7 +124,13 @@ impl Model {
                 job.stage("graph", format_args!("{} markings", explored.space.markings))?;
                 player = Player::on(&chart)?;
                 replayed = replay(&player)?;
-                covered = Covered::of(&replayed, Some(&chart), (&[criterion], &how.paths), &mut player, limits)?;
+                covered = Covered::of(
+                    &replayed,
+                    Some(&chart),
+                    (&[criterion], &how.paths),
+                    &mut player,
+                    limits,
+                )?;
                 plan = Plan::new(&chart, criterion, how, &covered, limits)?;
                 generated =
                     Generated::listed(explored, &chart, criterion, &how.paths, &plan.summary);
@@ -136,14 +150,17 @@ impl Model {
             let cut;
             (plan, cut) = plan.until(condition, &testing.reduced.engine, &mut player, limits)?;
             (generated.tests, generated.steps) = (plan.summary.tests, plan.summary.steps);
-            let warning = format!("{cut} of the tests had to be cut back to end as asked, so the suite may cover less");
+            let warning = format!(
+                "{cut} of the tests had to be cut back to end as asked, so the suite may cover less"
+            );
             job.options.warn((cut > 0).then(|| Diagnostic::warning(warning)).as_slice())?;
         }
         job.stage("plan", format_args!("{} steps", plan.summary.steps))?;
 
         let Replayed { sequences, names, mut misfits, .. } = replayed;
         let stale = if how.drop_stale { std::mem::take(&mut misfits) } else { Vec::new() };
-        let dropped = stale.iter().map(|it| Diagnostic::warning(format!("dropped {}", it.lines()[0])));
+        let dropped =
+            stale.iter().map(|it| Diagnostic::warning(format!("dropped {}", it.lines()[0])));
         job.options.warn(&dropped.collect::<Vec<_>>())?;
         generated.extended = old.as_ref().map(|old| (old.suite.tests.len() - stale.len()) as u64);
         generated.skipped_events = old.as_ref().and_then(|old| old.suite.skipped_events);
@@ -153,8 +170,10 @@ impl Model {
         let first = old.as_ref().map_or(1, |old| old.first_number(criterion));
         let copied = old.and_then(|old| old.text);
         job.write(out, |out| {
-            let is_kept = |number| stale.binary_search_by_key(&number, |misfit| misfit.line).is_err();
-            (1..).zip(copied.iter().flat_map(|old| old.text.lines()))
+            let is_kept =
+                |number| stale.binary_search_by_key(&number, |misfit| misfit.line).is_err();
+            (1..)
+                .zip(copied.iter().flat_map(|old| old.text.lines()))
                 .filter(|&(number, line)| !line.trim().is_empty() && is_kept(number))
                 .try_for_each(|(_, line)| writeln!(out, "{line}"))?;
             let mut writer =

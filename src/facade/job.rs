@@ -197,7 +197,9 @@ impl Job<'_> {
 pub(super) fn checked(paths: &PathOptions) -> Result<&PathOptions> {
     match paths {
         PathOptions { k: 0, .. } => Err(Error::input("k must be at least 1")),
-        PathOptions { length: 0 | 1001.., .. } => Err(Error::input("a length must be from 1 to 1000")),
+        PathOptions { length: 0 | 1001.., .. } => {
+            Err(Error::input("a length must be from 1 to 1000"))
+        }
         _ => Ok(paths),
     }
 }

@@ -21,7 +21,10 @@ pub(super) fn adapter_of(command: &[impl AsRef<OsStr>], step_timeout: Duration) 
     if command.is_empty() {
         return Err(Error::input("the adapter's command is empty"));
     }
-    Ok(Adapter { command: command.iter().map(Into::into).collect(), patience: step_timeout.min(LONGEST_WAIT) })
+    Ok(Adapter {
+        command: command.iter().map(Into::into).collect(),
+        patience: step_timeout.min(LONGEST_WAIT),
+    })
 }
 
 /// How tests are run.
@@ -76,7 +79,12 @@ impl Model {
     ) -> Result<RunReport> {
         let document = suite.into();
         let adapter = adapter_of(adapter, how.step_timeout)?;
-        let settings = suite::RunOptions { adapter, jobs: how.jobs.get(), shrinks: how.shrink, fails_fast: how.fail_fast };
+        let settings = suite::RunOptions {
+            adapter,
+            jobs: how.jobs.get(),
+            shrinks: how.shrink,
+            fails_fast: how.fail_fast,
+        };
         options.run(|job| {
             let input = document.open()?;
             let made_up = MadeUp::of(&self.net, job.limits)?;

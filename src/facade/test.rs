@@ -17,7 +17,9 @@ use crate::reduce::{Reduced, Reductions};
 use crate::report::{Coverage, RunReport, TestReport};
 use crate::results::RequirementCounts;
 use crate::setting::Sentence;
-use crate::suite::{self, Adapter, Explored, MadeUp, Measure, Missing, OnlineOptions, Suite, TestEnd};
+use crate::suite::{
+    self, Adapter, Explored, MadeUp, Measure, Missing, OnlineOptions, Suite, TestEnd,
+};
 
 /// A graph with more markings is not listed for a test, unless `max_markings` allows it.
 const MOST_MARKINGS: u64 = 500_000;
@@ -78,14 +80,22 @@ impl Model {
     /// assert_eq!((report.verdict(), report.coverage.percent), ("pass", 100.0));
     /// # Ok::<(), occurra::Error>(())
     /// ```
-    pub fn test(&self, adapter: &[impl AsRef<OsStr>], how: &TestOptions, options: &Options) -> Result<TestReport> {
+    pub fn test(
+        &self,
+        adapter: &[impl AsRef<OsStr>],
+        how: &TestOptions,
+        options: &Options,
+    ) -> Result<TestReport> {
         let adapter = adapter_of(adapter, how.step_timeout)?;
         checked(&how.paths)?;
         if how.criterion.is_about_paths() {
             let error = Error::input(format!("{} cannot be covered on the fly", how.criterion));
-            return Err(error.note("generate a suite for it and run that, or take all-arc-sequences"));
+            return Err(
+                error.note("generate a suite for it and run that, or take all-arc-sequences")
+            );
         } else if options.reductions != Reductions::default() {
-            let conflict = Sentence::plain("testing on the fly follows the real net, and takes no reduction");
+            let conflict =
+                Sentence::plain("testing on the fly follows the real net, and takes no reduction");
             return Err(Diagnostic::error_on(conflict).into());
         }
         options.run(|job| self.test_in(job, adapter, how))
@@ -95,17 +105,27 @@ impl Model {
         let (limits, wanted) = (job.limits, &[how.criterion]);
         let made_up = MadeUp::of(&self.net, limits)?;
         let reduced = match &made_up {
-            Some(it) => Reduced { engine: Arc::clone(&it.engine), reductions: Reductions::default(), symmetry: None },
+            Some(it) => Reduced {
+                engine: Arc::clone(&it.engine),
+                reductions: Reductions::default(),
+                symmetry: None,
+            },
             None => job.reduced(self, None)?,
         };
         // Sequences that a test of any length can cover are the requirements, whatever bounds one test.
         let paths = &PathOptions { max_length: None, ..how.paths.clone() };
-        let capped = Limits { max_markings: limits.max_markings.or(Some(MOST_MARKINGS)), ..limits.clone() };
-        let explored = made_up.is_none().then(|| Explored::exactly(&reduced, None, None, &capped)).transpose()?;
+        let capped =
+            Limits { max_markings: limits.max_markings.or(Some(MOST_MARKINGS)), ..limits.clone() };
+        let explored = made_up
+            .is_none()
+            .then(|| Explored::exactly(&reduced, None, None, &capped))
+            .transpose()?;
         let explored = explored.filter(|it| it.space.graph.is_some());
         let chart = explored.as_ref().map(|it| it.chart(limits)).transpose()?;
         let requirements = match &explored {
-            Some(explored) => RequirementCounts::of(&reduced, &explored.space, wanted, paths, limits)?,
+            Some(explored) => {
+                RequirementCounts::of(&reduced, &explored.space, wanted, paths, limits)?
+            }
             None => RequirementCounts::unknown(&self.net, how.criterion, paths),
         };
         let required = match (&requirements.answers[0].count, how.criterion) {
@@ -126,13 +146,28 @@ impl Model {
             weights: &how.weights,
             fails_fast: how.fail_fast,
         };
-        let tested = suite::test(&reduced.engine, chart.as_ref(), made_up.as_ref(), &online, limits)?;
+        let tested =
+            suite::test(&reduced.engine, chart.as_ref(), made_up.as_ref(), &online, limits)?;
         job.options.warn(&tested.verdicts.warnings)?;
-        let missing = if tested.end == TestEnd::GaveUp { Missing::List(Some(NAMED)) } else { Missing::Omit };
-        let measure = Measure { reduced: &reduced, suite: &Suite::default(), wanted, options: paths, missing };
-        let mut measured = measure.of_covered(requirements, &tested.covered, chart.as_ref(), limits)?;
+        let missing =
+            if tested.end == TestEnd::GaveUp { Missing::List(Some(NAMED)) } else { Missing::Omit };
+        let measure = Measure {
+            reduced: &reduced,
+            suite: &Suite::default(),
+            wanted,
+            options: paths,
+            missing,
+        };
+        let mut measured =
+            measure.of_covered(requirements, &tested.covered, chart.as_ref(), limits)?;
         (measured.tests, measured.steps) = (tested.record.len() as u64, tested.steps);
         let run = RunReport::of(&self.net, &self.net.file, tested.verdicts);
-        Ok(TestReport::of(&self.net, run, Coverage::of(measured, &self.net.file), &tested.record, tested.end))
+        Ok(TestReport::of(
+            &self.net,
+            run,
+            Coverage::of(measured, &self.net.file),
+            &tested.record,
+            tested.end,
+        ))
     }
 }

@@ -201,7 +201,8 @@ impl Guard {
 
     /// The guard without the conditions that use any of these slots.
     pub fn without(&self, slots: &[usize]) -> Self {
-        let is_kept = |it: &&Conjunct| !it.condition.variables().iter().any(|slot| slots.contains(slot));
+        let is_kept =
+            |it: &&Conjunct| !it.condition.variables().iter().any(|slot| slots.contains(slot));
         Self::new(self.span().clone(), self.conjuncts().iter().filter(is_kept).cloned().collect())
     }
 

@@ -46,7 +46,8 @@ impl Call {
 
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let args: Vec<_> = self.args.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let args: Vec<_> =
+            self.args.iter().map(|(name, value)| format!("{name}={value}")).collect();
         write!(f, "{}({})", self.name, args.join(", "))?;
         self.result.iter().try_for_each(|result| write!(f, " -> {result}"))
     }
@@ -55,7 +56,8 @@ impl fmt::Display for Call {
 impl Transition {
     /// The slots of the variables that are made up, and have too many values to try each.
     pub fn made_up(&self) -> Vec<usize> {
-        let Some(CallClause { arguments, result: Some((result, _)), .. }) = self.call.as_deref() else {
+        let Some(CallClause { arguments, result: Some((result, _)), .. }) = self.call.as_deref()
+        else {
             return Vec::new();
         };
         let is_taken = |slot: &usize| {
@@ -66,7 +68,8 @@ impl Transition {
             let conjuncts = self.guard.iter().flat_map(|guard| guard.conjuncts());
             conjuncts.flat_map(|it| &it.equations).any(|it| it.pattern.variables().contains(slot))
         };
-        let is_free = |slot: &usize| !(arguments.contains(slot) || is_taken(slot) || is_solved(slot));
+        let is_free =
+            |slot: &usize| !(arguments.contains(slot) || is_taken(slot) || is_solved(slot));
         let slots = result.variables().iter().copied().filter(is_free);
         slots.filter(|&slot| self.binds(slot) && !self.variables[slot].colours.is_small()).collect()
     }
@@ -102,11 +105,18 @@ impl Net {
             expr.eval(&binding.values, &mut Context::new()).map(|value| colours.json(&value))
         });
         let result = result.transpose().map_err(|error| self.blame(error.into(), binding))?;
-        Ok(Some(Call { name: clause.name.clone(), args: clause.arguments.iter().map(argument).collect(), result }))
+        Ok(Some(Call {
+            name: clause.name.clone(),
+            args: clause.arguments.iter().map(argument).collect(),
+            result,
+        }))
     }
 
     /// A step for a person: its call if it has one, and else its binding.
     pub fn show_step(&self, binding: &Binding) -> String {
-        self.call(binding).ok().flatten().map_or_else(|| self.show_binding(binding), |it| it.to_string())
+        self.call(binding)
+            .ok()
+            .flatten()
+            .map_or_else(|| self.show_binding(binding), |it| it.to_string())
     }
 }

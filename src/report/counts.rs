@@ -240,14 +240,17 @@ impl Report for Counts {
                 .push("The arcs did not fit in memory, so paths are bounded by size alone.".into());
         }
         let is_out_of_reach = |(criterion, count): &(Criterion, Count)| {
-            criterion.is_about_paths() && match count {
-                Count::Exact(count) => count.bits() > MOST_TESTABLE_BITS,
-                count => matches!(count, Count::Bounded { .. }),
-            }
+            criterion.is_about_paths()
+                && match count {
+                    Count::Exact(count) => count.bits() > MOST_TESTABLE_BITS,
+                    count => matches!(count, Count::Bounded { .. }),
+                }
         };
         if self.criteria.iter().any(is_out_of_reach) {
             let setting = spelling(&("criterion", "all-arc-sequences").into());
-            notes.push(format!("Between arcs and paths lie sequences of a few steps: try {setting}."));
+            notes.push(format!(
+                "Between arcs and paths lie sequences of a few steps: try {setting}."
+            ));
         }
         let mut text = self.head(spelling) + &words::lines(self.length_line());
         text += &self.section(&self.details, notes, spelling);

@@ -40,6 +40,7 @@ pub use self::extended::{ExtendedReport, MultisetBounds};
 pub use self::generation::{Generated, LeftOut, Reached, Sample, Simulation};
 pub use self::mutation::{MutantClass, MutantOutcome, MutationScores, SuiteScore};
 pub use self::page::Page;
+pub use self::picture::GraphView;
 pub use self::requirement::Requirement;
 pub use self::step::{Marking, ModelTime, Step, Tokens};
 pub use self::summary::{FullGraph, GraphSummary, Pump, Unseen};

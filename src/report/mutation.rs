@@ -268,7 +268,10 @@ impl MutationScores {
         );
         keys.figure("scored", self.scored)
             .and(suites)
-            .value("notes", self.also_observed.map(|what| vec![format!("tests also observe {what}")]))
+            .value(
+                "notes",
+                self.also_observed.map(|what| vec![format!("tests also observe {what}")]),
+            )
             .value("mutants", json::list(&self.mutants, MutantOutcome::keys))
             .some_figure("skipped_events", self.skipped_events)
     }

@@ -49,7 +49,13 @@ pub struct Step {
 impl Step {
     /// A step of this transition, with no variable bound yet.
     pub fn new(transition: impl Into<String>) -> Self {
-        Self { transition: transition.into(), binding: Vec::new(), draws: Vec::new(), time: None, call: None }
+        Self {
+            transition: transition.into(),
+            binding: Vec::new(),
+            draws: Vec::new(),
+            time: None,
+            call: None,
+        }
     }
 
     /// Binds a variable to a value in CPN ML.

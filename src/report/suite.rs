@@ -122,8 +122,16 @@ impl<'a> SuiteWriter<'a> {
         match self.format {
             SuiteFormat::Jsonl => {
                 self.items = 0;
-                let set = self.net.recorded_values().map(|values| format!("\"set\":{},", Value::from(values)));
-                write!(self.out, "{{\"name\":{},{}\"steps\":[", json!(name), set.unwrap_or_default())
+                let set = self
+                    .net
+                    .recorded_values()
+                    .map(|values| format!("\"set\":{},", Value::from(values)));
+                write!(
+                    self.out,
+                    "{{\"name\":{},{}\"steps\":[",
+                    json!(name),
+                    set.unwrap_or_default()
+                )
             }
             SuiteFormat::Xes => {
                 writeln!(self.out, "  <trace>\n    {}", attribute("string", "concept:name", name))
@@ -245,7 +253,8 @@ impl<'a> SuiteWriter<'a> {
         }
         if !self.texts.contains_key(binding) {
             let call = self.net.call(binding).map_err(io::Error::other)?;
-            let mut step = call.map_or_else(|| step_json(self.net, binding, None), |call| call.keys());
+            let mut step =
+                call.map_or_else(|| step_json(self.net, binding, None), |call| call.keys());
             step.retain(|key, _| key != "binding" || !binding.values.is_empty());
             let mut text = Value::from(step).to_string();
             text.pop();

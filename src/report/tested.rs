@@ -35,8 +35,15 @@ pub struct TestReport {
 super::result!(TestReport);
 
 impl TestReport {
-    pub(crate) fn of(net: &Net, run: RunReport, measured: Coverage, record: &[Vec<Value>], ended_by: TestEnd) -> Self {
-        let lines = run.tests.iter().zip(record).map(|(test, steps)| suite_line(net, &test.name, steps));
+    pub(crate) fn of(
+        net: &Net,
+        run: RunReport,
+        measured: Coverage,
+        record: &[Vec<Value>],
+        ended_by: TestEnd,
+    ) -> Self {
+        let lines =
+            run.tests.iter().zip(record).map(|(test, steps)| suite_line(net, &test.name, steps));
         Self {
             stopped_by: run.stopped_by,
             ended_by,
@@ -63,7 +70,9 @@ impl TestReport {
     fn summary(&self) -> String {
         let why = match self.ended_by {
             TestEnd::Covered => "every requirement is covered",
-            TestEnd::GaveUp => "the rest lies behind failures, or behind choices that the implementation did not make",
+            TestEnd::GaveUp => {
+                "the rest lies behind failures, or behind choices that the implementation did not make"
+            }
             TestEnd::Steps => "the bound on steps was met",
             TestEnd::Duration => "the duration is over",
             TestEnd::Failure => "it ended at a failure",
@@ -87,9 +96,12 @@ impl TestReport {
 
 impl Report for TestReport {
     fn text(&self, _: Spelling) -> String {
-        let mut text = words::lines(self.run.troubles().chain([self.summary()]).chain(words::incomplete(self.stopped_by)));
+        let mut text = words::lines(
+            self.run.troubles().chain([self.summary()]).chain(words::incomplete(self.stopped_by)),
+        );
         text += &format!("\n{}", self.measured.table());
-        if let Some(missing) = self.coverage.missing.as_ref().filter(|missing| !missing.is_empty()) {
+        if let Some(missing) = self.coverage.missing.as_ref().filter(|missing| !missing.is_empty())
+        {
             let more = if self.coverage.lists_all_missing() { "" } else { ", the first of more" };
             text += &format!("\nGiven up{more}:\n");
             text.extend(missing.iter().map(|each| format!("  {each}\n")));
@@ -102,7 +114,8 @@ impl Report for TestReport {
         page.text(&self.summary());
         page.bars(&self.measured.table(), &[self.coverage.percent / 100.0]);
         self.run.add_troubles(&mut page);
-        if let Some(missing) = self.coverage.missing.as_ref().filter(|missing| !missing.is_empty()) {
+        if let Some(missing) = self.coverage.missing.as_ref().filter(|missing| !missing.is_empty())
+        {
             page.heading("Given up");
             page.list(missing.iter().map(|each| (each.to_string(), each.way_line())));
         }

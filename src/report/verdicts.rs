@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Page, Report, Table};
 use super::json::{self, Keys};
 use super::words::{self, counted};
+use super::{Page, Report, Table};
 use crate::diagnostic::abridged;
 use crate::formats::xml::Escaped;
 use crate::limits::Stop;
 use crate::net::Net;
 use crate::setting::Spelling;
-use crate::suite::{suite_line, Outcome, Verdict, Verdicts};
+use crate::suite::{Outcome, Verdict, Verdicts, suite_line};
 
 /// The verdicts of tests that were run against an implementation.
 #[derive(Clone, Debug)]
@@ -45,12 +45,17 @@ super::result!(RunReport);
 impl RunReport {
     pub(crate) fn of(net: &Net, suite: &Arc<str>, mut verdicts: Verdicts) -> Self {
         verdicts.outcomes.iter_mut().for_each(|outcome| outcome.verdict.abridge());
-        let failed = verdicts.outcomes.iter().filter_map(|test| Some((&test.name, test.failure.as_ref()?)));
+        let failed =
+            verdicts.outcomes.iter().filter_map(|test| Some((&test.name, test.failure.as_ref()?)));
         // A failure that was shrunk stands for the others of its cause.
-        let shrunk: HashSet<_> = failed.clone().filter(|it| it.1.shrunk.is_some()).map(|it| &it.1.cause).collect();
-        let kept = failed.filter(|(_, failure)| failure.shrunk.is_some() || !shrunk.contains(&failure.cause));
+        let shrunk: HashSet<_> =
+            failed.clone().filter(|it| it.1.shrunk.is_some()).map(|it| &it.1.cause).collect();
+        let kept = failed
+            .filter(|(_, failure)| failure.shrunk.is_some() || !shrunk.contains(&failure.cause));
+        let failures = kept.map(|(name, failure)| suite_line(net, name, &failure.test)).collect();
+        drop(shrunk);
         Self {
-            failures: kept.map(|(name, failure)| suite_line(net, name, &failure.test)).collect(),
+            failures,
             stopped_by: verdicts.stopped_by,
             tests: verdicts.outcomes,
             skipped_events: verdicts.skipped_events,
@@ -80,14 +85,22 @@ impl RunReport {
     fn groups(&self) -> Vec<Vec<&Outcome>> {
         let (mut groups, mut numbers) = (Vec::<Vec<_>>::new(), HashMap::new());
         // The tests that a limit or a failure kept from running need no word each.
-        let is_shown = |it: &&Outcome| it.verdict.is_bad() || (self.stopped_by.is_none() && !it.duration.is_zero());
-        for test in self.tests.iter().filter(|test| test.verdict != Verdict::Pass).filter(is_shown) {
+        let is_shown = |it: &&Outcome| {
+            it.verdict.is_bad() || (self.stopped_by.is_none() && !it.duration.is_zero())
+        };
+        for test in self.tests.iter().filter(|test| test.verdict != Verdict::Pass).filter(is_shown)
+        {
             let fresh = groups.len();
-            let number = test.failure.as_ref().map_or(fresh, |it| *numbers.entry(&it.cause).or_insert(fresh));
+            let number = test
+                .failure
+                .as_ref()
+                .map_or(fresh, |it| *numbers.entry(&it.cause).or_insert(fresh));
             groups.resize(groups.len().max(number + 1), Vec::new());
             groups[number].push(test);
         }
-        groups.iter_mut().for_each(|group| group.sort_by_key(|it| it.failure.as_ref().map(|it| (it.shrunk.is_none(), it.step))));
+        groups.iter_mut().for_each(|group| {
+            group.sort_by_key(|it| it.failure.as_ref().map(|it| (it.shrunk.is_none(), it.step)))
+        });
         groups
     }
 
@@ -108,7 +121,8 @@ impl RunReport {
 
     fn totals_line(&self) -> String {
         let Totals { passed, failed, errors, inconclusive } = self.totals();
-        let mut totals = format!("{}: {passed} passed, {failed} failed", counted(self.tests.len(), "test"));
+        let mut totals =
+            format!("{}: {passed} passed, {failed} failed", counted(self.tests.len(), "test"));
         totals.extend((errors > 0).then(|| format!(", {}", counted(errors, "error"))));
         totals.extend((inconclusive > 0).then(|| format!(", {inconclusive} inconclusive")));
         totals
@@ -178,10 +192,13 @@ impl RunReport {
 
 pub(super) fn outcome_keys(test: &Outcome) -> Keys {
     let explained = test.failure.as_ref().map(|failure| {
-        let keys = Keys::default().figure("step", failure.step).value("cause", abridged(failure.cause.clone()));
+        let keys = Keys::default()
+            .figure("step", failure.step)
+            .value("cause", abridged(failure.cause.clone()));
         // A result may be `null`, which is a value here.
         let values = [("expected", failure.expected.first()), ("actual", failure.actual.as_ref())];
-        let values = values.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.clone())));
+        let values =
+            values.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.clone())));
         keys.and(Keys(values.collect()))
             .value("allowed", (failure.expected.len() > 1).then_some(&failure.expected[..]))
             .value("last_steps", &failure.last_steps[..])
@@ -199,20 +216,27 @@ fn describe(group: &[&Outcome]) -> (String, Vec<String>) {
     let Outcome { name, verdict, failure, .. } = group[0];
     let message = verdict.message().unwrap_or_default().lines().map(str::to_owned);
     let others: Vec<_> = group[1..].iter().map(|test| test.name.clone()).collect();
-    let others = (!others.is_empty()).then(|| format!("the same cause fails {}", words::some_of(&others)));
-    let lines = message.chain(failure.iter().flat_map(|failure| failure.lines.clone())).chain(others);
+    let others =
+        (!others.is_empty()).then(|| format!("the same cause fails {}", words::some_of(&others)));
+    let lines =
+        message.chain(failure.iter().flat_map(|failure| failure.lines.clone())).chain(others);
     (abridged(format!("{} {name}", verdict.name().to_uppercase())), lines.map(abridged).collect())
 }
 
 impl Report for RunReport {
     /// The tests that did not pass, and then the totals.
     fn text(&self, _: Spelling) -> String {
-        words::lines(self.troubles().chain([self.totals_line()]).chain(words::incomplete(self.stopped_by)))
+        words::lines(
+            self.troubles().chain([self.totals_line()]).chain(words::incomplete(self.stopped_by)),
+        )
     }
 
     fn page(&self) -> Page {
         let mut page = Page::titled(&format!("{} against {}", self.suite, self.model));
-        [self.totals_line()].iter().chain(&words::incomplete(self.stopped_by)).for_each(|it| page.text(it));
+        [self.totals_line()]
+            .iter()
+            .chain(&words::incomplete(self.stopped_by))
+            .for_each(|it| page.text(it));
         self.add_troubles(&mut page);
         let mut table = Table::new(["test", "verdict"]);
         self.tests.iter().for_each(|test| table.row([&test.name, test.verdict.name()]));

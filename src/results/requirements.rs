@@ -26,10 +26,15 @@ pub(crate) struct RequirementCounts {
 impl RequirementCounts {
     /// For a graph of which nothing is known.
     pub fn unknown(net: &Arc<Net>, criterion: Criterion, options: &PathOptions) -> Self {
-        let has_none = (criterion.is_about_calls() && !net.has_calls()) || (criterion == Criterion::Tags && net.tags().is_empty());
+        let has_none = (criterion.is_about_calls() && !net.has_calls())
+            || (criterion == Criterion::Tags && net.tags().is_empty());
         let count = if has_none { Count::Exact } else { Count::AtLeast };
         Self {
-            size: GraphSize::new(Arc::clone(net), EngineKind::Explicit, Ending::Stopped(Stop::MaxMarkings)),
+            size: GraphSize::new(
+                Arc::clone(net),
+                EngineKind::Explicit,
+                Ending::Stopped(Stop::MaxMarkings),
+            ),
             options: options.clone(),
             answers: vec![Answer::plain(criterion, count(0_u8.into()))],
             infeasible: None,

@@ -129,16 +129,23 @@ impl Question<'_> for CountQuestion<'_> {
 
     fn needs_listing(&self) -> Option<&'static str> {
         let is_named = Criterion::named(self.criteria).next().is_some();
-        self.options.max_length.filter(|_| is_named).map(|_| "sequences, calls and tags within a length")
+        self.options
+            .max_length
+            .filter(|_| is_named)
+            .map(|_| "sequences, calls and tags within a length")
     }
 
     fn by_size(&self, size: GraphSize) -> Result<RequirementCounts> {
         let found = [size.markings.clone(), 0_u8.into(), 0_u8.into(), 0_u8.into()];
-        let named = Criterion::named(self.criteria).map(|it| Answer::plain(it, Count::AtLeast(0_u8.into())));
+        let named = Criterion::named(self.criteria)
+            .map(|it| Answer::plain(it, Count::AtLeast(0_u8.into())));
         Ok(RequirementCounts {
             size,
             options: self.options.clone(),
-            answers: partial_answers(false, found, self.criteria).into_iter().chain(named).collect(),
+            answers: partial_answers(false, found, self.criteria)
+                .into_iter()
+                .chain(named)
+                .collect(),
             infeasible: None,
             unseen: None,
             arcs_dropped: false,

@@ -121,4 +121,3 @@ impl Agglomerated {
         (can_join && is_smaller).then(|| pairs.collect())
     }
 }
-

@@ -193,9 +193,12 @@ pub(crate) fn one_after_other(first: &[PlaceArcs], second: &[PlaceArcs]) -> Opti
         if !first.resets {
             // What the second lacks must be there before the first, which passes it on.
             let lacking = second.takes.saturating_sub(first.gives);
-            (first.takes, first.gives) = (first.takes.saturating_add(lacking), first.gives + lacking);
+            (first.takes, first.gives) =
+                (first.takes.saturating_add(lacking), first.gives + lacking);
             if second.is_inhibitor() {
-                first.below = first.below.min(second.below.saturating_add(first.takes).saturating_sub(first.gives));
+                first.below = first
+                    .below
+                    .min(second.below.saturating_add(first.takes).saturating_sub(first.gives));
             }
         }
         is_possible &= second.allows(first.gives) && first.takes < first.below;

@@ -95,7 +95,8 @@ pub(crate) fn run(
         }
     }
     let has_passes = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Pass);
-    let warnings = Vec::from_iter((has_passes && !shared.has_compared.into_inner()).then(nothing_compared));
+    let warnings =
+        Vec::from_iter((has_passes && !shared.has_compared.into_inner()).then(nothing_compared));
     Ok(Verdicts { outcomes, stopped_by, skipped_events: suite.skipped_events, warnings })
 }
 
@@ -135,7 +136,10 @@ impl Job<'_> {
             if options.fails_fast && verdict.is_bad() {
                 next.fetch_max(suite.tests.len(), Ordering::Relaxed);
             }
-            self.done.push((index, Outcome { name: test.name.clone(), verdict, duration: start.elapsed(), failure }));
+            self.done.push((
+                index,
+                Outcome { name: test.name.clone(), verdict, duration: start.elapsed(), failure },
+            ));
         }
         if let Some(line) = self.driver.close()? {
             self.void(&line);
@@ -156,7 +160,9 @@ impl Job<'_> {
     fn test(&mut self, test: &Test) -> Result<(Verdict, Option<Failure>)> {
         let steps = match exchanges(self.shared.suite, test, &mut self.driver.tracker)? {
             Ok(steps) => steps,
-            Err(misfit) => return Ok((Verdict::Error(format!("the model cannot follow {misfit}")), None)),
+            Err(misfit) => {
+                return Ok((Verdict::Error(format!("the model cannot follow {misfit}")), None));
+            }
         };
         let ended = self.perform(&test.name, &steps)?;
         if self.served_from.0 != self.driver.started {
@@ -168,9 +174,12 @@ impl Job<'_> {
             Err(Setback::Void(line)) => (self.void(&line), None),
             Err(Setback::Fault(fault)) => {
                 let failing = Failing { passed: self.driver.done.clone(), fault: *fault };
-                let causes = || self.shared.shrunk_causes.lock().unwrap_or_else(PoisonError::into_inner);
-                let shrinks = self.shared.options.shrinks && causes().insert(failing.fault.cause.clone());
-                let shrunk = shrinks.then(|| shrink(&mut self.driver, failing.clone())).transpose()?;
+                let causes =
+                    || self.shared.shrunk_causes.lock().unwrap_or_else(PoisonError::into_inner);
+                let shrinks =
+                    self.shared.options.shrinks && causes().insert(failing.fault.cause.clone());
+                let shrunk =
+                    shrinks.then(|| shrink(&mut self.driver, failing.clone())).transpose()?;
                 let failure = Failure::of(self.driver.net, &failing, shrunk.as_ref());
                 (Verdict::Fail(failing.fault.message), Some(failure))
             }
@@ -184,11 +193,15 @@ impl Job<'_> {
         }
         for (number, written) in (1..).zip(steps) {
             let (net, action) = (driver.net, renaming.action(driver.net, &written.action));
-            let open = |why: &str| Ok(Ok(Verdict::Inconclusive(format!("step {number}, {}: {why}", action.text(net)))));
+            let open = |why: &str| {
+                Ok(Ok(Verdict::Inconclusive(format!("step {number}, {}: {why}", action.text(net)))))
+            };
             let is_offered = driver.tracker.offers(&action)?;
             match driver.perform(Arc::clone(&action))? {
                 Some(Setback::Fault(_)) if !is_offered => {
-                    return open("the implementation may have gone a way on which the model does not offer this");
+                    return open(
+                        "the implementation may have gone a way on which the model does not offer this",
+                    );
                 }
                 Some(setback) => return Ok(Err(setback)),
                 None => {}
@@ -199,7 +212,9 @@ impl Job<'_> {
                 && !renaming.foresees(foreseen, result)
             {
                 let (result, foreseen) = (excerpt(result), excerpt(foreseen));
-                return open(&format!("it returns {result}, which the model allows, but the test goes on from {foreseen}"));
+                return open(&format!(
+                    "it returns {result}, which the model allows, but the test goes on from {foreseen}"
+                ));
             }
         }
         Ok(Ok(Verdict::Pass))

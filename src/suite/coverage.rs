@@ -102,7 +102,13 @@ impl Measure<'_> {
     }
 
     /// The shares of what has been covered. The tests are for the caller to fill in.
-    pub fn of_covered(self, requirements: RequirementCounts, covered: &Covered, chart: Option<&Chart<'_>>, limits: &Limits) -> Result<Coverage> {
+    pub fn of_covered(
+        self,
+        requirements: RequirementCounts,
+        covered: &Covered,
+        chart: Option<&Chart<'_>>,
+        limits: &Limits,
+    ) -> Result<Coverage> {
         let listable = chart.filter(|_| requirements.size.stopped_by().is_none());
         let lister = &mut |criterion, limit, take: &mut Take<'_>| {
             let listing = Listing { criterion, options: self.options, covered, ways: true, limit };
@@ -114,7 +120,8 @@ impl Measure<'_> {
     pub fn on_diagrams(self, diagrams: &mut Diagrams<'_>, limits: &Limits) -> Result<Coverage> {
         let mut player = Player::new(&self.reduced.engine)?;
         let replayed = Replayed::new(self.suite, &player, limits)?;
-        let covered = Covered::of(&replayed, None, (self.wanted, self.options), &mut player, limits)?;
+        let covered =
+            Covered::of(&replayed, None, (self.wanted, self.options), &mut player, limits)?;
         let requirements = diagrams.counts(self.wanted, self.options)?;
         let is_wanted = self.missing != Missing::Omit && requirements.size.stopped_by().is_none();
         let unlisted = is_wanted.then(|| Unlisted::new(diagrams, &mut player, &replayed.sequences));
@@ -179,8 +186,13 @@ impl Measure<'_> {
 
 impl Coverage {
     fn with_tests(self, replayed: Replayed) -> Self {
-        let steps = |(index, sequence): (usize, &Vec<_>)| replayed.calls.get(&index).map_or(sequence.len(), Vec::len) as u64;
-        let (tests, steps) = (replayed.sequences.len() as u64, replayed.sequences.iter().enumerate().map(steps).sum());
+        let steps = |(index, sequence): (usize, &Vec<_>)| {
+            replayed.calls.get(&index).map_or(sequence.len(), Vec::len) as u64
+        };
+        let (tests, steps) = (
+            replayed.sequences.len() as u64,
+            replayed.sequences.iter().enumerate().map(steps).sum(),
+        );
         Self { tests, steps, misfits: replayed.misfits, ..self }
     }
 

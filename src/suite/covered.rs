@@ -45,7 +45,12 @@ pub(crate) fn percent(part: u64, whole: &BigUint) -> f64 {
 
 impl Gauge<'_> {
     /// Marks what a firing sequence meets, and gives its path.
-    fn follow(&mut self, sequence: &Sequence, player: &mut Player<'_>, limits: &Limits) -> Result<Vec<Node>> {
+    fn follow(
+        &mut self,
+        sequence: &Sequence,
+        player: &mut Player<'_>,
+        limits: &Limits,
+    ) -> Result<Vec<Node>> {
         let ((mut at, start), mut pacer) = (Self::start(), limits.pacer());
         let (mut met, mut path, mut on_graph) = (vec![start], vec![0], true);
         player.reset()?;
@@ -89,7 +94,12 @@ impl Covered {
     }
 
     /// What firing sequences cover of the criteria that are always measured.
-    pub fn by(sequences: &[Sequence], chart: Option<&Chart<'_>>, player: &mut Player<'_>, limits: &Limits) -> Result<Self> {
+    pub fn by(
+        sequences: &[Sequence],
+        chart: Option<&Chart<'_>>,
+        player: &mut Player<'_>,
+        limits: &Limits,
+    ) -> Result<Self> {
         let tests = Replayed { sequences: sequences.to_vec(), ..Replayed::default() };
         Self::of(&tests, chart, (&[], &PathOptions::default()), player, limits)
     }
@@ -108,12 +118,17 @@ impl Covered {
     /// Whether it meets the sequence with these letters.
     pub(super) fn meets_word(&self, criterion: Criterion, letters: &[u32]) -> bool {
         let windows = self.words.iter().find(|each| each.0 == criterion);
-        windows.and_then(|it| it.1.find(letters)).is_some_and(|it| self.meets(criterion, it as usize))
+        windows
+            .and_then(|it| it.1.find(letters))
+            .is_some_and(|it| self.meets(criterion, it as usize))
     }
 
     /// Sets `wanted[goal]` to false for each requirement that is met.
     pub fn strike(&self, criterion: Criterion, wanted: &mut [bool]) {
-        wanted.iter_mut().zip(&self.met[criterion as usize]).for_each(|(wanted, met)| *wanted &= !met);
+        wanted
+            .iter_mut()
+            .zip(&self.met[criterion as usize])
+            .for_each(|(wanted, met)| *wanted &= !met);
     }
 
     /// How many requirements it covers.

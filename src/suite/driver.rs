@@ -77,13 +77,28 @@ struct Difference {
 type Judgement = Result<Option<Difference>, String>;
 
 impl<'a> Driver<'a> {
-    pub fn new(tracker: Tracker<'a>, net: &'a Net, names: &'a Names<'a>, settings: &'a Adapter) -> Self {
-        Self { tracker, net, names, settings, adapter: None, started: 0, has_compared: false, done: Vec::new() }
+    pub fn new(
+        tracker: Tracker<'a>,
+        net: &'a Net,
+        names: &'a Names<'a>,
+        settings: &'a Adapter,
+    ) -> Self {
+        Self {
+            tracker,
+            net,
+            names,
+            settings,
+            adapter: None,
+            started: 0,
+            has_compared: false,
+            done: Vec::new(),
+        }
     }
 
     /// Ends the adapter, and gives a line that it had written too many.
     pub fn close(&mut self) -> Result<Option<String>> {
-        let closed = self.adapter.take().map(|it| it.close(self.settings.patience, self.tracker.limits));
+        let closed =
+            self.adapter.take().map(|it| it.close(self.settings.patience, self.tracker.limits));
         Ok(closed.transpose()?.flatten())
     }
 
@@ -125,7 +140,9 @@ impl<'a> Driver<'a> {
         };
         let (net, number) = (self.net, self.done.len() + 1);
         let mut message = |text: &str, step: &Option<Exchange>| {
-            let what = step.as_ref().map_or("reset".into(), |it| format!("step {number}, {}", it.action.text(net)));
+            let what = step
+                .as_ref()
+                .map_or("reset".into(), |it| format!("step {number}, {}", it.action.text(net)));
             adapter.with_stderr(format!("{what}: {text}"), "the adapter's")
         };
         let setback = match judged {
@@ -137,7 +154,9 @@ impl<'a> Driver<'a> {
             Ok(Some(Difference { text, cause, expected, actual, foreseen })) => {
                 let cause = format!("{} {cause}", step.as_ref().map_or("reset", |it| it.name(net)));
                 let message = message(&text, &step);
-                Some(Setback::Fault(Fault { message, cause, expected, actual, step, foreseen }.into()))
+                Some(Setback::Fault(
+                    Fault { message, cause, expected, actual, step, foreseen }.into(),
+                ))
             }
         };
         self.adapter = Some(adapter);
@@ -145,25 +164,45 @@ impl<'a> Driver<'a> {
     }
 
     /// Lets the tracker take the step, if the answer fits. With no step it is the answer to a reset.
-    fn judge(&mut self, answer: &Map<String, Json>, step: Option<&mut Exchange>) -> Result<Judgement> {
+    fn judge(
+        &mut self,
+        answer: &Map<String, Json>,
+        step: Option<&mut Exchange>,
+    ) -> Result<Judgement> {
         let has_calls = self.net.has_calls();
         let is_known = |key: &str| FIELDS.contains(&key) && (has_calls || key != "result");
         if let Some(key) = answer.keys().find(|key| !is_known(key)) {
-            let fields = if has_calls { "ok, result, places and message" } else { "ok, places and message" };
-            return Ok(Err(format!("the adapter's answer has the unknown field `{key}`; the fields are {fields}")));
+            let fields =
+                if has_calls { "ok, result, places and message" } else { "ok, places and message" };
+            return Ok(Err(format!(
+                "the adapter's answer has the unknown field `{key}`; the fields are {fields}"
+            )));
         }
         let Some(ok) = answer.get("ok").and_then(Json::as_bool) else {
             return Ok(Err("the adapter's answer lacks \"ok\": true or false".into()));
         };
         if !ok {
-            let message = answer.get("message").map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
-            let text = format!("the implementation refused{}", message.map(|it| format!(": {it}")).unwrap_or_default());
+            let message = answer
+                .get("message")
+                .map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+            let text = format!(
+                "the implementation refused{}",
+                message.map(|it| format!(": {it}")).unwrap_or_default()
+            );
             let cause = "is refused".to_owned();
-            return Ok(Ok(Some(Difference { text, cause, expected: Vec::new(), actual: None, foreseen: None })));
+            return Ok(Ok(Some(Difference {
+                text,
+                cause,
+                expected: Vec::new(),
+                actual: None,
+                foreseen: None,
+            })));
         }
         let observed = match answer.get("places") {
             None | Some(Json::Null) => Ok(Vec::new()),
-            Some(Json::Object(places)) => places.iter().map(|(name, it)| Observed::read(self.names, name, it)).collect(),
+            Some(Json::Object(places)) => {
+                places.iter().map(|(name, it)| Observed::read(self.names, name, it)).collect()
+            }
             Some(_) => Err("the adapter's \"places\" is not an object".to_owned()),
         };
         let observed: Vec<Observed<'_>> = match observed {
@@ -173,39 +212,66 @@ impl<'a> Driver<'a> {
         self.has_compared |= !observed.is_empty() || (has_calls && step.is_some());
         let agrees = |marking: &Marking| observed.iter().all(|it| it.agrees(marking));
         let Some(step) = step else {
-            let mut markings = self.tracker.spots().map(|spot| self.tracker.player.marking_of(spot.0.clone()));
-            let first = markings.next().filter(|first| !agrees(first) && !markings.any(|it| agrees(&it)));
+            let mut markings =
+                self.tracker.spots().map(|spot| self.tracker.player.marking_of(spot.0.clone()));
+            let first =
+                markings.next().filter(|first| !agrees(first) && !markings.any(|it| agrees(&it)));
             return Ok(Ok(first.map(|marking| self.of_places(&observed, &marking, None))));
         };
         step.result = has_calls.then(|| answer.get("result").cloned().unwrap_or_default());
-        Ok(Ok(self.tracker.take(step, (!observed.is_empty()).then_some(&agrees))?.map(|mismatch| match mismatch {
-            Mismatch::Places(marking) => self.of_places(&observed, &marking, step.result.clone()),
-            Mismatch::Result(expected) => {
-                let came = excerpt(step.result.as_ref().unwrap_or(&Json::Null));
-                let cause = match &expected.iter().map(excerpt).collect::<Vec<_>>()[..] {
-                    [] => format!("returns {came}, which the model does not allow there"),
-                    allowed => format!("returns {came}, but the model expects {}", allowed.join(" or ")),
-                };
-                let (actual, foreseen) = (step.result.clone(), expected.first().cloned());
-                Difference { text: format!("it {cause}"), cause, expected, actual, foreseen }
-            }
-        })))
+        Ok(Ok(self.tracker.take(step, (!observed.is_empty()).then_some(&agrees))?.map(
+            |mismatch| match mismatch {
+                Mismatch::Places(marking) => {
+                    self.of_places(&observed, &marking, step.result.clone())
+                }
+                Mismatch::Result(expected) => {
+                    let came = excerpt(step.result.as_ref().unwrap_or(&Json::Null));
+                    let cause = match &expected.iter().map(excerpt).collect::<Vec<_>>()[..] {
+                        [] => format!("returns {came}, which the model does not allow there"),
+                        allowed => format!(
+                            "returns {came}, but the model expects {}",
+                            allowed.join(" or ")
+                        ),
+                    };
+                    let (actual, foreseen) = (step.result.clone(), expected.first().cloned());
+                    Difference { text: format!("it {cause}"), cause, expected, actual, foreseen }
+                }
+            },
+        )))
     }
 
-    fn of_places(&self, observed: &[Observed<'_>], marking: &Marking, foreseen: Option<Json>) -> Difference {
+    fn of_places(
+        &self,
+        observed: &[Observed<'_>],
+        marking: &Marking,
+        foreseen: Option<Json>,
+    ) -> Difference {
         let (mut texts, mut expected, mut actual) = (Vec::new(), Map::new(), Map::new());
-        for Observed { name, place, tokens, written } in observed.iter().filter(|it| !it.agrees(marking)) {
+        for Observed { name, place, tokens, written } in
+            observed.iter().filter(|it| !it.agrees(marking))
+        {
             let held = self.net.show_tokens(*place, &marking.bags[place.index()]);
             let (seen, remark) = match tokens {
                 Ok(tokens) => (self.net.show_tokens(*place, tokens), String::new()),
                 Err(why) => (excerpt(written), format!(" ({why})")),
             };
-            texts.push(format!("`{name}` holds {seen} in the implementation, but {held} in the model{remark}"));
+            texts.push(format!(
+                "`{name}` holds {seen} in the implementation, but {held} in the model{remark}"
+            ));
             expected.insert(name.to_string(), held.into());
             actual.insert(name.to_string(), seen.into());
         }
-        let cause = format!("leaves other tokens on {}", Vec::from_iter(expected.keys().cloned()).join(", "));
-        Difference { text: texts.join("; "), cause, expected: vec![expected.into()], actual: Some(actual.into()), foreseen }
+        let cause = format!(
+            "leaves other tokens on {}",
+            Vec::from_iter(expected.keys().cloned()).join(", ")
+        );
+        Difference {
+            text: texts.join("; "),
+            cause,
+            expected: vec![expected.into()],
+            actual: Some(actual.into()),
+            foreseen,
+        }
     }
 }
 

@@ -59,10 +59,19 @@ impl Exchange {
     /// What the adapter is sent.
     pub fn request(&self, net: &Net) -> Json {
         match &*self.action {
-            Action::Call(call) => serde_json::json!({"action": "call", "name": call.name, "args": call.args}),
+            Action::Call(call) => {
+                serde_json::json!({"action": "call", "name": call.name, "args": call.args})
+            }
             Action::Step(binding) => {
-                let silent = net.transition(binding.transition).silent.then(|| ("silent".into(), true.into()));
-                [("action".into(), "step".into())].into_iter().chain(self.keys(net)).chain(silent).collect()
+                let silent = net
+                    .transition(binding.transition)
+                    .silent
+                    .then(|| ("silent".into(), true.into()));
+                [("action".into(), "step".into())]
+                    .into_iter()
+                    .chain(self.keys(net))
+                    .chain(silent)
+                    .collect()
             }
         }
     }
@@ -93,7 +102,9 @@ impl Action {
 pub(super) fn is_same(left: &Json, right: &Json) -> bool {
     match (left, right) {
         (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
-        (Json::Array(a), Json::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b)),
+        (Json::Array(a), Json::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
         (Json::Object(a), Json::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
         }
@@ -108,16 +119,21 @@ pub(super) struct Renaming(Vec<(ColourSet, Json, Json)>);
 impl Renaming {
     pub fn learn(&mut self, written: &Exchange, taken: &Exchange) {
         let pairs = written.made_up.iter().zip(&taken.made_up);
-        self.0.extend(pairs.map(|((colours, old), (_, new))| (colours.clone(), old.clone(), new.clone())));
+        self.0.extend(
+            pairs.map(|((colours, old), (_, new))| (colours.clone(), old.clone(), new.clone())),
+        );
     }
 
     /// Renames the arguments that have the colour set of a value that was made up.
     pub fn action(&self, net: &Net, action: &Arc<Action>) -> Arc<Action> {
-        let (Action::Call(call), false) = (&**action, self.0.is_empty()) else { return Arc::clone(action) };
+        let (Action::Call(call), false) = (&**action, self.0.is_empty()) else {
+            return Arc::clone(action);
+        };
         let mut call = call.clone();
         for (name, value) in &mut call.args {
             let colours = net.environment.find_variable(name);
-            let is_old = |it: &&(ColourSet, Json, Json)| Some(&it.0) == colours.as_ref() && it.1 == *value;
+            let is_old =
+                |it: &&(ColourSet, Json, Json)| Some(&it.0) == colours.as_ref() && it.1 == *value;
             *value = self.0.iter().rfind(is_old).map_or(&*value, |it| &it.2).clone();
         }
         Action::Call(call).into()
@@ -127,9 +143,12 @@ impl Renaming {
     pub fn foresees(&self, written: &Json, result: &Json) -> bool {
         match (written, result) {
             _ if self.0.iter().any(|it| (&it.1, &it.2) == (written, result)) => true,
-            (Json::Array(a), Json::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.foresees(a, b)),
+            (Json::Array(a), Json::Array(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.foresees(a, b))
+            }
             (Json::Object(a), Json::Object(b)) => {
-                a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| self.foresees(a, b)))
+                a.len() == b.len()
+                    && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| self.foresees(a, b)))
             }
             _ => is_same(written, result),
         }

@@ -46,7 +46,11 @@ pub(super) fn json_of(net: &Net, steps: &[Exchange]) -> Vec<Json> {
 impl Failing {
     /// Its steps, with a result at the end with which the model can follow them.
     pub(super) fn as_test(&self) -> Vec<Exchange> {
-        let last = self.fault.step.clone().map(|step| Exchange { result: self.fault.foreseen.clone(), ..step });
+        let last = self
+            .fault
+            .step
+            .clone()
+            .map(|step| Exchange { result: self.fault.foreseen.clone(), ..step });
         self.passed.iter().cloned().chain(last).collect()
     }
 }
@@ -56,11 +60,18 @@ impl Failure {
         let steps = failing.steps();
         let last = |steps: &[Exchange], most: usize| steps.len().saturating_sub(most);
         let (heading, shown, most) = match shrunk.map(Failing::steps) {
-            Some(steps) => ("a shortest test that was found to fail:".to_owned(), steps, SHRUNK_STEPS),
+            Some(steps) => {
+                ("a shortest test that was found to fail:".to_owned(), steps, SHRUNK_STEPS)
+            }
             None => ("the last steps:".to_owned(), steps.clone(), LAST_STEPS),
         };
-        let lines = (1..).zip(&shown).skip(last(&shown, most)).map(|(at, it)| format!("{at:4}  {}", it.text(net)));
-        let cause = shrunk.filter(|it| it.fault.cause != failing.fault.cause).map(|it| format!("there {}", it.fault.cause));
+        let lines = (1..)
+            .zip(&shown)
+            .skip(last(&shown, most))
+            .map(|(at, it)| format!("{at:4}  {}", it.text(net)));
+        let cause = shrunk
+            .filter(|it| it.fault.cause != failing.fault.cause)
+            .map(|it| format!("there {}", it.fault.cause));
         Self {
             cause: failing.fault.cause.clone(),
             step: steps.len(),
@@ -68,7 +79,12 @@ impl Failure {
             actual: failing.fault.actual.clone(),
             last_steps: json_of(net, &steps[last(&steps, LAST_STEPS)..]),
             shrunk: shrunk.map(|it| json_of(net, &it.steps())),
-            lines: (!shown.is_empty()).then_some(heading).into_iter().chain(lines).chain(cause).collect(),
+            lines: (!shown.is_empty())
+                .then_some(heading)
+                .into_iter()
+                .chain(lines)
+                .chain(cause)
+                .collect(),
             test: json_of(net, &shrunk.unwrap_or(failing).as_test()),
         }
     }

@@ -126,12 +126,15 @@ impl<'a> Gauge<'a> {
         for criterion in Criterion::named(wanted) {
             if criterion == Criterion::Tags {
                 let net = player.net();
-                this.tags = chart.map_or_else(|| super::chart::tags_by(net, |id| Some(id.index())), Chart::tags);
+                this.tags = chart
+                    .map_or_else(|| super::chart::tags_by(net, |id| Some(id.index())), Chart::tags);
                 continue;
             }
             this.covered.words.push((criterion, Windows::new(criterion.length(options))));
             let chart = chart.filter(|_| criterion != Criterion::ArcSequences);
-            this.letters.push(chart.map(|it| it.letters_by_binding(criterion)).transpose()?.unwrap_or_default());
+            this.letters.push(
+                chart.map(|it| it.letters_by_binding(criterion)).transpose()?.unwrap_or_default(),
+            );
         }
         Ok(this)
     }
@@ -148,13 +151,21 @@ impl<'a> Gauge<'a> {
 
     /// Appends what the binding at `position` meets, where `at` stands for the player's marking. The
     /// flag tells whether it follows an arc of the graph.
-    pub fn step(&mut self, at: Position, player: &Player<'_>, position: u32, met: &mut Vec<Goal>) -> Result<(Position, bool)> {
+    pub fn step(
+        &mut self,
+        at: Position,
+        player: &Player<'_>,
+        position: u32,
+        met: &mut Vec<Goal>,
+    ) -> Result<(Position, bool)> {
         let visit = match (self.chart, at.node.filter(|_| !self.needs_player())) {
             (Some(chart), Some(from)) => chart.visit_arc(from, position),
             (Some(chart), None) => chart.visit(at.node, player, position)?,
             (None, _) => self.uncharted.visit(at.node, player, position),
         };
-        met.extend(ELEMENTS.into_iter().zip(visit.goals).filter_map(|(it, goal)| Some((it, goal?))));
+        met.extend(
+            ELEMENTS.into_iter().zip(visit.goals).filter_map(|(it, goal)| Some((it, goal?))),
+        );
         let [_, transition, binding, arc] = visit.goals;
         let tags = transition.and_then(|goal| self.tags.get(goal)).into_iter().flatten();
         met.extend(tags.map(|&tag| (Criterion::Tags, tag as usize)));

@@ -175,7 +175,9 @@ impl<'a> Planner<'a, '_> {
         let left_out = OutOfReach { count: (named.len() + left_out.count()) as u64, first: named };
         self.covered.strike(criterion, &mut wanted);
         let sampling = self.sample(&mut wanted);
-        let walks = self.walks(chart.graph, &chart.shortest, goals, &wanted)?.ok_or_else(|| self.too_large(None))?;
+        let walks = self
+            .walks(chart.graph, &chart.shortest, goals, &wanted)?
+            .ok_or_else(|| self.too_large(None))?;
         let wanted = (0..wanted.len()).filter(|&goal| wanted[goal]);
         let plan = Plan::of(Realiser::new(chart, limits)?.walks(walks, criterion, wanted)?);
         Ok(Plan { summary: Summary { sampling, left_out, ..plan.summary }, ..plan })
@@ -184,12 +186,18 @@ impl<'a> Planner<'a, '_> {
     fn sequences(&self) -> Result<Plan<'a>> {
         let Self { chart, criterion, options, covered, limits } = *self;
         let sequences = Sequences::new(chart, criterion, &options.paths, limits)?;
-        let mut wanted: Vec<_> = sequences.requirements.iter().map(|&it| !sequences.is_covered(it, covered)).collect();
+        let mut wanted: Vec<_> =
+            sequences.requirements.iter().map(|&it| !sequences.is_covered(it, covered)).collect();
         let sampling = self.sample(&mut wanted);
         let (goals, wanted) = sequences.goals(&wanted);
         let walks = self.walks(&sequences.graph, &sequences.shortest, goals, &wanted)?;
-        let walks = walks.ok_or_else(|| self.too_large(None))?.into_iter().map(|it| sequences.project(it));
-        let plan = Plan::of(Realiser::new(chart, limits)?.walks(walks.collect(), criterion, std::iter::empty())?);
+        let walks =
+            walks.ok_or_else(|| self.too_large(None))?.into_iter().map(|it| sequences.project(it));
+        let plan = Plan::of(Realiser::new(chart, limits)?.walks(
+            walks.collect(),
+            criterion,
+            std::iter::empty(),
+        )?);
         Ok(Plan { summary: Summary { sampling, ..plan.summary }, ..plan })
     }
 
@@ -202,7 +210,13 @@ impl<'a> Planner<'a, '_> {
 
     /// Short walks that meet the `wanted` goals, or `None` if they have more than `max_steps`
     /// steps.
-    fn walks(&self, graph: &Graph, shortest: &ShortestPaths, goals: Goals<'_>, wanted: &[bool]) -> Result<Option<Vec<Walk>>, Stop> {
+    fn walks(
+        &self,
+        graph: &Graph,
+        shortest: &ShortestPaths,
+        goals: Goals<'_>,
+        wanted: &[bool],
+    ) -> Result<Option<Vec<Walk>>, Stop> {
         let limits = self.limits;
         let max_length = self.options.paths.max_length.unwrap_or(u64::MAX);
         let max_steps = self.options.max_steps;

@@ -44,7 +44,8 @@ impl MadeUp {
     /// `None` if the net has no such variable.
     pub fn of(real: &Net, limits: &Limits) -> Result<Option<Self>> {
         let slots: Vec<_> = real.transitions.iter().map(Transition::made_up).collect();
-        let copied: Vec<_> = real.transition_ids().filter(|id| !slots[id.index()].is_empty()).collect();
+        let copied: Vec<_> =
+            real.transition_ids().filter(|id| !slots[id.index()].is_empty()).collect();
         if copied.is_empty() {
             return Ok(None);
         }
@@ -56,14 +57,27 @@ impl MadeUp {
                 let text = Source::whole("result", crate::ml::quote(&variable.name)).all();
                 let label = Label::Term(scope.inscription(&text, &variable.colours)?);
                 let place = PlaceId(net.places.len() as u32);
-                net.places.push(Place::new(format!("result {}", place.0), variable.colours.clone(), Bag::new()));
-                net.transitions[id.index()].arcs.push(NetArc { place, kind: ArcKind::Input, label });
+                net.places.push(Place::new(
+                    format!("result {}", place.0),
+                    variable.colours.clone(),
+                    Bag::new(),
+                ));
+                net.transitions[id.index()].arcs.push(NetArc {
+                    place,
+                    kind: ArcKind::Input,
+                    label,
+                });
             }
         }
         let hidden = net.place_ids().skip(first_hidden);
-        let drains: Vec<_> = hidden.map(|place| NetArc { place, kind: ArcKind::Drain, label: Label::Weight(1) }).collect();
-        net.transitions.iter_mut().for_each(|transition| transition.arcs.extend_from_slice(&drains));
-        net.transitions.extend(copied.iter().map(|&id| offer(real.transition(id), &slots[id.index()])));
+        let drains: Vec<_> = hidden
+            .map(|place| NetArc { place, kind: ArcKind::Drain, label: Label::Weight(1) })
+            .collect();
+        net.transitions
+            .iter_mut()
+            .for_each(|transition| transition.arcs.extend_from_slice(&drains));
+        net.transitions
+            .extend(copied.iter().map(|&id| offer(real.transition(id), &slots[id.index()])));
         Ok(Some(Self { engine: lazy_engine(Arc::new(net), limits)?, slots, copied, first_hidden }))
     }
 
@@ -83,9 +97,11 @@ impl MadeUp {
                 None => break,
             }
         }
-        for (bag, place) in marking.bags.iter_mut().zip(&self.engine.net().places).skip(self.first_hidden) {
+        for (bag, place) in
+            marking.bags.iter_mut().zip(&self.engine.net().places).skip(self.first_hidden)
+        {
             let values = parts.iter().filter_map(|part| place.colours.read_json(part));
-            *bag = Bag::sum(values.map(|value| (value, 1)).collect()).unwrap_or_default();
+            *bag = Bag::sum(values.map(|value| (value, 1))).unwrap_or_default();
         }
     }
 }

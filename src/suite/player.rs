@@ -151,7 +151,9 @@ impl<'a> Player<'a> {
 
     /// The time of the next step in a marking that was reached at `clock`. `None` without time.
     pub fn time_after(&self, state: &State, clock: Time) -> Result<Option<Time>> {
-        self.clock.map_or(Ok(None), |_| self.stepper.engine().step_time(&self.cells(state.clone()), clock))
+        self.clock.map_or(Ok(None), |_| {
+            self.stepper.engine().step_time(&self.cells(state.clone()), clock)
+        })
     }
 
     pub fn fire(&mut self, position: u32) -> Result<Fired> {

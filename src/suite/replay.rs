@@ -10,9 +10,9 @@ use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::exchange::{Action, Exchange};
-use super::tracker::{Mismatch, Tracker};
 use super::file::{Checks, Step, Suite, Test};
 use super::player::{Fired, Player, Sequence, State, Trail};
+use super::tracker::{Mismatch, Tracker};
 use crate::diagnostic::abridged;
 use crate::error::Result;
 use crate::limits::{Limits, Pacer};
@@ -105,9 +105,15 @@ impl Replayed {
 type Fit<T = Sequence> = Result<T, Box<Misfit>>;
 
 /// A firing sequence, and the calls if the test is written as such.
-fn replay(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<(Sequence, Option<Vec<Exchange>>)>> {
+fn replay(
+    suite: &Suite,
+    test: &Test,
+    tracker: &mut Tracker<'_>,
+) -> Result<Fit<(Sequence, Option<Vec<Exchange>>)>> {
     if test.steps.iter().any(|step| suite.named(step).call.is_some()) {
-        return Ok(follow_calls(suite, test, tracker)?.map(|calls| (tracker.sequence(), Some(calls))));
+        return Ok(
+            follow_calls(suite, test, tracker)?.map(|calls| (tracker.sequence(), Some(calls)))
+        );
     }
     let mut replay = Replay::new(suite, test, tracker);
     replay.player.reset()?;
@@ -122,7 +128,11 @@ fn replay(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<(
 }
 
 /// What a tester does in a test, and the results that it foresees.
-pub(super) fn exchanges(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<Vec<Exchange>>> {
+pub(super) fn exchanges(
+    suite: &Suite,
+    test: &Test,
+    tracker: &mut Tracker<'_>,
+) -> Result<Fit<Vec<Exchange>>> {
     let way = match replay(suite, test, tracker)? {
         Err(misfit) => return Ok(Err(misfit)),
         Ok((_, Some(calls))) => return Ok(Ok(calls)),
@@ -137,18 +147,28 @@ pub(super) fn exchanges(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -
 }
 
 /// Internal steps that stand among the calls are passed over, since no tester takes them.
-fn follow_calls(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result<Fit<Vec<Exchange>>> {
+fn follow_calls(
+    suite: &Suite,
+    test: &Test,
+    tracker: &mut Tracker<'_>,
+) -> Result<Fit<Vec<Exchange>>> {
     let net = tracker.player.net().clone();
     let (mut written, mut indexes, mut unreadable) = (Vec::new(), Vec::new(), None);
     for (index, step) in test.steps.iter().enumerate() {
         let named = suite.named(step);
         let places = step.checks.iter().flat_map(|checks| suite.expectations(checks)).cloned();
-        let is_internal = named.meanings.iter().flatten().all(|it| net.transition(it.partial(&net).transition).call.is_none());
+        let is_internal = named
+            .meanings
+            .iter()
+            .flatten()
+            .all(|it| net.transition(it.partial(&net).transition).call.is_none());
         let why = match (&named.call, &named.meanings, places.collect::<Result<_, _>>()) {
             (_, Err(why), _) => why.clone(),
             (_, _, Err(why)) => format!("{} has a bad `expect`: {why}", named.text),
             (None, ..) if is_internal => continue,
-            (None, ..) => format!("{} must be written as a call, as other steps of this test are", named.text),
+            (None, ..) => {
+                format!("{} must be written as a call, as other steps of this test are", named.text)
+            }
             (Some(call), _, Ok(places)) => {
                 written.push(Exchange { places, ..Exchange::of_call(call.clone()) });
                 indexes.push(index);
@@ -165,17 +185,26 @@ fn follow_calls(suite: &Suite, test: &Test, tracker: &mut Tracker<'_>) -> Result
         (Ok(_), Some(unreadable)) => unreadable,
         (Err((at, mismatch)), _) => {
             let (step, text) = (&test.steps[indexes[at]], written[at].text(&net));
-            (indexes[at], match mismatch {
-                Mismatch::Result(allowed) if allowed.is_empty() => replay.why_not(step),
-                Mismatch::Result(allowed) => {
-                    let allowed: Vec<_> = allowed.iter().map(ToString::to_string).collect();
-                    format!("the test has {text}, but the model returns {}", allowed.join(" or "))
-                }
-                Mismatch::Places(marking) => {
-                    let why = step.checks.as_ref().and_then(|it| replay.compare(it, || marking.clone()).err());
-                    format!("{text} {}", why.unwrap_or_default())
-                }
-            })
+            (
+                indexes[at],
+                match mismatch {
+                    Mismatch::Result(allowed) if allowed.is_empty() => replay.why_not(step),
+                    Mismatch::Result(allowed) => {
+                        let allowed: Vec<_> = allowed.iter().map(ToString::to_string).collect();
+                        format!(
+                            "the test has {text}, but the model returns {}",
+                            allowed.join(" or ")
+                        )
+                    }
+                    Mismatch::Places(marking) => {
+                        let why = step
+                            .checks
+                            .as_ref()
+                            .and_then(|it| replay.compare(it, || marking.clone()).err());
+                        format!("{text} {}", why.unwrap_or_default())
+                    }
+                },
+            )
         }
     };
     Ok(Err(replay.misfit(index, message)))
@@ -200,7 +229,13 @@ struct Replay<'a, 'p> {
 
 impl<'a, 'p> Replay<'a, 'p> {
     fn new(suite: &'a Suite, test: &'a Test, tracker: &'a mut Tracker<'p>) -> Self {
-        Self { suite, test, player: &mut tracker.player, limits: tracker.limits, pacer: tracker.limits.pacer() }
+        Self {
+            suite,
+            test,
+            player: &mut tracker.player,
+            limits: tracker.limits,
+            pacer: tracker.limits.pacer(),
+        }
     }
 
     /// Fires and checks each step. For a log, `found` is the firing sequence that [`Self::search`]
@@ -254,7 +289,8 @@ impl<'a, 'p> Replay<'a, 'p> {
     }
 
     fn why_not(&self, step: &Step) -> String {
-        let (named, net, marking) = (self.suite.named(step), self.player.net(), self.player.marking());
+        let (named, net, marking) =
+            (self.suite.named(step), self.player.net(), self.player.marking());
         let enabled: Vec<_> = self.player.choices().map(|(_, binding)| binding.clone()).collect();
         let mut reasons = Vec::new();
         for meaning in named.meanings.iter().flatten().take(NAMED) {
@@ -264,7 +300,9 @@ impl<'a, 'p> Replay<'a, 'p> {
         reasons.dedup();
         let colon = if reasons.is_empty() { "" } else { ": " };
         let unknown = named.meanings.as_ref().err().cloned();
-        unknown.unwrap_or_else(|| format!("{} is not enabled{colon}{}", named.text, reasons.join("; ")))
+        unknown.unwrap_or_else(|| {
+            format!("{} is not enabled{colon}{}", named.text, reasons.join("; "))
+        })
     }
 
     /// Checks the time and the tokens after a step. The error is the rest of a sentence that starts

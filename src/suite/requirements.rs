@@ -53,7 +53,9 @@ pub(crate) fn list(
     };
     if criterion.is_by_name() {
         let sequences = Sequences::new(chart, criterion, options, limits)?;
-        for &each in sequences.requirements.iter().filter(|&&each| !sequences.is_covered(each, covered)) {
+        for &each in
+            sequences.requirements.iter().filter(|&&each| !sequences.is_covered(each, covered))
+        {
             let walks = Vec::from_iter(ways.then(|| sequences.shortest_walk(each)));
             let sequence = realiser.walks(walks, criterion, std::iter::empty())?.pop();
             if emit(sequences.describe(each), &[], sequence.unwrap_or_default())?.is_break() {

@@ -40,7 +40,12 @@ pub(super) struct Sequence {
 
 impl<'a> Sequences<'a> {
     /// Only what lies within `options.max_length` is there.
-    pub fn new(chart: &'a Chart<'a>, criterion: Criterion, options: &PathOptions, limits: &Limits) -> Result<Self> {
+    pub fn new(
+        chart: &'a Chart<'a>,
+        criterion: Criterion,
+        options: &PathOptions,
+        limits: &Limits,
+    ) -> Result<Self> {
         let letters = match criterion {
             Criterion::ArcSequences => Letters::default(),
             Criterion::Tags => chart.space.letters(Criterion::TransitionSequences)?,
@@ -51,22 +56,31 @@ impl<'a> Sequences<'a> {
         // A node, a context, and the steps of a shortest walk to the two.
         let mut pairs: Vec<(Node, Window, u64)> = vec![(0, 0, 0)];
         let mut numbers: HashMap<_, Node> = HashMap::from([((0, 0), 0)]);
-        let (mut offsets, mut targets, mut arcs, mut words) = (vec![0], Vec::new(), Vec::new(), Vec::new());
+        let (mut offsets, mut targets, mut arcs, mut words) =
+            (vec![0], Vec::new(), Vec::new(), Vec::new());
         let (mut requirements, mut is_met) = (Vec::new(), hashbrown::HashSet::new());
         while let Some(&(node, context, depth)) = pairs.get(offsets.len() - 1) {
-            for arc in chart.graph.arcs(node).filter(|_| options.max_length.is_none_or(|most| depth < most)) {
+            for arc in chart
+                .graph
+                .arcs(node)
+                .filter(|_| options.max_length.is_none_or(|most| depth < most))
+            {
                 pacer.spend(4)?;
                 let letter = match criterion {
                     Criterion::ArcSequences => Some(arc as u32),
                     _ => letters.of_binding[chart.labels[arc].index()],
                 };
                 let word = letter.map(|letter| windows.after(context, letter));
-                let pair = (chart.graph.target(arc), word.map_or(context, |it| windows.context(it)));
+                let pair =
+                    (chart.graph.target(arc), word.map_or(context, |it| windows.context(it)));
                 let mut goals = Vec::from_iter(windows.suffixes(word.unwrap_or(0)));
                 if criterion == Criterion::Tags {
                     goals.clone_from(&tags[chart.transition_goal_of(arc)]);
                 }
-                let (source, new) = (offsets.len() as Node - 1, goals.into_iter().rev().filter(|&it| is_met.insert(it)));
+                let (source, new) = (
+                    offsets.len() as Node - 1,
+                    goals.into_iter().rev().filter(|&it| is_met.insert(it)),
+                );
                 requirements.extend(new.map(|goal| Sequence { goal, source, arc: arcs.len() }));
                 targets.push(*numbers.entry(pair).or_insert_with(|| {
                     pairs.push((pair.0, pair.1, depth + 1));
@@ -95,14 +109,17 @@ impl<'a> Sequences<'a> {
             Criterion::ArcSequences => Goals::Arcs,
             _ => Goals::Numbered { of_arc: &self.words, count: self.windows.count() },
         };
-        let mut arcs: Vec<_> = self.requirements.iter().zip(wanted).filter(|it| *it.1).map(|it| it.0.arc).collect();
+        let mut arcs: Vec<_> =
+            self.requirements.iter().zip(wanted).filter(|it| *it.1).map(|it| it.0.arc).collect();
         // A word comes with all its parts, so the longest go first.
         arcs.sort_by_key(|&arc| std::cmp::Reverse(self.windows.length_of(self.words[arc])));
-        let (mut is_part, mut is_needed) = (vec![false; self.windows.count()], vec![false; goals.count(&self.graph)]);
+        let (mut is_part, mut is_needed) =
+            (vec![false; self.windows.count()], vec![false; goals.count(&self.graph)]);
         for arc in arcs {
             if !is_part[self.words[arc] as usize] {
                 is_needed[goals.of(&self.graph, arc)] = true;
-                let parts = self.windows.prefixes(self.words[arc]).flat_map(|it| self.windows.suffixes(it));
+                let parts =
+                    self.windows.prefixes(self.words[arc]).flat_map(|it| self.windows.suffixes(it));
                 parts.for_each(|part| is_part[part as usize] = true);
             }
         }
@@ -132,12 +149,18 @@ impl<'a> Sequences<'a> {
                 let step = net.show_step(&engine.binding(chart.labels[letter as usize]));
                 format!("[{step}> m{}", chart.graph.target(letter as usize))
             }
-            Criterion::TransitionSequences => net.transition(example(letter).transition).name.to_string(),
+            Criterion::TransitionSequences => {
+                net.transition(example(letter).transition).name.to_string()
+            }
             _ => net.show_step(&example(letter)),
         });
         match criterion {
             Criterion::ArcSequences => {
-                format!("m{} {}", chart.graph.source(letters[0] as usize), Vec::from_iter(names).join(" "))
+                format!(
+                    "m{} {}",
+                    chart.graph.source(letters[0] as usize),
+                    Vec::from_iter(names).join(" ")
+                )
             }
             _ => Vec::from_iter(names).join(", "),
         }

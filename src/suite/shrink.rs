@@ -48,7 +48,13 @@ struct Shrinker<'a, 'd> {
 pub(super) fn shrink(driver: &mut Driver<'_>, failing: Failing) -> Result<Failing> {
     // What is tried here is not what the run has covered.
     let gauge = driver.tracker.gauge.take();
-    let mut shrinker = Shrinker { steps: failing.steps(), best: failing, driver, tried: HashSet::new(), left: MAX_STEPS };
+    let mut shrinker = Shrinker {
+        steps: failing.steps(),
+        best: failing,
+        driver,
+        tried: HashSet::new(),
+        left: MAX_STEPS,
+    };
     let outcome = shrinker.run();
     shrinker.driver.tracker.gauge = gauge;
     outcome.or_else(|error| error.into_stop().map(drop)).map(|()| shrinker.best)
@@ -91,9 +97,12 @@ impl Shrinker<'_, '_> {
 
     fn try_pairs(&mut self) -> Result<bool> {
         let length = if self.steps.len() <= FEW_STEPS { self.steps.len() } else { 0 };
-        for (first, second) in (0..length).flat_map(|first| (first + 1..length).map(move |it| (first, it))) {
+        for (first, second) in
+            (0..length).flat_map(|first| (first + 1..length).map(move |it| (first, it)))
+        {
             let steps = &self.steps;
-            let without = [&steps[..first], &steps[first + 1..second], &steps[second + 1..]].concat();
+            let without =
+                [&steps[..first], &steps[first + 1..second], &steps[second + 1..]].concat();
             if self.try_way(first, second)? || (second + 1 < length && self.attempt(without)?) {
                 return Ok(true);
             }
@@ -103,7 +112,9 @@ impl Shrinker<'_, '_> {
 
     /// Replaces the steps from `first` up to `end` by fewer that lead to the same marking.
     fn try_way(&mut self, first: usize, end: usize) -> Result<bool> {
-        let (Some(from), Some(to)) = (self.steps[first].before.clone(), self.steps[end].before.clone()) else {
+        let (Some(from), Some(to)) =
+            (self.steps[first].before.clone(), self.steps[end].before.clone())
+        else {
             return Ok(false);
         };
         match self.way(from, &to, end - first)? {
@@ -119,9 +130,13 @@ impl Shrinker<'_, '_> {
         let mut queue = VecDeque::from([(from, Vec::new())]);
         while let Some((state, way)) = queue.pop_front().filter(|it| it.1.len() < length) {
             if state == *to {
-                return Ok(Some(way.into_iter().map(|action| Exchange::new(action, None)).collect()));
+                return Ok(Some(
+                    way.into_iter().map(|action| Exchange::new(action, None)).collect(),
+                ));
             }
-            for (position, label) in (0..).zip(tracker.enter(&state)?).filter(|it| it.1.offer.is_none()) {
+            for (position, label) in
+                (0..).zip(tracker.enter(&state)?).filter(|it| it.1.offer.is_none())
+            {
                 let target = tracker.player.target(position);
                 if seen.len() < MAX_MARKINGS && seen.insert(target.clone()) {
                     queue.push_back((target, way.iter().chain(&label.action).cloned().collect()));
@@ -133,7 +148,9 @@ impl Shrinker<'_, '_> {
 
     /// Runs a candidate, and keeps it if it fails as the test does.
     fn attempt(&mut self, candidate: Vec<Exchange>) -> Result<bool> {
-        if self.left == 0 || !self.tried.insert(candidate.iter().map(|it| it.action.clone()).collect()) {
+        if self.left == 0
+            || !self.tried.insert(candidate.iter().map(|it| it.action.clone()).collect())
+        {
             return Ok(false);
         }
         let (driver, mut renaming) = (&mut *self.driver, Renaming::default());
@@ -142,7 +159,11 @@ impl Shrinker<'_, '_> {
             let action = renaming.action(driver.net, &written.action);
             if setback.is_none() && driver.tracker.offers(&action)? {
                 setback = driver.perform(action)?;
-                driver.done.last().filter(|_| setback.is_none()).inspect(|taken| renaming.learn(written, taken));
+                driver
+                    .done
+                    .last()
+                    .filter(|_| setback.is_none())
+                    .inspect(|taken| renaming.learn(written, taken));
             }
         }
         self.left = self.left.saturating_sub(10 + driver.done.len());

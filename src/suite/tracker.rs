@@ -77,7 +77,20 @@ impl<'a> Tracker<'a> {
     pub(super) fn new(player: Player<'a>, gauge: Option<Gauge<'a>>, limits: &'a Limits) -> Self {
         let (labels, runs, internal, trail, paths, longer, clock) = Default::default();
         let has_calls = player.net().has_calls();
-        Self { player, gauge, made_up: None, limits, has_calls, labels, runs, internal, trail, paths, longer, clock }
+        Self {
+            player,
+            gauge,
+            made_up: None,
+            limits,
+            has_calls,
+            labels,
+            runs,
+            internal,
+            trail,
+            paths,
+            longer,
+            clock,
+        }
     }
 
     pub fn into_covered(self) -> Covered {
@@ -90,7 +103,12 @@ impl<'a> Tracker<'a> {
         (self.trail, self.longer, self.clock) = Default::default();
         self.paths = vec![(0, 0)];
         let (position, goal) = Gauge::start();
-        let run = Run { spot: (self.player.state().clone(), position), claims: vec![goal], path: (0, true), entry: 0 };
+        let run = Run {
+            spot: (self.player.state().clone(), position),
+            claims: vec![goal],
+            path: (0, true),
+            entry: 0,
+        };
         let (runs, internal) = self.closed(vec![run])?;
         self.settle(runs, internal);
         Ok(())
@@ -117,8 +135,16 @@ impl<'a> Tracker<'a> {
                 None => ((!self.has_calls).then(|| Action::Step(binding.clone()).into()), None),
             };
             let variables = &net.transition(binding.transition).variables;
-            let slots = made_up.and_then(|it| it.slots.get(binding.transition.index())).into_iter().flatten();
-            let value = |&slot: &usize| (variables[slot].colours.clone(), variables[slot].colours.json(&binding.values[slot]));
+            let slots = made_up
+                .and_then(|it| it.slots.get(binding.transition.index()))
+                .into_iter()
+                .flatten();
+            let value = |&slot: &usize| {
+                (
+                    variables[slot].colours.clone(),
+                    variables[slot].colours.json(&binding.values[slot]),
+                )
+            };
             let offer = made_up.and_then(|it| it.offered_by(binding.transition));
             let label = Label { action, result, offer, made_up: slots.map(value).collect() };
             Ok(Arc::clone(self.labels[id.index()].insert(label.into())))
@@ -127,7 +153,12 @@ impl<'a> Tracker<'a> {
     }
 
     /// Where the binding at `position` leads from the player's marking. Appends what it meets.
-    pub(super) fn after(&mut self, at: Position, position: u32, met: &mut Vec<Goal>) -> Result<(Spot, bool)> {
+    pub(super) fn after(
+        &mut self,
+        at: Position,
+        position: u32,
+        met: &mut Vec<Goal>,
+    ) -> Result<(Spot, bool)> {
         let stepped = self.gauge.as_mut().map(|gauge| gauge.step(at, &self.player, position, met));
         let (at, follows) = stepped.transpose()?.unwrap_or((at, false));
         Ok(((self.player.target(position), at), follows))
@@ -166,8 +197,10 @@ impl<'a> Tracker<'a> {
 
     /// The runs, each once, with all that internal steps lead to, and those steps.
     fn closed(&mut self, runs: Vec<Run>) -> Result<(Vec<Run>, Vec<(usize, usize)>)> {
-        let (mut closed, mut internal, mut numbers) = (Vec::<Run>::new(), Vec::new(), HashMap::new());
-        let mut due: std::collections::VecDeque<_> = runs.into_iter().map(|run| (None, run)).collect();
+        let (mut closed, mut internal, mut numbers) =
+            (Vec::<Run>::new(), Vec::new(), HashMap::new());
+        let mut due: std::collections::VecDeque<_> =
+            runs.into_iter().map(|run| (None, run)).collect();
         let mut pacer = self.limits.pacer();
         while let Some((source, run)) = due.pop_front() {
             pacer.spend(16)?;
@@ -176,7 +209,10 @@ impl<'a> Tracker<'a> {
             if let Some(known) = closed.get_mut(at) {
                 let before = (known.claims.len(), known.path);
                 known.claims.retain(|goal| run.claims.binary_search(goal).is_ok());
-                known.path = (self.shared_path(known.path.0, run.path.0), known.path == run.path && run.path.1);
+                known.path = (
+                    self.shared_path(known.path.0, run.path.0),
+                    known.path == run.path && run.path.1,
+                );
                 if before == (known.claims.len(), known.path) {
                     continue;
                 }
@@ -200,7 +236,8 @@ impl<'a> Tracker<'a> {
     fn settle(&mut self, mut runs: Vec<Run>, internal: Vec<(usize, usize)>) {
         let mut certain = runs[0].claims.clone();
         certain.retain(|goal| runs.iter().all(|run| run.claims.binary_search(goal).is_ok()));
-        runs.iter_mut().for_each(|run| run.claims.retain(|goal| certain.binary_search(goal).is_err()));
+        runs.iter_mut()
+            .for_each(|run| run.claims.retain(|goal| certain.binary_search(goal).is_err()));
         if let Some(gauge) = &mut self.gauge {
             certain.into_iter().for_each(|goal| gauge.covered.mark(goal));
         }
@@ -227,13 +264,18 @@ impl<'a> Tracker<'a> {
     /// The step that an action would be now.
     pub fn exchange(&mut self, action: Arc<Action>) -> Result<Exchange> {
         let state = self.runs[0].spot.0.clone();
-        let time = if self.has_calls { None } else { self.player.time_after(&state, self.clock)? };
+        let time =
+            if self.has_calls { None } else { self.player.time_after(&state, self.clock)? };
         Ok(Exchange { time, before: Some(state), ..Exchange::new(action, None) })
     }
 
     /// Goes on by a step, if some run fits its result and `agrees` with the marking after it. The
     /// values that were made up are noted in the step.
-    pub fn take(&mut self, step: &mut Exchange, agrees: Option<&dyn Fn(&Marking) -> bool>) -> Result<Option<Mismatch>> {
+    pub fn take(
+        &mut self,
+        step: &mut Exchange,
+        agrees: Option<&dyn Fn(&Marking) -> bool>,
+    ) -> Result<Option<Mismatch>> {
         let (mut next, mut allowed) = (Vec::new(), Vec::new());
         for run in self.runs.clone() {
             let mut state = run.spot.0.clone();
@@ -274,11 +316,16 @@ impl<'a> Tracker<'a> {
 
     /// Takes the steps of a written test from the start, and gives them as they were taken. At a step
     /// that does not fit it gives that step's index, with the player in a marking before it.
-    pub fn follow(&mut self, written: &[Exchange]) -> Result<Result<Vec<Exchange>, (usize, Mismatch)>> {
+    pub fn follow(
+        &mut self,
+        written: &[Exchange],
+    ) -> Result<Result<Vec<Exchange>, (usize, Mismatch)>> {
         self.reset()?;
         let mut taken = written.to_vec();
         for (index, (step, Exchange { places, .. })) in taken.iter_mut().zip(written).enumerate() {
-            let agrees = |marking: &Marking| places.iter().all(|(place, bag)| marking.bags[place.index()] == *bag);
+            let agrees = |marking: &Marking| {
+                places.iter().all(|(place, bag)| marking.bags[place.index()] == *bag)
+            };
             if let Some(mismatch) = self.take(step, (!places.is_empty()).then_some(&agrees))? {
                 self.enter(&self.runs[0].spot.0.clone())?;
                 return Ok(Err((index, mismatch)));

@@ -33,7 +33,8 @@ impl Plan<'_> {
         player: &mut Player<'_>,
         limits: &Limits,
     ) -> Result<(Plan<'static>, u64)> {
-        let mut ender = Ender { condition, engine: real(engine), player, limits, known: HashMap::new() };
+        let mut ender =
+            Ender { condition, engine: real(engine), player, limits, known: HashMap::new() };
         let (summary, mut tests, mut cut) = (self.summary.clone(), Vec::new(), 0);
         for test in self.tests(limits)? {
             let mut test = test?;
@@ -43,9 +44,14 @@ impl Plan<'_> {
                 ender.player.fire(position)?;
                 states.push(ender.player.state().clone());
             }
-            let mut ways = states.into_iter().enumerate().rev().map(|(at, it)| Ok(ender.way_from(it)?.map(|way| (at, way))));
+            let mut ways = states
+                .into_iter()
+                .enumerate()
+                .rev()
+                .map(|(at, it)| Ok(ender.way_from(it)?.map(|way| (at, way))));
             let (length, way) = ways.find_map(Result::transpose).unwrap_or_else(|| {
-                let message = "no test can end as asked: the condition holds in no reachable marking";
+                let message =
+                    "no test can end as asked: the condition holds in no reachable marking";
                 Err(Error::new(ErrorKind::Check, Diagnostic::error(message)))
             })?;
             cut += u64::from(length < test.len());

@@ -68,7 +68,8 @@ impl Windows {
     }
 
     pub fn letters(&self, window: Window) -> Vec<u32> {
-        let mut letters: Vec<_> = self.prefixes(window).map(|it| self.words[it as usize].letter).collect();
+        let mut letters: Vec<_> =
+            self.prefixes(window).map(|it| self.words[it as usize].letter).collect();
         letters.reverse();
         letters
     }

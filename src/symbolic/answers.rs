@@ -7,7 +7,9 @@ use num_traits::Zero;
 
 use super::Reachable;
 use super::behaviour::Behaviour;
-use crate::count::{Answer, Criterion, PathFacts, PathOptions, Size, exact_answers, paths_without_graph};
+use crate::count::{
+    Answer, Criterion, PathFacts, PathOptions, Size, exact_answers, paths_without_graph,
+};
 use crate::error::Result;
 use crate::limits::stoppable;
 use crate::net::{Extremes, GroundNet, Net, TokenBounds, TransitionId};
@@ -128,8 +130,13 @@ impl<'a> Diagrams<'a> {
     }
 
     /// The requirements of each criterion. The markings must be those within `options.max_length`.
-    pub fn counts(&mut self, wanted: &[Criterion], options: &PathOptions) -> Result<RequirementCounts> {
-        let named = Criterion::named(wanted).map(|it| Ok(Answer::plain(it, self.count_by_name(it, options)?)));
+    pub fn counts(
+        &mut self,
+        wanted: &[Criterion],
+        options: &PathOptions,
+    ) -> Result<RequirementCounts> {
+        let named = Criterion::named(wanted)
+            .map(|it| Ok(Answer::plain(it, self.count_by_name(it, options)?)));
         let named = named.collect::<Result<Vec<_>>>()?;
         let mut size = self.size.clone();
         let occurs: Vec<_> = self.arcs.iter().map(|arcs| !arcs.is_zero()).collect();

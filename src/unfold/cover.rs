@@ -113,7 +113,12 @@ impl Cover<'_> {
     }
 
     /// The events of a test for each transition that needs one, in the order of the transitions.
-    fn choose(&self, part: &Part, prefix: &Prefix, witnesses: &[(TransitionId, EventId)]) -> BTreeMap<TransitionId, Vec<Occurrence>> {
+    fn choose(
+        &self,
+        part: &Part,
+        prefix: &Prefix,
+        witnesses: &[(TransitionId, EventId)],
+    ) -> BTreeMap<TransitionId, Vec<Occurrence>> {
         let component = self.component;
         let mut chosen = BTreeMap::new();
         let mut planned = HashSet::new();

@@ -75,7 +75,8 @@ impl<'a> Plan<'a> {
         purpose: Option<&Purpose>,
     ) -> Self {
         let TokenFlow { mut nodes, mut flow, action_nodes } = TokenFlow::of(part, events);
-        let mut item_nodes: BTreeMap<_, _> = action_nodes.into_iter().map(|(id, node)| (Item::Action(id), node)).collect();
+        let mut item_nodes: BTreeMap<_, _> =
+            action_nodes.into_iter().map(|(id, node)| (Item::Action(id), node)).collect();
         let first_quiet = nodes.len();
         let quiets = purpose.into_iter().flat_map(|purpose| &purpose.quiets).enumerate();
         for (at, &(pco, time)) in quiets.filter(|(_, quiet)| part.pcos.contains(&quiet.0)) {
@@ -100,7 +101,9 @@ impl<'a> Plan<'a> {
         item_nodes.values().for_each(|&node| plan.of_purpose[node] = true);
         for (first, second) in purpose.into_iter().flat_map(|purpose| &purpose.orders) {
             match item_nodes.get(first).zip(item_nodes.get(second)) {
-                Some((&earlier, &later)) if first.pco() == second.pco() => plan.causes[later].push(earlier),
+                Some((&earlier, &later)) if first.pco() == second.pco() => {
+                    plan.causes[later].push(earlier)
+                }
                 Some((&earlier, &later)) => plan.orders.push(Precedence { earlier, later }),
                 None => {}
             }
@@ -189,8 +192,13 @@ impl<'a> Plan<'a> {
         let testers =
             names.map(|pco| Tester { name: pco.clone(), pco: pco.clone(), steps: Vec::new() });
         let steps = vec![None; self.nodes.len()];
-        let mut planned =
-            PlannedTesters { testers: testers.collect(), steps, story: Vec::new(), lenient: false, covers: Vec::new() };
+        let mut planned = PlannedTesters {
+            testers: testers.collect(),
+            steps,
+            story: Vec::new(),
+            lenient: false,
+            covers: Vec::new(),
+        };
         let tester_of = |node| self.pco(node).map(|pco| pcos.partition_point(|&other| other < pco));
         let mut signals = HashMap::<usize, Vec<usize>>::new();
         self.coordinated

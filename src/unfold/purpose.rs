@@ -35,13 +35,6 @@ pub(super) struct ActionId {
     pub position: usize,
 }
 
-impl ActionId {
-    /// The action of the same tester just before this one.
-    pub fn previous(self) -> Option<Self> {
-        Some(Self { position: self.position.checked_sub(1)?, ..self })
-    }
-}
-
 /// What a tester of a purpose does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Item {
@@ -195,7 +188,8 @@ impl Parser<'_> {
     }
 
     fn labelled(&mut self, pco: Pco) -> Parsed<Item> {
-        let label = (self.cursor.peek_at(1) == ":").then(|| self.cursor.name("a label")).transpose()?;
+        let label =
+            (self.cursor.peek_at(1) == ":").then(|| self.cursor.name("a label")).transpose()?;
         label.iter().for_each(|_| _ = self.cursor.bump());
         let item = match self.cursor.eat("quiet") {
             true => Item::Quiet(pco, self.purpose.quiets.len()),
@@ -214,7 +208,8 @@ impl Parser<'_> {
 
     fn quiet(&mut self, pco: Pco) -> Parsed<()> {
         let seconds = self.cursor.peek().parse().ok().filter(|it| *it > 0.0 && *it <= MAX_QUIET);
-        let wanted = || self.cursor.expected(&format!("a number of seconds above 0, up to {MAX_QUIET}"));
+        let wanted =
+            || self.cursor.expected(&format!("a number of seconds above 0, up to {MAX_QUIET}"));
         self.purpose.quiets.push((pco, Duration::from_secs_f64(seconds.ok_or_else(wanted)?)));
         self.cursor.bump();
         if self.cursor.peek() != "}" {
@@ -296,8 +291,12 @@ impl Parser<'_> {
             let error = Diagnostic::error("the purpose has no action");
             return Err(error.note("write one as in `tester A at user { receive DT; }`").into());
         }
-        let ids = actions.iter().enumerate().flat_map(|(pco, all)| (0..all.len()).map(move |position| ActionId { pco, position }));
-        let quiets = self.purpose.quiets.iter().enumerate().map(|(at, quiet)| Item::Quiet(quiet.0, at));
+        let ids = actions
+            .iter()
+            .enumerate()
+            .flat_map(|(pco, all)| (0..all.len()).map(move |position| ActionId { pco, position }));
+        let quiets =
+            self.purpose.quiets.iter().enumerate().map(|(at, quiet)| Item::Quiet(quiet.0, at));
         let mut items: Vec<_> = ids.map(Item::Action).chain(quiets).collect();
         items.sort_unstable();
         let node = |item: Item| items.partition_point(|&other| other < item);
@@ -311,7 +310,9 @@ impl Parser<'_> {
                 match items[cause] {
                     _ if !seen.insert(cause) => {}
                     Item::Quiet(..) => pending.extend(&causes[cause]),
-                    Item::Action(from) => actions[to.pco][to.position].after.extend((from.pco != to.pco).then_some(from)),
+                    Item::Action(from) => actions[to.pco][to.position]
+                        .after
+                        .extend((from.pco != to.pco).then_some(from)),
                 }
             }
         }

@@ -169,7 +169,8 @@ impl TesterMachine<'_> {
                 let mut after = progress.clone();
                 after.finish(at);
                 gives.push(self.place(after));
-                let priority = tester.steps[at].quiet_seconds().map_or(TESTER_PRIORITY, |_| QUIET_PRIORITY);
+                let priority =
+                    tester.steps[at].quiet_seconds().map_or(TESTER_PRIORITY, |_| QUIET_PRIORITY);
                 self.edge(&test.describe(&tester.steps[at]), &takes, &gives, priority);
             }
             if next.is_some() {

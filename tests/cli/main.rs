@@ -7,6 +7,7 @@ mod measured;
 mod support;
 
 mod adapters;
+mod calls;
 mod check;
 mod conditions;
 mod count;
@@ -19,6 +20,7 @@ mod files;
 mod formats;
 mod limits;
 mod logs;
+mod online;
 mod pictures;
 mod readme;
 mod reductions;

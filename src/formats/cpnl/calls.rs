@@ -20,7 +20,8 @@ pub(in crate::formats) fn add_calls(net: &mut Net, source: &Arc<Source>) -> Resu
         } else if cursor.peek() == "transition" {
             transition(&mut cursor, &mut errors).map(|item| items.push(item))
         } else {
-            let declared = cursor.declaration(&["transition"]).map(|it| net.environment.declare(&it));
+            let declared =
+                cursor.declaration(&["transition"]).map(|it| net.environment.declare(&it));
             declared.map(|found| errors.extend(found.into_iter().filter(Diagnostic::is_error)))
         };
         if let Err(error) = parsed {
@@ -34,14 +35,23 @@ pub(in crate::formats) fn add_calls(net: &mut Net, source: &Arc<Source>) -> Resu
 
 /// A label that several transitions share means all of them.
 fn add(net: &mut Net, TransitionItem { text, arcs }: &TransitionItem) -> Compiled<()> {
-    let (name, refusal) = (&text.node.name, |message: String| Diagnostic::error(message).at(text.node.at.clone()));
+    let (name, refusal) =
+        (&text.node.name, |message: String| Diagnostic::error(message).at(text.node.at.clone()));
     let others = [&text.guard, &text.code, &text.delay, &text.priority];
-    if !arcs.is_empty() || others.iter().any(|clause| clause.is_some()) || text.silent || text.window.is_some() {
-        return Err(vec![refusal("in a file of calls, a transition has only `call` and `covers`".into())]);
+    if !arcs.is_empty()
+        || others.iter().any(|clause| clause.is_some())
+        || text.silent
+        || text.window.is_some()
+    {
+        return Err(vec![refusal(
+            "in a file of calls, a transition has only `call` and `covers`".into(),
+        )]);
     }
     let Some(found) = net.transitions_by_name().get(&**name).map(|found| found.to_vec()) else {
         let names = net.transitions.iter().map(|each| &*each.name);
-        return Err(vec![refusal(format!("the model has no transition `{name}`")).suggest(name, names)]);
+        return Err(vec![
+            refusal(format!("the model has no transition `{name}`")).suggest(name, names),
+        ]);
     };
     for at in found {
         let (transition, mut scope) = (&mut net.transitions[at as usize], net.environment.scope());

@@ -82,7 +82,8 @@ fn statement(cursor: &mut Cursor<'_>, item: &mut TransitionItem) -> Parsed<()> {
     } else if is_clause(word) {
         clause(cursor, &mut item.text, false)?;
     } else if word != ";" {
-        let words = ARCS.iter().map(|arc| arc.0).chain(CLAUSES.iter().chain(TESTING_CLAUSES).copied());
+        let words =
+            ARCS.iter().map(|arc| arc.0).chain(CLAUSES.iter().chain(TESTING_CLAUSES).copied());
         return Err(cursor.expected("an arc, such as `in` or `out`").suggest(word, words));
     }
     if cursor.peek() == "}" || word == "code" { Ok(()) } else { cursor.expect(";").map(drop) }
@@ -128,7 +129,8 @@ fn clause(cursor: &mut Cursor<'_>, text: &mut TransitionText, in_head: bool) -> 
                 arguments.extend(cursor.names("the name of a variable")?.into_iter().map(node));
                 cursor.expect(")")?;
             }
-            let result = cursor.eat("returns").then(|| cursor.expression_until(ends)).transpose()?;
+            let result =
+                cursor.eat("returns").then(|| cursor.expression_until(ends)).transpose()?;
             if text.call.replace(CallText { name, arguments, result }).is_some() {
                 return Err(Diagnostic::error("a transition has only one call").at(word));
             }

@@ -140,12 +140,24 @@ fn write_transition(
         None => writeln!(out, " {{")?,
     }
     if let Some(call) = &transition.call {
-        let arguments: Vec<_> = call.arguments.iter().map(|&it| quote(&transition.variables[it].name)).collect();
-        let result = call.result.as_ref().map(|(expr, _)| format!(" returns {}", ml(expr.span().text())));
-        writeln!(out, "  call {} ({}){};", quote(&call.name), arguments.join(", "), result.unwrap_or_default())?;
+        let arguments: Vec<_> =
+            call.arguments.iter().map(|&it| quote(&transition.variables[it].name)).collect();
+        let result =
+            call.result.as_ref().map(|(expr, _)| format!(" returns {}", ml(expr.span().text())));
+        writeln!(
+            out,
+            "  call {} ({}){};",
+            quote(&call.name),
+            arguments.join(", "),
+            result.unwrap_or_default()
+        )?;
     }
     for tag in &transition.tags {
-        writeln!(out, "  covers {};", ColourSet::string().show(&crate::ml::Value::String(tag.clone())))?;
+        writeln!(
+            out,
+            "  covers {};",
+            ColourSet::string().show(&crate::ml::Value::String(tag.clone()))
+        )?;
     }
     if !aliases.is_empty() {
         writeln!(out, "  alias {};", aliases.join(", "))?;

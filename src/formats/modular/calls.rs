@@ -44,13 +44,17 @@ pub(in crate::formats) fn add_clauses(
     let result = call.result.as_ref().map(|text| {
         let expr = scope.expr(text, None)?;
         if !expr.effects().is_pure() {
-            let message = "a result must follow from the variables, with no draw, clock or reference";
+            let message =
+                "a result must follow from the variables, with no draw, clock or reference";
             return Err(refusal(message, text));
         }
         let message = format!("a result must be made of colour sets, and `{}` is none", expr.ty());
-        let colours = environment.colours_of_type(expr.ty()).ok_or_else(|| refusal(message, text))?;
+        let colours =
+            environment.colours_of_type(expr.ty()).ok_or_else(|| refusal(message, text))?;
         Ok((expr, colours))
     });
-    transition.call = Some(CallClause { name: call.name.name.clone(), arguments, result: result.transpose()? }.into());
+    transition.call = Some(
+        CallClause { name: call.name.name.clone(), arguments, result: result.transpose()? }.into(),
+    );
     Ok(())
 }

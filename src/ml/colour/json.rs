@@ -9,7 +9,10 @@ use crate::ml::{Real, Type, Value};
 impl ColourSet {
     /// A colour set with all the values of a type. `declared` finds the one that brought in a type
     /// with constructors.
-    pub(in crate::ml) fn of_type(ty: &Type, declared: &dyn Fn(&Type) -> Option<Self>) -> Option<Self> {
+    pub(in crate::ml) fn of_type(
+        ty: &Type,
+        declared: &dyn Fn(&Type) -> Option<Self>,
+    ) -> Option<Self> {
         // Nothing has decided this part, as the elements of `[]`, so no value has it.
         let Some(known) = ty.known() else { return Some(Self::unit()) };
         let parts = || known.arguments.iter().map(|part| Self::of_type(part, declared));
@@ -20,7 +23,9 @@ impl ColourSet {
             Head::Tuple => Kind::Product(parts().collect::<Option<_>>()?),
             Head::Record(labels) => {
                 let fields = labels.iter().cloned().zip(parts()).enumerate();
-                let field = |(declared, (label, colours)): (_, (_, Option<_>))| Some(Field { label, colours: colours?, declared });
+                let field = |(declared, (label, colours)): (_, (_, Option<_>))| {
+                    Some(Field { label, colours: colours?, declared })
+                };
                 Kind::Record(fields.map(field).collect::<Option<_>>()?)
             }
             Head::Declared(_) => return declared(ty),
@@ -43,13 +48,22 @@ impl ColourSet {
             (Kind::Record(fields), Value::Tuple(items)) => {
                 let mut pairs: Vec<_> = fields.iter().zip(items.iter()).collect();
                 pairs.sort_by_key(|(field, _)| field.declared);
-                pairs.into_iter().map(|(field, item)| (&*field.label, field.colours.json(item))).collect()
+                pairs
+                    .into_iter()
+                    .map(|(field, item)| (&*field.label, field.colours.json(item)))
+                    .collect()
             }
-            (Kind::List { element, .. }, Value::List(items)) => items.iter().map(|it| element.json(it)).collect(),
-            (Kind::Union(cases), Value::Union(tag, argument)) => match (&cases[*tag as usize], argument) {
-                ((name, Some(colours)), Some(argument)) => Json::from_iter([(&**name, colours.json(argument))]),
-                ((name, _), _) => (**name).into(),
-            },
+            (Kind::List { element, .. }, Value::List(items)) => {
+                items.iter().map(|it| element.json(it)).collect()
+            }
+            (Kind::Union(cases), Value::Union(tag, argument)) => {
+                match (&cases[*tag as usize], argument) {
+                    ((name, Some(colours)), Some(argument)) => {
+                        Json::from_iter([(&**name, colours.json(argument))])
+                    }
+                    ((name, _), _) => (**name).into(),
+                }
+            }
             _ => Json::Null,
         }
     }
@@ -67,15 +81,22 @@ impl ColourSet {
             (Kind::String { .. }, Json::String(text)) => Value::String(text.as_str().into()),
             (Kind::Enum(_), Json::String(name)) => Value::Enum(position(name)?),
             (Kind::Product(parts), Json::Array(items)) if parts.len() == items.len() => {
-                Value::Tuple(parts.iter().zip(items).map(|(part, it)| part.read_json(it)).collect::<Option<_>>()?)
+                Value::Tuple(
+                    parts
+                        .iter()
+                        .zip(items)
+                        .map(|(part, it)| part.read_json(it))
+                        .collect::<Option<_>>()?,
+                )
             }
             (Kind::Record(fields), Json::Object(object)) if fields.len() == object.len() => {
-                let items = fields.iter().map(|field| field.colours.read_json(object.get(&*field.label)?));
+                let items =
+                    fields.iter().map(|field| field.colours.read_json(object.get(&*field.label)?));
                 Value::Tuple(items.collect::<Option<_>>()?)
             }
-            (Kind::List { element, .. }, Json::Array(items)) => {
-                Value::List(items.iter().map(|item| element.read_json(item)).collect::<Option<_>>()?)
-            }
+            (Kind::List { element, .. }, Json::Array(items)) => Value::List(
+                items.iter().map(|item| element.read_json(item)).collect::<Option<_>>()?,
+            ),
             (Kind::Union(cases), Json::String(name)) => {
                 Value::union(position(name).filter(|&tag| cases[tag as usize].1.is_none())?, None)
             }

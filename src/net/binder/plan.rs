@@ -281,9 +281,11 @@ impl<'a> Planner<'a> {
             let Some(size) = self.range(slot) else {
                 let colours = variables[slot].colours.name();
                 if self.transition.made_up().contains(&slot) {
-                    return Err(self.error(slot, "gets its value from the implementation's answer").note(format!(
-                        "{colours} has too many values for a graph; `test` and `run` need none"
-                    )));
+                    return Err(self
+                        .error(slot, "gets its value from the implementation's answer")
+                        .note(format!(
+                            "{colours} has too many values for a graph; `test` and `run` need none"
+                        )));
                 }
                 return Err(self.error(slot, "cannot be bound").note(format!(
                     "no pattern on an input arc and no equation in the guard gives it a value, \
@@ -335,11 +337,13 @@ impl<'a> Planner<'a> {
             Label::Weight(_) => None,
         });
         let results = transition.call.iter().flat_map(|call| &call.result).map(|result| &result.0);
-        let mut inscriptions =
-            (transition.guard.iter().map(|guard| (guard.variables(), guard.span())))
-                .chain(arcs)
-                .chain(transition.action.iter().map(|action| (action.variables(), action.span())))
-                .chain(transition.delay.iter().chain(results).map(|it| (it.variables(), it.span())));
+        let mut inscriptions = (transition
+            .guard
+            .iter()
+            .map(|guard| (guard.variables(), guard.span())))
+        .chain(arcs)
+        .chain(transition.action.iter().map(|action| (action.variables(), action.span())))
+        .chain(transition.delay.iter().chain(results).map(|it| (it.variables(), it.span())));
         match inscriptions.find(|(variables, _)| variables.contains(&slot)) {
             Some((_, span)) => error.at(span.clone()),
             None => error.or_in(&self.net.file),

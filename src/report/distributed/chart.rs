@@ -85,7 +85,12 @@ fn draw(canvas: &mut Canvas, test: &Test, top: f64) -> f64 {
                 continue;
             }
             Action::Quiet(_) => {
-                label(canvas, (own, y - 4.0), &test.describe(step), r##"stroke="#0b57d0" fill="#fff""##);
+                label(
+                    canvas,
+                    (own, y - 4.0),
+                    &test.describe(step),
+                    r##"stroke="#0b57d0" fill="#fff""##,
+                );
                 continue;
             }
             Action::Await { number, .. } => {

@@ -209,7 +209,9 @@ impl Report for Derivation {
             let events = counted(test.events(), "event");
             let signals = counted(test.coordinations(), "coordination message");
             text.extend([String::new(), format!("test {}: {events}, {signals}", test.name)]);
-            text.extend((!test.covers.is_empty()).then(|| format!("covers {}", test.covers.join(", "))));
+            text.extend(
+                (!test.covers.is_empty()).then(|| format!("covers {}", test.covers.join(", "))),
+            );
             if test.lenient {
                 text.push(
                     "The analysis met its limit, so some failures will be inconclusive.".into(),

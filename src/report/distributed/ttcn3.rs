@@ -249,7 +249,10 @@ impl Module<'_> {
             }
             self.line(3, format!("[] pco.receive {}", end(false, "wrong output")));
             if step.quiet_seconds().is_none() {
-                self.line(3, format!("[] guard.timeout {}", end(step.tolerates_silence, "silence")));
+                self.line(
+                    3,
+                    format!("[] guard.timeout {}", end(step.tolerates_silence, "silence")),
+                );
             }
             self.line(2, "}");
         }

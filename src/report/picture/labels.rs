@@ -28,7 +28,9 @@ fn bare(value: &Value) -> String {
     match value {
         Value::String(text) if !text.is_empty() => text.clone(),
         Value::Array(items) => format!("[{}]", joined(&mut items.iter().map(bare))),
-        Value::Object(fields) => joined(&mut fields.iter().map(|(key, it)| format!("{key} {}", bare(it)))),
+        Value::Object(fields) => {
+            joined(&mut fields.iter().map(|(key, it)| format!("{key} {}", bare(it))))
+        }
         other => other.to_string(),
     }
 }
@@ -39,7 +41,10 @@ impl StepLabel {
         match net.call(binding).ok().flatten() {
             Some(call) => Self {
                 name: call.name,
-                result: call.result.map(|result| format!(" → {}", bare(&result))).unwrap_or_default(),
+                result: call
+                    .result
+                    .map(|result| format!(" → {}", bare(&result)))
+                    .unwrap_or_default(),
                 arguments: Some(Vec::from_iter(call.args.values().map(bare)).join(", ")),
             },
             None if net.has_calls() => Self::plain(format!("τ {}", transition.name)),
@@ -53,7 +58,11 @@ impl StepLabel {
         let transition = net.transition(binding.transition);
         match net.has_calls() {
             true => Self::of(net, binding),
-            false => Self::plain(format!("{}{}", if transition.silent { "τ " } else { "" }, transition.name)),
+            false => Self::plain(format!(
+                "{}{}",
+                if transition.silent { "τ " } else { "" },
+                transition.name
+            )),
         }
     }
 
@@ -70,7 +79,9 @@ impl StepLabel {
         let mut lines = Vec::new();
         for alike in steps.chunk_by(|a, b| (&a.name, &a.result) == (&b.name, &b.result)) {
             let Self { name, result, .. } = &alike[0];
-            let text = |step: &Self| step.arguments.as_ref().map_or(name.clone(), |it| format!("{name}({it}){result}"));
+            let text = |step: &Self| {
+                step.arguments.as_ref().map_or(name.clone(), |it| format!("{name}({it}){result}"))
+            };
             match alike.len() {
                 ..=FEW_CALLS => lines.extend(alike.iter().map(text)),
                 calls => lines.push(format!("{calls}× {name}{result}")),

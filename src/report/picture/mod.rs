@@ -91,7 +91,9 @@ fn one_line(text: &str) -> String {
 }
 
 fn cut(text: &str, chars: usize) -> String {
-    text.char_indices().nth(chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(chars)
+        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// Users' text on one line of limited length.
@@ -131,9 +133,16 @@ fn transition(transition: &Transition, has_calls: bool) -> Vertex {
     let mut lines = vec![line(&transition.name)];
     match &transition.call {
         Some(call) => {
-            let arguments = Vec::from_iter(call.arguments.iter().map(|&slot| &*transition.variables[slot].name));
+            let arguments = Vec::from_iter(
+                call.arguments.iter().map(|&slot| &*transition.variables[slot].name),
+            );
             let result = call.result.as_ref().map(|it| format!(" → {}", it.0.span().text()));
-            lines.extend(wrapped(&format!("{}({}){}", call.name, arguments.join(", "), result.unwrap_or_default())));
+            lines.extend(wrapped(&format!(
+                "{}({}){}",
+                call.name,
+                arguments.join(", "),
+                result.unwrap_or_default()
+            )));
         }
         None => lines.extend((has_calls || transition.silent).then(|| "τ".to_owned())),
     }
@@ -165,7 +174,8 @@ impl Picture {
     pub fn of(net: &Net) -> Self {
         let places = net.place_ids().map(|id| place(net, id));
         let has_calls = net.has_calls();
-        let nodes = places.chain(net.transitions.iter().map(|it| transition(it, has_calls))).collect();
+        let nodes =
+            places.chain(net.transitions.iter().map(|it| transition(it, has_calls))).collect();
         let transitions = (net.places.len()..).zip(&net.transitions);
         let edges =
             transitions.flat_map(|(at, each)| each.arcs.iter().map(move |arc| edge(arc, at)));

@@ -24,15 +24,22 @@ pub struct GraphView {
 }
 
 impl GraphView {
-    pub(crate) fn of(labelled: &Labelled<'_>, view: &View, reductions: &Reductions, limits: &Limits) -> Result<Self> {
+    pub(crate) fn of(
+        labelled: &Labelled<'_>,
+        view: &View,
+        reductions: &Reductions,
+        limits: &Limits,
+    ) -> Result<Self> {
         let (Labelled { space, graph, labels }, mut pacer) = (labelled, limits.pacer());
         let (mut values, mut numbers, mut classes) = (Vec::new(), HashMap::new(), Vec::new());
         for node in graph.nodes() {
             pacer.spend(256)?;
-            let class = *numbers.entry(view.show(&space.engine, &space.cells(node))?).or_insert_with_key(|value| {
-                values.push((value.clone(), 0));
-                values.len() - 1
-            });
+            let class = *numbers
+                .entry(view.show(&space.engine, &space.cells(node))?)
+                .or_insert_with_key(|value| {
+                    values.push((value.clone(), 0));
+                    values.len() - 1
+                });
             values[class].1 += 1;
             classes.push(class);
         }
@@ -41,20 +48,33 @@ impl GraphView {
             pacer.spend(1)?;
             let ends = (classes[source as usize], classes[target as usize]);
             if seen.insert((ends, id)) {
-                bundles.entry(ends).or_default().insert(StepLabel::brief(labelled.net(), &space.engine.binding(id)));
+                bundles
+                    .entry(ends)
+                    .or_default()
+                    .insert(StepLabel::brief(labelled.net(), &space.engine.binding(id)));
             }
         }
         let node = |(at, (value, markings)): (usize, &(String, u64))| {
             let mut lines = first_lines(std::slice::from_ref(value), NODE_CHARS);
             lines.push(counted(*markings, "marking"));
-            Vertex { lines, shape: Shape::Card, fill: if at == 0 { MARKED } else { PLAIN }, start: at == 0 }
+            Vertex {
+                lines,
+                shape: Shape::Card,
+                fill: if at == 0 { MARKED } else { PLAIN },
+                start: at == 0,
+            }
         };
         let edges = bundles.into_iter().map(|((from, to), steps)| {
             let label = StepLabel::bundle(steps.into_iter().collect(), EDGE_CHARS);
             Edge { from, to, label, head: Head::Arrow, stroke: None }
         });
-        let picture = Picture { nodes: values.iter().enumerate().map(node).collect(), edges: edges.collect(), places: 0 };
-        let mut caption = "The occurrence graph, with a node for each value of the view.".to_owned();
+        let picture = Picture {
+            nodes: values.iter().enumerate().map(node).collect(),
+            edges: edges.collect(),
+            places: 0,
+        };
+        let mut caption =
+            "The occurrence graph, with a node for each value of the view.".to_owned();
         caption.extend(reduction_mark(reductions).map(|mark| format!(" {mark}")));
         Ok(Self { figure: Figure { picture, caption }, values })
     }

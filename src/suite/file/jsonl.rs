@@ -91,12 +91,19 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
                 false => malformed(&cause, &file, line),
             })?;
             let is_whole = |it: &StepObject<'_>| {
-                it.call.is_some() || (it.transition.is_some() && it.args.is_none() && it.result.is_none())
+                it.call.is_some()
+                    || (it.transition.is_some() && it.args.is_none() && it.result.is_none())
             };
             if let Some(index) = test.steps.iter().position(|step| !is_whole(step)) {
-                Err(error(format!("step {} has a missing field `transition`, or `call`", index + 1)))?;
+                Err(error(format!(
+                    "step {} has a missing field `transition`, or `call`",
+                    index + 1
+                )))?;
             }
-            test.set.iter().filter_map(Json::as_object).for_each(|it| builder.compare_values(it, line));
+            test.set
+                .iter()
+                .filter_map(Json::as_object)
+                .for_each(|it| builder.compare_values(it, line));
             let steps = test.steps.into_iter().map(|step| builder.step(&step.into())).collect();
             builder.add_test(test.name.map(|name| name.0.into_owned()), line, steps);
         }
@@ -126,7 +133,11 @@ impl<'a> From<StepObject<'a>> for Written<'a> {
     fn from(step: StepObject<'a>) -> Self {
         Self {
             transition: step.transition.map(|text| text.0).unwrap_or_default(),
-            call: step.call.map(|name| Call { name, args: step.args.unwrap_or_default(), result: step.result }),
+            call: step.call.map(|name| Call {
+                name,
+                args: step.args.unwrap_or_default(),
+                result: step.result,
+            }),
             binding: step.binding.map(|pairs| pairs.0).unwrap_or_default(),
             draws: step
                 .draws

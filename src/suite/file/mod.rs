@@ -106,12 +106,17 @@ impl Suite {
         let mut is_kept = vec![names.is_empty(); self.tests.len()];
         for name in names {
             let is_exact = self.tests.iter().any(|test| test.name == *name);
-            let matches = |test: &Test| if is_exact { test.name == *name } else { test.name.contains(name) };
+            let matches =
+                |test: &Test| if is_exact { test.name == *name } else { test.name.contains(name) };
             if !self.tests.iter().any(matches) {
-                let error = Diagnostic::error(format!("the suite has no test `{name}`")).located(&self.file);
+                let error = Diagnostic::error(format!("the suite has no test `{name}`"))
+                    .located(&self.file);
                 return Err(error.suggest(name, self.tests.iter().map(|test| &*test.name)).into());
             }
-            is_kept.iter_mut().zip(&self.tests).for_each(|(is_kept, test)| *is_kept |= matches(test));
+            is_kept
+                .iter_mut()
+                .zip(&self.tests)
+                .for_each(|(is_kept, test)| *is_kept |= matches(test));
         }
         let mut is_kept = is_kept.into_iter();
         self.tests.retain(|_| is_kept.next() == Some(true));
@@ -189,16 +194,22 @@ impl Builder<'_> {
     }
 
     fn step(&mut self, written: &Written<'_>) -> Step {
+        let call = written.call.as_ref().map(|call| Json::from(call.keys()).to_string());
         let values = written.binding.iter().flat_map(|(name, value)| [&**name, &**value]);
         let draws = written
             .draws
             .iter()
             .flat_map(|draws| std::iter::once("").chain(draws.iter().map(|text| &**text)));
-        let call = written.call.as_ref().map(|call| Json::from(call.keys()).to_string());
         let named = self.number(
-            ["step", call.as_deref().unwrap_or(""), &written.transition].into_iter().chain(values).chain(draws),
+            ["step", call.as_deref().unwrap_or(""), &written.transition]
+                .into_iter()
+                .chain(values)
+                .chain(draws),
             |builder| {
-                let named = written.call.as_ref().map_or_else(|| builder.named(written), |it| builder.named_by_call(it));
+                let named = written
+                    .call
+                    .as_ref()
+                    .map_or_else(|| builder.named(written), |it| builder.named_by_call(it));
                 builder.suite.named.push(named);
                 builder.suite.named.len()
             },

@@ -47,7 +47,10 @@ pub(super) struct ByCalls<'a, 'c> {
 
 fn tokens(player: &Player<'_>, state: State, observed: &[PlaceId]) -> Vec<Bag> {
     let marking = (!observed.is_empty()).then(|| player.marking_of(state));
-    marking.iter().flat_map(|it| observed.iter().map(|place| it.bags[place.index()].clone())).collect()
+    marking
+        .iter()
+        .flat_map(|it| observed.iter().map(|place| it.bags[place.index()].clone()))
+        .collect()
 }
 
 fn event(player: &Player<'_>, position: u32, observed: &[PlaceId]) -> Result<Option<Event>> {
@@ -56,10 +59,16 @@ fn event(player: &Player<'_>, position: u32, observed: &[PlaceId]) -> Result<Opt
 }
 
 /// What a tester sees of each test.
-pub(super) fn events(tests: &[Sequence], player: &mut Player<'_>, observed: &[PlaceId]) -> Result<Vec<Vec<Event>>> {
+pub(super) fn events(
+    tests: &[Sequence],
+    player: &mut Player<'_>,
+    observed: &[PlaceId],
+) -> Result<Vec<Vec<Event>>> {
     let seen = |test: &Sequence| {
         player.reset()?;
-        let step = |&position| event(player, position, observed).and_then(|it| player.fire(position).map(|_| it));
+        let step = |&position| {
+            event(player, position, observed).and_then(|it| player.fire(position).map(|_| it))
+        };
         test.iter().map(step).filter_map(Result::transpose).collect()
     };
     tests.iter().map(seen).collect()
@@ -67,17 +76,31 @@ pub(super) fn events(tests: &[Sequence], player: &mut Player<'_>, observed: &[Pl
 
 impl<'a, 'c> ByCalls<'a, 'c> {
     /// Both players are in their initial markings.
-    pub fn new(model: Player<'c>, mutant: Player<'c>, observed: &'a [PlaceId], pacer: Pacer<'a>) -> Self {
+    pub fn new(
+        model: Player<'c>,
+        mutant: Player<'c>,
+        observed: &'a [PlaceId],
+        pacer: Pacer<'a>,
+    ) -> Self {
         let players = [model, mutant];
         let [first, second] = players.each_ref().map(|it| tokens(it, it.state().clone(), observed));
         let pairs = vec![(players.each_ref().map(|it| States::from([it.state().clone()])), None)];
-        Self { players, observed, pacer, numbers: HashMap::new(), pairs, differs_at_once: first != second, differs: false }
+        Self {
+            players,
+            observed,
+            pacer,
+            numbers: HashMap::new(),
+            pairs,
+            differs_at_once: first != second,
+            differs: false,
+        }
     }
 
     /// The events of the model or of the mutant, at once or after internal steps, by their bindings.
     fn answers(&mut self, who: usize, pair: usize) -> Result<Vec<(Event, Binding, States)>> {
         let (player, mut seen) = (&mut self.players[who], self.pairs[pair].0[who].clone());
-        let (mut due, mut found) = (Vec::from_iter(seen.clone()), HashMap::<Event, (Binding, States)>::new());
+        let (mut due, mut found) =
+            (Vec::from_iter(seen.clone()), HashMap::<Event, (Binding, States)>::new());
         while let Some(state) = due.pop().filter(|_| seen.len() <= MAX_PAIRS) {
             self.pacer.spend(64)?;
             player.jump(state)?;
@@ -85,30 +108,45 @@ impl<'a, 'c> ByCalls<'a, 'c> {
                 match (event(player, position, self.observed)?, player.target(position)) {
                     (None, target) => due.extend(seen.insert(target.clone()).then_some(target)),
                     (Some(event), target) => {
-                        let (least, targets) = found.entry(event).or_insert_with(|| (binding.clone(), States::new()));
+                        let (least, targets) =
+                            found.entry(event).or_insert_with(|| (binding.clone(), States::new()));
                         *least = binding.clone().min(least.clone());
                         targets.insert(target);
                     }
                 }
             }
         }
-        let sorted: BTreeMap<_, _> = found.into_iter().map(|(event, (least, to))| ((least, event.tokens.clone()), (event, to))).collect();
-        Ok(sorted.into_iter().map(|((binding, _), (event, targets))| (event, binding, targets)).collect())
+        let sorted: BTreeMap<_, _> = found
+            .into_iter()
+            .map(|(event, (least, to))| ((least, event.tokens.clone()), (event, to)))
+            .collect();
+        Ok(sorted
+            .into_iter()
+            .map(|((binding, _), (event, targets))| (event, binding, targets))
+            .collect())
     }
 
     fn moves(&mut self, pair: usize) -> Result<&[Move]> {
         if self.pairs[pair].1.is_none() {
-            let (model, mutant) = (self.answers(0, pair)?, survived(self.answers(1, pair))?.unwrap_or_default());
-            let is_alike = |a: &Event, b: &Event| (&a.call.name, &a.call.args) == (&b.call.name, &b.call.args);
+            let (model, mutant) =
+                (self.answers(0, pair)?, survived(self.answers(1, pair))?.unwrap_or_default());
+            let is_alike =
+                |a: &Event, b: &Event| (&a.call.name, &a.call.args) == (&b.call.name, &b.call.args);
             let fits = |allowed: &Event, it: &Event| {
-                let fits_result = allowed.call.result.is_none() || allowed.call.result == it.call.result;
+                let fits_result =
+                    allowed.call.result.is_none() || allowed.call.result == it.call.result;
                 is_alike(allowed, it) && fits_result && allowed.tokens == it.tokens
             };
             self.differs |= model.len() != mutant.len();
             let step = |(event, binding, targets): &(Event, Binding, States)| {
                 let mut own = mutant.iter().filter(|it| is_alike(&it.0, event)).peekable();
-                let kills = own.peek().is_none() || own.any(|it| !model.iter().any(|allowed| fits(&allowed.0, &it.0)));
-                let next: States = mutant.iter().filter(|it| fits(event, &it.0)).flat_map(|it| it.2.clone()).collect();
+                let kills = own.peek().is_none()
+                    || own.any(|it| !model.iter().any(|allowed| fits(&allowed.0, &it.0)));
+                let next: States = mutant
+                    .iter()
+                    .filter(|it| fits(event, &it.0))
+                    .flat_map(|it| it.2.clone())
+                    .collect();
                 let pair = (!kills && !next.is_empty()).then(|| {
                     *self.numbers.entry([targets.clone(), next]).or_insert_with_key(|states| {
                         self.pairs.push((states.clone(), None));
@@ -148,12 +186,20 @@ impl<'a, 'c> ByCalls<'a, 'c> {
         while let Some(pair) = queue.pop_front() {
             for Move { binding, kills, pair: next, .. } in self.moves(pair)? {
                 if *kills {
-                    let steps = std::iter::successors(parents.get(&pair), |(parent, _)| parents.get(parent));
-                    let mut way: Vec<_> = [binding].into_iter().chain(steps.map(|it| &it.1)).map(|it| (it.clone(), None)).collect();
+                    let steps = std::iter::successors(parents.get(&pair), |(parent, _)| {
+                        parents.get(parent)
+                    });
+                    let mut way: Vec<_> = [binding]
+                        .into_iter()
+                        .chain(steps.map(|it| &it.1))
+                        .map(|it| (it.clone(), None))
+                        .collect();
                     way.reverse();
                     return Ok(Killability::Killable(Some(way)));
                 }
-                queue.extend(next.filter(|&next| parents.try_insert(next, (pair, binding.clone())).is_ok()));
+                queue.extend(
+                    next.filter(|&next| parents.try_insert(next, (pair, binding.clone())).is_ok()),
+                );
             }
             if self.pairs.len() > budget {
                 return Ok(Killability::Undecided);

@@ -88,7 +88,10 @@ fn mutate(
     let mut drawn = vec![true; all.len()];
     sample_goals(&mut drawn, options.most, options.seed);
     let model = || chart.map_or_else(|| Player::new(engine), Player::on);
-    let seen = suites.iter().filter(|_| net.has_calls()).map(|suite| events(suite, &mut model()?, &observed));
+    let seen = suites
+        .iter()
+        .filter(|_| net.has_calls())
+        .map(|suite| events(suite, &mut model()?, &observed));
     let seen = seen.collect::<Result<Vec<_>>>()?;
     let judge = |mutation: &Mutation| {
         limits.check()?;
@@ -98,13 +101,23 @@ fn mutate(
             None => {}
             Some(mutant) if net.has_calls() => {
                 let mut both = ByCalls::new(model()?, mutant, &observed, limits.pacer());
-                killed = seen.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
-                killability = if killed.contains(&true) { Killability::Killable(None) } else { both.killability()? };
+                killed =
+                    seen.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
+                killability = if killed.contains(&true) {
+                    Killability::Killable(None)
+                } else {
+                    both.killability()?
+                };
             }
             Some(mutant) => {
                 let mut both = Lockstep::new(model()?, mutant, &observed, limits.pacer());
-                killed = suites.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
-                killability = if killed.contains(&true) { Killability::Killable(None) } else { both.killability()? };
+                killed =
+                    suites.iter().map(|suite| both.is_killed_by(suite)).collect::<Result<_>>()?;
+                killability = if killed.contains(&true) {
+                    Killability::Killable(None)
+                } else {
+                    both.killability()?
+                };
             }
         }
         Ok(Mutant {

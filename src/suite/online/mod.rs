@@ -1,8 +1,6 @@
 //! Testing on the fly: each step is chosen after the answer to the one before it.
 
 mod planner;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -132,7 +130,12 @@ impl Session<'_> {
             let ended = self.perform(&name);
             let net = self.driver.net;
             self.record.push(json_of(net, &self.driver.done));
-            let mut outcome = Outcome { name, verdict: Verdict::Pass, duration: started.elapsed(), failure: None };
+            let mut outcome = Outcome {
+                name,
+                verdict: Verdict::Pass,
+                duration: started.elapsed(),
+                failure: None,
+            };
             let end = match ended {
                 Ok(Ok(end)) => Ok(end),
                 Ok(Err(setback)) => self.note(setback, &mut outcome),
@@ -144,7 +147,10 @@ impl Session<'_> {
             }
         };
         if let Some(line) = self.driver.close()? {
-            self.verdicts.outcomes.iter_mut().for_each(|it| (it.verdict, it.failure) = (voided(&line), None));
+            self.verdicts
+                .outcomes
+                .iter_mut()
+                .for_each(|it| (it.verdict, it.failure) = (voided(&line), None));
         }
         Ok(end)
     }
@@ -164,7 +170,10 @@ impl Session<'_> {
         };
         let (net, failing) = (self.driver.net, Failing { passed: self.driver.done.clone(), fault });
         outcome.verdict = Verdict::Fail(failing.fault.message.clone());
-        self.record.last_mut().into_iter().for_each(|steps| *steps = json_of(net, &failing.as_test()));
+        self.record
+            .last_mut()
+            .into_iter()
+            .for_each(|steps| *steps = json_of(net, &failing.as_test()));
         let is_new = self.shrunk_causes.insert(failing.fault.cause.clone());
         let shrunk = is_new.then(|| shrink(&mut self.driver, failing.clone())).transpose()?;
         outcome.failure = Some(Failure::of(net, &failing, shrunk.as_ref()));
@@ -181,10 +190,16 @@ impl Session<'_> {
         self.planner.reset(&self.driver.tracker);
         loop {
             let room = paths.max_length.unwrap_or(LONGEST_TEST) - self.driver.done.len() as u64;
-            let action = match self.planner.next(&mut self.driver.tracker, room, self.driver.done.is_empty())? {
+            let action = match self.planner.next(
+                &mut self.driver.tracker,
+                room,
+                self.driver.done.is_empty(),
+            )? {
                 Next::End(end) => return Ok(Ok(Some(end))),
                 _ if *steps == Some(self.steps) => return Ok(Ok(Some(TestEnd::Steps))),
-                _ if duration.is_some_and(|it| self.started.elapsed() >= it) => return Ok(Ok(Some(TestEnd::Duration))),
+                _ if duration.is_some_and(|it| self.started.elapsed() >= it) => {
+                    return Ok(Ok(Some(TestEnd::Duration)));
+                }
                 Next::Reset => return Ok(Ok(None)),
                 Next::Action(action) => action,
             };

@@ -77,20 +77,43 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(net: &'a Net, options: &'a OnlineOptions<'a>, is_listed: bool) -> Result<Self> {
         let mut weights = vec![1.0; net.transitions.len()];
-        let names = |id: usize| [&*net.transitions[id].name].into_iter().chain(net.transitions[id].call.as_ref().map(|it| &*it.name));
+        let names = |id: usize| {
+            [&*net.transitions[id].name]
+                .into_iter()
+                .chain(net.transitions[id].call.as_ref().map(|it| &*it.name))
+        };
         for (name, weight) in options.weights {
-            let named: Vec<_> = (0..weights.len()).filter(|&id| names(id).any(|it| it == name)).collect();
+            let named: Vec<_> =
+                (0..weights.len()).filter(|&id| names(id).any(|it| it == name)).collect();
             if named.is_empty() {
-                let error = Diagnostic::error(format!("there is no call or transition `{name}` to weigh"));
+                let error =
+                    Diagnostic::error(format!("there is no call or transition `{name}` to weigh"));
                 return Err(error.suggest(name, (0..weights.len()).flat_map(names)).into());
             } else if !(0.0..=1e9).contains(weight) {
-                return Err(Diagnostic::error(format!("the weight of `{name}` must be from 0 to 1e9")).into());
+                return Err(Diagnostic::error(format!(
+                    "the weight of `{name}` must be from 0 to 1e9"
+                ))
+                .into());
             }
             named.into_iter().for_each(|id| weights[id] = *weight);
         }
         let (starts, plan, aim, made, random_steps, declined, plans, avoided) = Default::default();
         let random = Pcg64::seed_from_u64(options.seed);
-        Ok(Self { net, options, weights, is_listed, random, starts, plan, aim, made, random_steps, declined, plans, avoided })
+        Ok(Self {
+            net,
+            options,
+            weights,
+            is_listed,
+            random,
+            starts,
+            plan,
+            aim,
+            made,
+            random_steps,
+            declined,
+            plans,
+            avoided,
+        })
     }
 
     pub fn reset(&mut self, tracker: &Tracker<'_>) {
@@ -108,7 +131,8 @@ impl<'a> Planner<'a> {
     /// What to do, in a test that has `room` for so many more steps.
     pub fn next(&mut self, tracker: &mut Tracker<'_>, room: u64, is_fresh: bool) -> Result<Next> {
         if let Some(made) = self.made.take() {
-            let is_followed = made.label.offer.is_some() || tracker.spots().any(|spot| *spot == made.to);
+            let is_followed =
+                made.label.offer.is_some() || tracker.spots().any(|spot| *spot == made.to);
             self.judge(&made, is_followed, tracker);
         }
         loop {
@@ -123,7 +147,10 @@ impl<'a> Planner<'a> {
                 }
                 continue;
             }
-            let covered = tracker.gauge.as_ref().map(|it| it.covered.count(self.options.criterion, self.options.paths));
+            let covered = tracker
+                .gauge
+                .as_ref()
+                .map(|it| it.covered.count(self.options.criterion, self.options.paths));
             if self.options.required.is_some_and(|required| covered >= Some(required)) {
                 return Ok(Next::End(TestEnd::Covered));
             } else if self.random_steps > 0 {
@@ -170,13 +197,20 @@ impl<'a> Planner<'a> {
     }
 
     /// The moves from a spot that are worth making, each with its weight and what it would cover.
-    fn moves(&mut self, from: &Spot, tracker: &mut Tracker<'_>) -> Result<Vec<(Move, f64, Vec<Goal>)>> {
+    fn moves(
+        &mut self,
+        from: &Spot,
+        tracker: &mut Tracker<'_>,
+    ) -> Result<Vec<(Move, f64, Vec<Goal>)>> {
         let mut moves = Vec::new();
         for (position, label) in (0..).zip(tracker.enter(&from.0)?) {
-            let transition = tracker.player.binding(tracker.player.enabled()[position as usize]).transition;
+            let transition =
+                tracker.player.binding(tracker.player.enabled()[position as usize]).transition;
             let weight = self.weights[label.offer.unwrap_or(transition).index()];
-            let is_avoided = |action: &Arc<Action>| self.avoided.contains(&(from.0.clone(), Arc::clone(action)));
-            let is_declined = || self.declined.get(&(from.clone(), position)) >= Some(&MAX_DECLINED);
+            let is_avoided =
+                |action: &Arc<Action>| self.avoided.contains(&(from.0.clone(), Arc::clone(action)));
+            let is_declined =
+                || self.declined.get(&(from.clone(), position)) >= Some(&MAX_DECLINED);
             if weight == 0.0
                 || (!self.avoided.is_empty() && label.action.as_ref().is_some_and(is_avoided))
                 || (!self.declined.is_empty() && is_declined())
@@ -191,7 +225,8 @@ impl<'a> Planner<'a> {
                 }
                 None => tracker.after(from.1, position, &mut met)?.0,
             };
-            let is_wanted = |goal: &Goal| !tracker.is_covered(*goal) && self.plans.get(goal) < Some(&MAX_PLANS);
+            let is_wanted =
+                |goal: &Goal| !tracker.is_covered(*goal) && self.plans.get(goal) < Some(&MAX_PLANS);
             met.retain(|goal| goal.0 == self.options.criterion && is_wanted(goal));
             moves.push((Move { from: from.clone(), position, label, to }, weight, met));
         }
@@ -205,7 +240,9 @@ impl<'a> Planner<'a> {
             Criterion::Transitions => vec![(criterion, transition.index())],
             Criterion::Tags => {
                 let all = self.net.tags().into_iter().enumerate();
-                all.filter(|(_, tag)| tags.contains(tag)).map(|(number, _)| (criterion, number)).collect()
+                all.filter(|(_, tag)| tags.contains(tag))
+                    .map(|(number, _)| (criterion, number))
+                    .collect()
             }
             _ => vec![(criterion, usize::MAX)],
         }
@@ -216,15 +253,21 @@ impl<'a> Planner<'a> {
     fn seek(&mut self, starts: Vec<Spot>, room: u64, tracker: &mut Tracker<'_>) -> Result<Sought> {
         let mut seen: HashSet<_> = starts.iter().map(|spot| (spot.clone(), None)).collect();
         // A spot, what has been met, the calls so far, and the entry and the move before it.
-        let mut entries: Vec<_> = starts.into_iter().map(|spot| (spot, None, 0, None::<(usize, Move)>)).collect();
+        let mut entries: Vec<_> =
+            starts.into_iter().map(|spot| (spot, None, 0, None::<(usize, Move)>)).collect();
         let (mut pacer, mut done, mut has_offers) = (tracker.limits.pacer(), 0, false);
-        while let Some((spot, met, calls)) = entries.get(done).map(|it| (it.0.clone(), it.1, it.2)) {
+        while let Some((spot, met, calls)) = entries.get(done).map(|it| (it.0.clone(), it.1, it.2))
+        {
             pacer.spend(64)?;
             let mut moves = if calls < room { self.moves(&spot, tracker)? } else { Vec::new() };
             // Steps that cover more at once are likelier to be drawn.
-            let ends = moves.iter().filter(|it| it.0.label.action.is_some() && (met.is_some() || !it.2.is_empty()));
+            let ends = moves
+                .iter()
+                .filter(|it| it.0.label.action.is_some() && (met.is_some() || !it.2.is_empty()));
             let chance = |it: &&(Move, f64, Vec<Goal>)| it.1 * 8_f64.powi(it.2.len().min(8) as i32);
-            if let Ok(&(last, _, goals)) = ends.collect::<Vec<_>>().choose_weighted(&mut self.random, chance) {
+            if let Ok(&(last, _, goals)) =
+                ends.collect::<Vec<_>>().choose_weighted(&mut self.random, chance)
+            {
                 let mut plan = VecDeque::from([last.clone()]);
                 while let Some((parent, before)) = entries[done].3.take() {
                     plan.push_front(before);
@@ -236,7 +279,10 @@ impl<'a> Planner<'a> {
             moves.rotate_left(first);
             for (next, _, goals) in moves {
                 has_offers |= next.label.offer.is_some();
-                let (met, calls) = (met.or(goals.first().copied()), calls + u64::from(next.label.action.is_some()));
+                let (met, calls) = (
+                    met.or(goals.first().copied()),
+                    calls + u64::from(next.label.action.is_some()),
+                );
                 if seen.insert((next.to.clone(), met)) {
                     entries.push((next.to.clone(), met, calls, Some((done, next))));
                 }
@@ -255,7 +301,9 @@ impl<'a> Planner<'a> {
         let mut offered = Vec::new();
         for spot in Vec::from_iter(tracker.spots().cloned()) {
             let moves = self.moves(&spot, tracker)?.into_iter();
-            offered.extend(moves.filter_map(|(next, weight, _)| Some((next.label.action.clone()?, weight))));
+            offered.extend(
+                moves.filter_map(|(next, weight, _)| Some((next.label.action.clone()?, weight))),
+            );
         }
         while let Ok((action, _)) = offered.choose_weighted(&mut self.random, |it| it.1).cloned() {
             if tracker.offers(&action)? {

@@ -210,8 +210,9 @@ impl<'a> ClosedSystem<'a> {
             .ready(tester)
             .find(|&position| Some(StepId { tester: at, position }) != self.frozen);
         let mut steps = tester.steps.iter().enumerate();
-        let may_queue = steps
-            .any(|(at, step)| matches!(step.action, Action::Await { .. } | Action::Quiet(_)) && !progress.is_done(at));
+        let may_queue = steps.any(|(at, step)| {
+            matches!(step.action, Action::Await { .. } | Action::Quiet(_)) && !progress.is_done(at)
+        });
         let state =
             (!progress.passed()).then_some(TesterState { progress, queue, next, may_queue });
         Token { slot: self.tester_slot(at), value: self.states.id(state) }
@@ -242,7 +243,10 @@ impl<'a> ClosedSystem<'a> {
     pub fn waiting_steps(&self, tokens: &[Token]) -> Vec<StepId> {
         let idle = self.running(tokens).filter(|(_, state)| state.is_idle());
         let steps = idle.flat_map(|(tester, state)| {
-            state.progress.awaited(&self.testers[tester]).map(move |position| StepId { tester, position })
+            state
+                .progress
+                .awaited(&self.testers[tester])
+                .map(move |position| StepId { tester, position })
         });
         steps.collect()
     }
@@ -377,8 +381,10 @@ impl System for ClosedSystem<'_> {
                 state().is_some_and(|state| match state.next {
                     Some(next) => next == step,
                     None => {
-                        matches!(self.testers[at].steps[step].action, Action::Await { .. } | Action::Quiet(_))
-                            && state.progress.awaited(&self.testers[at]).any(|each| each == step)
+                        matches!(
+                            self.testers[at].steps[step].action,
+                            Action::Await { .. } | Action::Quiet(_)
+                        ) && state.progress.awaited(&self.testers[at]).any(|each| each == step)
                     }
                 })
             }

@@ -41,7 +41,12 @@ pub(super) struct Runs {
 
 impl State {
     /// The values that a rule takes, and the tokens that it leaves. Two tokens in one slot are alike.
-    fn take(&self, system: &ClosedSystem<'_>, rule: usize, preset: &[Slot]) -> Option<(Vec<u64>, Vec<Token>)> {
+    fn take(
+        &self,
+        system: &ClosedSystem<'_>,
+        rule: usize,
+        preset: &[Slot],
+    ) -> Option<(Vec<u64>, Vec<Token>)> {
         let find = |(position, &slot): (usize, &Slot)| {
             let at = self.tokens.binary_search_by_key(&slot, |token| token.slot).ok()?;
             system.admits(rule, position, self.tokens[at].value).then_some(at)
@@ -55,18 +60,22 @@ impl State {
 
 /// `None` if there are too many states.
 pub(super) fn search(system: &mut ClosedSystem<'_>, sought: Sought<'_>) -> Result<Option<Runs>> {
-    let (presets, part, context, testers) = (system.presets(), system.part, system.context, system.testers);
+    let (presets, part, context, testers) =
+        (system.presets(), system.part, system.context, system.testers);
     let endless = part.endless(|_| true);
     let is_endless = |rule: usize| endless.get(rule) == Some(&true);
     let ground = &context.component.ground;
     let takes_time = |rule: usize| {
-        part.moves.get(rule).is_some_and(|it| ground.net.transition(ground.origin(it.transition)).window.is_some())
+        part.moves
+            .get(rule)
+            .is_some_and(|it| ground.net.transition(ground.origin(it.transition)).window.is_some())
     };
     let is_quiet = |rule| matches!(rule, Some(TesterRule::Step(id)) if matches!(testers[id.tester].steps[id.position].action, Action::Quiet(_)));
     let mut tokens = system.initial();
     tokens.sort_unstable();
     let start = State { tokens, may_end: Vec::new(), has_departure: false };
-    let (mut seen, mut due, mut runs): (HashSet<_>, _, _) = ([start.clone()].into(), vec![start], Runs::default());
+    let (mut seen, mut due, mut runs): (HashSet<_>, _, _) =
+        ([start.clone()].into(), vec![start], Runs::default());
     while let Some(mut state) = due.pop() {
         context.limits.check()?;
         if seen.len() * (presets.len() + 10 * state.tokens.len()) > BUDGET {
@@ -80,8 +89,12 @@ pub(super) fn search(system: &mut ClosedSystem<'_>, sought: Sought<'_>) -> Resul
             Sought::PassWithout(moves) => moves,
             Sought::Departures => &[],
         };
-        let enabled = presets.iter().enumerate().filter_map(|(rule, it)| Some((rule, state.take(system, rule, it)?)));
-        let (quiet, mut enabled): (Vec<_>, Vec<_>) = enabled.partition(|it| is_quiet(system.tester_rule(it.0)));
+        let enabled = presets
+            .iter()
+            .enumerate()
+            .filter_map(|(rule, it)| Some((rule, state.take(system, rule, it)?)));
+        let (quiet, mut enabled): (Vec<_>, Vec<_>) =
+            enabled.partition(|it| is_quiet(system.tester_rule(it.0)));
         if enabled.len() + quiet.len() == 0 || enabled.iter().any(|it| is_endless(it.0)) {
             runs.silences.extend(waiting);
         }
@@ -89,7 +102,9 @@ pub(super) fn search(system: &mut ClosedSystem<'_>, sought: Sought<'_>) -> Resul
             state.may_end = quiet.iter().map(|it| it.0).collect();
         }
         enabled.extend(quiet.into_iter().filter(|it| state.may_end.contains(&it.0)));
-        for (rule, (values, left)) in enabled.into_iter().filter(|it| banned.get(it.0) != Some(&true)) {
+        for (rule, (values, left)) in
+            enabled.into_iter().filter(|it| banned.get(it.0) != Some(&true))
+        {
             let reads = matches!(system.tester_rule(rule), Some(TesterRule::Read(_)));
             for gives in system.fire(rule, &values)? {
                 let mut next = State {

@@ -37,7 +37,8 @@ pub(super) fn transitions(
     let mut system = Some(ClosedSystem::new(context, part, plan, planned, None));
     for transition in before_outputs {
         context.limits.check_time()?;
-        let banned: Vec<_> = part.moves.iter().map(|it| ground.origin(it.transition) == transition).collect();
+        let banned: Vec<_> =
+            part.moves.iter().map(|it| ground.origin(it.transition) == transition).collect();
         let possible = structure::possible_outputs(part, &sent, &banned);
         if !outputs.iter().all(|output| possible.contains(output)) {
             shown.push(transition);

@@ -12,7 +12,11 @@ use crate::unfold::plan::{Plan, PlanNode, PlannedTesters, Precedence};
 use crate::unfold::tester::Action;
 
 /// The moves that are `banned` are left out.
-pub(super) fn possible_outputs(part: &Part, sent: &HashSet<MessageId>, banned: &[bool]) -> HashSet<MessageId> {
+pub(super) fn possible_outputs(
+    part: &Part,
+    sent: &HashSet<MessageId>,
+    banned: &[bool],
+) -> HashSet<MessageId> {
     let mut missing = vec![0; part.moves.len()];
     let mut ready = Vec::new();
     let mut takers = HashMap::<_, Vec<usize>>::new();
