@@ -100,7 +100,7 @@ impl Net {
         enabled: &[Binding],
         limits: &Limits,
     ) -> Result<Vec<Disabled>> {
-        let transition = self.transition(step.transition);
+        let (transition, step) = (self.transition(step.transition), &self.completed(step, marking));
         let time = Some(marking.clock().unwrap_or_default());
         let mut context = Context::new();
         context.time = time;
@@ -134,6 +134,31 @@ impl Net {
             None if self.keeps_time() => Disabled::NotReady,
             None => Disabled::NoBinding,
         }])
+    }
+
+    /// Adds the values that a step must have, because only one token fits the pattern of an arc.
+    fn completed(&self, step: &PartialBinding, marking: &Marking) -> PartialBinding {
+        let mut step = PartialBinding { values: step.values.clone(), ..*step };
+        for arc in
+            self.transition(step.transition).arcs.iter().filter(|arc| arc.kind == ArcKind::Input)
+        {
+            let Label::Term(term) = &arc.label else { continue };
+            let [summand] = term.summands() else { continue };
+            let Some((1.., pattern)) = summand.pattern() else { continue };
+            let bound: Vec<_> = step.values.iter().map(Option::is_some).collect();
+            let mut fitting = marking.bags[arc.place.index()].iter().filter_map(|(token, _)| {
+                let mut slots = step.slots();
+                pattern.matches(token, &mut slots, &bound).then_some(slots)
+            });
+            if let (Some(slots), None) = (fitting.next(), fitting.next()) {
+                drop(fitting);
+                pattern
+                    .variables()
+                    .iter()
+                    .for_each(|&slot| step.values[slot] = Some(slots[slot].clone()));
+            }
+        }
+        step
     }
 
     /// What the `arcs` of a step that touch one place find wrong with the tokens `held` there.

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
+use serde_json::Value as Json;
 
 use super::driver::{Driver, Fault, Setback};
 use super::exchange::{Action, Exchange, Renaming};
@@ -40,7 +41,7 @@ struct Shrinker<'a, 'd> {
     best: Failing,
     /// The steps of `best`.
     steps: Vec<Exchange>,
-    tried: HashSet<Vec<Arc<Action>>>,
+    tried: HashSet<Vec<(Arc<Action>, Vec<Json>)>>,
     left: usize,
 }
 
@@ -148,9 +149,9 @@ impl Shrinker<'_, '_> {
 
     /// Runs a candidate, and keeps it if it fails as the test does.
     fn attempt(&mut self, candidate: Vec<Exchange>) -> Result<bool> {
-        if self.left == 0
-            || !self.tried.insert(candidate.iter().map(|it| it.action.clone()).collect())
-        {
+        let key =
+            |it: &Exchange| (it.action.clone(), it.made_up.iter().map(|it| it.1.clone()).collect());
+        if self.left == 0 || !self.tried.insert(candidate.iter().map(key).collect()) {
             return Ok(false);
         }
         let (driver, mut renaming) = (&mut *self.driver, Renaming::default());

@@ -152,7 +152,7 @@ impl Cover<'_> {
             self.covered.extend(&assembly.covered);
             let test = assembly.finish();
             // The same testers show the same, whichever run they were made from.
-            if self.derived.tests.iter().all(|other| other.testers != test.testers) {
+            if self.derived.tests.iter().all(|other| !other.acts_like(&test)) {
                 self.derived.tests.push(test);
             }
         }

@@ -285,6 +285,17 @@ impl Test {
         steps.filter_map(Step::quiet_seconds).fold(0.0, |sum, seconds| sum + seconds)
     }
 
+    /// Whether its testers do the same steps in the same order, whatever their timers.
+    pub fn acts_like(&self, other: &Self) -> bool {
+        fn steps(test: &Test) -> impl Iterator<Item = (&str, &Action, &[usize])> {
+            let testers = test.testers.iter();
+            testers.flat_map(|it| {
+                it.steps.iter().map(|step| (&*it.pco, &step.action, &step.after[..]))
+            })
+        }
+        steps(self).eq(steps(other))
+    }
+
     pub fn events(&self) -> usize {
         self.story.iter().filter(|moment| matches!(moment, Moment::Event(_))).count()
     }

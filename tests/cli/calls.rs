@@ -34,7 +34,7 @@ fn generated_suites_cover_what_is_listed() {
     let folder = Folder::new();
     let suite = folder.path("suite.jsonl");
     for (model, criterion) in
-        [SQLITE, REDIS, DATABASE].into_iter().flat_map(|it| NAMED.map(|name| (it, name)))
+        [REDIS, DATABASE].into_iter().flat_map(|it| NAMED.map(|name| (it, name)))
     {
         occurra(["generate", model, "--criterion", criterion, "-o", &suite]).exits(0);
         let found = result(&["cover", model, &suite, "--criterion", criterion, "--fail-under=100"]);
@@ -42,7 +42,7 @@ fn generated_suites_cover_what_is_listed() {
             .exits(0)
             .stdout;
         assert_eq!(
-            found["criteria"][criterion]["required"],
+            found["criteria"][criterion]["count"],
             listed.lines().count().to_string(),
             "{criterion}"
         );

@@ -9,6 +9,7 @@ use crate::support::{Folder, Run, occurra, result};
 
 const RELAY: &str = "datasets/relay.cpnl";
 const RETRY: &str = "datasets/relay-retry.cpnl";
+const ARBITER: [&str; 2] = ["datasets/arbiter.cpnl", "datasets/arbiter-longest.cpnl"];
 const INRES: &str = "datasets/inres-initiator.cpnl";
 
 /// Its purpose needs a coordination message, and its tester at `p` is not a chain.
@@ -66,16 +67,51 @@ fn the_tests_found_before_a_limit_are_written() {
 }
 
 #[test]
-fn without_a_purpose_every_transition_is_covered() {
-    for (model, transitions) in [(RELAY, 4), (INRES, 13)] {
+fn without_a_purpose_every_transition_is_covered_or_named() {
+    for (model, transitions) in [(RELAY, [4, 0]), (INRES, [8, 5])] {
         let derived = result(&["derive", model]);
         let covers = derived["tests"]
             .as_array()
             .unwrap()
             .iter()
             .flat_map(|test| test["covers"].as_array().unwrap());
-        assert_eq!(covers.collect::<std::collections::HashSet<_>>().len(), transitions);
+        let covered = covers.collect::<std::collections::HashSet<_>>().len();
+        assert_eq!([covered, derived["unobservable"].as_array().unwrap().len()], transitions);
     }
+}
+
+#[test]
+fn two_ways_to_one_output_give_one_test_that_claims_neither() {
+    let net = "input Go at p; output Done at p; place Idle = 1; place Busy;
+        transition left { in Idle; in Go; out Busy; } transition right { in Idle; in Go; out Busy; }
+        transition end { in Busy; out Done; }";
+    let folder = Folder::new();
+    let derived = result(&["derive", &folder.write("net.cpnl", net)]);
+    assert_eq!(derived["tests"].as_array().unwrap().len(), 1);
+    assert_eq!(derived["tests"][0]["covers"], json!(["end"]));
+    assert_eq!(derived["unobservable"], json!(["left", "right"]));
+}
+
+#[test]
+#[cfg(unix)]
+fn after_quiet_steps_an_arbiter_that_serves_the_last_comer_fails() {
+    let folder = Folder::new();
+    let (tests, net) = (folder.path("tests.json"), folder.path("system.cpnl"));
+    occurra(["derive", ARBITER[0], ARBITER[1], "-o", &tests, "-o", &net]).exits(0);
+    let ends =
+        "--invariant=@\"A.fail\" + @\"B.fail\" + @\"A.inconclusive\" + @\"B.inconclusive\" = 0";
+    occurra(["verify", &net, ends, "--ctl=AF (@\"B.pass\" = 1)"]).exits(0);
+    for (served, verdict) in [("first", "pass"), ("last", "fail")] {
+        let adapters = ["clientA", "clientB", "holder"]
+            .map(|pco| format!("--adapter={pco}=python3 tests/cli/arbiter.py {served}"));
+        let words = ["run", ARBITER[0], &tests, "--json", "--step-timeout=2"].map(String::from);
+        assert_eq!(occurra(words.iter().chain(&adapters)).json()["tests"][0]["verdict"], verdict);
+    }
+    let noisy = folder.write(
+        "noisy.cpnl",
+        "tester T at user { send CONreq; } tester P at peer { quiet 1; receive CR; }",
+    );
+    assert!(occurra(["derive", RELAY, &noisy]).exits(2).stderr.contains("during `quiet`"));
 }
 
 #[test]
@@ -194,7 +230,7 @@ fn titan_accepts_the_modules() {
     let composed =
         [INRES, "datasets/inres-deliver.cpnl", "--with", "datasets/inres-responder.cpnl"];
     for arguments in
-        [&[RELAY, RETRY][..], &[INRES], &composed, &[&net, &purpose], &[&net], &[&timed]]
+        [&[RELAY, RETRY][..], &[INRES], &composed, &ARBITER, &[&net, &purpose], &[&net], &[&timed]]
     {
         occurra([&["derive", "-o", &module], arguments].concat()).exits(0);
         let compiled =

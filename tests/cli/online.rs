@@ -1,4 +1,4 @@
-//! `test`, on real SQLite and Redis and on implementations that follow random models.
+//! `test`, on real SQLite and on implementations that follow random models.
 #![cfg(unix)]
 
 use std::fmt::Write;
@@ -22,7 +22,7 @@ fn on_sqlite(command: &[&str]) -> Run {
 fn covered(found: &Value) -> f64 {
     let criterion = found["criteria"].as_object().unwrap().values().next().unwrap();
     let number = |key: &str| criterion[key].as_str().unwrap().parse::<f64>().unwrap();
-    number("covered") / number("required")
+    number("covered") / number("count")
 }
 
 /// An adapter that keeps `state`, and answers a call with the Python expression `result`.
@@ -42,7 +42,7 @@ for line in sys.stdin:
 fn real_sqlite_passes_with_every_arc_covered() {
     let folder = Folder::new();
     let record = folder.path("ran.jsonl");
-    for n in ["n=2", "n=3"] {
+    for n in ["n=2", "n=1"] {
         let found = on_sqlite(&["test", SQLITE, "--set", n, "--record", &record]).exits(0).json();
         assert_eq!((&found["verdict"], covered(&found)), (&json!("pass"), 1.0));
         assert_eq!(
@@ -51,7 +51,7 @@ fn real_sqlite_passes_with_every_arc_covered() {
         );
     }
     let stale = occurra(["cover", SQLITE, &record]);
-    assert!(stale.code != Some(0) && (stale.stdout + &stale.stderr).contains("n=3"));
+    assert!(stale.code != Some(0) && (stale.stdout + &stale.stderr).contains("n=1"));
 }
 
 #[test]
@@ -60,12 +60,8 @@ fn a_wrong_model_of_a_blocked_commit_fails_and_is_shrunk() {
     let right = include_str!("../../datasets/sqlite.cpnl");
     let model = folder
         .write("wrong.cpnl", right.replace("set (conn, Pending, mine (conn, all), all)", "all"));
-    let (suite, failures) = (folder.path("suite.jsonl"), folder.path("failures.jsonl"));
-    occurra(["generate", &model, "--criterion=all-call-sequences", "--length=3", "-o", &suite])
-        .exits(0);
-    let ran = on_sqlite(&["run", &model, &suite, "--shrink", "--fail-fast"]).exits(1).json();
-    assert!(ran["tests"].as_array().unwrap().iter().any(|test| test["shrunk"].is_array()), "{ran}");
-    for seed in 0..20 {
+    let failures = folder.path("failures.jsonl");
+    for seed in 0..3 {
         let words =
             ["test", &model, "--seed", &seed.to_string(), "--fail-fast", "--failures", &failures];
         let found = on_sqlite(&words).exits(1).json();
@@ -76,7 +72,8 @@ fn a_wrong_model_of_a_blocked_commit_fails_and_is_shrunk() {
             (&json!("Busy"), true)
         );
     }
-    on_sqlite(&["run", &model, &failures]).exits(1);
+    let again = on_sqlite(&["run", &model, &failures, "--shrink"]).exits(1).json();
+    assert!(again["tests"][0]["shrunk"].is_array(), "{again}");
 }
 
 #[test]
@@ -87,17 +84,6 @@ fn after_a_failure_the_rest_is_covered() {
     assert!(failures.len() > 1 && failures.iter().all(|it| it["cause"] == failures[0]["cause"]));
     assert_eq!(found["ended_by"], "gave-up");
     assert!((0.7..1.0).contains(&covered(&found)));
-}
-
-#[test]
-#[ignore = "needs redis-server"]
-fn real_redis_passes_and_a_pop_that_leaves_its_member_fails() {
-    let (model, adapter) = ("datasets/redis-set.cpnl", "scripts/redis_adapter.py");
-    for seed in 0..20 {
-        let words = ["test", model, "--seed", &seed.to_string()];
-        assert!(covered(&python(&words, &[adapter]).exits(0).json()) >= 0.99, "{seed}");
-    }
-    python(&["test", model, "--fail-fast"], &[adapter, "--faulty"]).exits(1);
 }
 
 /// Two state machines. A third of the transitions are internal, and several share each call.

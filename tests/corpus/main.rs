@@ -16,7 +16,10 @@ mod limits;
 mod mcc;
 mod paths;
 mod queries;
+#[cfg(unix)]
+mod real_systems;
 mod reductions;
+mod sequences;
 mod suites;
 mod symmetry;
 mod threads;

@@ -199,7 +199,7 @@ impl Report for Derivation {
         for (what, names) in self.uncovered.iter().flat_map(|uncovered| {
             [
                 ("Can never occur", &uncovered.infeasible),
-                ("Occur with no message to show it", &uncovered.unobservable),
+                ("Occur, but no pass shows it", &uncovered.unobservable),
                 ("Not reached", &uncovered.not_reached),
             ]
         }) {

@@ -40,6 +40,8 @@ pub(super) struct ByCalls<'a, 'c> {
     pacer: Pacer<'a>,
     numbers: HashMap<[States; 2], usize>,
     pairs: Vec<([States; 2], Option<Vec<Move>>)>,
+    /// How many steps of the mutant have been looked at.
+    work: usize,
     differs_at_once: bool,
     /// Whether the mutant has offered a call that the model did not, or lacked one of its answers.
     differs: bool,
@@ -91,6 +93,7 @@ impl<'a, 'c> ByCalls<'a, 'c> {
             pacer,
             numbers: HashMap::new(),
             pairs,
+            work: 0,
             differs_at_once: first != second,
             differs: false,
         }
@@ -104,6 +107,7 @@ impl<'a, 'c> ByCalls<'a, 'c> {
         while let Some(state) = due.pop().filter(|_| seen.len() <= MAX_PAIRS) {
             self.pacer.spend(64)?;
             player.jump(state)?;
+            self.work += who * player.enabled().len();
             for (position, binding) in player.choices() {
                 match (event(player, position, self.observed)?, player.target(position)) {
                     (None, target) => due.extend(seen.insert(target.clone()).then_some(target)),
@@ -181,7 +185,7 @@ impl<'a, 'c> ByCalls<'a, 'c> {
         if self.differs_at_once {
             return Ok(Killability::Killable(Some(Vec::new())));
         }
-        let (budget, mut queue) = (self.pairs.len() + MAX_PAIRS, VecDeque::from([0]));
+        let (budget, mut queue) = (2 * self.work + MAX_PAIRS, VecDeque::from([0]));
         let mut parents = HashMap::<usize, (usize, Binding)>::new();
         while let Some(pair) = queue.pop_front() {
             for Move { binding, kills, pair: next, .. } in self.moves(pair)? {
@@ -201,7 +205,7 @@ impl<'a, 'c> ByCalls<'a, 'c> {
                     next.filter(|&next| parents.try_insert(next, (pair, binding.clone())).is_ok()),
                 );
             }
-            if self.pairs.len() > budget {
+            if self.work > budget {
                 return Ok(Killability::Undecided);
             }
         }
