@@ -35,11 +35,19 @@ RUNS = {
         ),
         "simulate database.cpnl -o /dev/null --json",
         "run database.cpnl database-suite.jsonl --json -- true",
+        "count sqlite.cpnl --criterion all-call-sequences,all-tags --json",
+        "graph redis-set.cpnl --json",
+        "generate sqlite.cpnl --criterion all-call-sequences -o /dev/null --json",
+        "test sqlite.cpnl --json -- python3 -B ../scripts/sqlite_faults.py hides-busy",
         "unfold database.cpnl --json",
         "derive relay.cpnl --json",
         "derive relay.cpnl relay-connect.cpnl --json",
     ],
-    "suite": ["generate database.cpnl --criterion all-arcs", "simulate database.cpnl --seed 1"],
+    "suite": [
+        "generate database.cpnl --criterion all-arcs",
+        "generate sqlite.cpnl --set n=1 --criterion all-calls",
+        "simulate database.cpnl --seed 1",
+    ],
 }
 
 
