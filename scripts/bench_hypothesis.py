@@ -18,7 +18,6 @@ from pathlib import Path
 from hypothesis import HealthCheck, Verbosity, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
-
 from sqlite_adapter import MODES, Reply, Store
 from sqlite_faults import FAULTS
 from timing import OCCURRA, print_heading, print_row
@@ -135,7 +134,7 @@ def by_hypothesis(store: Store, number: int, examples: int) -> Outcome:
         suppress_health_check=list(HealthCheck),
     )
     with contextlib.suppress(AssertionError):
-        run_state_machine_as_test(seed(number)(Machine), settings=how)  # type: ignore[no-untyped-call]
+        run_state_machine_as_test(seed(number)(Machine), settings=how)
     return outcome
 
 
@@ -161,16 +160,20 @@ def main() -> None:
     parser.add_argument("--occurra", type=Path, default=OCCURRA)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--examples", type=int, default=1000, help="of Hypothesis, for each seed")
-    parser.add_argument("--criterion", default="--criterion all-arc-sequences --length 3")
+    parser.add_argument("--criterion", default="--criterion all-call-sequences --length 3")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
         assert by_hypothesis(Store(folder), 0, 100).shrunk is None, "the rules fit real SQLite"
     heads = ["found", "calls", "shrunk"]
-    print_heading("fault", *(f"occurra {it}" for it in heads), *(f"Hypothesis {it}" for it in heads), "ratio")
+    print_heading(
+        "fault", *(f"occurra {it}" for it in heads), *(f"Hypothesis {it}" for it in heads), "ratio"
+    )
     seeds, criterion, ratios = range(options.seeds), options.criterion.split(), []
     for name, wrapper in FAULTS.items():
-        ours, our_cells = columns([by_occurra(options.occurra, name, it, criterion) for it in seeds])
+        ours, our_cells = columns(
+            [by_occurra(options.occurra, name, it, criterion) for it in seeds]
+        )
         with tempfile.TemporaryDirectory() as folder:
             store = wrapper(folder)
             theirs, cells = columns([by_hypothesis(store, it, options.examples) for it in seeds])

@@ -55,7 +55,9 @@ class StaleCache(Remembering):
 
     def select(self, conn: int) -> Reply:
         reply = super().select(conn)
-        return reply if isinstance(reply, str) else {"Row": self.kept.setdefault(conn, reply["Row"])}
+        return (
+            reply if isinstance(reply, str) else {"Row": self.kept.setdefault(conn, reply["Row"])}
+        )
 
     def update(self, conn: int, value: int) -> Reply:
         self.kept.pop(conn, None)

@@ -148,12 +148,22 @@ impl<'a, 'c> Lockstep<'a, 'c> {
 
     /// Whether the mutant's marking includes one of the `floors`: the markings that it had earlier
     /// beside the same marking of the model. If not, the marking becomes a floor itself.
-    fn exceeds(&self, pair: usize, floors: &mut HashMap<State, Vec<Marking>>) -> bool {
+    fn exceeds(
+        &self,
+        pair: usize,
+        monotone: &[bool],
+        floors: &mut HashMap<State, Vec<Marking>>,
+    ) -> bool {
         let States { model, mutant } = self.pairs[pair].states.clone();
         let floors = floors.entry(model).or_default();
         let marking = self.mutant.marking_of(mutant);
         let is_below = |floor: &Marking| {
-            marking.bags.iter().zip(&floor.bags).all(|(more, less)| more.contains(less))
+            let mut places = marking.bags.iter().zip(&floor.bags).zip(monotone);
+            places.all(
+                |((more, less), &is_monotone)| {
+                    if is_monotone { more.contains(less) } else { more == less }
+                },
+            )
         };
         let exceeds = floors.iter().any(is_below);
         floors.extend((!exceeds && floors.len() < MAX_FLOORS).then_some(marking));
@@ -165,18 +175,22 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         let Some(start) = self.start else { return Ok(Killability::Killable(Some(Vec::new()))) };
         let mut queue = VecDeque::from([(start, 0)]);
         let mut seen = HashSet::<usize>::from([start]);
-        let mut floors = is_monotone(self.mutant.net()).then(HashMap::new);
+        let monotone = monotone_places(self.mutant.net());
+        let mut floors = monotone.contains(&true).then(HashMap::new);
         let mut trail = Trail::default();
-        let budget = self.pairs.len() + MAX_PAIRS;
+        let (budget, mut excess) = (self.pairs.len() + MAX_PAIRS, 0);
         while let Some((pair, entry)) = queue.pop_front() {
-            if self.pairs.len() > budget {
+            if self.pairs.len() + excess > budget {
                 return Ok(Killability::Undecided);
             }
-            if floors.as_mut().is_some_and(|floors| self.exceeds(pair, floors)) {
+            if floors.as_mut().is_some_and(|floors| self.exceeds(pair, &monotone, floors)) {
                 self.allows_more = true;
                 continue;
             }
             self.enter(pair)?;
+            // A mutant that piles up colours has ever more bindings, and each costs as much as a pair.
+            excess +=
+                self.mutant.enabled().len().saturating_sub(4 * self.model.enabled().len().max(4));
             for position in 0..self.pairs[pair].next.len() as u32 {
                 match self.step(pair, position)? {
                     Some(next) if seen.insert(next) => {
@@ -196,11 +210,13 @@ impl<'a, 'c> Lockstep<'a, 'c> {
     }
 }
 
-/// Whether more tokens neither disable a binding nor change what it does.
-fn is_monotone(net: &Net) -> bool {
-    let mut arcs = net.transitions.iter().flat_map(|transition| &transition.arcs);
-    arcs.all(|arc| matches!(arc.kind, ArcKind::Input | ArcKind::Output))
-        && net.places.iter().all(|place| place.capacity.is_none())
-        && !net.has_priorities()
-        && !net.keeps_time()
+/// By place, whether more tokens on it neither disable a binding nor change what it does.
+fn monotone_places(net: &Net) -> Vec<bool> {
+    let is_plain = !net.has_priorities() && !net.keeps_time();
+    let mut monotone: Vec<_> =
+        net.places.iter().map(|it| is_plain && it.capacity.is_none()).collect();
+    for arc in net.transitions.iter().flat_map(|transition| &transition.arcs) {
+        monotone[arc.place.index()] &= matches!(arc.kind, ArcKind::Input | ArcKind::Output);
+    }
+    monotone
 }
