@@ -275,8 +275,10 @@ impl Exploration {
         let faults = [("deadlock", Check::Deadlock), ("dead-transition", Check::DeadTransition)];
         let faults =
             Vec::from_iter(faults.into_iter().filter_map(|(key, it)| Some((key, self.has(it)?))));
+        // Of a whole finite graph, the other keys and the exit code tell as much.
+        let is_news = !faults.is_empty() && !matches!(self.markings, Count::Exact(_));
         keys.value("live", self.is_live())
-            .value("faults", (!faults.is_empty()).then(|| Value::from_iter(faults)))
+            .value("faults", is_news.then(|| Value::from_iter(faults)))
             .value("bounds", bounds)
             .value("first_dead_markings", (!self.first_dead_markings.is_empty()).then_some(dead))
             .and(self.extended.as_ref().map(ExtendedReport::keys))

@@ -33,8 +33,11 @@ const WORTH_LISTING: f64 = 1e10;
 /// twice the unit that the answers took.
 const FOR_EVIDENCE: u64 = 200_000_000;
 
-/// The units from which symmetries are sought, and a net is expanded whatever that takes.
+/// Symmetries are sought from this unit on, or from so many times the work of setting a method up.
 const FOR_SYMMETRY: u64 = 600_000_000;
+const SETUPS_FOR_SYMMETRY: u64 = 1000;
+
+/// The unit from which a net is expanded, whatever that takes.
 const FOR_EXPANDING: u64 = 300_000_000;
 
 /// With no timeout, and no method left that is sure to end, this is the last unit.
@@ -179,6 +182,7 @@ impl<'a> Portfolio<'a> {
         };
         let has_worked = methods.round(&mut self.board, wanted, unit, limits, reports)?;
         let (markings, is_exact) = methods.diagrams.markings();
+        let for_symmetry = FOR_SYMMETRY.min(SETUPS_FOR_SYMMETRY * methods.subject.setup_work());
         let work = markings * work_per_marking(&*self.real.engine);
         if !fits(&*self.real.engine, markings, None, limits) {
             self.next_search = None;
@@ -195,7 +199,7 @@ impl<'a> Portfolio<'a> {
         {
             self.expand()?;
         }
-        if unit >= FOR_SYMMETRY && self.means == Means::All {
+        if unit >= for_symmetry && self.means == Means::All {
             self.search_quotient(wanted, markings, unit, reports)?;
         }
         Ok(())
@@ -285,7 +289,7 @@ impl<'a> Portfolio<'a> {
             self.quotient = Some(reduce::stack(Arc::clone(engine), &symmetry, limits));
         }
         let Some(Ok(quotient)) = &self.quotient else { return Ok(()) };
-        let orbits = 2.0 * work as f64 / super::work_per_orbit(&**engine);
+        let orbits = work as f64 / super::work_per_orbit(&**engine);
         let gain = quotient.symmetry.as_ref().map_or(0.0, |it| it.order().bits() as f64);
         let is_kept =
             |goal: &(GoalId, Need)| verify::is_kept_by(quotient, &self.board[goal.0].goal);

@@ -39,7 +39,7 @@ pub(super) enum Diagrams<'a> {
 }
 
 pub(super) struct Methods<'a> {
-    subject: Subject,
+    pub subject: Subject,
     means: Means,
     equations: Vec<StateEquation>,
     pub diagrams: Diagrams<'a>,

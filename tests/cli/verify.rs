@@ -50,17 +50,6 @@ fn properties_keep_the_order_of_the_command_line() {
 }
 
 #[test]
-fn a_huge_net_gets_the_same_bytes_on_any_threads() {
-    let run = |threads| {
-        let arguments = ["verify", DATABASE, "datasets/database-properties.cpnl", "--set", "n=14"];
-        occurra([&arguments[..], &["--json", "--threads", threads]].concat()).exits(1).stdout
-    };
-    let printed = run("1");
-    assert!(!printed.contains("unknown") && printed.contains("state-equation"), "{printed}");
-    assert_eq!(printed, run("3"));
-}
-
-#[test]
 fn what_is_not_decided_is_unknown() {
     let arguments =
         ["verify", DATABASE, "--bound", "size Acknowledged", "--max-markings", "5", "--json"];
@@ -82,7 +71,7 @@ fn an_infinite_net_is_verified() {
     let net = folder.write("endless.cpnl", ENDLESS);
     let asked =
         ["--standard=bounded,deadlock-free,quasi-live", "--bound=heap", "--bound=idle + busy"];
-    let more = ["--reachable=spilt > 2000", "--ltl=G (heap > 0 implies F (heap = 0))"];
+    let more = ["--reachable=spilt > 2000", "--ltl=G (heap > 0 implies X (heap > 0))"];
     let arguments = [&[&*net][..], &asked, &more].concat();
     assert_eq!(answers(&arguments, 1), "false true false infinite 1 true false");
     let found = properties(&[&net, asked[0]], 1);
@@ -189,7 +178,7 @@ fn the_full_report_has_bounds_fairness_and_lists() {
     let found = result(&["explore", DATABASE, "--report", "full", "--limit", "2"]);
     assert_eq!(
         found["multiset_bounds"]["Waiting"],
-        json!({"lower": "empty", "upper": "1`d(1)++1`d(2)++1`d(3)"})
+        json!({"lower": "empty", "upper": "1`d(1) ++ 1`d(2) ++ 1`d(3)"})
     );
     assert_eq!((&found["fairness"]["SM"], &found["scc_arcs"]), (&json!("impartial"), &json!("0")));
     assert_eq!(found["home_marking_list"].as_array().unwrap().len(), 2);

@@ -102,7 +102,7 @@ fn three_in_four_are_counted_in_ten_seconds() {
 #[test]
 #[ignore = "timed: twenty minutes"]
 fn more_are_counted_in_a_minute() {
-    assert!(counted(&rows("huge/expected.tsv"), &["--timeout", "60", "--memory", "16G"]) >= 80);
+    assert!(counted(&rows("huge/expected.tsv"), &["--timeout", "60", "--memory", "16G"]) >= 88);
 }
 
 #[test]

@@ -91,6 +91,18 @@ fn the_example_has_the_answers_in_its_comments() {
 }
 
 #[test]
+fn a_huge_net_gets_the_same_bytes_on_any_threads() {
+    let run = |threads| {
+        let arguments =
+            ["verify", "datasets/database.cpnl", "datasets/database-properties.cpnl", "--set=n=20"];
+        occurra([&arguments[..], &["--json", "--threads", threads]].concat()).exits(1).stdout
+    };
+    let printed = run("1");
+    assert!(!printed.contains("unknown") && printed.contains("state-equation"), "{printed}");
+    assert_eq!(printed, run("3"));
+}
+
+#[test]
 fn the_listed_tier_has_its_answers_and_its_traces_replay() {
     let folder = Folder::new();
     let suite = folder.path("traces.jsonl");

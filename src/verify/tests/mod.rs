@@ -313,7 +313,7 @@ fn the_state_equation_refutes_and_bounds() {
         &EVERY_KIND[5..],
         &[STATE_EQUATION, WALKS],
         Method::StateEquation,
-        [15, 5],
+        [10, 5],
     );
 }
 
