@@ -71,7 +71,7 @@ fn an_infinite_net_is_verified() {
     let net = folder.write("endless.cpnl", ENDLESS);
     let asked =
         ["--standard=bounded,deadlock-free,quasi-live", "--bound=heap", "--bound=idle + busy"];
-    let more = ["--reachable=spilt > 2000", "--ltl=G (heap > 0 implies X (heap > 0))"];
+    let more = ["--reachable=spilt > 200", "--ltl=G (heap > 0 implies X (heap > 0))"];
     let arguments = [&[&*net][..], &asked, &more].concat();
     assert_eq!(answers(&arguments, 1), "false true false infinite 1 true false");
     let found = properties(&[&net, asked[0]], 1);
@@ -104,7 +104,6 @@ fn soundness_names_the_condition_that_fails() {
     let hasty = "transition hasty { in a; out done; } transition tidy { in b; read done; }";
     assert!(sound(hasty, 1).starts_with("no proper completion"));
     assert_eq!(sound("transition idle { in start, a; }", 1), "dead transitions: idle");
-    assert!(!sound("transition more { read a; out b; }", 1).is_empty());
 }
 
 #[test]
@@ -187,8 +186,9 @@ fn the_full_report_has_bounds_fairness_and_lists() {
 
 #[test]
 fn a_check_that_passes_says_so_although_a_limit_came_later() {
-    let arguments =
-        ["explore", DATABASE, "--set=n=9", "--fail-on=dead-transition", "--max-markings=50000"];
+    let folder = Folder::new();
+    let net = folder.write("long.cpnl", "place p = 10000; transition t { in p; }");
+    let arguments = ["explore", &net, "--fail-on=dead-transition", "--max-markings=50"];
     assert!(occurra(arguments).exits(0).stdout.contains("Every transition can occur."));
     assert_eq!(result(&arguments)["faults"], json!({"dead-transition": false}));
 }

@@ -103,6 +103,16 @@ fn a_huge_net_gets_the_same_bytes_on_any_threads() {
 }
 
 #[test]
+fn an_unbounded_workflow_net_is_not_sound() {
+    let text = "place start = 1; place a, b, done; final marking done = 1;
+        transition split { in start; out a, b; } transition join { in a, b; out done; }
+        transition more { read a; out b; }";
+    let folder = Folder::new();
+    let found = occurra(["verify", &folder.write("flow.cpnl", text), "--standard=sound", "--json"]);
+    assert!(found.exits(1).json()["properties"][0]["reason"].is_string());
+}
+
+#[test]
 fn the_listed_tier_has_its_answers_and_its_traces_replay() {
     let folder = Folder::new();
     let suite = folder.path("traces.jsonl");
