@@ -104,7 +104,7 @@ impl MlCondition {
         for (slot, enabling) in &self.enabling_slots {
             slots[*slot] = enabling_value(net, enabling, enabled);
         }
-        Ok(self.expr.eval(&slots, context)?)
+        self.expr.eval(&slots, context)
     }
 }
 

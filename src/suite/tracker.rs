@@ -33,6 +33,9 @@ pub(super) struct Label {
     made_up: Vec<(ColourSet, Json)>,
 }
 
+/// From one run to another, by their indices.
+type InternalStep = (usize, usize);
+
 /// Where a run is.
 pub(super) type Spot = (State, Position);
 
@@ -63,9 +66,9 @@ pub(crate) struct Tracker<'a> {
     has_calls: bool,
     /// By binding id.
     labels: Vec<Option<Arc<Label>>>,
-    /// No internal step leads out of these. The pairs are the internal steps between them.
+    /// No internal step leads out of these.
     runs: Vec<Run>,
-    internal: Vec<(usize, usize)>,
+    internal: Vec<InternalStep>,
     trail: Trail,
     /// A tree of paths: the parent and the last node of each, and the other way round.
     paths: Vec<(usize, Node)>,
@@ -196,7 +199,7 @@ impl<'a> Tracker<'a> {
     }
 
     /// The runs, each once, with all that internal steps lead to, and those steps.
-    fn closed(&mut self, runs: Vec<Run>) -> Result<(Vec<Run>, Vec<(usize, usize)>)> {
+    fn closed(&mut self, runs: Vec<Run>) -> Result<(Vec<Run>, Vec<InternalStep>)> {
         let (mut closed, mut internal, mut numbers) =
             (Vec::<Run>::new(), Vec::new(), HashMap::new());
         let mut due: std::collections::VecDeque<_> =
@@ -233,7 +236,7 @@ impl<'a> Tracker<'a> {
     }
 
     /// Makes these the runs, and marks what all of them claim as covered.
-    fn settle(&mut self, mut runs: Vec<Run>, internal: Vec<(usize, usize)>) {
+    fn settle(&mut self, mut runs: Vec<Run>, internal: Vec<InternalStep>) {
         let mut certain = runs[0].claims.clone();
         certain.retain(|goal| runs.iter().all(|run| run.claims.binary_search(goal).is_ok()));
         runs.iter_mut()
