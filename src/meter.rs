@@ -49,6 +49,8 @@ pub(crate) struct Meter {
     pub widenings: Gauge,
     /// Words per packed marking at the end.
     pub width: Gauge,
+    /// 1 if the store has become one of trees.
+    pub trees: Gauge,
     /// The wall time of the search.
     pub search_nanos: Gauge,
     /// The part of it in which only one thread could work.

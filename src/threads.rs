@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{Scope, ScopedJoinHandle};
 
+use crossbeam::utils::CachePadded;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 use crate::diagnostic::Diagnostic;
@@ -140,6 +141,30 @@ fn cannot_start(cause: &dyn std::fmt::Display) -> Error {
             message.note("their stacks do not fit in the address space"),
         ),
         None => message.into(),
+    }
+}
+
+/// Scratch space for each thread of the current pool. No parallel work may start while it is held.
+pub(crate) struct PerThread<T>(Vec<CachePadded<Mutex<T>>>);
+
+impl<T: Default> Default for PerThread<T> {
+    fn default() -> Self {
+        Self((0..rayon::current_num_threads()).map(|_| CachePadded::default()).collect())
+    }
+}
+
+impl<T> PerThread<T> {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn own(&self) -> MutexGuard<'_, T> {
+        let index = rayon::current_thread_index().unwrap_or(0) % self.0.len();
+        self.0[index].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

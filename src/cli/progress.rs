@@ -79,11 +79,12 @@ pub(super) fn statistics(progress: &Progress) -> String {
     }
     let share = |time: Duration| 100.0 * time.as_secs_f64() / search;
     let rebuilding = share(progress.rebuild_time);
+    let form = if progress.stores_trees { " as trees" } else { "" };
     let idle = share(progress.idle_time) / *threads as f64;
     [
         memory,
         format!("search {search:.3} s on {threads} threads, {kernels} kernels"),
-        format!("{markings} markings of {marking_bytes} bytes, {probes} probes"),
+        format!("{markings} markings of {marking_bytes} bytes{form}, {probes} probes"),
         format!("{growths} growths and {widenings} widenings, {rebuilding:.1}% of the search"),
         format!("{lost_races} failed compare-and-swaps, {steals} steals"),
         format!("idle {idle:.1}%, serial {:.1}%", share(progress.serial_time)),

@@ -1,4 +1,4 @@
-//! The path criteria of a graph that was not listed, from what diagrams have found out about it.
+//! The path criteria of a graph whose arcs are not at hand, from what has been found out about it.
 
 use num_bigint::BigUint;
 
@@ -14,6 +14,8 @@ use crate::limits::Limits;
 pub(crate) enum WalkCounts {
     /// Every cycle passes the initial marking: the loop-free paths, and those that close on it.
     Laps { loop_free: BigUint, laps: BigUint },
+    /// The same, from markings that were listed.
+    ListedLaps { loop_free: BigUint, laps: BigUint },
     /// The paths of at most the length that was asked for.
     Short(BigUint),
 }
@@ -39,14 +41,19 @@ pub(crate) fn paths_without_graph(
     if let Some(longest) = facts.longest {
         found.all.bounds.cap(size.walks_log10(longest), Method::LongestPath);
     }
-    let has_laps = matches!(facts.counts, Some(WalkCounts::Laps { .. }));
+    let has_laps =
+        matches!(facts.counts, Some(WalkCounts::Laps { .. } | WalkCounts::ListedLaps { .. }));
+    let method = match &facts.counts {
+        Some(WalkCounts::ListedLaps { laps, .. }) if laps.bits() == 0 => Method::Condensation,
+        Some(WalkCounts::ListedLaps { .. }) => Method::FeedbackVertex,
+        _ => Method::SymbolicWalks,
+    };
     match facts.counts {
-        Some(WalkCounts::Short(paths)) => found.all.settle(paths, &[Method::SymbolicWalks]),
-        Some(WalkCounts::Laps { loop_free, laps }) => {
+        Some(WalkCounts::Short(paths)) => found.all.settle(paths, &[method]),
+        Some(WalkCounts::Laps { loop_free, laps } | WalkCounts::ListedLaps { loop_free, laps }) => {
             let totals = Totals { paths: Natural::from(loop_free), laps: Natural::from(laps) };
             let budget = &mut digits_budget(options, limits);
-            stopped =
-                found.settle_by_laps(&totals, &Natural::ONE, Method::SymbolicWalks, budget).err();
+            stopped = found.settle_by_laps(&totals, &Natural::ONE, method, budget).err();
         }
         None => {}
     }

@@ -3,14 +3,15 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::{Cell, Engine, Word};
+use super::{Cell, Engine};
 use crate::limits::{Limits, Stop};
 use crate::net::{TokenBounds, Tokens};
+use crate::store::Runs;
 
 /// The bounds on any engine, by unpacking each marking.
 pub(crate) fn bounds_by_cells(
     engine: &dyn Engine,
-    runs: &[&[Word]],
+    runs: &Runs<'_>,
     limits: &Limits,
 ) -> Result<TokenBounds, Stop> {
     let places = engine.net().places.len();

@@ -37,6 +37,7 @@ use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::{Bag, Time};
 use crate::net::{Binding, GroundNet, Marking, Net, PlaceId, TokenBounds, TransitionId};
+use crate::store::Runs;
 pub(crate) use crate::store::Word;
 
 pub(crate) type Cell = u64;
@@ -201,7 +202,7 @@ impl dyn Engine + '_ {
 
     /// The token bounds over runs of packed markings and all that they stand for. There must be at
     /// least one marking.
-    pub fn bounds(&self, runs: &[&[Word]], limits: &Limits) -> Result<TokenBounds, Stop> {
+    pub fn bounds(&self, runs: &Runs<'_>, limits: &Limits) -> Result<TokenBounds, Stop> {
         let packed = self.packing().packed_bounds(runs, limits);
         let mut bounds = packed.unwrap_or_else(|| bounds_by_cells(self, runs, limits))?;
         if let Some(equivalence) = self.equivalence() {

@@ -3,6 +3,7 @@
 use super::{Cell, Fault, Word};
 use crate::limits::{Limits, Stop};
 use crate::net::TokenBounds;
+use crate::store::Runs;
 
 /// Rewrites a run of markings from an old packing (the first slice) to a wider one (the second).
 pub(crate) type Converter<'a> = Box<dyn Fn(&[Word], &mut [Word]) + Sync + 'a>;
@@ -45,7 +46,7 @@ pub(crate) trait Packing: Send + Sync {
     }
 
     /// The token bounds over runs of packed markings, if they can be had without unpacking.
-    fn packed_bounds(&self, _: &[&[Word]], _: &Limits) -> Option<Result<TokenBounds, Stop>> {
+    fn packed_bounds(&self, _: &Runs<'_>, _: &Limits) -> Option<Result<TokenBounds, Stop>> {
         None
     }
 }

@@ -104,10 +104,15 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub fn add(&mut self, batch: &Successors) {
-        self.arcs += batch.bindings.len() as u64;
-        let dead = (0..batch.ends.len()).filter(|&marking| batch.arcs(marking).is_empty());
-        self.dead_markings += dead.count() as u64;
-        for &binding in &batch.bindings {
+        (0..batch.ends.len()).for_each(|at| self.add_marking(&batch.bindings[batch.arcs(at)]));
+    }
+
+    /// Adds one marking, in which these bindings are enabled.
+    #[inline]
+    pub fn add_marking(&mut self, enabled: &[BindingId]) {
+        self.arcs += enabled.len() as u64;
+        self.dead_markings += u64::from(enabled.is_empty());
+        for &binding in enabled {
             // Reading first is faster: a write would have to wait for the one before it.
             if !self.occurred.contains(binding) {
                 self.occurred.insert(binding);

@@ -81,7 +81,9 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
     /// whose message says what to do.
     pub fn run(&mut self) -> Result<Option<Ending>> {
         let meter = &self.task.limits.meter;
-        [&meter.found, &meter.expanded, &meter.probes].into_iter().for_each(|gauge| gauge.set(0));
+        [&meter.found, &meter.expanded, &meter.probes, &meter.trees]
+            .into_iter()
+            .for_each(|gauge| gauge.set(0));
         let search = || {
             self.rounds().or_else(|error| match error.kind() {
                 ErrorKind::Stopped(stop) if stop != Stop::Disk => self.at_limit(stop).map(Some),

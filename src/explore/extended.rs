@@ -40,13 +40,15 @@ impl StateSpace {
     fn multiset_bounds(&self, limits: &Limits) -> Result<Vec<[Bag; 2]>> {
         let engine = &self.engine;
         let (runs, mut pacer) = (self.runs(), limits.pacer());
-        let markings = runs.iter().flat_map(|run| run.chunks_exact(engine.width()));
+        let each =
+            |run: Vec<_>| Vec::from_iter(run.chunks_exact(engine.width()).map(<[_]>::to_vec));
+        let markings = runs.iter().flat_map(each);
         let mut cells = engine.initial();
         if engine.ground().is_some() {
             let (mut least, mut most) = (cells.clone(), cells.clone());
             for packed in markings {
                 pacer.spend(cells.len() as u64 / 8 + 1)?;
-                engine.unpack(packed, &mut cells);
+                engine.unpack(&packed, &mut cells);
                 least.iter_mut().zip(&cells).for_each(|(least, &cell)| *least = cell.min(*least));
                 most.iter_mut().zip(&cells).for_each(|(most, &cell)| *most = cell.max(*most));
             }
@@ -58,7 +60,7 @@ impl StateSpace {
         let (mut most, mut seen) = (least.clone(), HashSet::new());
         for packed in markings {
             pacer.spend(cells.len() as u64)?;
-            engine.unpack(packed, &mut cells);
+            engine.unpack(&packed, &mut cells);
             let mut marking = None;
             for place in (0..least.len()).filter(|&place| seen.insert((place, cells[place]))) {
                 let bag = &marking.get_or_insert_with(|| engine.marking(&cells)).bags[place];

@@ -8,6 +8,8 @@ mod deadlock;
 mod driver;
 mod expansion;
 mod extended;
+mod inflow;
+mod laps;
 mod levels;
 mod memory;
 mod observer;

@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 
 use num_bigint::BigUint;
 
+use super::laps::may_have_only_laps;
 use super::orbits::{add_symmetry_figures, unreduced_size};
 use super::{Record, Rival, StateSpace, Task};
 use crate::count::{
-    Answer, Criterion, PathOptions, Quotient, Size, bound_paths, count_paths, exact_answers,
-    has_few_feedback_nodes, lift_paths, partial_answers,
+    Answer, Criterion, PathFacts, PathOptions, Quotient, Size, WalkCounts, bound_paths,
+    count_paths, exact_answers, has_few_feedback_nodes, lift_paths, partial_answers,
+    paths_without_graph,
 };
 use crate::error::Result;
 use crate::graph::ShortestPaths;
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop, stoppable};
 use crate::net::TransitionId;
-use crate::reduce::{Reduced, Symmetry, UnreducedFigures};
+use crate::reduce::{Reduced, Reductions, Symmetry, UnreducedFigures};
 use crate::results::{Ending, RequirementCounts};
+use crate::store::{Runs, Unfolded};
 
 /// At effort 1, no more real arcs than this are fired for the sake of tighter bounds.
 const LIFTED_ARCS: u64 = 5_000_000;
@@ -30,7 +33,37 @@ pub(crate) fn count_requirements(
 ) -> Result<RequirementCounts> {
     reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
-    let record = match wanted.iter().any(|it| it.length(options) > 1) {
+    let has_sequences = wanted.iter().any(|it| it.length(options) > 1);
+    let is_plain = reduced.reductions == Reductions::default() && limits.spill.is_none();
+    if needs_arcs
+        && is_plain
+        && !has_sequences
+        && options.max_length.is_none()
+        && may_have_only_laps(&reduced.engine)
+    {
+        let space =
+            Task { rival, ..Task::new(Record::Size, limits) }.run(reduced.engine.clone())?;
+        let count = || space.count_laps(limits);
+        let laps = match space.ending {
+            Ending::Complete => stoppable(count).unwrap_or_else(|stop| Err(stop.into())),
+            _ => return count_on(&space, reduced, wanted, options, limits),
+        };
+        match laps {
+            Ok(None) => {}
+            Ok(laps) => {
+                return RequirementCounts::with_laps(reduced, &space, laps, wanted, options, limits);
+            }
+            Err(error) => {
+                let stop = error.into_stop()?;
+                let mut counts = count_on(&space, reduced, wanted, options, limits)?;
+                // Without the memory for them, paths are bounded as when the arcs do not fit.
+                counts.size.stopped_later = Some(stop).filter(|&stop| stop != Stop::Memory);
+                counts.arcs_dropped = stop == Stop::Memory;
+                return Ok(counts);
+            }
+        }
+    }
+    let record = match has_sequences {
         _ if needs_arcs => Record::Graph,
         true => Record::Shape,
         false => Record::Size,
@@ -67,6 +100,18 @@ impl RequirementCounts {
         options: &PathOptions,
         limits: &Limits,
     ) -> Result<Self> {
+        Self::with_laps(reduced, space, None, wanted, options, limits)
+    }
+
+    /// `laps` take the place of the arcs.
+    fn with_laps(
+        reduced: &Reduced,
+        space: &StateSpace,
+        laps: Option<WalkCounts>,
+        wanted: &[Criterion],
+        options: &PathOptions,
+        limits: &Limits,
+    ) -> Result<Self> {
         let engine = &space.engine;
         let mut size = space.size(&reduced.reductions);
         let transitions = space.occurring_transitions();
@@ -79,17 +124,16 @@ impl RequirementCounts {
             space.tally.arcs.into(),
         ];
         let complete = space.ending == Ending::Complete;
+        let lacks_arcs = space.graph.is_none() && laps.is_none();
         let mut answers = if complete {
             let paths = match &space.graph {
                 Some(graph) => count_paths(graph, wanted, options, limits),
                 None => {
                     let (markings, arcs) = (space.markings.into(), space.tally.arcs.into());
                     let cyclic = space.tally.dead_markings == 0;
-                    bound_paths(
-                        &Size { markings, arcs, max_out_degree: None, cyclic },
-                        wanted,
-                        options,
-                    )
+                    let size = Size { markings, arcs, max_out_degree: None, cyclic };
+                    let facts = PathFacts { counts: laps, ..PathFacts::default() };
+                    paths_without_graph(&size, facts, wanted, options, limits)
                 }
             };
             size.stopped_later = paths.stopped;
@@ -112,7 +156,7 @@ impl RequirementCounts {
             infeasible: absent.clone().and_then(Result::ok),
             unseen: absent.and_then(Result::err),
             arcs_dropped: complete
-                && space.graph.is_none()
+                && lacks_arcs
                 && wanted.iter().any(|it| it.is_about_paths() || it.length(options) > 1),
             unreduced: None,
         })
@@ -140,9 +184,11 @@ impl RequirementCounts {
             return Ok(());
         };
         let nodes = space.graph.iter().flat_map(|graph| graph.nodes());
-        let markings: Vec<_> = nodes.map(|node| space.packed(node)).collect();
-        if expanded < markings.len() {
-            sums.arcs = symmetry.unreduced_figures(&real, &markings[..expanded])?.arcs;
+        let mut batch = Unfolded::default();
+        let markings = space.read(nodes, &mut batch);
+        if expanded * engine.width() < markings.len() {
+            let nearer = Runs::of(&markings[..expanded * engine.width()], engine.width());
+            sums.arcs = symmetry.unreduced_figures(&real, &nearer)?.arcs;
         }
         figures.unreduced = Some(unreduced_size(&sums));
         if symmetry.is_trivial() {
@@ -157,7 +203,7 @@ impl RequirementCounts {
                         || options.max_length.is_some()
                         || has_few_feedback_nodes(graph, limits)? =>
                 {
-                    let (orbit_sizes, weights) = symmetry.weights(&real, &markings)?;
+                    let (orbit_sizes, weights) = symmetry.weights(&real, markings)?;
                     let quotient = Quotient { graph, weights: &weights, orbit_sizes: &orbit_sizes };
                     lift_paths(&quotient, wanted, options, limits)
                 }

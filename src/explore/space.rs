@@ -1,5 +1,6 @@
 //! What a search found.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -16,7 +17,7 @@ use crate::net::TokenBounds;
 use crate::reduce::Reductions;
 use crate::results::EngineKind;
 use crate::results::{Ending, GraphSize, Trace};
-use crate::store::{Frozen, MarkingId};
+use crate::store::{Id, MarkingId, Runs, TreeStore, Unfolded};
 
 /// The nodes that are fired again in one job.
 const NODES_PER_JOB: usize = 256;
@@ -39,7 +40,9 @@ pub(crate) struct StateSpace {
     pub(super) disk_failure: Option<Error>,
     /// Worked out by a search on disk, which leaves no markings in the store.
     pub(super) spilled_bounds: Option<TokenBounds>,
-    store: Frozen,
+    pub(super) store: TreeStore,
+    /// The ids that are in use.
+    pub(super) id_runs: Vec<Range<Id>>,
     /// The id of each node of the graph, and the node of each id.
     ids: Vec<MarkingId>,
     nodes: Vec<Node>,
@@ -48,7 +51,7 @@ pub(crate) struct StateSpace {
 impl StateSpace {
     pub(super) fn new(
         engine: Arc<dyn Engine>,
-        store: Frozen,
+        (store, id_runs): (TreeStore, Vec<Range<Id>>),
         ending: Ending,
         markings: u64,
         tally: Tally,
@@ -64,6 +67,7 @@ impl StateSpace {
             disk_failure: None,
             spilled_bounds: None,
             store,
+            id_runs,
             ids: Vec::new(),
             nodes: Vec::new(),
         }
@@ -123,17 +127,28 @@ impl StateSpace {
     }
 
     /// The marking of a node of the graph.
-    pub fn packed(&self, node: Node) -> &[Word] {
-        self.store.marking(self.ids[node as usize])
+    pub fn packed(&self, node: Node) -> Vec<Word> {
+        let MarkingId(id) = self.ids[node as usize];
+        self.store.markings(id..id + 1)
+    }
+
+    /// The markings of several nodes, end to end.
+    pub fn read<'b>(
+        &self,
+        nodes: impl Iterator<Item = Node>,
+        batch: &'b mut Unfolded,
+    ) -> &'b [Word] {
+        self.store.read_each(nodes.map(|node| self.ids[node as usize].0), batch);
+        batch.markings()
     }
 
     pub fn cells(&self, node: Node) -> Vec<Cell> {
-        self.engine.unpacked(self.packed(node))
+        self.engine.unpacked(&self.packed(node))
     }
 
     /// Every marking found, in runs of packed markings in no order, with or without a graph.
-    pub fn runs(&self) -> Vec<&[Word]> {
-        self.store.runs().collect()
+    pub fn runs(&self) -> Runs<'_> {
+        self.store.all(&self.id_runs)
     }
 
     /// The node of the graph with these cells, which [`Engine::represent`] has given.
@@ -177,11 +192,7 @@ impl StateSpace {
         expander: &mut dyn Expander,
         out: &mut Successors,
     ) -> Result<()> {
-        let markings: Vec<_> = nodes.flat_map(|node| self.packed(node)).copied().collect();
-        expander.expand(&markings, out).map_err(|fault| match fault {
-            Fault::Model(error) => error,
-            Fault::Overflow => unreachable!("every successor was stored at this width"),
-        })
+        expand_stored(expander, self.read(nodes, &mut Unfolded::default()), out)
     }
 
     /// The run of the real net that goes from node 0 through `prefix`, and round `cycle` if that is
@@ -203,4 +214,16 @@ impl StateSpace {
         let later = &path[1..];
         real_way(&self.engine, later.iter().map(|&node| self.cells(node)), |at| Some(later[at]))
     }
+}
+
+/// Replaces `out` with the arcs of markings that a search has expanded.
+pub(super) fn expand_stored(
+    expander: &mut dyn Expander,
+    markings: &[Word],
+    out: &mut Successors,
+) -> Result<()> {
+    expander.expand(markings, out).map_err(|fault| match fault {
+        Fault::Model(error) => error,
+        Fault::Overflow => unreachable!("every successor was stored at this width"),
+    })
 }

@@ -15,8 +15,8 @@ use crate::report::{Generated, Reached, Step};
 use crate::setting::Sentence;
 use crate::strategy::refuse_diagrams;
 use crate::suite::{
-    self, Basis, BasisQuestion, Condition, Covered, GenerateOptions, Plan, Player, Replayed, Suite,
-    SuiteFormat, SuiteOutput, Unlisted,
+    self, Basis, BasisQuestion, Chart, Condition, Covered, GenerateOptions, Plan, Player, Replayed,
+    Suite, SuiteFormat, SuiteOutput, Unlisted,
 };
 
 /// How [`Model::reach`] searches and writes.
@@ -59,6 +59,24 @@ impl OldSuite {
         let used = names.filter_map(|number| number.parse::<u32>().ok());
         used.map(u64::from).fold(self.suite.tests.len() as u64, u64::max) + 1
     }
+}
+
+/// A warning if the calls and results of a test may fit several runs, which cover different things.
+fn open_runs(chart: &Chart<'_>, criterion: Criterion) -> Result<Option<Diagnostic>> {
+    if criterion.is_about_calls() || !chart.space.engine.net().has_calls() {
+        return Ok(None);
+    }
+    let letters = chart.space.letters(Criterion::Calls)?.of_binding;
+    let is_open = |node| {
+        let mut seen = hashbrown::HashSet::new();
+        let mut calls = chart.labels[chart.graph.arcs(node)].iter().map(|id| letters[id.index()]);
+        calls.any(|call| call.is_none() || !seen.insert(call))
+    };
+    Ok(chart.graph.nodes().any(is_open).then(|| {
+        Diagnostic::warning("calls and results do not always tell which steps the model took")
+            .note("`cover` counts only what is certain, and may give this suite less than 100%")
+            .note("`test` goes on until an answer shows each requirement")
+    }))
 }
 
 impl Model {
@@ -122,6 +140,7 @@ impl Model {
             Basis::Listed(explored) => {
                 chart = explored.chart(limits)?;
                 job.stage("graph", format_args!("{} markings", explored.space.markings))?;
+                job.options.warn(open_runs(&chart, criterion)?.as_slice())?;
                 player = Player::on(&chart)?;
                 replayed = replay(&player)?;
                 covered = Covered::of(

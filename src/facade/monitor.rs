@@ -117,6 +117,7 @@ impl Monitor {
             threads: meter.threads.get(),
             kernels: crate::store::vector::kernels(),
             marking_bytes: meter.width.get() * 8,
+            stores_trees: meter.trees.get() > 0,
             growths: meter.growths.get(),
             widenings: meter.widenings.get(),
             lost_races: meter.lost_races.get(),
@@ -172,6 +173,8 @@ pub struct Progress {
     pub kernels: &'static str,
     /// The size of a stored marking.
     pub marking_bytes: u64,
+    /// Whether markings are stored as trees of shared parts, and so take less than that.
+    pub stores_trees: bool,
     /// How often the table of markings grew.
     pub growths: u64,
     /// How often the markings were packed again with wider counters.

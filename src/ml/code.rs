@@ -7,7 +7,7 @@ use crate::diagnostic::Span;
 
 /// Evaluates parts onto the stack, and returns where they begin.
 #[inline]
-fn push_all(machine: &mut Machine<'_>, frame: Frame<'_>, parts: &[Code]) -> Run<usize> {
+pub(super) fn push_all(machine: &mut Machine<'_>, frame: Frame<'_>, parts: &[Code]) -> Run<usize> {
     let start = machine.stack.len();
     for part in parts {
         let value = part.run(machine, frame)?;

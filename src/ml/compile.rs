@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::calls::remembered;
 use super::code::{binary, call, list, raise, repetition, select, sum, tuple};
 use super::infer::Unifier;
 use super::library::Exception;
@@ -269,6 +270,19 @@ impl Compiler<'_> {
             arguments.push(&parts[1]);
         }
         arguments.reverse();
+        if let Term::Constant(Value::Opaque(declared)) = function
+            && declared.body().is_some_and(|it| it.site.is_some() && it.arity == arguments.len())
+        {
+            let (parts, is_tuple) = match &arguments[..] {
+                [Term::Tuple(parts)] if parts.len() > 1 => (self.all(parts), true),
+                _ => (arguments.iter().map(|it| self.code(it, false)).collect(), false),
+            };
+            let declared = declared.clone();
+            return Code::new(move |machine, frame| {
+                let result = remembered(machine, frame, &declared, (&parts, is_tuple));
+                result.inspect(|value| value.locate(&site)).map_err(|f| f.or_at(&site))
+            });
+        }
         let primitive = match function {
             Term::Constant(Value::Opaque(function)) => function.primitive(),
             _ => None,

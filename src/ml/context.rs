@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
+use super::calls::Calls;
 use super::{ColourSet, Refusal, Time, Value};
 
 /// The time that an inscription gives a token.
@@ -63,6 +64,7 @@ pub(crate) struct Context {
     pub(super) written: HashMap<usize, Value>,
     /// The machine's stack between evaluations, kept for its allocation.
     pub(super) stack: Vec<Value>,
+    pub(super) calls: Calls,
 }
 
 impl Default for Context {
@@ -79,6 +81,7 @@ impl Default for Context {
             refusal: None,
             written: HashMap::new(),
             stack: Vec::new(),
+            calls: Calls::default(),
         }
     }
 }

@@ -6,8 +6,10 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Value;
+use super::digest::{Digest, digest};
 use crate::limits::cancellation_point;
 
 #[derive(Clone, Default)]
@@ -18,6 +20,10 @@ struct Run {
     /// At least 1.
     count: u64,
     rest: List,
+    /// The elements from here on, or `u64::MAX` if they are at least so many.
+    length: u64,
+    /// That of the list from here on, or 0 until it is asked for.
+    digest: AtomicU64,
 }
 
 impl List {
@@ -28,7 +34,34 @@ impl List {
     /// Puts `count` copies of `element` in front.
     pub fn prepend(self, element: Value, count: u64) -> Self {
         cancellation_point();
-        if count == 0 { self } else { Self(Some(Arc::new(Run { element, count, rest: self }))) }
+        if count == 0 {
+            return self;
+        }
+        let length = self.0.as_ref().map_or(0, |run| run.length).saturating_add(count);
+        Self(Some(Arc::new(Run { element, count, rest: self, length, digest: 0.into() })))
+    }
+
+    #[inline]
+    pub(super) fn digest(&self) -> Digest {
+        let known = |list: &Self| match &list.0 {
+            None => Some(Digest::EMPTY_LIST),
+            Some(run) => Some(Digest(run.digest.load(Relaxed))).filter(|it| it.0 != 0),
+        };
+        let (mut unknown, mut list) = (smallvec::SmallVec::<[&Run; 8]>::new(), self);
+        let rest = loop {
+            match (known(list), &list.0) {
+                (None, Some(run)) => {
+                    unknown.push(run);
+                    list = &run.rest;
+                }
+                (digest, _) => break digest.unwrap_or(Digest::EMPTY_LIST),
+            }
+        };
+        unknown.iter().rfold(rest, |rest, run| {
+            let whole = rest.prepended(digest(&run.element), run.count);
+            run.digest.store(whole.0, Relaxed);
+            whole
+        })
     }
 
     /// Puts `runs` in front, in their order.
@@ -69,7 +102,10 @@ impl List {
     }
 
     pub fn length(&self) -> u128 {
-        self.runs().map(|(_, count)| u128::from(count)).sum()
+        match self.0.as_ref().map_or(0, |run| run.length) {
+            u64::MAX => self.runs().map(|(_, count)| u128::from(count)).sum(),
+            length => length.into(),
+        }
     }
 
     /// As [`Self::runs`] with equal neighbours joined, so equal lists give equal runs. It serves

@@ -9,11 +9,13 @@
 //! types, recursion and work are all limited. Model code reaches no file, socket or process.
 
 mod bag;
+mod calls;
 mod code;
 mod colour;
 mod compile;
 mod compiled;
 mod context;
+mod digest;
 mod effects;
 mod environment;
 mod infer;

@@ -139,32 +139,6 @@ impl Value {
             Self::Opaque(_) => 10,
         }
     }
-
-    /// Leaves out what lies under more than `unions` constructors, which bounds the recursion.
-    fn hash_within<H: Hasher>(&self, unions: usize, state: &mut H) {
-        match self {
-            Self::Unit | Self::Opaque(_) => {}
-            Self::Bool(truth) => truth.hash(state),
-            Self::Int(number) | Self::Index(number) => number.hash(state),
-            Self::Real(real) => real.hash(state),
-            Self::String(text) => text.hash(state),
-            Self::Enum(position) => position.hash(state),
-            Self::Tuple(items) => items.iter().for_each(|item| item.hash_within(unions, state)),
-            Self::List(list) => {
-                for (item, count) in list.maximal_runs() {
-                    count.hash(state);
-                    item.hash_within(unions, state);
-                }
-                state.write_u8(0);
-            }
-            Self::Union(tag, argument) => {
-                tag.hash(state);
-                if let Some(argument) = argument.as_ref().filter(|_| unions > 0) {
-                    argument.hash_within(unions - 1, state);
-                }
-            }
-        }
-    }
 }
 
 impl Ord for Value {
@@ -192,7 +166,7 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.hash_within(16, state);
+        state.write_u64(super::digest::digest(self).0);
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) struct CallClause {
     pub arguments: Vec<usize>,
     /// With a colour set that has all its values. Without it, any result is accepted.
     pub result: Option<(Expr, ColourSet)>,
+    /// The slots whose values can be read off a result, since it is a pattern in them.
+    pub shown: Vec<usize>,
 }
 
 /// A call with its arguments and result, as an adapter sees them. It displays as
@@ -56,8 +58,7 @@ impl fmt::Display for Call {
 impl Transition {
     /// The slots of the variables that are made up, and have too many values to try each.
     pub fn made_up(&self) -> Vec<usize> {
-        let Some(CallClause { arguments, result: Some((result, _)), .. }) = self.call.as_deref()
-        else {
+        let Some(CallClause { arguments, shown, .. }) = self.call.as_deref() else {
             return Vec::new();
         };
         let is_taken = |slot: &usize| {
@@ -70,7 +71,7 @@ impl Transition {
         };
         let is_free =
             |slot: &usize| !(arguments.contains(slot) || is_taken(slot) || is_solved(slot));
-        let slots = result.variables().iter().copied().filter(is_free);
+        let slots = shown.iter().copied().filter(is_free);
         slots.filter(|&slot| self.binds(slot) && !self.variables[slot].colours.is_small()).collect()
     }
 }

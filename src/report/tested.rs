@@ -70,9 +70,7 @@ impl TestReport {
     fn summary(&self) -> String {
         let why = match self.ended_by {
             TestEnd::Covered => "every requirement is covered",
-            TestEnd::GaveUp => {
-                "the rest lies behind failures, or behind choices that the implementation did not make"
-            }
+            TestEnd::GaveUp => "the rest could not be reached, or no answer shows it",
             TestEnd::Steps => "the bound on steps was met",
             TestEnd::Duration => "the duration is over",
             TestEnd::Failure => "it ended at a failure",

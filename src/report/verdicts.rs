@@ -99,7 +99,10 @@ impl RunReport {
             groups[number].push(test);
         }
         groups.iter_mut().for_each(|group| {
-            group.sort_by_key(|it| it.failure.as_ref().map(|it| (it.shrunk.is_none(), it.step)))
+            let rank =
+                |at: &usize| group[*at].failure.as_ref().map(|it| (it.shrunk.is_none(), it.step));
+            let clearest = (0..group.len()).min_by_key(rank).unwrap_or(0);
+            group[..=clearest].rotate_right(1);
         });
         groups
     }

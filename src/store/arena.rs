@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::pages::{HUGE_PAGE, Pages, Sealed};
+use super::pages::{HUGE_PAGE, Pages};
 use super::{BLOCK, Id, Word};
 use crate::limits::Stop;
 
@@ -76,26 +76,6 @@ impl Arena {
     pub fn run(&self, ids: Range<Id>) -> &[AtomicU64] {
         let (segment, offset) = locate(ids.start, self.shift);
         &self.segments[segment].shared()[offset * self.width..][..ids.len() * self.width]
-    }
-
-    pub fn freeze(self) -> Frozen {
-        let segments = self.segments.into_iter().map(Pages::seal).collect();
-        Frozen { width: self.width, shift: self.shift, segments }
-    }
-}
-
-pub(super) struct Frozen {
-    width: usize,
-    shift: u32,
-    segments: Vec<Sealed>,
-}
-
-impl Frozen {
-    /// The ids must lie in one segment.
-    #[inline]
-    pub fn run(&self, ids: Range<Id>) -> &[Word] {
-        let (segment, offset) = locate(ids.start, self.shift);
-        &self.segments[segment].words()[offset * self.width..][..ids.len() * self.width]
     }
 }
 

@@ -58,6 +58,44 @@ impl Store {
         ))
     }
 
+    /// What [`find_all`](Self::find_all) gives for a marking that is not stored.
+    pub const ABSENT: Id = Id::MAX;
+
+    /// Replaces `ids` with the id of each marking, while nothing is inserted.
+    pub fn find_all(&self, markings: &[Word], ids: &mut Vec<Id>) {
+        with_width!(self.width(), WIDTH => fastest(
+            #[inline(always)]
+            || self.find_as::<WIDTH>(markings, ids)
+        ));
+    }
+
+    /// The table and then the arena are fetched for a stretch of markings before either is read.
+    #[inline(always)]
+    fn find_as<const WIDTH: usize>(&self, markings: &[Word], ids: &mut Vec<Id>) {
+        const STRETCH: usize = 2 * AHEAD;
+        let (width, table, shape) = (known::<WIDTH>(self.width()), self.table(), self.shape);
+        ids.resize(markings.len() / width, 0);
+        let mut walks = [(0, 0, 0); STRETCH];
+        for (markings, ids) in markings.chunks(STRETCH * width).zip(ids.chunks_mut(STRETCH)) {
+            for (marking, (hash, slot, _)) in markings.chunks_exact(width).zip(&mut walks) {
+                *hash = protocol::hash(marking);
+                *slot = shape.home(*hash);
+                table.prefetch_slot(*slot);
+            }
+            for (hash, slot, entry) in &mut walks[..ids.len()] {
+                (*slot, *entry) = shape.walk(&table, *slot, *hash);
+                table.prefetch_marking(shape.id(*entry), width, 0);
+            }
+            for ((marking, id), &walk) in markings.chunks_exact(width).zip(ids).zip(&walks) {
+                let (hash, mut slot, mut entry) = walk;
+                while entry != 0 && !table.holds(shape.id(entry), marking) {
+                    (slot, entry) = shape.walk(&table, shape.next(slot), hash);
+                }
+                *id = if entry == 0 { Self::ABSENT } else { shape.id(entry) };
+            }
+        }
+    }
+
     /// Enters a run of the arena's markings in a new table.
     pub(super) fn enter(&self, run: Range<Id>, hashes: &mut Vec<u64>) {
         let markings = self.arena.run(run.clone()).chunks_exact(self.width());

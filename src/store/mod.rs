@@ -4,11 +4,16 @@
 //! the arena, so the set is exact. Workers share a store by reference while they insert. It grows
 //! and is repacked only through `&mut`, between the rounds of a search, which is why the table
 //! needs no migration protocol and the old table can be freed before the new one is filled.
+//!
+//! The search uses it through a [`TreeStore`], which cuts wide markings into parts that they share.
 
 mod arena;
 mod insert;
 mod pages;
 mod protocol;
+mod runs;
+mod tier;
+mod tree;
 pub(crate) mod vector;
 
 #[cfg(test)]
@@ -27,6 +32,9 @@ pub(crate) use self::insert::{Cursor, Full};
 pub(crate) use self::pages::Pages;
 pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
+pub(crate) use self::runs::Runs;
+pub(crate) use self::tier::Folding;
+pub(crate) use self::tree::{Targets, TreeStore, Unfolded};
 use self::vector::prefetch;
 use crate::limits::{Limits, Stop};
 
@@ -55,12 +63,23 @@ const TIGHT_LOAD: u64 = 14;
 const SMALL_TABLE: u64 = 1 << 23;
 const MEDIUM_TABLE: u64 = 1 << 25;
 
+/// The same for the tables of a store of trees.
+const SMALL_TREE: u64 = 1 << 20;
+
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
 
-const REPACKED_WORDS: usize = 1024;
+/// What a table holds, which decides how it grows.
+#[derive(Clone, Copy, PartialEq)]
+enum Growth {
+    /// The table is the lesser part of the memory, and speed counts.
+    Markings,
+    /// The table is up to half of the memory, so it grows in smaller steps.
+    Trees,
+}
 
-pub(crate) struct Store {
+/// Vectors of one width: markings, or the roots or parts of a [`TreeStore`].
+struct Store {
     arena: Arena,
     slots: Pages,
     shape: Shape,
@@ -122,19 +141,24 @@ impl Store {
     /// Makes room for more markings, as far as the memory limit allows.
     ///
     /// After a failure the markings can still be read, but not looked up.
-    pub fn grow(&mut self, runs: &[Range<Id>], limits: &Limits) -> Result<(), Stop> {
-        let (slots, load) = self.next_size(limits).ok_or(Stop::Memory)?;
+    fn grow(&mut self, runs: &[Range<Id>], growth: Growth, limits: &Limits) -> Result<(), Stop> {
+        let (slots, load) = self.next_size(growth, limits).ok_or(Stop::Memory)?;
         self.clear_table(slots, load)?;
         self.fill_table(runs, limits)
     }
 
     /// Whether [`grow`](Self::grow) could take its full step within the memory limit.
-    pub fn has_room_to_grow(&self, limits: &Limits) -> bool {
-        self.next_size(limits).is_some_and(|(_, load)| load == LOAD)
+    fn has_room_to_grow(&self, growth: Growth, limits: &Limits) -> bool {
+        self.next_size(growth, limits).is_some_and(|(_, load)| load == LOAD)
+    }
+
+    /// Whether every block of ids has been handed out.
+    fn is_full(&self) -> bool {
+        self.id_bound() as u64 >= self.capacity
     }
 
     /// The slots of the next table and its load, in sixteenths. `None` if memory allows no growth.
-    fn next_size(&self, limits: &Limits) -> Option<(u64, u64)> {
+    fn next_size(&self, growth: Growth, limits: &Limits) -> Option<(u64, u64)> {
         let slots = self.shape.slots() as u64;
         let spare = limits.spare().saturating_add(slots * 4);
         let marking_bytes = self.width() as u64 * 8;
@@ -144,6 +168,9 @@ impl Store {
             as u64;
         let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
         let wanted = match slots {
+            ..SMALL_TREE if growth == Growth::Trees => (slots * 4).min(SMALL_TREE),
+            ..MEDIUM_TABLE if growth == Growth::Trees => slots + slots * 3 / 4,
+            _ if growth == Growth::Trees => slots + slots / 2,
             ..SMALL_TABLE => (slots * 8).min(SMALL_TABLE),
             SMALL_TABLE if MEDIUM_TABLE <= tight => MEDIUM_TABLE,
             _ => slots * 2,
@@ -157,14 +184,17 @@ impl Store {
         }
     }
 
-    /// Rewrites every marking as `width` words, keeping its id. `convert` is given several at once.
+    /// Rewrites every marking as `width` words, keeping its id. `convert` is given `step` at once.
+    /// If it finds `parts` full, `make_room` is called and it is given them again.
     ///
     /// After a failure the store holds nothing.
-    pub fn repack(
+    fn repack<P: Sync>(
         &mut self,
-        width: usize,
+        (width, step): (usize, usize),
         runs: &[Range<Id>],
-        convert: impl Fn(&[Word], &mut [Word]) + Sync,
+        parts: &mut P,
+        convert: impl Fn(&P, &[Word], &mut [Word]) -> Result<(), Full> + Sync,
+        make_room: impl Fn(&mut P) -> Result<(), Stop>,
         limits: &Limits,
     ) -> Result<(), Stop> {
         let slots = self.shape.slots() as u64;
@@ -174,25 +204,29 @@ impl Store {
         // A segment at a time, so that the two arenas are never both whole.
         let segment = old.segment_markings();
         for runs in runs.chunk_by(|a, b| a.start / segment == b.start / segment) {
-            runs.par_iter().try_for_each(|run| {
-                limits.check()?;
-                let mut from = Vec::new();
-                let mut to = Vec::new();
-                let step = REPACKED_WORDS.div_ceil(width);
-                for first in run.clone().step_by(step) {
-                    limits.check_time()?;
-                    let ids = first..run.end.min(first + step as Id);
-                    from.clear();
-                    from.extend(
-                        old.run(ids.clone()).iter().map(|word| word.load(Ordering::Relaxed)),
-                    );
-                    to.resize(ids.len() * width, 0);
-                    convert(&from, &mut to);
-                    ids.zip(to.chunks_exact(width))
-                        .for_each(|(id, marking)| self.table().write(id, marking));
-                }
-                Ok(())
-            })?;
+            let mut left = runs.to_vec();
+            while !left.is_empty() {
+                left.par_iter_mut().try_for_each(|run| {
+                    limits.check()?;
+                    let (mut from, mut to) = (Vec::new(), Vec::new());
+                    while run.start < run.end {
+                        limits.check_time()?;
+                        let ids = run.start..run.end.min(run.start.saturating_add(step as Id));
+                        from.clear();
+                        from.extend(
+                            old.run(ids.clone()).iter().map(|it| it.load(Ordering::Relaxed)),
+                        );
+                        to.resize(ids.len() * width, 0);
+                        let Ok(()) = convert(parts, &from, &mut to) else { break };
+                        run.start = ids.end;
+                        ids.zip(to.chunks_exact(width))
+                            .for_each(|(id, marking)| self.table().write(id, marking));
+                    }
+                    Ok::<_, Stop>(())
+                })?;
+                left.retain(|run| !run.is_empty());
+                make_room(parts)?;
+            }
             old.release(runs[0].start)?;
         }
         self.slots = Pages::table(slots)?;
@@ -224,12 +258,6 @@ impl Store {
             self.enter(run.clone(), hashes);
             Ok(())
         })
-    }
-
-    /// Ends all insertion. `runs` are those of [`runs`](Self::runs).
-    pub fn freeze(self, runs: Vec<Range<Id>>) -> Frozen {
-        let Self { arena, slots, shape, .. } = self;
-        Frozen { arena: arena.freeze(), slots, shape, runs }
     }
 
     #[inline(always)]
@@ -300,35 +328,5 @@ impl Memory for Table<'_> {
     #[inline(always)]
     fn prefetch_marking(&self, id: Id, width: usize, offset: usize) {
         prefetch(self.arena.marking(id, width), offset);
-    }
-}
-
-/// A store after the search, which can lend its markings as plain words.
-pub(crate) struct Frozen {
-    arena: arena::Frozen,
-    slots: Pages,
-    shape: Shape,
-    runs: Vec<Range<Id>>,
-}
-
-impl Frozen {
-    pub fn marking(&self, MarkingId(id): MarkingId) -> &[Word] {
-        self.arena.run(id..id + 1)
-    }
-
-    /// Every marking, in short runs.
-    pub fn runs(&self) -> impl Iterator<Item = &[Word]> {
-        self.runs.iter().map(|run| self.arena.run(run.clone()))
-    }
-
-    /// Only for the store of a complete search, whose table is whole.
-    pub fn find(&self, marking: &[Word]) -> Option<MarkingId> {
-        let slots = self.slots.shared::<AtomicU32>();
-        let hash = hash(marking);
-        std::iter::successors(Some(self.shape.home(hash)), |&slot| Some(self.shape.next(slot)))
-            .map(|slot| slots[slot].load(Ordering::Relaxed))
-            .take_while(|&entry| entry != 0)
-            .filter_map(|entry| self.shape.candidate(entry, hash).map(MarkingId))
-            .find(|&id| self.marking(id) == marking)
     }
 }

@@ -72,10 +72,6 @@ impl Pages {
             std::slice::from_raw_parts_mut(first.cast(), self.bytes / size_of::<u64>())
         }
     }
-
-    pub(super) fn seal(self) -> Sealed {
-        Sealed(self)
-    }
 }
 
 #[cfg(target_os = "linux")]
@@ -86,16 +82,3 @@ fn advise_huge_pages(map: &MmapRaw, range: std::ops::Range<usize>) {
 
 #[cfg(not(target_os = "linux"))]
 fn advise_huge_pages(_: &MmapRaw, _: std::ops::Range<usize>) {}
-
-/// Pages that nothing can write any more.
-pub(super) struct Sealed(Pages);
-
-impl Sealed {
-    #[inline]
-    pub fn words(&self) -> &[u64] {
-        let words = self.0.shared::<AtomicU64>();
-        // SAFETY: `AtomicU64` has the size and bit validity of `u64`. Sealing took the pages by
-        // value, which ended every atomic view of them, and this type lends no other.
-        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
-    }
-}

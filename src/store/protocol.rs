@@ -70,12 +70,6 @@ impl Shape {
         hash as u32 & !self.id_mask | (id + 1)
     }
 
-    /// The id in a taken slot, if its marking may have this hash.
-    #[inline(always)]
-    pub fn candidate(self, entry: u32, hash: u64) -> Option<Id> {
-        ((entry ^ hash as u32) & !self.id_mask == 0).then(|| (entry & self.id_mask) - 1)
-    }
-
     /// The first slot from `slot` on that is empty or has these hash bits, and its entry.
     #[inline(always)]
     pub fn walk(self, memory: &impl Memory, mut slot: usize, hash: u64) -> (usize, u32) {

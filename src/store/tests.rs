@@ -4,60 +4,112 @@ use rand::{RngExt, SeedableRng};
 
 use super::*;
 
-/// Inserts random markings through three cursors, and checks each id against a plain map.
-fn filled(width: usize) -> (Store, [Cursor; 3], HashMap<Vec<Word>, Id>) {
-    let mut rng = rand_pcg::Pcg64::seed_from_u64(width as u64);
-    let mut store = Store::new(width, 3).unwrap();
-    let mut cursors = <[Cursor; 3]>::default();
-    let mut known = HashMap::new();
-    for batch in 0..120 {
-        let numbers = (0..300).map(|_| rng.random_range(0..30_000));
-        let words: Vec<Word> = numbers.flat_map(|n| (0..width).map(move |w| n >> w)).collect();
-        while store.insert(&mut cursors[batch % 3], &words).is_err() {
-            store.grow(&store.runs(cursors.iter()), &Limits::default()).unwrap();
+/// A store that is filled through three cursors, and a plain map to check each id against.
+struct Filled {
+    store: TreeStore,
+    cursors: [Cursor; 3],
+    known: HashMap<Vec<Word>, Id>,
+}
+
+impl Filled {
+    /// Each marking differs from a stored one in a word or two, as a successor does.
+    fn new(width: usize, as_tree: bool) -> Self {
+        let (mut rng, limits) = (rand_pcg::Pcg64::seed_from_u64(width as u64), Limits::default());
+        let store = TreeStore::new(width, 3).unwrap();
+        let mut filled = Self { store, cursors: Default::default(), known: HashMap::new() };
+        let (mut folding, mut sources) = (Folding::default(), Unfolded::default());
+        let mut ids = Vec::new();
+        for batch in 0..100 {
+            if batch == 2 && as_tree {
+                let copy = |from: &[Word], to: &mut [Word]| to.copy_from_slice(from);
+                filled.store.repack((width, true), &filled.runs(), copy, &limits).unwrap();
+            }
+            filled.store.read_each(ids.iter().copied().take(100), &mut sources);
+            let mut words = vec![0; if batch == 0 { width } else { 0 }];
+            for source in sources.markings().chunks(width).flat_map(|it| [it; 3]) {
+                let start = words.len();
+                words.extend_from_slice(source);
+                for _ in 0..rng.random_range(0..6_u32).min(2) {
+                    words[start + rng.random_range(0..width)] = rng.random_range(0..30_000);
+                }
+            }
+            let ends: Vec<_> =
+                (1..=sources.markings().len() / width).map(|it| 3 * it as u32).collect();
+            let targets =
+                Targets { words: &words, sources: (batch > 0).then_some((&sources, &ends)) };
+            while filled
+                .store
+                .insert(&mut filled.cursors[batch % 3], &mut folding, targets)
+                .is_err()
+            {
+                filled.store.grow(&filled.runs(), &limits).unwrap();
+            }
+            ids.clone_from(&filled.cursors[batch % 3].ids);
+            for (marking, &id) in words.chunks(width).zip(&ids) {
+                assert_eq!(*filled.known.entry(marking.to_vec()).or_insert(id), id);
+            }
         }
-        for (marking, &id) in words.chunks(width).zip(&cursors[batch % 3].ids) {
-            assert_eq!(*known.entry(marking.to_vec()).or_insert(id), id);
-        }
+        assert!(filled.known.len() > 12_000, "the table must have grown");
+        filled
     }
-    assert!(known.len() > 1 << 14, "the table must have grown");
-    (store, cursors, known)
+
+    fn runs(&self) -> Vec<Range<Id>> {
+        self.store.runs(self.cursors.iter())
+    }
+
+    fn holds_just(&self, known: &HashMap<Vec<Word>, Id>, width: usize) {
+        let words: usize = self.store.all(&self.runs()).iter().map(|run| run.len()).sum();
+        assert_eq!(words, known.len() * width);
+        for (marking, &id) in known {
+            assert_eq!(self.store.find(marking), Some(MarkingId(id)));
+            assert_eq!(&self.store.markings(id..id + 1), marking);
+        }
+        assert_eq!(self.store.find(&vec![u64::MAX; width]), None);
+    }
 }
 
 #[test]
 fn each_marking_has_one_id_through_growth() {
-    for width in [1, 3, 7] {
-        let (store, cursors, known) = filled(width);
-        let runs = store.runs(cursors.iter());
-        let frozen = store.freeze(runs);
-        assert_eq!(frozen.runs().map(<[_]>::len).sum::<usize>(), known.len() * width);
-        assert!(known.iter().all(|(marking, &id)| frozen.find(marking) == Some(MarkingId(id))));
-        assert_eq!(frozen.find(&vec![u64::MAX; width]), None);
+    for (width, as_tree) in
+        [(1, false), (7, false), (3, true), (7, true), (9, true), (41, true), (133, true)]
+    {
+        let filled = Filled::new(width, as_tree);
+        assert_eq!(filled.store.is_flat(), !as_tree);
+        filled.holds_just(&filled.known, width);
     }
 }
 
 #[test]
 fn repacking_keeps_the_ids() {
-    let (mut store, cursors, known) = filled(1);
-    let runs = store.runs(cursors.iter());
-    let spread = |old: &[Word], new: &mut [Word]| {
-        old.iter()
-            .zip(new.chunks_mut(2))
-            .for_each(|(old, new)| new.copy_from_slice(&[old % 7, old / 7]));
-    };
-    store.repack(2, &runs, spread, &Limits::default()).unwrap();
-    let frozen = store.freeze(runs);
-    assert!(
-        known
-            .iter()
-            .all(|(old, &id)| frozen.find(&[old[0] % 7, old[0] / 7]) == Some(MarkingId(id)))
-    );
+    for (width, as_tree) in [(1, false), (5, true)] {
+        let mut filled = Filled::new(width, as_tree);
+        let spread = |old: &[Word]| Vec::from_iter(old.iter().flat_map(|it| [it % 7, it / 7]));
+        let convert = |old: &[Word], new: &mut [Word]| new.copy_from_slice(&spread(old));
+        filled
+            .store
+            .repack((2 * width, as_tree), &filled.runs(), convert, &Limits::default())
+            .unwrap();
+        let known = filled.known.iter().map(|(old, &id)| (spread(old), id)).collect();
+        filled.holds_just(&known, 2 * width);
+    }
+}
+
+#[test]
+fn a_tree_is_chosen_only_where_markings_share_parts() {
+    for (is_random, pays) in [(false, true), (true, false)] {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+        let word = |at: u64| if is_random { rng.random() } else { (at / 32) >> (at % 32 / 2) & 1 };
+        let words: Vec<Word> = (0..32 * 10_000).map(word).collect();
+        let (store, mut cursor) = (TreeStore::new(32, 1).unwrap(), Cursor::default());
+        store.insert(&mut cursor, &mut Folding::default(), Targets::unrelated(&words)).unwrap();
+        let runs = store.runs([&cursor].into_iter());
+        assert_eq!(store.would_shrink(&runs, &Limits::default()), Ok(pays));
+    }
 }
 
 #[test]
 fn growth_past_the_memory_limit_is_refused() {
-    let (mut store, cursors, _) = filled(1);
-    let limits = Limits { memory: 1, ..Limits::default() };
-    let mut grow = || store.grow(&store.runs(cursors.iter()), &limits);
-    assert!((0..200).any(|_| grow() == Err(Stop::Memory)));
+    let (mut store, limits) =
+        (Store::new(1, 1).unwrap(), Limits { memory: 1, ..Limits::default() });
+    assert!((0..200).any(|_| store.grow(&[], Growth::Markings, &limits) == Err(Stop::Memory)));
 }

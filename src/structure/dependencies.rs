@@ -17,7 +17,7 @@ use crate::net::{
 pub(crate) type DependencyNode = u32;
 
 /// A condition on a place's tokens that disables a transition.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Lack {
     place: u32,
     /// The place holds at least `bound` tokens, rather than fewer.
@@ -132,6 +132,10 @@ impl Dependencies {
             excused_by: Rows::grouped(nodes, || excuses.iter().map(|&(on, by)| (on as usize, by))),
             lacks,
         }
+    }
+
+    pub fn transitions(&self) -> usize {
+        self.transitions
     }
 
     pub fn nodes(&self) -> usize {

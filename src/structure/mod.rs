@@ -11,13 +11,14 @@ mod pt_net;
 mod reduction;
 mod sequences;
 mod skeleton;
+mod state_machines;
 mod token_game;
 mod traps;
 mod units;
 
 pub(crate) use agglomeration::Agglomerated;
 pub(crate) use cycles::Cycle;
-pub(crate) use dependencies::{Dependencies, DependencyNode};
+pub(crate) use dependencies::{Dependencies, DependencyNode, Lack};
 pub(crate) use incidence::Incidence;
 pub(crate) use pt_net::{PlaceArcs, PtNet, one_after_other};
 pub(crate) use reduction::{

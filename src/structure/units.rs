@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Incidence;
+use super::state_machines::state_machines;
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundNet, GroundPlace};
 
@@ -61,6 +62,8 @@ pub(crate) fn disjoint_units(
         limits.check_time()?;
         units.push(Unit { places: search.follow(seed), whole: false });
     }
+    let others = state_machines(net, incidence, &mut search.uncovered, limits)?;
+    units.extend(others.into_iter().map(|places| Unit { places, whole: false }));
     Ok(share_out(units, wanted.to_vec()))
 }
 

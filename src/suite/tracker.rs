@@ -23,6 +23,10 @@ use crate::net::{Marking, TransitionId};
 /// More runs than this are taken for internal steps that never end.
 const MAX_RUNS: usize = 100_000;
 
+/// Past so many runs each keeps only a few claims, which can only understate what is covered.
+const MANY_RUNS: usize = 2000;
+const FEW_CLAIMS: usize = 16;
+
 /// What a tester does and sees of a binding.
 pub(super) struct Label {
     /// `None` for an internal step.
@@ -228,7 +232,11 @@ impl<'a> Tracker<'a> {
             }
             for (position, label) in (0..).zip(self.enter(&closed[at].spot.0)?) {
                 if label.action.is_none() {
-                    due.push_back((Some(at), self.advance(&closed[at], position)?));
+                    let mut next = self.advance(&closed[at], position)?;
+                    if closed.len() > MANY_RUNS {
+                        next.claims.truncate(FEW_CLAIMS);
+                    }
+                    due.push_back((Some(at), next));
                 }
             }
         }

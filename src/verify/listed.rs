@@ -83,12 +83,12 @@ pub(super) fn decide(
 
 fn count(formula: &Formula, space: &StateSpace, limits: &Limits) -> Result<u64> {
     let (runs, width) = (space.runs(), space.engine.width());
-    let chunks = runs.par_iter().flat_map(|run| run.par_chunks(MAX_ROWS * width));
+    let chunks = runs.par_pieces(MAX_ROWS * width);
     let evaluator = || Evaluator::new(std::slice::from_ref(formula), &space.engine);
     let counts = chunks.map_init(evaluator, |evaluator, markings| {
         limits.check_time()?;
-        evaluator.load(markings);
-        Ok(u64::from(holding(evaluator, 0, formula, markings, space)?.count_ones()))
+        evaluator.load(&markings);
+        Ok(u64::from(holding(evaluator, 0, formula, &markings, space)?.count_ones()))
     });
     counts.try_reduce(|| 0, |a, b| Ok(a + b))
 }
@@ -117,12 +117,11 @@ fn label(
     graph: &Graph,
     limits: &Limits,
 ) -> Result<Vec<NodeSet>> {
-    let scratch = || (Evaluator::new(conditions, &space.engine), Vec::new());
+    let scratch = || (Evaluator::new(conditions, &space.engine), Default::default());
     let firsts = graph.nodes().into_par_iter().step_by(MAX_ROWS);
-    let words = firsts.map_init(scratch, |(evaluator, markings), first| {
+    let words = firsts.map_init(scratch, |(evaluator, batch), first| {
         limits.check_time()?;
-        markings.clear();
-        markings.extend((first..graph.nodes().end).take(MAX_ROWS).flat_map(|it| space.packed(it)));
+        let markings = space.read((first..graph.nodes().end).take(MAX_ROWS), batch);
         evaluator.load(markings);
         let each = conditions.iter().enumerate();
         each.map(|(index, it)| holding(evaluator, index, it, markings, space)).collect()

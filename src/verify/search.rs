@@ -180,7 +180,7 @@ pub(crate) fn search(
     let sightings = lookout.sightings().clone();
     let seen = sightings.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)));
     let seen: Vec<_> = seen.map(|(at, it)| (at, it, lookout.target(at, it.value))).collect();
-    let ways = ways_to(&levels, &seen, &lookout, cut.is_some(), &relaxed);
+    let ways = ways_to(&levels, &seen, &lookout, (cut.is_some(), has_time), &relaxed);
     let real = reduced.engine.unreduced().unwrap_or_else(|| Arc::clone(&reduced.engine));
     for ((at, sighting, target), way) in seen.iter().zip(ways?) {
         let id = lookout.goals[*at].0;
@@ -240,14 +240,17 @@ fn ways_to(
     levels: &Levels<'_>,
     seen: &[(usize, Sighting, Option<Formula>)],
     lookout: &Lookout<'_>,
-    traces_all: bool,
+    (traces_all, has_time): (bool, bool),
     limits: &Limits,
 ) -> Result<Vec<Option<Way>>> {
     let is_traced = |at: usize| {
         let (id, need) = lookout.goals[at];
-        traces_all
-            || (need.shows_trace()
-                && !matches!(lookout.board[id].goal, Goal::Bound { is_exact: false, .. }))
+        match lookout.board[id].goal {
+            _ if traces_all => true,
+            // A value that is still rising lies in the last level, and tracing it would use up the margin.
+            Goal::Bound { is_exact, .. } => need.shows_trace() && is_exact && has_time,
+            _ => need.shows_trace(),
+        }
     };
     let target = |(at, it, target): &'_ (usize, Sighting, Option<Formula>)| {
         (is_traced(*at) && target.is_some()).then_some(it.level)

@@ -81,14 +81,15 @@ fn without_a_purpose_every_transition_is_covered_or_named() {
 }
 
 #[test]
-fn two_ways_to_one_output_give_one_test_that_claims_neither() {
+fn a_pass_claims_neither_of_two_ways_to_one_output() {
     let net = "input Go at p; output Done at p; place Idle = 1; place Busy;
         transition left { in Idle; in Go; out Busy; } transition right { in Idle; in Go; out Busy; }
         transition end { in Busy; out Done; }";
     let folder = Folder::new();
     let derived = result(&["derive", &folder.write("net.cpnl", net)]);
-    assert_eq!(derived["tests"].as_array().unwrap().len(), 1);
-    assert_eq!(derived["tests"][0]["covers"], json!(["end"]));
+    let covers: Vec<_> =
+        derived["tests"].as_array().unwrap().iter().map(|it| &it["covers"]).collect();
+    assert_eq!(covers, [&json!(["end"]), &json!([])]);
     assert_eq!(derived["unobservable"], json!(["left", "right"]));
 }
 

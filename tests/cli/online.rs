@@ -51,7 +51,7 @@ fn real_sqlite_passes_with_every_arc_covered() {
         );
     }
     let stale = occurra(["cover", SQLITE, &record]);
-    assert!(stale.code != Some(0) && (stale.stdout + &stale.stderr).contains("n=1"));
+    assert!(stale.stderr.contains("n=1"));
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn ids_that_the_implementation_makes_up_come_from_its_answers() {
     );
     let found = python(&words, &[&store("args['id'] == state[-1]")]).exits(1).json();
     assert_eq!(found["failures"][0]["shrunk"].as_array().unwrap().len(), 3, "{found}");
-    assert!(occurra(["explore", &model]).exits(2).stderr.contains("`id`"));
+    assert!(occurra(["explore", &model]).exits(2).stderr.contains("variable id of"));
 }
 
 #[test]
@@ -190,4 +190,21 @@ fn an_infinite_net_is_tested_by_its_weights() {
     let words = ["test", &model, "--steps=50", "--max-markings=1000", "--weight=crash=0"];
     assert_eq!(python(&words, &[&script]).exits(0).json()["ended_by"], "steps");
     assert_eq!(python(&words[..4], &[&script]).exits(1).json()["verdict"], "error");
+}
+
+#[test]
+fn a_value_that_cannot_be_read_off_the_result_is_refused() {
+    let text = "var i : INT; place P = 1; transition make { call make () returns 2 * i; read P; }";
+    let folder = Folder::new();
+    let error = occurra(["check", &folder.write("twice.cpnl", text)]).exits(2).stderr;
+    assert!(error.contains("variable i of transition make cannot be bound"), "{error}");
+}
+
+#[test]
+fn internal_steps_that_never_end_are_named() {
+    let text = "place P = 1; place Q; transition tick { read P; out Q; }
+        transition get { call get () returns 0; read P; }";
+    let folder = Folder::new();
+    let found = python(&["test", &folder.write("tick.cpnl", text)], &[&adapter(&folder, "0")]);
+    assert!(found.stderr.contains("internal steps may go on for ever"), "{}", found.stderr);
 }

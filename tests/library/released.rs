@@ -133,7 +133,10 @@ fn a_suite_is_generated_and_measured() -> Result<(), Box<dyn std::error::Error>>
     assert_eq!((stopped_by, criterion, covered, percent), (None, Criterion::Arcs, 42_u64, 100_f64));
     assert_eq!(required.to_string(), "42");
     let Misfit { test, line, step, message, marking, enabled, .. } = misfits[0].clone();
-    assert_eq!((&*test, line, step, &*message), ("wrong", 10_u64, 1_usize, "RA is not enabled"));
+    assert_eq!(
+        (&*test, line, step, &*message),
+        ("wrong", 10_u64, 1_usize, "RA is not enabled: Waiting lacks s")
+    );
     assert!(marking.starts_with("Inactive") && enabled.len() == 3);
     Ok(())
 }

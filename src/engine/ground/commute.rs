@@ -27,11 +27,12 @@ const LOWERS: u8 = 4;
 const FEARS: u8 = 8;
 
 pub(super) struct Commutation {
-    /// A priority lets any transition disable any other, so nothing is skipped.
-    applies: bool,
     /// For each `t`, and last for no transition, the set of transitions that must be fired.
     kept: Vec<u64>,
     row: usize,
+    /// In nets too large for that, the [`signature`] of each transition as `t` and as `u`.
+    bearings: Vec<u128>,
+    conflicts: Vec<u128>,
 }
 
 /// Words in a set of `transitions`: a size that the enabling kernels unroll well.
@@ -59,10 +60,24 @@ fn conflicts<'a>(u: &'a GroundArcs<'a>) -> impl Iterator<Item = (u32, u8)> + 'a 
 
 impl Commutation {
     pub fn new(net: &GroundNet) -> Self {
-        let (applies, transitions) = (!net.net.has_priorities(), net.transition_count());
+        let transitions = net.transition_count();
         let row = set_words(transitions);
-        if !applies || transitions > MAX_TABULATED {
-            return Self { applies, kept: Vec::new(), row };
+        let none = Self { kept: Vec::new(), row, bearings: Vec::new(), conflicts: Vec::new() };
+        // A priority lets any transition disable any other, so nothing is skipped.
+        if net.net.has_priorities() {
+            return none;
+        }
+        if transitions > MAX_TABULATED {
+            let signatures = |t| {
+                let arcs = net.arcs(t);
+                // Each kind has a bit of its own, by which it meets a transition that resets.
+                (
+                    signature(&arcs, bearings(&arcs)) | 1 << 127,
+                    signature(&arcs, conflicts(&arcs)) | 1 << 126,
+                )
+            };
+            let (bearings, conflicts) = (0..transitions).map(signatures).unzip();
+            return Self { bearings, conflicts, ..none };
         }
         // For each place and bearing, the transitions before `t` that conflict with it.
         let mut users: hashbrown::HashMap<(u32, u8), Vec<u64>> = hashbrown::HashMap::new();
@@ -81,7 +96,7 @@ impl Commutation {
             conflicts(&arcs)
                 .for_each(|key| users.entry(key).or_insert_with(|| vec![0; row])[word] |= bit);
         }
-        Self { applies, kept, row }
+        Self { kept, ..none }
     }
 
     /// A row of [`set_words`] for each transition and a last one for none, if they are tabulated.
@@ -89,37 +104,29 @@ impl Commutation {
         (self.kept.len() >= self.row).then_some(&self.kept)
     }
 
-    /// Prepares `dependents` to answer for a marking first found by `t`.
-    pub fn after(&self, net: &GroundNet, t: BindingId, dependents: &mut Dependents) {
-        let t = Some(t.index()).filter(|_| self.applies && t != BindingId::NONE);
-        let t = t.filter(|&t| net.arcs(t).resets.is_empty());
-        if t == dependents.after {
-            return;
+    /// Takes out of `enabled` what need not be fired in a marking first found by `t`.
+    #[inline(always)]
+    pub fn thin(&self, t: BindingId, enabled: &mut Vec<BindingId>) {
+        #[inline(always)]
+        fn keep(enabled: &mut Vec<BindingId>, must_fire: impl Fn(usize) -> bool) {
+            let mut kept = 0;
+            for at in 0..enabled.len() {
+                enabled[kept] = enabled[at];
+                kept += usize::from(must_fire(enabled[at].index()));
+            }
+            enabled.truncate(kept);
         }
-        dependents.bearings.resize(net.places.len(), 0);
-        if let Some(old) = std::mem::replace(&mut dependents.after, t) {
-            bearings(&net.arcs(old)).for_each(|(place, _)| dependents.bearings[place as usize] = 0);
-        }
-        if let Some(t) = t {
-            bearings(&net.arcs(t))
-                .for_each(|(place, bit)| dependents.bearings[place as usize] |= bit);
+        if let Some(&bearings) = self.bearings.get(t.index()) {
+            keep(enabled, |u| (u >= t.index()) | (self.conflicts[u] & bearings != 0));
+        } else if let Some(table) = self.table().filter(|_| t != BindingId::NONE) {
+            let kept = &table[t.index() * self.row..];
+            keep(enabled, |u| kept[u / 64] >> (u % 64) & 1 == 1);
         }
     }
 }
 
-/// Answers for one `t` at a time, in nets too large for a table.
-#[derive(Default)]
-pub(super) struct Dependents {
-    after: Option<usize>,
-    bearings: Vec<u8>,
-}
-
-impl Dependents {
-    pub fn must_fire(&self, net: &GroundNet, u: usize) -> bool {
-        self.after.is_none_or(|t| u >= t) || {
-            let arcs = net.arcs(u);
-            !arcs.resets.is_empty()
-                || conflicts(&arcs).any(|(place, bit)| self.bearings[place as usize] & bit != 0)
-        }
-    }
+/// A bit for each place and bearing. Several share one, which only keeps more successors.
+fn signature(arcs: &GroundArcs<'_>, keys: impl Iterator<Item = (u32, u8)>) -> u128 {
+    let bit = |(place, bearing): (u32, u8)| 1 << ((place * 2 + bearing.ilog2() * 61) % 126);
+    if arcs.resets.is_empty() { keys.map(bit).fold(0, |all, bit| all | bit) } else { u128::MAX }
 }

@@ -4,6 +4,7 @@
 //! places of a [unit](disjoint_units) share a field that names the marked one. Each other place gets
 //! a counter. Every field is a linear function of the marking, so firing adds a constant to it.
 
+use super::order::field_order;
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundArcs, GroundNet, Tokens};
 use crate::structure::{Incidence, disjoint_units};
@@ -48,6 +49,8 @@ pub(super) struct Encoding {
     /// Whether a place's changes count for its field: one of several twins does.
     pub leads: Vec<bool>,
     pub fields: Vec<Field>,
+    /// The fields, with those that change together as neighbours.
+    pub order: Vec<u32>,
     bounded: bool,
 }
 
@@ -81,8 +84,9 @@ impl Encoding {
                 }),
             };
         }
-        let mut encoding =
-            Self { views: views.into_iter().flatten().collect(), leads, fields, bounded: false };
+        let views = views.into_iter().flatten().collect();
+        let mut encoding = Self { views, leads, fields, order: Vec::new(), bounded: false };
+        encoding.order = field_order(net, &encoding, &encoding.least_bits(net));
         encoding.bounded =
             (0..net.transition_count()).all(|t| encoding.counted_change(net.arcs(t)) <= 0);
         Ok(encoding)

@@ -62,16 +62,24 @@ impl Firing {
     }
 
     /// Writes the target of each of `out`'s bindings, fired in the marking that `sources` gives.
-    /// False if a field overflowed.
-    pub fn fire(&self, markings: &[Word], sources: &[u32], out: &mut Successors) -> bool {
+    /// `used` gets every bit that a target has and its source has not. False if a field overflowed.
+    pub fn fire(
+        &self,
+        markings: &[Word],
+        sources: &[u32],
+        out: &mut Successors,
+        used: &mut Vec<Word>,
+    ) -> bool {
+        used.resize(self.carries.len(), 0);
+        used.fill(0);
         out.make_room(self.carries.len());
         let Successors { words, bindings, .. } = out;
         match &self.deltas {
             Deltas::Dense(dense) => with_width!(self.carries.len(), WIDTH => fastest(
                 #[inline(always)]
-                || self.add::<WIDTH>(dense, markings, sources, bindings, words)
-            )),
-            Deltas::Edits(rows) => self.edit(rows, markings, sources, bindings, words),
+                || self.add::<WIDTH>(dense, markings, sources, bindings, words, used)
+            ), 1 2 3 4 5 6 7 8),
+            Deltas::Edits(rows) => self.edit(rows, markings, sources, bindings, words, used),
         }
     }
 
@@ -83,9 +91,10 @@ impl Firing {
         sources: &[u32],
         bindings: &[BindingId],
         targets: &mut [Word],
+        used: &mut [Word],
     ) -> bool {
         let width = known::<WIDTH>(self.carries.len());
-        let mut wrong = [0; DENSE_WORDS];
+        let (mut wrong, mut union) = ([0; DENSE_WORDS], [0; DENSE_WORDS]);
         for ((target, &source), binding) in
             targets.chunks_exact_mut(width).zip(sources).zip(bindings)
         {
@@ -94,8 +103,10 @@ impl Firing {
             for word in 0..width {
                 target[word] = source[word].wrapping_add(delta[word]);
                 wrong[word] |= source[word] ^ target[word] ^ flips[word];
+                union[word] |= target[word];
             }
         }
+        used.copy_from_slice(&union[..width]);
         wrong.iter().zip(&self.carries).all(|(wrong, carries)| wrong & carries == 0)
     }
 
@@ -106,6 +117,7 @@ impl Firing {
         sources: &[u32],
         bindings: &[BindingId],
         targets: &mut [Word],
+        used: &mut [Word],
     ) -> bool {
         let (width, mut wrong) = (self.carries.len(), 0);
         for ((target, &source), binding) in
@@ -117,6 +129,7 @@ impl Firing {
                 let kept = target[word] & edit.keep;
                 target[word] = kept.wrapping_add(edit.delta);
                 wrong |= (kept ^ target[word] ^ edit.flips) & self.carries[word];
+                used[word] |= target[word];
             }
         }
         wrong == 0

@@ -4,7 +4,7 @@
 //! into a bit that [`firing`](super::firing) watches. A counter's bound is a guess: it starts with
 //! what the words have to spare and widens when it overflows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::encoding::{Encoding, Field, View};
 use crate::engine::{Cell, Word};
@@ -20,6 +20,9 @@ const PATIENCE: u32 = 3;
 
 /// Counters up to this size are taken to be bounded by the tokens that the net starts with.
 const SMALL_BITS: u32 = 4;
+
+/// The end of a word is filled from so many of the next fields.
+const LOOKAHEAD: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Slot {
@@ -84,8 +87,8 @@ impl Layout {
             encoding.fields.iter().zip(needs).map(bits).collect()
         };
         let (mut floor, mut extra) = (1 + surprises / 4, 0);
-        let width = arrange(&bits((floor, extra))).1;
-        let fits = |wider| arrange(&bits(wider)).1 <= width;
+        let width = arrange(&bits((floor, extra)), &encoding.order).1;
+        let fits = |wider| arrange(&bits(wider), &encoding.order).1 <= width;
         while floor < GENEROUS_BITS && fits((floor + 1, extra)) {
             floor += 1;
         }
@@ -97,7 +100,7 @@ impl Layout {
 
     /// Gives each field just so many bits.
     pub fn exact(encoding: &Encoding, bits: &[u32]) -> Self {
-        let (slots, width) = arrange(bits);
+        let (slots, width) = arrange(bits, &encoding.order);
         let reader = |(&view, &leads): (&View, &bool)| Reader::new(view, leads, &slots);
         let readers = encoding.views.iter().zip(&encoding.leads).map(reader).collect();
         let mut owners = vec![0; width * 64];
@@ -122,6 +125,27 @@ impl Layout {
                 let value = bits >> slot.shift & slot.mask();
                 bits ^= value << slot.shift;
                 visit(field, value);
+            }
+        }
+    }
+
+    /// Calls `visit` with each field in which two markings differ, and its old and new value.
+    #[inline(always)]
+    pub fn compare(&self, old: &[Word], new: &[Word], mut visit: impl FnMut(usize, u64, u64)) {
+        for (block, (old, new)) in old.chunks(64).zip(new.chunks(64)).enumerate() {
+            let pairs = old.iter().zip(new).enumerate();
+            let mut words = pairs.fold(0, |words, (at, (a, b))| words | u64::from(a != b) << at);
+            while words != 0 {
+                let at = words.trailing_zeros() as usize;
+                let (owners, mut bits) =
+                    (&self.owners[(block * 64 + at) * 64..], old[at] ^ new[at]);
+                while bits != 0 {
+                    let field = owners[bits.trailing_zeros() as usize] as usize;
+                    let (shift, mask) = (self.slots[field].shift, self.slots[field].mask());
+                    bits &= !(mask << shift);
+                    visit(field, old[at] >> shift & mask, new[at] >> shift & mask);
+                }
+                words &= words - 1;
             }
         }
     }
@@ -233,8 +257,30 @@ impl Reader {
     }
 }
 
-/// Fills each word with the widest fields that still fit. Returns the slots and the words used.
-fn arrange(bits: &[u32]) -> (Vec<Slot>, usize) {
+/// Returns the slots and the words used. A wide marking keeps its fields in `order`, so that it
+/// falls into parts that markings share.
+fn arrange(bits: &[u32], order: &[u32]) -> (Vec<Slot>, usize) {
+    if bits.iter().map(|&bits| u64::from(bits)).sum::<u64>() <= u64::from(3 * WORD_BITS) {
+        return arrange_tightly(bits);
+    }
+    let mut waiting: VecDeque<_> = order.iter().map(|&field| field as usize).collect();
+    let mut slots = vec![Slot::default(); bits.len()];
+    let (mut word, mut shift) = (0, 0);
+    while !waiting.is_empty() {
+        let fits = waiting.iter().take(LOOKAHEAD).position(|&it| shift + bits[it] <= WORD_BITS);
+        match fits.and_then(|at| waiting.remove(at)) {
+            Some(field) => {
+                slots[field] = Slot { word, shift, bits: bits[field] };
+                shift += bits[field];
+            }
+            None => (word, shift) = (word + 1, 0),
+        }
+    }
+    (slots, word as usize + 1)
+}
+
+/// Fills each word with the widest fields that still fit.
+fn arrange_tightly(bits: &[u32]) -> (Vec<Slot>, usize) {
     let mut waiting = vec![Vec::new(); Word::BITS as usize];
     bits.iter().enumerate().rev().for_each(|(field, &bits)| waiting[bits as usize].push(field));
     // Bit n is set while a field of n bits waits.

@@ -1,12 +1,15 @@
 //! The engine for nets whose bindings are listed: a cell is a ground place's tokens.
 //!
-//! Enabling reads the packed words, by [`tables`] or, in very large nets, by a [`sparse`] index.
-//! [`firing`] adds a delta to them. Nothing is unpacked on the way.
+//! [`enabling`] reads the packed words, and [`firing`] adds a delta to them. Nothing is unpacked on
+//! the way.
 
 mod commute;
+mod enabling;
 mod encoding;
 mod firing;
+mod incremental;
 mod layout;
+mod order;
 mod sparse;
 mod sparse_bounds;
 mod table_bounds;
@@ -19,11 +22,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use self::commute::Commutation;
+use self::enabling::{Choice, Enabling, Packed, Way};
 use self::encoding::Encoding;
 use self::firing::Firing;
 use self::layout::Layout;
-use self::sparse::Sparse;
-use self::tables::Tables;
 use super::packing::converter_by_cells;
 use super::{
     BindingId, Cell, Clock, Converter, Engine, Expander, Fault, Packing, ReducedEngine, Semantics,
@@ -34,19 +36,12 @@ use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::Bag;
 use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net, PlaceId, TokenBounds};
+use crate::store::Runs;
 use crate::store::vector::{known, with_width};
 
 /// The engine for an expanded net.
 pub(crate) fn ground_engine(net: Arc<GroundNet>, limits: &Limits) -> Result<Arc<dyn Engine>> {
-    GroundEngine::start(net, Form::Fastest, limits)
-}
-
-/// How enabled transitions are found.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Fastest,
-    #[cfg(test)]
-    Sparse,
+    GroundEngine::start(net, None, limits)
 }
 
 /// What does not change when the engine is widened.
@@ -54,14 +49,10 @@ struct Structure {
     net: Arc<GroundNet>,
     encoding: Encoding,
     commutation: Commutation,
-    form: Form,
+    /// The one way of enabling, if a test asks for it.
+    only: Option<Way>,
     /// The bits that each field is known to need.
     needs: Mutex<Vec<u32>>,
-}
-
-enum Enabling {
-    Tables(Tables),
-    Sparse(Sparse),
 }
 
 struct Compiled {
@@ -77,11 +68,11 @@ struct Compiled {
 struct GroundEngine(Arc<Compiled>);
 
 impl GroundEngine {
-    fn start(net: Arc<GroundNet>, form: Form, limits: &Limits) -> Result<Arc<dyn Engine>> {
+    fn start(net: Arc<GroundNet>, only: Option<Way>, limits: &Limits) -> Result<Arc<dyn Engine>> {
         let encoding = Encoding::new(&net, limits)?;
         let (needs, commutation) = (Mutex::new(encoding.least_bits(&net)), Commutation::new(&net));
         limits.check()?;
-        Ok(Self::fitted(Arc::new(Structure { net, encoding, commutation, form, needs }), 0))
+        Ok(Self::fitted(Arc::new(Structure { net, encoding, commutation, only, needs }), 0))
     }
 
     fn fitted(structure: Arc<Structure>, widenings: u32) -> Arc<dyn Engine> {
@@ -91,11 +82,7 @@ impl GroundEngine {
 
     fn compile(structure: Arc<Structure>, layout: Layout, widenings: u32) -> Arc<dyn Engine> {
         let Structure { net, encoding, .. } = &*structure;
-        let tables = (structure.form == Form::Fastest).then(|| Tables::new(net, encoding, &layout));
-        let enabling = match tables.flatten() {
-            Some(tables) => Enabling::Tables(tables),
-            None => Enabling::Sparse(Sparse::new(net, encoding, &layout)),
-        };
+        let enabling = Enabling::new(Packed { net, encoding, layout: &layout }, structure.only);
         let firing = Firing::new(net, encoding, &layout);
         let used = (0..layout.width()).map(|_| AtomicU64::new(0)).collect();
         Arc::new(Self(Arc::new(Compiled { structure, widenings, layout, enabling, firing, used })))
@@ -298,15 +285,11 @@ impl Packing for GroundEngine {
         })
     }
 
-    fn packed_bounds(
-        &self,
-        runs: &[&[Word]],
-        limits: &Limits,
-    ) -> Option<Result<TokenBounds, Stop>> {
-        let Structure { net, encoding, form, .. } = &*self.0.structure;
+    fn packed_bounds(&self, runs: &Runs<'_>, limits: &Limits) -> Option<Result<TokenBounds, Stop>> {
+        let Structure { net, encoding, only, .. } = &*self.0.structure;
         let layout = &self.0.layout;
-        let by_tables = (*form == Form::Fastest)
-            .then(|| table_bounds::bounds(net, encoding, layout, runs, limits));
+        let by_tables =
+            only.is_none().then(|| table_bounds::bounds(net, encoding, layout, runs, limits));
         by_tables
             .flatten()
             .or_else(|| Some(sparse_bounds::bounds(net, encoding, layout, runs, limits)))
@@ -323,7 +306,12 @@ struct Scratch {
     occupied: Vec<u32>,
     /// The enabled bindings of one marking.
     enabled: Vec<BindingId>,
-    dependents: commute::Dependents,
+    choice: Choice,
+    failures: Option<incremental::Failures>,
+    /// The nodes of a trie that a marking reaches.
+    queue: Vec<u32>,
+    /// The OR of the words that firing has changed.
+    used: Vec<Word>,
 }
 
 /// What a search tells the enabling pass.
@@ -347,14 +335,16 @@ impl Compiled {
         scratch: &mut Scratch,
         out: &mut Successors,
     ) -> Result<(), Fault> {
-        match &self.enabling {
-            Enabling::Tables(tables) => tables.list(markings, lean, scratch, out),
-            Enabling::Sparse(sparse) => {
-                sparse.list(&self.structure.net, &self.layout, markings, lean, scratch, out)
-            }
-        }
-        if self.firing.fire(markings, &scratch.sources, out) {
-            self.note_used(&out.words);
+        let Structure { net, encoding, .. } = &*self.structure;
+        self.enabling.list(
+            Packed { net, encoding, layout: &self.layout },
+            markings,
+            lean,
+            scratch,
+            out,
+        );
+        if self.firing.fire(markings, &scratch.sources, out, &mut scratch.used) {
+            self.note_used(&scratch.used);
             Ok(())
         } else {
             Err(self.overflow(markings, &scratch.sources, &out.bindings))

@@ -1,23 +1,46 @@
-//! Enabling in nets too large for tables.
+//! Enabling in nets where very many transitions test the same places.
 //!
 //! Each transition watches one of its tests that fails while the field is 0. A marking is scanned
-//! for the fields that are not 0, and only their watchers are tried, so the cost follows the tokens
-//! that have moved and not the size of the net.
+//! for the fields that are not 0, and only their watchers are tried. The watchers of a field share
+//! their tests in a trie, so the cost follows the enabled transitions and not the size of the net.
+
+use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::encoding::{Encoding, Field, Test};
-use super::layout::Layout;
-use super::{Lean, Scratch};
-use crate::engine::{BindingId, Successors, Word};
+use super::layout::{Layout, Slot};
+use crate::engine::{BindingId, Word};
 use crate::net::{GroundNet, Rows};
 
-/// A [`Test`] with its field found.
+/// From so many tests for single codes of a unit, a node looks the code up.
+const LOOKUP_FROM: usize = 3;
+
+/// A node without edges or transitions.
+const NOTHING: u32 = 0;
+
+/// A [`Test`] with its field found, and the node that it leads to.
 #[derive(Clone, Copy)]
-struct Check {
+struct Edge {
     word: u32,
-    shift: u32,
+    child: u32,
+    /// Shifted as the field is, like `low` and `span`.
     mask: u64,
     low: u64,
     span: u64,
+}
+
+/// Leads to the node that `children` has for the code of a unit.
+struct Lookup {
+    slot: Slot,
+    children: Range<u32>,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    /// The transitions that have no further test.
+    enabled: Range<u32>,
+    edges: Range<u32>,
+    lookups: Range<u32>,
 }
 
 /// A field, as the scan meets it.
@@ -28,12 +51,23 @@ struct Watched {
     last_code: u32,
 }
 
+#[derive(Default)]
 pub(super) struct Sparse {
     fields: Vec<Watched>,
-    /// List 0 has the transitions that watch nothing and are always tried.
-    watchers: Rows<u32>,
-    checks: Rows<Check>,
-    has_priorities: bool,
+    /// The trie of each list. List 0 has the transitions that watch nothing and are always tried.
+    roots: Vec<u32>,
+    nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    lookups: Vec<Lookup>,
+    children: Vec<u32>,
+    transitions: Vec<BindingId>,
+}
+
+/// A transition, and its tests in the order in which the trie makes them.
+type Member<'a> = (&'a [Test], u32);
+
+fn part<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &items[range.start as usize..range.end as usize]
 }
 
 impl Sparse {
@@ -48,105 +82,150 @@ impl Sparse {
             let field = fields[test.field as usize];
             let one_list = field.last_code == 0 || test.span == 0;
             (one_list && !test.holds(0))
-                .then(|| field.list + test.low.min(field.last_code.into()) as u32)
+                .then(|| (field.list + test.low.min(field.last_code.into()) as u32) as usize)
         };
 
         // A test that many transitions share, or that holds at the start, is likely to hold often.
         let (mut tests, mut popularity) = (Vec::new(), vec![0_usize; lists as usize]);
+        let mut testers = vec![0_usize; fields.len()];
         for transition in 0..net.transition_count() {
             encoding.tests(net.arcs(transition), &mut tests);
-            tests.iter().filter_map(list_of).for_each(|list| popularity[list as usize] += 1);
+            tests.iter().filter_map(list_of).for_each(|list| popularity[list] += 1);
+            tests.iter().for_each(|test| testers[test.field as usize] += 1);
         }
         let mut initial = vec![0; layout.width()];
         layout.pack(&net.initial(), &mut initial);
-        let (mut checks, mut watched) = (Rows::default(), Vec::new());
+        let (mut rows, mut watchers) = (Rows::default(), Vec::new());
         for transition in 0..net.transition_count() {
-            let possible = encoding.tests(net.arcs(transition), &mut tests);
-            tests.sort_by_key(|test| {
-                let list = list_of(test);
-                let holds = test.holds(layout.slots[test.field as usize].read(&initial));
-                (list.is_none(), holds, list.map(|list| popularity[list as usize]))
+            if encoding.tests(net.arcs(transition), &mut tests) {
+                let rarity = |test: &Test| {
+                    let holds = test.holds(layout.slots[test.field as usize].read(&initial));
+                    list_of(test).map(|list| (holds, popularity[list], list, *test))
+                };
+                let watched = tests.iter().filter_map(rarity).min();
+                watchers.push((watched.map_or(0, |(_, _, list, _)| list), transition));
+                // The scan makes the watched test, unless that asks for more than one token.
+                let is_made =
+                    |test: &Test| test.span == 0 || test.low.wrapping_add(test.span) == u64::MAX;
+                let made = watched.map(|it| it.3).filter(|test| {
+                    is_made(test) && (fields[test.field as usize].last_code > 0 || test.low == 1)
+                });
+                tests.retain(|&test| Some(test) != made);
+                tests.sort_by_key(|test| Reverse(testers[test.field as usize]));
+            }
+            rows.push(tests.iter().copied());
+        }
+        watchers.sort_unstable_by_key(|&(list, transition)| (list, rows.row(transition)));
+        let members: Vec<_> = watchers.iter().map(|&(_, at)| (rows.row(at), at as u32)).collect();
+        let (roots, nodes) = (vec![NOTHING; lists as usize], vec![Node::default()]);
+        let mut sparse = Self { fields, roots, nodes, ..Self::default() };
+        let mut rest = &members[..];
+        for list in watchers.chunk_by(|a, b| a.0 == b.0) {
+            let members = rest.split_off(..list.len()).unwrap_or_default();
+            sparse.roots[list[0].0] = sparse.add_trie(members, layout);
+        }
+        sparse
+    }
+
+    /// Adds the trie of transitions that are sorted by their tests, and returns its root.
+    fn add_trie(&mut self, members: &[Member<'_>], layout: &Layout) -> u32 {
+        let root = self.nodes.len();
+        let mut pending = std::collections::VecDeque::from([(members, 0)]);
+        while let Some((members, depth)) = pending.pop_front() {
+            let (ended, longer) =
+                members.split_at(members.partition_point(|it| it.0.len() == depth));
+            let starts = [self.transitions.len(), self.edges.len(), self.lookups.len()];
+            self.transitions.extend(ended.iter().map(|member| BindingId(member.1)));
+            let test = |member: &Member<'_>| member.0[depth];
+            for on_field in longer.chunk_by(|a, b| test(a).field == test(b).field) {
+                let field = test(&on_field[0]).field as usize;
+                let (slot, codes) =
+                    (layout.slots[field], self.fields[field].last_code as usize + 1);
+                let branches = || on_field.chunk_by(|a, b| test(a) == test(b));
+                let exact = branches().filter(|branch| test(&branch[0]).span == 0).count();
+                // A table with few entries for many codes would waste memory.
+                let looks_up = codes > 1 && exact >= LOOKUP_FROM.max(codes / 32);
+                let first = self.children.len();
+                if looks_up {
+                    self.children.resize(first + codes, NOTHING);
+                    let children = first as u32..self.children.len() as u32;
+                    self.lookups.push(Lookup { slot, children });
+                }
+                for branch in branches() {
+                    let Test { low, span, .. } = test(&branch[0]);
+                    // Nodes are numbered in the order in which they leave the queue.
+                    let child = (self.nodes.len() + 1 + pending.len()) as u32;
+                    if looks_up && span == 0 {
+                        self.children[first + low as usize] = child;
+                    } else if let Some(edge) = Edge::new(slot, low, span, child) {
+                        self.edges.push(edge);
+                    } else {
+                        continue;
+                    }
+                    pending.push_back((branch, depth + 1));
+                }
+            }
+            self.nodes.push(Node {
+                enabled: starts[0] as u32..self.transitions.len() as u32,
+                edges: starts[1] as u32..self.edges.len() as u32,
+                lookups: starts[2] as u32..self.lookups.len() as u32,
             });
-            if possible {
-                watched.push((
-                    tests.first().and_then(list_of).unwrap_or(0) as usize,
-                    transition as u32,
-                ));
-            }
-            // The watched test has nearly been made by the time the others are, so it goes last.
-            let watched = tests.len().min(1);
-            tests.rotate_left(watched);
-            checks.push(tests.iter().map(|&Test { field, low, span }| {
-                let slot = layout.slots[field as usize];
-                Check { word: slot.word, shift: slot.shift, mask: slot.mask(), low, span }
-            }));
         }
-        let watchers = Rows::grouped(lists as usize, || watched.iter().copied());
-        let has_priorities = net.net.has_priorities();
-        Self { fields, watchers, checks, has_priorities }
+        root as u32
     }
 
-    /// Lists in `out` the bindings to fire in each marking.
-    pub fn list(
+    /// Replaces `enabled`, in no order. `queue` is scratch space.
+    #[inline(always)]
+    pub fn enable(
         &self,
-        net: &GroundNet,
-        layout: &Layout,
-        markings: &[Word],
-        mut lean: Option<Lean<'_>>,
-        scratch: &mut Scratch,
-        out: &mut Successors,
-    ) {
-        let Scratch { sources, dependents, enabled, .. } = scratch;
-        sources.clear();
-        out.bindings.clear();
-        out.ends.clear();
-        for (source, marking) in markings.chunks_exact(layout.width()).enumerate() {
-            self.enable(net, layout, marking, enabled);
-            if let Some(Lean { tally, .. }) = &mut lean {
-                tally.arcs += enabled.len() as u64;
-                tally.dead_markings += u64::from(enabled.is_empty());
-                enabled.iter().for_each(|&binding| tally.occurred.insert(binding));
-            }
-            if let Some(Lean { reached_by: Some(reached_by), commutation, .. }) = lean {
-                commutation.after(net, reached_by[source], dependents);
-                enabled.retain(|binding| dependents.must_fire(net, binding.index()));
-            } else {
-                enabled.sort_unstable();
-            }
-            out.bindings.extend_from_slice(enabled);
-            sources.resize(out.bindings.len(), source as u32);
-            out.end_marking();
-        }
-    }
-
-    /// Replaces `enabled`, in no order.
-    fn enable(
-        &self,
-        net: &GroundNet,
         layout: &Layout,
         marking: &[Word],
+        queue: &mut Vec<u32>,
         enabled: &mut Vec<BindingId>,
     ) {
         enabled.clear();
-        let mut try_list = |list: u32| {
-            let holds = |c: &Check| {
-                (marking[c.word as usize] >> c.shift & c.mask).wrapping_sub(c.low) <= c.span
-            };
-            let watchers = self.watchers.row(list as usize).iter();
-            enabled.extend(
-                watchers
-                    .filter(|&&t| self.checks.row(t as usize).iter().all(holds))
-                    .map(|&t| BindingId(t)),
-            );
+        // A node enters at most once. An entry is written first and kept only if its test holds,
+        // which spares a branch.
+        queue.resize(self.nodes.len() + 1, NOTHING);
+        let (queue, mut end) = (&mut queue[..], 0);
+        let mut enter = |queue: &mut [u32], node: u32, holds: bool| {
+            queue[end] = node;
+            end += usize::from(holds);
+            end
         };
-        try_list(0);
+        let mut last = enter(queue, self.roots[0], true);
         layout.scan(marking, |field, value| {
-            let field = self.fields[field];
-            try_list(field.list + value.min(field.last_code.into()) as u32);
+            let Watched { list, last_code } = self.fields[field];
+            let root = self.roots[(list + value.min(last_code.into()) as u32) as usize];
+            last = enter(queue, root, root != NOTHING);
         });
-        if self.has_priorities {
-            let urgent = enabled.iter().map(|binding| net.priority(binding.index())).min();
-            enabled.retain(|binding| Some(net.priority(binding.index())) == urgent);
+        let mut next = 0;
+        while next < last {
+            let node = &self.nodes[queue[next] as usize];
+            next += 1;
+            part(&self.transitions, &node.enabled).iter().for_each(|&it| enabled.push(it));
+            for edge in part(&self.edges, &node.edges) {
+                let value = marking[edge.word as usize] & edge.mask;
+                last = enter(queue, edge.child, value.wrapping_sub(edge.low) <= edge.span);
+            }
+            for Lookup { slot, children } in part(&self.lookups, &node.lookups) {
+                let child = part(&self.children, children)[slot.read(marking) as usize];
+                last = enter(queue, child, child != NOTHING);
+            }
         }
+    }
+}
+
+impl Edge {
+    /// `None` if no value of the field passes the test.
+    fn new(slot: Slot, low: u64, span: u64, child: u32) -> Option<Self> {
+        let (low, span) = match low.checked_add(span) {
+            Some(high) => {
+                (low << slot.shift, high.min(slot.mask()).checked_sub(low)? << slot.shift)
+            }
+            // The test leaves out the one value below `low`.
+            None => (((low - 1) << slot.shift) + 1, u64::MAX - 1),
+        };
+        Some(Self { word: slot.word, child, mask: slot.mask() << slot.shift, low, span })
     }
 }

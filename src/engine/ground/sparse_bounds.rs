@@ -8,6 +8,7 @@ use super::layout::Layout;
 use crate::engine::Word;
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundNet, TokenBounds};
+use crate::store::Runs;
 
 struct Scanner<'a> {
     layout: &'a Layout,
@@ -21,7 +22,7 @@ pub(super) fn bounds(
     net: &GroundNet,
     encoding: &Encoding,
     layout: &Layout,
-    runs: &[&[Word]],
+    runs: &Runs<'_>,
     limits: &Limits,
 ) -> Result<TokenBounds, Stop> {
     let count = net.net.places.len();
@@ -43,7 +44,7 @@ pub(super) fn bounds(
     }
     scanner.places.iter_mut().for_each(|places| places.sort_unstable());
     let start = || TokenBounds { max_tokens_in_place: most, ..TokenBounds::new(count) };
-    let each = runs.par_iter().map(|run| limits.check_time().map(|()| scanner.scan(run)));
+    let each = runs.par_iter().map(|run| limits.check_time().map(|()| scanner.scan(&run)));
     each.try_reduce(start, |a, b| Ok(a.merged(b)))
 }
 

@@ -12,6 +12,7 @@ use super::layout::{Layout, Slot};
 use crate::engine::Word;
 use crate::limits::{Limits, Stop};
 use crate::net::{Extremes, GroundNet, TokenBounds};
+use crate::store::Runs;
 
 const CHUNK_BITS: u32 = 10;
 
@@ -49,14 +50,14 @@ pub(super) fn bounds(
     net: &GroundNet,
     encoding: &Encoding,
     layout: &Layout,
-    runs: &[&[Word]],
+    runs: &Runs<'_>,
     limits: &Limits,
 ) -> Option<Result<TokenBounds, Stop>> {
     let scanner = Scanner::new(net, encoding, layout)?;
     let seen = runs.par_iter().try_fold(
         || scanner.nothing(),
         |mut seen, run| {
-            scanner.scan(run, &mut seen);
+            scanner.scan(&run, &mut seen);
             limits.check_time().map(|()| seen)
         },
     );

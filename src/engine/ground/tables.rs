@@ -13,7 +13,7 @@ use crate::store::vector::{fastest, known, with_width};
 
 const CHUNK_BITS: u32 = 8;
 
-/// Larger tables fall out of the cache, and the sparse form wins.
+/// Larger tables fall out of the cache, and the other ways win.
 const MAX_TABLE_WORDS: usize = 1 << 19;
 
 /// Bindings are listed this many at a time, whether or not there are so many, to spare branches.
@@ -44,6 +44,12 @@ pub(super) struct Tables {
 }
 
 impl Tables {
+    /// About the work for one marking, in lookups of a short row.
+    pub fn cost(net: &GroundNet, layout: &Layout) -> usize {
+        let row = set_words(net.transition_count());
+        layout.chunks(CHUNK_BITS).len() * row.div_ceil(4) + 2 * row
+    }
+
     /// `None` if the tables would be too large.
     pub fn new(net: &GroundNet, encoding: &Encoding, layout: &Layout) -> Option<Self> {
         let transitions = net.transition_count();

@@ -240,7 +240,7 @@ impl Memo {
         match self.sums.get(&key) {
             Some(&sum) => Ok(sum),
             None => (self.learn_sum(model, key))
-                .map_err(|error| model.tables.net.blame(error, model.tables.binding(by))),
+                .map_err(|error| model.tables.net.blame(error, &model.tables.binding(by))),
         }
     }
 

@@ -206,7 +206,7 @@ impl Semantics for Lazy {
     }
 
     fn binding(&self, id: BindingId) -> Binding {
-        self.model.tables.binding(id).clone()
+        self.model.tables.binding(id)
     }
 
     fn binding_id(&self, binding: &Binding) -> Option<BindingId> {

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::interner::Interner;
 use crate::engine::BindingId;
 use crate::error::Result;
-use crate::ml::{Bag, Time, Value};
+use crate::ml::{Bag, Kind, Time, Value, Variable};
 use crate::net::{Binding, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Stamped, Timing};
 
 /// The id of the empty multiset in every column, and of time 0.
@@ -24,15 +26,24 @@ pub(super) struct Tables {
     /// A column for each place, and a last one for what firings add to places.
     multisets: Interner<Box<[Entry]>>,
     clocks: Interner<Time>,
-    bindings: Interner<Binding>,
+    /// A binding is a pair: itself without its tuples and lists, and those alone. The first has few
+    /// values, and the second is the same for many bindings of one marking.
+    bindings: Interner<(u32, u32)>,
+    outlines: Interner<Binding>,
+    compounds: Interner<Box<[Value]>>,
+}
+
+fn is_compound(variable: &Variable) -> bool {
+    matches!(variable.colours.kind(), Kind::List { .. } | Kind::Product(_) | Kind::Record(_))
 }
 
 impl Tables {
     pub fn new(net: Arc<Net>) -> Result<Self> {
         let columns = net.places.len() + 1;
         let (tokens, multisets) = (Interner::new(1), Interner::new(columns));
-        let tables =
-            Self { net, tokens, multisets, clocks: Interner::new(1), bindings: Interner::new(1) };
+        let (clocks, bindings) = (Interner::new(1), Interner::new(1));
+        let (outlines, compounds) = (Interner::new(1), Interner::new(1));
+        let tables = Self { net, tokens, multisets, clocks, bindings, outlines, compounds };
         for column in 0..columns {
             tables.multisets.intern::<[Entry]>(column, &[])?;
         }
@@ -88,12 +99,24 @@ impl Tables {
         Ok(self.clocks.intern(0, &time)?)
     }
 
-    pub fn binding(&self, id: BindingId) -> &Binding {
-        self.bindings.get(0, id.0)
+    pub fn binding(&self, id: BindingId) -> Binding {
+        let &(outline, compounds) = self.bindings.get(0, id.0);
+        let mut binding = self.outlines.get(0, outline).clone();
+        let transition = self.net.transition(binding.transition);
+        let slots = binding.values.iter_mut().zip(&transition.variables);
+        let slots = slots.filter(|(_, variable)| is_compound(variable));
+        slots.zip(self.compounds.get(0, compounds)).for_each(|((slot, _), it)| slot.clone_from(it));
+        binding
     }
 
     pub fn binding_id(&self, binding: &Binding) -> Result<BindingId> {
-        Ok(BindingId(self.bindings.intern(0, binding)?))
+        let mut outline = binding.clone();
+        let slots =
+            outline.values.iter_mut().zip(&self.net.transition(binding.transition).variables);
+        let compounds: SmallVec<[_; 4]> =
+            slots.filter(|(_, it)| is_compound(it)).map(|(slot, _)| std::mem::take(slot)).collect();
+        let compounds = self.compounds.intern::<[Value]>(0, &compounds)?;
+        Ok(BindingId(self.bindings.intern(0, &(self.outlines.intern(0, &outline)?, compounds))?))
     }
 
     /// Adds tokens to a multiset of `place`.

@@ -25,11 +25,11 @@ use super::{Ending, Record, StateSpace, Task, Way};
 use crate::engine::{Engine, Tally};
 use crate::error::Result;
 use crate::limits::Stop;
-use crate::store::{Id, Store};
+use crate::store::{Id, TreeStore, Unfolded};
 
 pub(super) struct MemorySet<'a> {
     engine: Arc<dyn Engine>,
-    store: Store,
+    store: TreeStore,
     workers: Vec<Worker<'a>>,
     task: Task<'a>,
     /// The batches of each level, if the task keeps them.
@@ -43,7 +43,7 @@ impl<'a> MemorySet<'a> {
         let (engine, initial) = initial_node(engine)?;
         let mut workers: Vec<_> =
             (0..rayon::current_num_threads()).map(|_| Worker::new()).collect();
-        let store = Store::new(engine.width(), workers.len())?;
+        let store = TreeStore::new(engine.width(), workers.len())?;
         let levels = vec![vec![workers[0].seed(&store, &initial)]];
         Ok(Self { engine, store, workers, task, levels, store_is_whole: true })
     }
@@ -127,15 +127,23 @@ impl VisitedSet for MemorySet<'_> {
     }
 
     fn grow(&mut self) -> Result<()> {
+        let (runs, limits) = (self.runs(), self.task.limits);
+        if self.store.would_shrink(&runs, limits)? {
+            self.store_is_whole = false;
+            let copy = |from: &[_], to: &mut [_]| to.copy_from_slice(from);
+            self.store.repack((self.engine.width(), true), &runs, copy, limits)?;
+            self.store_is_whole = true;
+            limits.meter.trees.set(1);
+        }
         if self.task.record.keeps_arcs() && !self.store.has_room_to_grow(self.task.limits) {
             self.free_memory();
         }
-        Ok(self.store.grow(&self.runs(), self.task.limits)?)
+        Ok(self.store.grow(&runs, limits)?)
     }
 
     fn repack(&mut self, wider: Arc<dyn Engine>) -> Result<()> {
         let limits = self.task.limits;
-        let more = self.markings() * 8 * wider.width().saturating_sub(self.engine.width()) as u64;
+        let more = self.store.cost_of_widening(wider.width(), self.markings());
         if limits.reserve(more) == Err(Stop::Memory) {
             self.free_memory();
             limits.reserve(more)?;
@@ -143,7 +151,7 @@ impl VisitedSet for MemorySet<'_> {
         let runs = self.runs();
         self.store_is_whole = false;
         let convert = wider.packing().converter(self.engine.packing());
-        self.store.repack(wider.width(), &runs, convert, limits)?;
+        self.store.repack((wider.width(), !self.store.is_flat()), &runs, convert, limits)?;
         self.store_is_whole = true;
         self.engine = wider;
         self.workers.iter_mut().for_each(|worker| worker.expander = None);
@@ -156,11 +164,10 @@ impl VisitedSet for MemorySet<'_> {
 
     fn scan_level(&self, level: usize, visit: &RunVisitor<'_>) -> Result<()> {
         let (store, limits) = (&self.store, self.task.limits);
-        self.levels[level].par_iter().try_for_each_init(Vec::new, |markings, ids| {
+        self.levels[level].par_iter().try_for_each_init(Unfolded::default, |batch, ids| {
             limits.check_time()?;
-            markings.clear();
-            store.read(ids.clone(), markings);
-            visit(markings)
+            store.read(ids.clone(), batch);
+            visit(batch.markings())
         })
     }
 
@@ -177,8 +184,7 @@ impl VisitedSet for MemorySet<'_> {
             Ending::Complete => self.graph(tally.dead_markings > 0),
             _ => Ok(None),
         };
-        let store = self.store.freeze(runs);
-        let mut space = StateSpace::new(self.engine, store, ending, markings, tally);
+        let mut space = StateSpace::new(self.engine, (self.store, runs), ending, markings, tally);
         match graph {
             Ok(graph) => graph.into_iter().for_each(|graph| space.set_graph(graph)),
             Err(stop) => space.ending = Ending::Stopped(stop),

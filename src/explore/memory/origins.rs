@@ -7,11 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::engine::{Cell, Engine, Stepper};
+use crate::engine::{Engine, Stepper};
 use crate::error::Result;
 use crate::explore::Way;
 use crate::explore::trace::{is_deadlock, real_way};
-use crate::store::{Id, Store};
+use crate::store::{Id, TreeStore};
 
 /// What one worker has noted.
 #[derive(Default)]
@@ -30,15 +30,10 @@ pub(super) struct Origin {
 
 pub(super) fn way_to_deadlock(
     engine: &Arc<dyn Engine>,
-    store: &Store,
+    store: &TreeStore,
     logs: &[&OriginLog],
 ) -> Result<Option<Way>> {
-    let cells_of = |id: Id| {
-        let (mut packed, mut cells) = (Vec::new(), Vec::<Cell>::new());
-        store.read(id..id + 1, &mut packed);
-        engine.unpack(&packed, &mut cells);
-        cells
-    };
+    let cells_of = |id: Id| engine.unpacked(&store.markings(id..id + 1));
     let mut stepper = Stepper::new(Arc::clone(engine));
     let mut path = Vec::new();
     for id in logs.iter().flat_map(|log| &log.dead_batches).flat_map(Clone::clone) {

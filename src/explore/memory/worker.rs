@@ -15,7 +15,7 @@ use crate::explore::Task;
 use crate::explore::expansion::BatchExpander;
 use crate::explore::visited::Pause;
 use crate::limits::{Limits, Stop};
-use crate::store::{BLOCK, Cursor, Full, Id, Store};
+use crate::store::{BLOCK, Cursor, Folding, Full, Id, Targets, TreeStore, Unfolded};
 
 /// Batches are sized to take about this long: enough to hide the cost of a queue, and so little
 /// that a few markings of a slow engine are still shared out.
@@ -27,7 +27,7 @@ const POLL_TIME: Duration = Duration::from_millis(4);
 /// What the workers of one round share. `'t` is the life of the task.
 pub(super) struct Round<'a, 't> {
     pub engine: &'a Arc<dyn Engine>,
-    pub store: &'a Store,
+    pub store: &'a TreeStore,
     pub frontier: Frontier,
     pub task: Task<'t>,
     /// Whether new markings wait for the next level.
@@ -66,7 +66,8 @@ pub(super) struct Worker<'t> {
     batch_size: usize,
     /// Emptied lists, so that a batch seldom needs the allocator.
     spare: Vec<Vec<BindingId>>,
-    markings: Vec<Word>,
+    markings: Unfolded,
+    folding: Folding,
     successors: Successors,
     unreported: Unreported,
     polled: Instant,
@@ -86,7 +87,8 @@ impl<'t> Worker<'t> {
             open: Batch::default(),
             batch_size: 1,
             spare: Vec::new(),
-            markings: Vec::new(),
+            markings: Unfolded::default(),
+            folding: Folding::default(),
             successors: Successors::default(),
             unreported: Unreported::default(),
             polled: Instant::now(),
@@ -94,8 +96,9 @@ impl<'t> Worker<'t> {
     }
 
     /// Makes the initial marking this worker's first batch, and returns the ids of that.
-    pub fn seed(&mut self, store: &Store, initial: &[Word]) -> Range<Id> {
-        store.insert(&mut self.cursor, initial).expect("a new store has room");
+    pub fn seed(&mut self, store: &TreeStore, initial: &[Word]) -> Range<Id> {
+        let initial = Targets::unrelated(initial);
+        store.insert(&mut self.cursor, &mut self.folding, initial).expect("a new store has room");
         let batch = Batch { first: self.cursor.ids[0], reached_by: vec![BindingId::NONE] };
         let ids = batch.ids();
         self.queue.push(batch);
@@ -155,7 +158,9 @@ impl<'t> Worker<'t> {
     fn expand(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
         let Tally { arcs: arcs_before, dead_markings: dead_before, .. } = self.tally;
         let outcome = self.fire(batch, round).and_then(|()| {
-            let inserted = round.store.insert(&mut self.cursor, &self.successors.words);
+            let Successors { words, ends, .. } = &self.successors;
+            let targets = Targets { words, sources: Some((&self.markings, ends)) };
+            let inserted = round.store.insert(&mut self.cursor, &mut self.folding, targets);
             self.queue_fresh(batch, round);
             inserted.map_err(|Full| Pause::Full)
         });
@@ -177,8 +182,8 @@ impl<'t> Worker<'t> {
 
     fn fire(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
         let Self { markings, successors, tally, .. } = self;
-        markings.clear();
         round.store.read(batch.ids(), markings);
+        let markings = markings.markings();
         let new = || BatchExpander::new(round.engine, round.task.observer);
         let reached_by = (!round.task.record.keeps_arcs()).then_some(&batch.reached_by[..]);
         let fired =
@@ -217,7 +222,7 @@ impl<'t> Worker<'t> {
     }
 
     fn take_open(&mut self) -> Batch {
-        let reached_by = self.spare.pop().unwrap_or_default();
+        let reached_by = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(self.batch_size));
         std::mem::replace(&mut self.open, Batch { first: 0, reached_by })
     }
 

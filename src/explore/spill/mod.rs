@@ -31,7 +31,7 @@ use crate::engine::{BindingId, Engine, Successors, Tally};
 use crate::error::{Error, Result};
 use crate::limits::{Spill, Stop};
 use crate::net::TokenBounds;
-use crate::store::{Store, hash};
+use crate::store::{Runs, TreeStore, hash};
 
 /// The words of a file that are read at once, and the markings of them that are expanded at once.
 const READ_WORDS: usize = 1 << 15;
@@ -295,7 +295,9 @@ impl<'a> DiskSet<'a> {
     fn bounds(&self) -> Result<TokenBounds> {
         let all = Mutex::new(TokenBounds::new(self.engine.net().places.len()));
         self.scan(&[0; PARTS], &self.files.lengths(), &|records| {
-            let own = self.engine.bounds(&[&records.words], self.task.limits)?;
+            let own = self
+                .engine
+                .bounds(&Runs::of(&records.words, self.engine.width()), self.task.limits)?;
             let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
             *all = std::mem::take(&mut *all).merged(own);
             Ok(())
@@ -390,7 +392,7 @@ impl VisitedSet for DiskSet<'_> {
 
     fn finish(self, ending: Ending) -> Result<StateSpace> {
         let bounds = (ending == Ending::Complete).then(|| self.bounds());
-        let no_markings = Store::new(self.engine.width(), 1)?.freeze(Vec::new());
+        let no_markings = (TreeStore::new(self.engine.width(), 1)?, Vec::new());
         let markings = self.markings();
         let mut space = StateSpace::new(self.engine, no_markings, ending, markings, self.tally);
         match bounds.transpose() {

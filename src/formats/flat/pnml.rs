@@ -17,6 +17,7 @@ use super::{level, levels, place_name, transition_name};
 use crate::diagnostic::Diagnostic;
 use crate::formats::xml::Escaped;
 use crate::net::{GroundArcs, GroundNet, MAX_TOKENS, Marking, Tokens};
+use crate::setting::Sentence;
 
 const GRAMMAR: &str = "http://www.pnml.org/version-2009/grammar";
 
@@ -71,6 +72,14 @@ impl<'a> Pnml<'a> {
                  find another graph"
             ))
         }));
+        if net.has_calls() || !net.tags().is_empty() {
+            let advice =
+                Sentence::new("a file of their clauses gives them back: see `{}`", ["calls"]);
+            warnings.push(
+                Diagnostic::warning("PNML has no calls or tags, so they are left out")
+                    .advice(advice),
+            );
+        }
         let mut inexact = (0..).zip(&ground.places).filter_map(|(index, place)| {
             let place = net.place(place.place);
             place.capacity.filter(|_| !self.complemented.contains_key(&index)).map(|_| &place.name)

@@ -53,8 +53,12 @@ pub(in crate::formats) fn add_clauses(
             environment.colours_of_type(expr.ty()).ok_or_else(|| refusal(message, text))?;
         Ok((expr, colours))
     });
-    transition.call = Some(
-        CallClause { name: call.name.name.clone(), arguments, result: result.transpose()? }.into(),
-    );
+    let result = result.transpose()?;
+    let token =
+        result.as_ref().and_then(|(expr, colours)| scope.inscription(expr.span(), colours).ok());
+    let patterns = token.iter().flat_map(|it| it.summands()).filter_map(|it| it.pattern());
+    let shown = patterns.flat_map(|(_, pattern)| pattern.variables()).collect();
+    let name = call.name.name.clone();
+    transition.call = Some(CallClause { name, arguments, result, shown }.into());
     Ok(())
 }

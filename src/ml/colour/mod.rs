@@ -346,7 +346,11 @@ impl ColourSet {
     #[inline]
     pub(super) fn pay_for(&self, value: &Value, copies: u64, machine: &mut Machine<'_>) -> Run<()> {
         machine.spend(copies)?;
-        if self.0.set.has_lists {
+        if let (Kind::List { element, .. }, Value::List(list)) = (self.kind(), value)
+            && !element.0.set.has_lists
+        {
+            machine.spend(copies.saturating_mul(list.length().try_into().unwrap_or(u64::MAX)))?;
+        } else if self.0.set.has_lists {
             self.all_parts(value, |colours, part, count| {
                 colours.pay_for(part, copies.saturating_mul(count), machine).map(|()| true)
             })?;

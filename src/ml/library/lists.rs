@@ -30,7 +30,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     ml("foldl List.foldl", "fun f _ a [] = a | f g a (x :: l) = f g (g (x, a)) l"),
     ml("foldr List.foldr", "fun f g a l = foldl g a (rev l)"),
     ml("app List.app CPN'app", "fun f _ [] = () | f g (x :: l) = (g x; f g l)"),
-    ml("List.find", "fun f _ [] = NONE | f p (x :: l) = if p x then SOME x else f p l"),
+    curried("CPN'first", "('a -> bool) -> 'a list -> 'a list", first),
+    ml("List.find", "fun f p l = case CPN'first p l of [x] => SOME x | _ => NONE"),
     ml("List.mapPartial", "fun f g l = map valOf (List.filter isSome (map g l))"),
     ml("List.partition", "fun f p l =
         let fun go ([], a, b) = (rev a, rev b)
@@ -120,12 +121,8 @@ pub(super) fn append(machine: &mut Machine<'_>, a: &Value, b: &Value) -> Run<Val
 }
 
 pub(super) fn length(machine: &mut Machine<'_>, list: &Value) -> Run<Value> {
-    let mut length = 0_u128;
-    for (_, count) in list.items()?.runs() {
-        machine.spend(1)?;
-        length += u128::from(count);
-    }
-    int(length)
+    machine.spend(1)?;
+    int(list.items()?.length())
 }
 
 fn reverse(machine: &mut Machine<'_>, list: &Value) -> Run<Value> {
@@ -178,6 +175,16 @@ fn filter(machine: &mut Machine<'_>, predicate: &Value, list: &Value) -> Run<Val
         holds(machine, predicate, item).map(|keep| keep.then(|| item.clone())).transpose()
     });
     kept.collect::<Run<_>>().map(Value::List)
+}
+
+/// The first element for which the predicate holds, as a list of at most one.
+fn first(machine: &mut Machine<'_>, predicate: &Value, list: &Value) -> Run<Value> {
+    for item in list.items()?.iter() {
+        if holds(machine, predicate, item)? {
+            return Ok(Value::list([item.clone()]));
+        }
+    }
+    Ok(Value::list([]))
 }
 
 /// Whether the predicate gives `wanted` for some element.

@@ -105,7 +105,7 @@ impl StubbornExpander {
             sizes: HashMap::new(),
             transitions: HashMap::new(),
         };
-        let deletion = Deletion::new(&sets.graph);
+        let deletion = sets.deletion.for_another_worker();
         let sets = sets.clone();
         let inner = real.expander();
         let width = real.width();

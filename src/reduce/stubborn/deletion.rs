@@ -7,6 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::bit_sets::{Minimiser, minimiser};
 use crate::structure::{Dependencies, DependencyNode};
 
 /// A minimal set need not be a smallest one. So up to this many enabled transitions outside the
@@ -27,6 +28,8 @@ struct NodeState {
 /// One worker's scratch space.
 pub(super) struct Deletion {
     graph: Arc<Dependencies>,
+    /// Takes the place of all that follows, if the net is small enough.
+    bit_sets: Option<Box<dyn Minimiser>>,
     states: Vec<NodeState>,
     /// For `undo`: the nodes that the last `delete` removed, and those that lost an excuse by it.
     deleted: Vec<DependencyNode>,
@@ -39,9 +42,17 @@ pub(super) struct Deletion {
 
 impl Deletion {
     pub fn new(graph: &Arc<Dependencies>) -> Self {
+        Self::with(graph, minimiser(graph))
+    }
+
+    pub fn with(graph: &Arc<Dependencies>, bit_sets: Option<Box<dyn Minimiser>>) -> Self {
         let states = vec![NodeState::default(); graph.nodes()];
-        let graph = graph.clone();
-        Self { graph, states, deleted: Vec::new(), weakened: Vec::new(), remaining: 0, work: 0 }
+        let (graph, deleted, weakened) = (graph.clone(), Vec::new(), Vec::new());
+        Self { graph, bit_sets, states, deleted, weakened, remaining: 0, work: 0 }
+    }
+
+    pub fn for_another_worker(&self) -> Self {
+        Self::with(&self.graph, self.bit_sets.as_ref().map(|it| it.for_another_worker()))
     }
 
     /// Replaces `chosen` with the enabled transitions of a small stubborn set, of which there is
@@ -56,6 +67,7 @@ impl Deletion {
         if enabled.len() < 2 {
             return chosen.extend(enabled);
         }
+        self.bit_sets.iter_mut().for_each(|it| it.load(tokens, enabled));
         self.minimise(tokens, enabled, &[], 1..usize::MAX);
         chosen.extend(self.kept(enabled));
         let mut tries = 0;
@@ -84,12 +96,16 @@ impl Deletion {
     ) {
         // A transition that only a priority disables stays so while an enabled one is in the set.
         let fewest = usize::from(self.graph.has_priorities);
+        self.bit_sets.iter_mut().for_each(|it| it.load(tokens, enabled));
         self.minimise(tokens, enabled, targets, fewest..usize::MAX);
         chosen.extend(self.kept(enabled));
     }
 
     fn kept(&self, enabled: &[DependencyNode]) -> impl Iterator<Item = DependencyNode> {
-        enabled.iter().copied().filter(|&node| !self.states[node as usize].is_deleted)
+        enabled.iter().copied().filter(|&node| match &self.bit_sets {
+            Some(bit_sets) => !bit_sets.is_deleted(node),
+            None => !self.states[node as usize].is_deleted,
+        })
     }
 
     /// Deletes enabled transitions, from the last to the first, but none of `protected`. Returns
@@ -101,6 +117,9 @@ impl Deletion {
         protected: &[DependencyNode],
         wanted: Range<usize>,
     ) -> bool {
+        if let Some(bit_sets) = &mut self.bit_sets {
+            return bit_sets.minimise(enabled, protected, wanted, &mut self.work);
+        }
         self.states.fill(NodeState::default());
         self.work += self.states.len() as u64 / 8;
         enabled.iter().for_each(|&node| self.states[node as usize].is_enabled = true);
@@ -126,7 +145,7 @@ impl Deletion {
     /// Deletes a node and all that cannot stay without it. False if that takes a protected node, or
     /// leaves fewer than `fewest` enabled transitions.
     fn delete(&mut self, first: DependencyNode, tokens: &[u64], fewest: usize) -> bool {
-        let Self { graph, states, deleted, weakened, remaining, work } = self;
+        let Self { graph, states, deleted, weakened, remaining, work, .. } = self;
         deleted.clear();
         weakened.clear();
         let mut remove =

@@ -7,6 +7,7 @@
 //! The arcs of a marking depend on that marking alone, the [`Proviso`] included. So the graph does
 //! not depend on the schedule, and a quotient may be taken of it.
 
+mod bit_sets;
 mod choice;
 mod deletion;
 mod planner;
@@ -17,6 +18,7 @@ mod tests;
 use std::sync::Arc;
 
 use self::choice::{StubbornExpander, flow_order};
+use self::deletion::Deletion;
 use self::planner::Plan;
 use super::{Stubborn, Symmetry};
 use crate::diagnostic::Diagnostic;
@@ -40,7 +42,8 @@ enum Proviso {
 
 /// All that decides the stubborn set of a marking. It stays the same when the engine is widened.
 struct SetRules {
-    graph: Arc<Dependencies>,
+    /// Each worker takes a copy.
+    deletion: Deletion,
     proviso: Proviso,
     initial: Vec<Cell>,
 }
@@ -95,7 +98,10 @@ fn reduce_within(
         }
     };
     let initial = real.initial();
-    Ok(ReducedEngine::around(real, Arc::new(SetRules { graph, proviso, initial })))
+    Ok(ReducedEngine::around(
+        real,
+        Arc::new(SetRules { deletion: Deletion::new(&graph), proviso, initial }),
+    ))
 }
 
 impl Reduction for SetRules {

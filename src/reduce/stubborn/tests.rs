@@ -134,3 +134,38 @@ fn independent_cycles_are_neither_ignored_nor_interleaved() {
     assert_eq!(size(Stubborn::Deadlocks), Some((3, 3)));
     assert_eq!(size(Stubborn::Occurrences), Some((69, 36)));
 }
+
+#[test]
+fn bit_sets_choose_what_the_walk_along_the_edges_does() {
+    use crate::engine::{Stepper, ground_engine};
+    use crate::testing::{RandomNets, check_nets};
+
+    check_nets(RandomNets::ALL_FEATURES.take(150), 20, |text| {
+        let limits = Limits::default();
+        let ground =
+            Arc::new(crate::net::expand(&crate::formats::net_from(text), &limits).unwrap());
+        let graph = Arc::new(Dependencies::of_bindings(&ground));
+        let mut both = [Deletion::new(&graph), Deletion::with(&graph, None)];
+        let (mut cells, mut has_reduced) = (ground.initial(), false);
+        let mut stepper = Stepper::new(ground_engine(ground, &limits).unwrap());
+        for step in 0..40 {
+            let enabled: Vec<_> = stepper.enabled(&cells).unwrap().iter().map(|id| id.0).collect();
+            let Some(position) = (step * 7_usize).checked_rem(enabled.len()) else { break };
+            let [fast, slow] = both.each_mut().map(|deletion| {
+                let (mut smallest, mut towards) = (Vec::new(), Vec::new());
+                deletion.smallest(&cells, &enabled, &mut smallest);
+                deletion.towards(
+                    &cells,
+                    &enabled,
+                    &[(step % graph.transitions()) as u32],
+                    &mut towards,
+                );
+                (smallest, towards)
+            });
+            assert_eq!(fast, slow);
+            has_reduced |= fast.0.len() < enabled.len();
+            stepper.target(position, &mut cells);
+        }
+        has_reduced
+    });
+}

@@ -11,6 +11,9 @@ use super::{BindingName, Leader, Symmetry, Worker};
 use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
 
+/// Up to so many arcs of a marking are compared with each other, and more are hashed.
+const FEW_ARCS: usize = 24;
+
 /// An arc that has been written. Another with the same class and target is left out.
 struct QuotientArc {
     hash: u64,
@@ -36,6 +39,8 @@ pub(super) struct OrbitExpander {
     listed: Successors,
     /// The quotient's arcs of the current marking so far.
     arcs: HashTable<QuotientArc>,
+    /// Their classes alone, if they are few.
+    classes: Vec<u32>,
     packed: Vec<Word>,
     /// The representative of the current marking, once a binding has led back to that. Else empty.
     loop_target: Vec<Word>,
@@ -61,6 +66,7 @@ impl OrbitExpander {
             leaders: Vec::new(),
             listed: Successors::default(),
             arcs: HashTable::new(),
+            classes: Vec::new(),
             packed,
             loop_target: Vec::new(),
         }
@@ -116,11 +122,21 @@ impl OrbitExpander {
     fn expand_one(&mut self, marking: &[Word], out: &mut Successors) -> Result<(), Fault> {
         self.load(marking)?;
         self.arcs.clear();
+        self.classes.clear();
         for position in 0..self.leaders.len() {
             let Leader { binding, arc, .. } = self.leaders[position];
             self.fire(marking, binding, arc)?;
             let class = self.worker.class(binding).map_err(Fault::Model)?;
             let packed = &self.packed;
+            if self.leaders.len() <= FEW_ARCS {
+                let mut earlier = self.classes.iter().rev().zip((0..out.bindings.len()).rev());
+                if !earlier.any(|(&it, arc)| it == class && out.target(arc, packed.len()) == packed)
+                {
+                    self.classes.push(class);
+                    out.push(binding, packed);
+                }
+                continue;
+            }
             let hash = packed.iter().copied().fold(class.into(), mix);
             let same = |old: &QuotientArc| {
                 old.binding_class == class && out.target(old.position, packed.len()) == packed

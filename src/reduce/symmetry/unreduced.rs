@@ -13,6 +13,7 @@ use super::firing::OrbitExpander;
 use super::group::Order;
 use crate::engine::{BindingSet, Engine, Fault, Word};
 use crate::error::{Error, Result};
+use crate::store::Runs;
 
 /// How many markings make one task.
 const BATCH: usize = 256;
@@ -99,10 +100,10 @@ impl Symmetry {
     pub fn unreduced_figures(
         &self,
         real: &Arc<dyn Engine>,
-        runs: &[&[Word]],
+        runs: &Runs<'_>,
     ) -> Result<UnreducedFigures> {
         let width = real.width();
-        let batches = runs.par_iter().flat_map(|run| run.par_chunks(BATCH * width));
+        let batches = runs.par_pieces(BATCH * width);
         let start = || (WideningExpander::new(self, real), HashMap::<Order, Sums>::new());
         let parts = batches.try_fold(start, |(mut expander, mut sums), batch| {
             self.limits.check()?;
@@ -142,13 +143,13 @@ impl Symmetry {
     pub fn weights(
         &self,
         real: &Arc<dyn Engine>,
-        markings: &[&[Word]],
+        markings: &[Word],
     ) -> Result<(Vec<BigUint>, Vec<u64>)> {
-        let weigh = |expander: &mut WideningExpander<'_>, batch: &[&[Word]]| {
+        let weigh = |expander: &mut WideningExpander<'_>, batch: &[Word]| {
             self.limits.check()?;
             let mut sizes = Vec::new();
             let mut weights = Vec::new();
-            for marking in batch {
+            for marking in batch.chunks_exact(real.width()) {
                 let (stabiliser, own) =
                     expander.measure(marking, OrbitExpander::successors_by_arc)?;
                 sizes.push(self.orbit_size(&stabiliser));
@@ -156,8 +157,9 @@ impl Symmetry {
             }
             Ok((sizes, weights))
         };
-        let parts =
-            markings.par_chunks(BATCH).map_init(|| WideningExpander::new(self, real), weigh);
+        let parts = markings
+            .par_chunks(BATCH * real.width())
+            .map_init(|| WideningExpander::new(self, real), weigh);
         let (sizes, weights): (Vec<_>, Vec<_>) =
             parts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         Ok((sizes.into_iter().flatten().collect(), weights.concat()))

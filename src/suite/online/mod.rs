@@ -18,6 +18,7 @@ use super::shrink::{Failing, shrink};
 use super::tracker::Tracker;
 use super::{Chart, Covered, Failure, MadeUp, Outcome, Player, Verdict, Verdicts};
 use crate::count::{Criterion, PathOptions};
+use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -45,7 +46,8 @@ pub(crate) struct OnlineOptions<'a> {
 pub enum TestEnd {
     /// Every requirement is covered.
     Covered,
-    /// What is left lies behind failures, or behind choices that the implementation never made.
+    /// What is left lies behind failures, weights of 0 or choices that the implementation never made,
+    /// or no answer can show it.
     GaveUp,
     /// The bound on the steps was met.
     Steps,
@@ -119,7 +121,20 @@ pub(crate) fn test(
         Ok::<_, crate::error::Error>(TestEnd::Stopped)
     })?;
     let Session { driver, mut verdicts, record, steps, .. } = session;
-    verdicts.warnings.extend((steps > 0 && !driver.has_compared).then(nothing_compared));
+    let has_passes = verdicts.outcomes.iter().any(|outcome| outcome.verdict == Verdict::Pass);
+    verdicts
+        .warnings
+        .extend((has_passes && steps > 0 && !driver.has_compared).then(nothing_compared));
+    if steps == 0 && matches!(end, TestEnd::Covered | TestEnd::GaveUp) {
+        verdicts
+            .warnings
+            .push(Diagnostic::warning("no step was taken, so nothing was tested").note(match end {
+            TestEnd::Covered => "the model has no requirement of this criterion that takes a step",
+            _ => {
+                "a call is made only if its weight is above 0 and every marking that fits offers it"
+            }
+        }));
+    }
     Ok(Tested { verdicts, record, steps, covered: driver.tracker.into_covered(), end })
 }
 

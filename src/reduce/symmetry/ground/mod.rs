@@ -5,6 +5,7 @@
 
 mod graph;
 mod leaders;
+mod listed;
 mod liveness;
 mod worker;
 
@@ -21,6 +22,7 @@ use crate::limits::{Limits, cancellation_point};
 use crate::net::{GroundNet, PlaceId, Rows, TransitionId};
 use graph::NetGraph;
 use leaders::Trie;
+use listed::{Elements, ListedWorker};
 use worker::GroundWorker;
 
 pub(super) struct GroundAction {
@@ -45,6 +47,8 @@ pub(super) struct GroundAction {
     classes: Vec<u32>,
     /// The size of each orbit of ground transitions, at its least member.
     class_sizes: Vec<u32>,
+    /// Present if the group is small.
+    elements: Option<Arc<Elements>>,
 }
 
 impl GroundAction {
@@ -82,7 +86,8 @@ impl GroundAction {
             (sharers.row(vertex as usize)[0] == place).then_some(vertex)
         };
         let kind = |vertex| mix(mix(group.structure.cells.of(vertex).into(), 0), 0);
-        Ok(Self {
+        let action = Self {
+            elements: None,
             order: &group.order * copies_order.value(),
             initial: net.initial(),
             objects: (0..).zip(&places).map(first).collect(),
@@ -96,7 +101,8 @@ impl GroundAction {
             place_classes,
             classes,
             class_sizes,
-        })
+        };
+        Ok(Self { elements: Elements::of(&action).map(Arc::new), ..action })
     }
 
     /// Whether some transition has the same arcs as another.
@@ -139,7 +145,10 @@ impl Action for GroundAction {
     }
 
     fn worker(self: Arc<Self>, real: Arc<dyn Engine>, limits: &Limits) -> Box<dyn Worker> {
-        Box::new(GroundWorker::new(self, real, limits))
+        match self.elements.clone() {
+            Some(elements) => Box::new(ListedWorker::new(self, elements, real)),
+            None => Box::new(GroundWorker::new(self, real, limits)),
+        }
     }
 
     fn binding_class(&self, id: BindingId) -> Result<u32> {

@@ -79,7 +79,7 @@ fn check_quotient(engine: &Arc<dyn Engine>, symmetry: &Symmetry) -> (String, u64
         reduced.represent(&mut cells).unwrap();
         quotient.find(&cells).unwrap()
     };
-    let packed: Vec<_> = graph.nodes().map(|node| quotient.packed(node)).collect();
+    let packed: Vec<_> = graph.nodes().flat_map(|node| quotient.packed(node)).collect();
     let (sizes, weights) = symmetry.weights(&real, &packed).unwrap();
     let mut members = vec![BigUint::ZERO; sizes.len()];
     for node in full.require_graph().unwrap().nodes() {

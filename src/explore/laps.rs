@@ -1,0 +1,195 @@
+//! Loop-free paths and laps without arcs, where the initial marking lies on every cycle.
+//!
+//! The stored markings are fired again in waves, and each hands its number of paths on to its
+//! successors. A marking joins a wave when all its predecessors have done so. If all ways to a
+//! marking are equally long, the waves are the breadth-first levels. Otherwise a further pass counts
+//! the in-degrees first, as in Kahn's topological sort. Only the numbers of one cut are ever held.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use hashbrown::HashSet;
+use num_bigint::BigUint;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use super::StateSpace;
+use super::inflow::{Inflow, Readiness, Wave};
+use crate::count::WalkCounts;
+use crate::engine::{Engine, Expander, Stepper, Successors};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::store::{Folding, Id, Targets, Unfolded};
+use crate::threads::PerThread;
+
+/// The markings that are fired at once.
+const BATCH: usize = 256;
+
+/// The most steps of the walks that look for a cycle, and the most cells that they may read.
+const WALK_STEPS: usize = 4096;
+const WALK_CELLS: usize = 1 << 20;
+
+/// False if a short random walk finds a cycle without the initial marking, as one nearly always does
+/// where there is any.
+pub(super) fn may_have_only_laps(engine: &Arc<dyn Engine>) -> bool {
+    let (initial, mut stepper) = (engine.initial(), Stepper::new(Arc::clone(engine)));
+    let (mut cells, mut seen) = (initial.clone(), HashSet::new());
+    let mut random = rand_pcg::Pcg64::seed_from_u64(0);
+    for _ in 0..WALK_STEPS.min(WALK_CELLS / (1 + initial.len())) {
+        match stepper.enabled(&cells).map(<[_]>::len) {
+            Ok(0) => cells.clone_from(&initial),
+            Ok(enabled) => stepper.target(random.random_range(0..enabled), &mut cells),
+            // The search reports the fault.
+            Err(_) => return false,
+        }
+        if cells == initial {
+            seen.clear();
+        } else if !seen.insert(cells.clone()) {
+            return false;
+        }
+    }
+    true
+}
+
+/// One thread's means of firing stored markings again.
+#[derive(Default)]
+struct Refiring {
+    expander: Option<Box<dyn Expander>>,
+    sources: Unfolded,
+    successors: Successors,
+    folding: Folding,
+    targets: Vec<Id>,
+}
+
+impl Refiring {
+    /// Leaves in `targets` the successors of each marking, each once, and their ends in `successors`.
+    fn fire(&mut self, space: &StateSpace, ids: impl Iterator<Item = Id>) -> Result<()> {
+        let Self { expander, sources, successors, folding, targets } = self;
+        space.store.read_each(ids, sources);
+        let expander = expander.get_or_insert_with(|| space.engine.expander());
+        super::space::expand_stored(&mut **expander, sources.markings(), successors)?;
+        let Successors { words, ends, .. } = successors;
+        space.store.find_all(folding, Targets { words, sources: Some((sources, ends)) }, targets);
+        let (mut start, mut kept) = (0, 0_usize);
+        for end in ends {
+            let (row, first) = (std::mem::replace(&mut start, *end as usize)..*end as usize, kept);
+            // Only the last few are compared, so a long row must have its equal targets together.
+            const FEW: usize = 32;
+            if row.len() > FEW {
+                targets[row.clone()].sort_unstable();
+            }
+            for at in row {
+                let target = targets[at];
+                let earlier = &targets[first.max(kept.saturating_sub(FEW))..kept];
+                let is_new = earlier.iter().fold(true, |is_new, &it| is_new & (it != target));
+                targets[kept] = target;
+                kept += usize::from(is_new);
+            }
+            *end = kept as u32;
+        }
+        targets.truncate(kept);
+        Ok(())
+    }
+}
+
+impl StateSpace {
+    /// Counts on a complete search in memory. `None` if a cycle avoids the initial marking.
+    pub(super) fn count_laps(&self, limits: &Limits) -> Result<Option<WalkCounts>> {
+        let workers = PerThread::<Refiring>::default();
+        let bound = self.store.id_bound();
+        if let Some(counts) = self.in_waves(Readiness::by_levels(bound), &workers, limits)? {
+            return Ok(Some(counts));
+        }
+        limits.reserve((bound * size_of::<AtomicU32>()) as u64)?;
+        let degrees: Vec<_> = (0..bound).into_par_iter().map(|_| AtomicU32::new(0)).collect();
+        let batches =
+            self.id_runs.par_iter().flat_map(|run| run.clone().into_par_iter().chunks(BATCH));
+        batches.try_for_each(|ids| -> Result<()> {
+            limits.check_time()?;
+            let mut worker = workers.own();
+            worker.fire(self, ids.into_iter())?;
+            worker.targets.iter().for_each(|&id| _ = degrees[id as usize].fetch_add(1, Relaxed));
+            Ok(())
+        })?;
+        self.in_waves(Readiness::ByInDegree(degrees), &workers, limits)
+    }
+
+    fn in_waves(
+        &self,
+        readiness: Readiness,
+        workers: &PerThread<Refiring>,
+        limits: &Limits,
+    ) -> Result<Option<WalkCounts>> {
+        let mut inflow = Inflow::new(self.store.id_bound(), readiness);
+        let (mut waves, mut loop_free, mut done) = (vec![Wave::initial()], BigUint::ZERO, 0);
+        let mut pacer = limits.pacer();
+        while !waves.is_empty() {
+            let markings: usize = waves.iter().map(|wave| wave.ids.len()).sum();
+            pacer.spend(markings as u64)?;
+            done += markings as u64;
+            loop_free += waves.iter().map(Wave::sum).sum::<BigUint>();
+            // No marking can be handed more than all the paths so far.
+            inflow.make_room(loop_free.bits());
+            let hand_on = |wave: &Wave| -> Result<()> {
+                let mut worker = workers.own();
+                for (batch, ids) in wave.ids.chunks(BATCH).enumerate() {
+                    limits.check_time()?;
+                    worker.fire(self, ids.iter().copied())?;
+                    let Refiring { successors, targets, .. } = &*worker;
+                    inflow.add(wave.paths_from(batch * BATCH), &successors.ends, targets);
+                }
+                Ok(())
+            };
+            match &waves[..] {
+                [only] => hand_on(only)?,
+                _ => waves.into_par_iter().try_for_each(|wave| {
+                    limits.check().map_err(Into::into).and_then(|()| hand_on(&wave))
+                })?,
+            }
+            let Some(next) = inflow.take_ready() else { return Ok(None) };
+            waves = next;
+        }
+        let laps = inflow.laps();
+        Ok((done == self.markings).then_some(WalkCounts::ListedLaps { loop_free, laps }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::count::{Count, Criterion, PathOptions, count_paths, has_few_feedback_nodes};
+    use crate::explore::{Ending, Record, explore};
+    use crate::testing::{RandomNets, check_nets};
+
+    /// Whether the initial marking lies on every cycle. The counts are then those from the arcs.
+    fn agrees_with_arcs(text: &str) -> bool {
+        let limits = Limits { max_markings: Some(50_000), ..Limits::default() };
+        let engine = crate::engine::choose(crate::formats::net_from(text), &limits).unwrap();
+        let space = explore(engine, Record::Graph, &limits).unwrap();
+        let Some(graph) = space.graph.as_ref().filter(|_| space.ending == Ending::Complete) else {
+            return false;
+        };
+        let found = space.count_laps(&limits).unwrap();
+        assert_eq!(found.is_some(), has_few_feedback_nodes(graph, &limits).unwrap());
+        let Some(WalkCounts::ListedLaps { loop_free, laps }) = found else { return false };
+        assert!(may_have_only_laps(&space.engine));
+        let wanted = [Criterion::LoopFreePaths, Criterion::SimplePaths];
+        let counts = count_paths(graph, &wanted, &PathOptions::default(), &limits).counts;
+        let counts: Vec<_> = counts.into_iter().map(|answer| answer.count).collect();
+        assert_eq!(counts, [Count::Exact(loop_free.clone()), Count::Exact(loop_free + laps)]);
+        space.markings > 3
+    }
+
+    #[test]
+    fn counts_without_arcs_are_those_with_them() {
+        check_nets(RandomNets::ALL_FEATURES.take(300), 5, agrees_with_arcs);
+    }
+
+    #[test]
+    fn counts_of_many_digits_are_exact_with_and_without_levels() {
+        let grid = "place a = 150; place b = 150; transition x { in a; } transition y { in b; }
+            transition again { in b; }";
+        assert!(agrees_with_arcs(grid));
+        assert!(agrees_with_arcs(&format!("{grid} transition both {{ in a; in b; }}")));
+    }
+}
