@@ -15,6 +15,7 @@
 //! ```
 
 mod budget;
+mod cluster;
 mod diagnostic;
 mod error;
 mod limits;
@@ -87,14 +88,15 @@ pub mod fuzzing;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::{ProgramAllocator, command_line};
+pub use cluster::Cluster;
 pub use count::{Count, Criterion, Estimate, Obstacle, PathOptions};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::{Error, ErrorKind};
 pub use facade::{
-    Cancel, CoverOptions, DeriveOptions, Event, ExploreOptions, GraphArc, GraphFormat, Interface,
-    ListOptions, LoadOptions, Model, Monitor, MutateOptions, NetArc, NetFormat, OccurrenceGraph,
-    OpenComponent, Options, Place, Port, Progress, Properties, ReachOptions, RunOptions,
-    SimulateOptions, TestOptions, TokenGame, Transition, UnfoldOptions,
+    Cancel, CompareOptions, CoverOptions, DeriveOptions, Event, ExploreOptions, GraphArc,
+    GraphFormat, Interface, ListOptions, LoadOptions, Model, Monitor, MutateOptions, NetArc,
+    NetFormat, OccurrenceGraph, OpenComponent, Options, Place, Port, Progress, Properties,
+    ReachOptions, RunOptions, SimulateOptions, TestOptions, TokenGame, Transition, UnfoldOptions,
 };
 pub use formats::Document;
 pub use limits::Stop;

@@ -51,6 +51,13 @@ pub(crate) struct Meter {
     pub width: Gauge,
     /// 1 if the store has become one of trees.
     pub trees: Gauge,
+    /// Rounds of exchange with other processes, and what this one has sent in them.
+    pub rounds: Gauge,
+    pub sent_markings: Gauge,
+    pub sent_bytes: Gauge,
+    /// The processor time of choosing the engine and its reductions, and that of the search.
+    pub set_up_cpu_nanos: Gauge,
+    pub search_cpu_nanos: Gauge,
     /// The wall time of the search.
     pub search_nanos: Gauge,
     /// The part of it in which only one thread could work.

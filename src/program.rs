@@ -8,3 +8,8 @@ pub use crate::limits::{Margin, sampling_interval};
 pub fn kill_adapters() {
     crate::suite::Process::kill_all();
 }
+
+/// A text file as the readers of models decode it.
+pub fn read_text(path: &std::path::Path) -> crate::error::Result<String> {
+    Ok(crate::formats::read_text(path)?.text.to_string())
+}

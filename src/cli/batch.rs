@@ -7,9 +7,10 @@ use occurra::{Digits, Error, Options, Page, Report, Row, Table};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::copies::{self, Part, Role};
 use super::options::flag;
 use super::session::{Job, Session};
-use super::{Result, Status, output, ulimit};
+use super::{Result, Status, jobs, output, ulimit};
 
 #[derive(Args)]
 pub(super) struct Batch {
@@ -22,11 +23,14 @@ pub(super) struct Batch {
     /// Print the results as CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// Work on this many models at once, each with its share of the threads and the memory
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: u16,
 }
 
 #[derive(Args)]
 pub(super) struct SpillOptions {
-    /// Go on in this folder if the markings do not fit in memory
+    /// Go on in this folder if the markings do not fit in memory; with several processes, write checkpoints there
     #[arg(long, value_name = "DIR", conflicts_with_all = ["symmetry", "equivalence", "stubborn"])]
     spill: Option<PathBuf>,
     /// Go on from the checkpoint in the spill folder
@@ -137,7 +141,8 @@ impl Batch {
         mut work: impl FnMut(&Job, &Path, &mut T) -> Result<Status>,
     ) -> (Status, Vec<T>) {
         let mut run = |at, path: &Path| {
-            let job = session.job_among(self.models.len(), timeouts);
+            let mut job = session.job_among(self.models.len(), timeouts);
+            job.position = at;
             // After a signal each model fails at once, and its row says so.
             let is_skipped = at > 0 && session.is_interrupted();
             let mut kept = T::default();
@@ -152,8 +157,35 @@ impl Batch {
             (status, kept)
         };
         let models = self.models.iter().enumerate();
-        let (statuses, kept): (Vec<_>, _) =
-            models.map(|(at, path)| session.remembered(|| run(at, path))).unzip();
+        let outcomes: Vec<_> = match copies::part() {
+            Some(Part { model, role }) => {
+                let outcome = session.remembered(|| run(model, &self.models[model]));
+                if let Role::Job(file) = role {
+                    jobs::deliver(&(outcome, session.used_files()), &file);
+                }
+                vec![outcome]
+            }
+            None if self.jobs > 1 && self.models.len() > 1 => {
+                let done = jobs::run(self.models.len(), self.jobs.into(), session).unwrap_or_else(
+                    |error| {
+                        output::complain(error.diagnostics());
+                        Vec::new()
+                    },
+                );
+                let mut done = done.into_iter();
+                // A model whose process has left nothing is run here, where a signal fails it at once.
+                let outcome = |(at, path): (usize, &PathBuf)| match done.next().flatten() {
+                    Some((outcome, used)) => {
+                        session.note_used(used);
+                        outcome
+                    }
+                    None => run(at, path),
+                };
+                models.map(outcome).collect()
+            }
+            None => models.map(|(at, path)| session.remembered(|| run(at, path))).collect(),
+        };
+        let (statuses, kept): (Vec<_>, _) = outcomes.into_iter().unzip();
         (statuses.into_iter().max().unwrap_or(Status::Done), kept)
     }
 }

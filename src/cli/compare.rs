@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use occurra::{Comparison, TrialOutcome};
+use occurra::{CompareOptions, Comparison, TrialOutcome};
 
 use super::batch::{Batch, Layout};
 use super::count::CountOptions;
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::Session;
 use super::{Result, Status, output};
-
-/// Reading the model and each of six counts may take the whole timeout, and a little longer.
-const TIMEOUTS: u32 = 9;
 
 /// Count under each reduction, side by side
 ///
@@ -29,6 +26,12 @@ pub(super) struct Compare {
     /// Also write the result, with pictures, as one HTML page
     #[arg(long, value_name = "FILE", value_parser = super::options::not_a_model)]
     html: Option<PathBuf>,
+    /// The counts to make [default: none, stubborn, symmetry, both, the equivalence, diagrams]
+    #[arg(long, value_name = "ROW", value_delimiter = ',', value_parser = clap::builder::PossibleValuesParser::new(CompareOptions::ROWS), ignore_case = true)]
+    rows: Vec<String>,
+    /// Make each count N times, and give the one of median time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: u32,
     #[command(flatten)]
     counting: CountOptions,
     #[command(flatten)]
@@ -42,12 +45,18 @@ impl Compare {
         let criteria = self.counting.criteria();
         let headings = &Comparison::headings(criteria);
         let html = self.html.as_deref();
-        let layout = Layout { headings, html, timeouts: TIMEOUTS, ..Layout::default() };
+        let mut how = CompareOptions::default();
+        (how.rows, how.repeat) =
+            (self.rows.iter().map(|row| row.to_lowercase()).collect(), self.repeat);
+        // Reading the model and each count may take the whole timeout, and a little longer.
+        let timeouts = 3 + self.rows.len().max(6) as u32 * self.repeat;
+        let layout = Layout { headings, html, timeouts, ..Layout::default() };
         self.batch.run(session, layout, |job, path| {
             let mut options = job.under(&self.reductions);
             options.pictures = html.is_some();
             let model = job.load(path, &self.model)?;
-            let comparison = model.compare(criteria, &self.counting.options(), &options)?;
+            let comparison =
+                model.compare_with(criteria, &self.counting.options(), &how, &options)?;
             let status = complain(&comparison);
             Ok((comparison, status))
         })

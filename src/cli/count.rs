@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use occurra::{Criterion, PathOptions};
 
 use super::batch::{Batch, Layout, SpillOptions};
+use super::cluster::ClusterOptions;
 use super::options::{ModelOptions, ReductionOptions, positive};
 use super::session::Session;
 use super::{Result, Status};
@@ -32,6 +33,8 @@ pub(super) struct Count {
     model: ModelOptions,
     #[command(flatten)]
     reductions: ReductionOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 /// What to count, and how.
@@ -116,6 +119,7 @@ impl Count {
         self.batch.run(session, layout, |job, path| {
             let mut options = self.spill.added_to(job.under(&self.reductions));
             options.pictures = self.html.is_some();
+            let _copies = self.cluster.join(&mut options, (job.position, path))?;
             let model = job.load(path, &self.model)?;
             let counts =
                 model.count(self.counting.criteria(), &self.counting.options(), &options)?;

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use occurra::{Check, Detail, ErrorKind, Exploration, ExploreOptions};
 
 use super::batch::{Batch, Layout, SpillOptions};
+use super::cluster::ClusterOptions;
 use super::options::{ModelOptions, ReductionOptions};
 use super::session::{Job, Session};
 use super::{Result, Status, output};
@@ -40,6 +41,8 @@ pub(super) struct Explore {
     model: ModelOptions,
     #[command(flatten)]
     reductions: ReductionOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -89,7 +92,8 @@ impl Explore {
             Flaw::Deadlock => Check::Deadlock,
             Flaw::DeadTransition => Check::DeadTransition,
         }));
-        let options = self.spill.added_to(job.under(&self.reductions));
+        let mut options = self.spill.added_to(job.under(&self.reductions));
+        let _copies = self.cluster.join(&mut options, (job.position, path))?;
         let report = job.load(path, &self.model)?.explore_with(&wanted, &options)?;
         let checks = || wanted.checks.iter().copied();
         output::complain(&Vec::from_iter(checks().filter_map(|check| report.failure(check))));

@@ -11,8 +11,10 @@
 mod allocator;
 mod batch;
 mod check;
+mod cluster;
 mod compare;
 mod convert;
+mod copies;
 mod count;
 mod cover;
 mod derive;
@@ -20,6 +22,7 @@ mod explore;
 mod files;
 mod generate;
 mod graph;
+mod jobs;
 mod manual;
 mod mutate;
 mod options;
@@ -176,7 +179,12 @@ pub fn command_line() -> ExitCode {
     let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
     let has_adapters = matches!(command, Command::Run(_) | Command::Test(_));
-    let outcome = Session::start(run, files::outputs(arguments), has_adapters)
+    let number =
+        |id| usize::from(arguments.try_get_one::<u16>(id).ok().flatten().copied().unwrap_or(1));
+    let models =
+        arguments.try_get_many::<PathBuf>("models").ok().flatten().map_or(1, |it| it.len());
+    let sharers = number("processes") * number("jobs").min(models);
+    let outcome = Session::start(run, files::outputs(arguments), has_adapters, sharers)
         .and_then(|session| command.run(arguments, &session));
     let status = outcome.unwrap_or_else(|error| {
         output::complain(error.diagnostics());

@@ -113,6 +113,7 @@ impl ReductionOptions {
 pub(super) fn flag(setting: &Setting) -> String {
     let flag = match (setting.name, &setting.value) {
         ("extended", _) => "--report full".to_owned(),
+        ("cluster", _) => "--processes or --hosts".to_owned(),
         ("values", _) => "--set".to_owned(),
         ("markings", _) => "--marking".to_owned(),
         ("observed", _) => "--observe".to_owned(),

@@ -21,6 +21,13 @@ const BUFFER_BYTES: usize = 1 << 16;
 
 static HAS_PRINTED_JSON: AtomicBool = AtomicBool::new(false);
 
+static IS_MUTE: AtomicBool = AtomicBool::new(false);
+
+/// From now on no result is written, since another process of the search writes it.
+pub(super) fn mute() {
+    IS_MUTE.store(true, Ordering::Relaxed);
+}
+
 /// What a call of the library writes to.
 pub(super) type Stream<'a> = &'a mut (dyn Write + Send);
 
@@ -75,6 +82,9 @@ pub(super) fn write_to<T>(
     path: Option<&Path>,
     write: impl FnOnce(Stream<'_>) -> Result<T>,
 ) -> Result<Option<T>> {
+    if IS_MUTE.load(Ordering::Relaxed) {
+        return write(&mut io::sink()).map(Some);
+    }
     let path = path.filter(|&path| path != "-");
     let mut target = Target { path, file: None, failure: None };
     let written = if path.is_some_and(is_gzip) {

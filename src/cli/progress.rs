@@ -71,7 +71,9 @@ fn message(progress: &Progress, elapsed: Duration) -> String {
 
 pub(super) fn statistics(progress: &Progress) -> String {
     let Progress { markings, probes, threads, kernels, marking_bytes, .. } = progress;
-    let Progress { growths, widenings, lost_races, steals, .. } = progress;
+    let Progress {
+        growths, widenings, lost_races, steals, rounds, sent_markings, sent_bytes, ..
+    } = progress;
     let memory = format!("peak memory {}", HumanBytes(progress.peak_bytes.max(resident_bytes())));
     let search = progress.search_time.as_secs_f64();
     if search == 0.0 {
@@ -89,5 +91,12 @@ pub(super) fn statistics(progress: &Progress) -> String {
         format!("{lost_races} failed compare-and-swaps, {steals} steals"),
         format!("idle {idle:.1}%, serial {:.1}%", share(progress.serial_time)),
     ]
+    .into_iter()
+    .chain(
+        (*rounds > 0).then(|| {
+            format!("{rounds} rounds, {sent_markings} markings and {sent_bytes} bytes sent")
+        }),
+    )
+    .collect::<Vec<_>>()
     .join("\n            ")
 }

@@ -1,6 +1,7 @@
 //! What every command starts from: the options of its calls, and the printing of their events.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,8 @@ pub(super) struct Session {
     options: RunOptions,
     files: Arc<Files>,
     cancel: Cancel,
+    /// So many processes of this command share the machine.
+    sharers: usize,
 }
 
 /// The files that the command will write, and those that its models have read by `use`.
@@ -50,7 +53,11 @@ impl Listener {
     fn hear(&self, event: Event<'_>) -> Result<()> {
         match event {
             Event::Warnings(warnings) if !self.is_quiet => output::complain(warnings),
-            Event::Stage { name, facts } => self.stat(name, facts),
+            Event::Stage { name, facts } => {
+                // What one count of a comparison has freed must not hide the memory of the next.
+                (name == "trial").then(super::allocator::release_free_memory);
+                self.stat(name, facts);
+            }
             Event::FileUsed(path) => {
                 self.files.used.push(path.to_owned());
                 self.files.keep(path)?;
@@ -74,6 +81,8 @@ impl Listener {
 pub(super) struct Job {
     /// For each of its calls.
     pub options: Options,
+    /// The position of its model in the batch.
+    pub position: usize,
     monitor: Monitor,
     listener: Arc<Listener>,
     _progress: Option<ProgressLine>,
@@ -81,11 +90,16 @@ pub(super) struct Job {
 }
 
 impl Session {
-    pub fn start(options: RunOptions, outputs: Vec<PathBuf>, has_adapters: bool) -> Result<Self> {
+    pub fn start(
+        options: RunOptions,
+        outputs: Vec<PathBuf>,
+        has_adapters: bool,
+        sharers: usize,
+    ) -> Result<Self> {
         let interrupt: Arc<AtomicBool> = signals::listen(has_adapters)?;
         watchdog::start(Arc::clone(&interrupt))?;
         let files = Arc::new(Files { outputs, used: boxcar::Vec::new() });
-        Ok(Self { options, files, cancel: interrupt.into() })
+        Ok(Self { options, files, cancel: interrupt.into(), sharers })
     }
 
     pub fn is_quiet(&self) -> bool {
@@ -116,6 +130,15 @@ impl Session {
         outcome
     }
 
+    pub fn used_files(&self) -> Vec<OsString> {
+        self.files.used.iter().map(|(_, path)| path.into()).collect()
+    }
+
+    /// Notes the files that a copy of this process has used.
+    pub fn note_used(&self, paths: Vec<OsString>) {
+        paths.into_iter().for_each(|path| _ = self.files.used.push(path.into()));
+    }
+
     /// The job of a command that takes one model.
     pub fn job(&self) -> Job {
         self.job_among(1, 1)
@@ -124,6 +147,11 @@ impl Session {
     /// The job for one of so many `models`. In all it may take the timeout so many `times`.
     pub fn job_among(&self, models: usize, times: u32) -> Job {
         let &RunOptions { threads, max_markings, memory, timeout, stats, quiet } = &self.options;
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let is_shared = self.sharers > 1;
+        let threads =
+            threads.or(NonZeroUsize::new((cores / self.sharers).max(1)).filter(|_| is_shared));
+        let memory = memory.or_else(|| is_shared.then(|| default_memory() / self.sharers as u64));
         let started = Instant::now();
         let listener = Arc::new(Listener {
             is_quiet: quiet,
@@ -153,7 +181,7 @@ impl Session {
             found: Box::new(move || Found::by(&watched)),
         });
         let progress = (!quiet).then(|| ProgressLine::start(&monitor)).flatten();
-        Job { options, monitor, listener, _progress: progress, _watch: watch }
+        Job { options, position: 0, monitor, listener, _progress: progress, _watch: watch }
     }
 }
 

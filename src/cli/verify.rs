@@ -6,6 +6,7 @@ use std::time::Instant;
 use clap::{ArgMatches, Args};
 use occurra::{Answer, Properties, PropertyKind, Report};
 
+use super::cluster::ClusterOptions;
 use super::options::{ModelOptions, ReductionOptions, not_a_model};
 use super::session::Session;
 use super::suites::FormatOptions;
@@ -66,6 +67,8 @@ pub(super) struct Verify {
     options: ModelOptions,
     #[command(flatten)]
     reductions: ReductionOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 impl Verify {
@@ -97,6 +100,7 @@ impl Verify {
         let mut options = job.under(&self.reductions);
         options.deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         options.pictures = self.html.is_some();
+        let _copies = self.cluster.join(&mut options, (0, &self.model))?;
         let found =
             job.load(&self.model, &self.options)?.verify(&self.properties(arguments), &options)?;
         let file = self.output.as_deref().filter(|&path| path != "-");

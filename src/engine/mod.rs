@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub(crate) use bounds::bounds_by_cells;
 pub(crate) use ground::ground_engine;
 pub(crate) use interpreter::Interpreter;
-pub(crate) use packing::{Converter, Packing};
+pub(crate) use packing::{Converter, Packing, WeightedSum};
 pub(crate) use reduction::{Equivalence, ReducedEngine, Reduction};
 pub(crate) use semantics::{Clock, Semantics};
 pub(crate) use stepper::Stepper;

@@ -8,6 +8,9 @@ use crate::store::Runs;
 /// Rewrites a run of markings from an old packing (the first slice) to a wider one (the second).
 pub(crate) type Converter<'a> = Box<dyn Fn(&[Word], &mut [Word]) + Sync + 'a>;
 
+/// Adds a weighted sum of the cells of each marking in a run to its number, with wrapping.
+pub(crate) type WeightedSum = Box<dyn Fn(&[Word], &mut [u64]) + Send>;
+
 /// Three methods are required. The others are short cuts, and leaving one out only costs time.
 pub(crate) trait Packing: Send + Sync {
     /// Words per packed marking: at least 1.
@@ -37,6 +40,11 @@ pub(crate) trait Packing: Send + Sync {
 
     /// The bits of each field, if packed words and binding ids mean the same in another process.
     fn field_widths(&self) -> Option<Vec<u32>> {
+        None
+    }
+
+    /// For cells that are numbers of tokens. The sum is the same at every width.
+    fn weighted_sum(&self, _weights: &[(usize, u64)]) -> Option<WeightedSum> {
         None
     }
 

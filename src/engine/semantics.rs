@@ -54,4 +54,7 @@ pub(crate) trait Clock {
 
     /// Whether some marking that was expanded is dead however much time passes.
     fn has_met_deadlock(&self) -> bool;
+
+    /// Notes which of these two another process has met.
+    fn note_met(&self, horizon_and_deadlock: (bool, bool));
 }

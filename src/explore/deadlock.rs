@@ -29,7 +29,7 @@ pub(super) fn show_deadlock(
         Ending::Complete => true,
         // The pump finder's way is a shortest one already.
         Ending::Unbounded(_) => false,
-        Ending::Stopped(Stop::Timeout | Stop::Signal | Stop::Disk) => false,
+        Ending::Stopped(Stop::Timeout | Stop::Signal | Stop::Disk | Stop::Peer) => false,
         // An engine that chooses representatives by levels cannot go on from half a level.
         Ending::Stopped(_) => !engine.by_levels(),
     };
@@ -47,8 +47,10 @@ pub(super) fn show_deadlock(
     }
     match way {
         Some(way) => report.first_dead_markings.push(way.to_dead_marking(&*engine, None)),
+        // The markings without arcs are dead only at the horizon.
+        None if report.size.stopped_by().is_none() => {}
         None => {
-            let note = "a limit was met before the way to the dead marking on disk was found";
+            let note = "a limit was met before the way to the dead marking was found";
             report.notes.push(note.into());
         }
     }

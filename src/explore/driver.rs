@@ -7,6 +7,7 @@ use super::pump::PumpFinder;
 use super::visited::{Pause, VisitedSet};
 use super::{Ending, StateSpace, Task, Way};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::system::processor_time;
 use crate::limits::{Stop, stoppable};
 use crate::meter::Gauge;
 
@@ -19,8 +20,8 @@ const LAST_PUMP_STEPS: u64 = 50_000_000;
 /// Under a reduction, a fault is looked for among this many more real markings than were found.
 const MARKINGS_PAST_FAULT: u64 = 200_000;
 
-pub(super) struct Driver<'a, V> {
-    pub visited: V,
+pub(super) struct Driver<'a> {
+    pub visited: Box<dyn VisitedSet + 'a>,
     task: Task<'a>,
     /// The distance of the frontier from the initial marking, in a search by levels.
     level: u64,
@@ -45,8 +46,8 @@ fn timed<T>(gauge: &Gauge, work: impl FnOnce() -> T) -> T {
     outcome
 }
 
-impl<'a, V: VisitedSet> Driver<'a, V> {
-    pub fn new(visited: V, task: Task<'a>) -> Self {
+impl<'a> Driver<'a> {
+    pub fn new(visited: Box<dyn VisitedSet + 'a>, task: Task<'a>) -> Self {
         let engine = visited.engine();
         let wants_whole_graph = task.depth.is_none() && !task.keeps_levels;
         let pump_finder = (wants_whole_graph && engine.pumping_proves_infinity())
@@ -90,7 +91,11 @@ impl<'a, V: VisitedSet> Driver<'a, V> {
                 _ => Err(error),
             })
         };
+        let before = processor_time();
         let ending = timed(&meter.search_nanos, search);
+        meter.search_cpu_nanos.add((processor_time() - before).as_nanos() as u64);
+        // Notes the peak of a search too short for the monitor to have seen.
+        self.task.limits.spare();
         meter.width.set(self.visited.engine().width() as u64);
         ending
     }

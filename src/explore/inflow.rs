@@ -26,6 +26,8 @@ pub(super) enum Readiness {
     ByLevels(Vec<AtomicU64>),
     /// When none of its predecessors is left.
     ByInDegree(Vec<AtomicU32>),
+    /// At once, however often, and the initial marking too.
+    Always,
 }
 
 impl Readiness {
@@ -42,8 +44,9 @@ pub(super) struct Wave {
 }
 
 impl Wave {
-    pub fn initial() -> Self {
-        Self { ids: vec![0], digits: 1, paths: vec![1] }
+    /// With one path to each.
+    pub fn of(ids: Vec<Id>) -> Self {
+        Self { paths: vec![1; ids.len()], ids, digits: 1 }
     }
 
     pub fn paths_from(&self, first: usize) -> impl Iterator<Item = &[u64]> {
@@ -138,7 +141,12 @@ impl Inflow {
         }
     }
 
-    /// Takes the markings that have become ready, but never the initial one. `None` if one of them
+    /// Adds a number to each target.
+    pub fn add_each<'a>(&self, numbers: impl Iterator<Item = &'a [u64]>, targets: &[Id]) {
+        self.add(numbers, &Vec::from_iter(1..=targets.len() as u32), targets);
+    }
+
+    /// Takes the markings that have become ready. The initial one only collects laps. `None` if one of them
     /// has been taken before.
     pub fn take_ready(&mut self) -> Option<Vec<Wave>> {
         let mut touched: Vec<_> = std::iter::from_fn(|| self.touched.pop()).collect();
@@ -164,7 +172,7 @@ impl Inflow {
                     continue;
                 }
                 let waits = matches!(&self.readiness, Readiness::ByInDegree(it) if it[id].load(Relaxed) > 0);
-                if id == 0 || waits {
+                if waits || id == 0 && !matches!(self.readiness, Readiness::Always) {
                     is_needed = true;
                 } else {
                     taken |= 1 << (id % PAGE);

@@ -14,6 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::StateSpace;
+use super::cluster::{ParallelArcs, Pass};
 use super::inflow::{Inflow, Readiness, Wave};
 use crate::count::WalkCounts;
 use crate::engine::{Engine, Expander, Stepper, Successors};
@@ -22,8 +23,9 @@ use crate::limits::Limits;
 use crate::store::{Folding, Id, Targets, Unfolded};
 use crate::threads::PerThread;
 
-/// The markings that are fired at once.
+/// The markings that are fired at once, and those of one parallel job.
 const BATCH: usize = 256;
+const WAVE: usize = 8 * BATCH;
 
 /// The most steps of the walks that look for a cycle, and the most cells that they may read.
 const WALK_STEPS: usize = 4096;
@@ -40,7 +42,7 @@ pub(super) fn may_have_only_laps(engine: &Arc<dyn Engine>) -> bool {
             Ok(0) => cells.clone_from(&initial),
             Ok(enabled) => stepper.target(random.random_range(0..enabled), &mut cells),
             // The search reports the fault.
-            Err(_) => return false,
+            Err(_) => break,
         }
         if cells == initial {
             seen.clear();
@@ -92,65 +94,114 @@ impl Refiring {
     }
 }
 
+/// Fires markings again, in this process or together with the others.
+enum Firing<'a> {
+    Alone(PerThread<Refiring>),
+    Shared(Pass<'a>),
+}
+
 impl StateSpace {
+    /// This process's markings, with one path to each.
+    pub(super) fn every_marking(&self) -> Vec<Wave> {
+        let ids = self
+            .id_runs
+            .iter()
+            .flat_map(|run| run.clone().step_by(WAVE).map(|at| at..run.end.min(at + WAVE as Id)));
+        ids.map(|ids| Wave::of(ids.collect())).collect()
+    }
+
     /// Counts on a complete search in memory. `None` if a cycle avoids the initial marking.
     pub(super) fn count_laps(&self, limits: &Limits) -> Result<Option<WalkCounts>> {
-        let workers = PerThread::<Refiring>::default();
+        let mut firing = match &self.courier {
+            Some(courier) => Firing::Shared(courier.pass(self, ParallelArcs::Merge, limits)),
+            None => Firing::Alone(PerThread::default()),
+        };
         let bound = self.store.id_bound();
-        if let Some(counts) = self.in_waves(Readiness::by_levels(bound), &workers, limits)? {
+        if let Some(counts) = self.in_waves(Readiness::by_levels(bound), &mut firing, limits)? {
             return Ok(Some(counts));
         }
         limits.reserve((bound * size_of::<AtomicU32>()) as u64)?;
         let degrees: Vec<_> = (0..bound).into_par_iter().map(|_| AtomicU32::new(0)).collect();
-        let batches =
-            self.id_runs.par_iter().flat_map(|run| run.clone().into_par_iter().chunks(BATCH));
-        batches.try_for_each(|ids| -> Result<()> {
-            limits.check_time()?;
-            let mut worker = workers.own();
-            worker.fire(self, ids.into_iter())?;
-            worker.targets.iter().for_each(|&id| _ = degrees[id as usize].fetch_add(1, Relaxed));
-            Ok(())
-        })?;
-        self.in_waves(Readiness::ByInDegree(degrees), &workers, limits)
+        let count =
+            |ids: &[Id]| ids.iter().for_each(|&id| _ = degrees[id as usize].fetch_add(1, Relaxed));
+        match &mut firing {
+            Firing::Shared(pass) => pass.hand_on(&self.every_marking(), |ids, _| count(ids))?,
+            Firing::Alone(workers) => {
+                let batches = self
+                    .id_runs
+                    .par_iter()
+                    .flat_map(|run| run.clone().into_par_iter().chunks(BATCH));
+                batches.try_for_each(|ids| {
+                    limits.check_time()?;
+                    let mut worker = workers.own();
+                    worker.fire(self, ids.into_iter()).map(|()| count(&worker.targets))
+                })?;
+            }
+        }
+        self.in_waves(Readiness::ByInDegree(degrees), &mut firing, limits)
     }
 
     fn in_waves(
         &self,
         readiness: Readiness,
-        workers: &PerThread<Refiring>,
+        firing: &mut Firing<'_>,
         limits: &Limits,
     ) -> Result<Option<WalkCounts>> {
         let mut inflow = Inflow::new(self.store.id_bound(), readiness);
-        let (mut waves, mut loop_free, mut done) = (vec![Wave::initial()], BigUint::ZERO, 0);
-        let mut pacer = limits.pacer();
-        while !waves.is_empty() {
-            let markings: usize = waves.iter().map(|wave| wave.ids.len()).sum();
-            pacer.spend(markings as u64)?;
-            done += markings as u64;
-            loop_free += waves.iter().map(Wave::sum).sum::<BigUint>();
+        let owns_initial = self.id_runs.first().is_some_and(|run| run.start == 0);
+        let mut ready = Some(Vec::from_iter(owns_initial.then(|| Wave::of(vec![0]))));
+        let (mut loop_free, mut done, mut pacer) = (BigUint::ZERO, 0, limits.pacer());
+        loop {
+            let sums = |waves: &Vec<Wave>| {
+                (
+                    waves.iter().map(|it| it.ids.len() as u64).sum::<u64>(),
+                    waves.iter().map(Wave::sum).sum::<BigUint>(),
+                )
+            };
+            let all: Option<Vec<_>> = self.of_all(ready.as_ref().map(sums))?.into_iter().collect();
+            let Some((all, waves)) = all.zip(ready) else { return Ok(None) };
+            let markings: u64 = all.iter().map(|each| each.0).sum();
+            if markings == 0 {
+                break;
+            }
+            pacer.spend(markings)?;
+            done += markings;
+            loop_free += all.into_iter().map(|each| each.1).sum::<BigUint>();
             // No marking can be handed more than all the paths so far.
             inflow.make_room(loop_free.bits());
-            let hand_on = |wave: &Wave| -> Result<()> {
-                let mut worker = workers.own();
-                for (batch, ids) in wave.ids.chunks(BATCH).enumerate() {
-                    limits.check_time()?;
-                    worker.fire(self, ids.iter().copied())?;
-                    let Refiring { successors, targets, .. } = &*worker;
-                    inflow.add(wave.paths_from(batch * BATCH), &successors.ends, targets);
+            match firing {
+                Firing::Shared(pass) => {
+                    pass.hand_on(&waves, |ids, paths| inflow.add_each(paths, ids))?
                 }
-                Ok(())
-            };
-            match &waves[..] {
-                [only] => hand_on(only)?,
-                _ => waves.into_par_iter().try_for_each(|wave| {
-                    limits.check().map_err(Into::into).and_then(|()| hand_on(&wave))
-                })?,
+                Firing::Alone(workers) => self.hand_on(waves, workers, &inflow, limits)?,
             }
-            let Some(next) = inflow.take_ready() else { return Ok(None) };
-            waves = next;
+            ready = inflow.take_ready();
         }
-        let laps = inflow.laps();
+        let laps = self.of_all(inflow.laps())?.into_iter().sum();
         Ok((done == self.markings).then_some(WalkCounts::ListedLaps { loop_free, laps }))
+    }
+
+    /// Each wave is freed once it has been fired.
+    fn hand_on(
+        &self,
+        waves: Vec<Wave>,
+        workers: &PerThread<Refiring>,
+        inflow: &Inflow,
+        limits: &Limits,
+    ) -> Result<()> {
+        waves.into_par_iter().try_for_each(|wave| {
+            limits.check()?;
+            let mut worker = workers.own();
+            for (batch, ids) in wave.ids.chunks(BATCH).enumerate() {
+                worker.fire(self, ids.iter().copied())?;
+                inflow.add(
+                    wave.paths_from(batch * BATCH),
+                    &worker.successors.ends,
+                    &worker.targets,
+                );
+            }
+            Ok(())
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::driver::Driver;
-use super::memory::MemorySet;
 use super::visited::{RunVisitor, VisitedSet};
 use super::way::{Keep, Tracer};
 use super::{Ending, StateSpace, Target, Task, Way};
@@ -12,7 +11,7 @@ use crate::error::Result;
 use crate::limits::Limits;
 
 pub(crate) struct Levels<'a> {
-    visited: MemorySet<'a>,
+    visited: Box<dyn VisitedSet + 'a>,
     /// `Ok(None)` if the observer ended the search, and an error at a fault of the model.
     pub ending: Result<Option<Ending>>,
 }
@@ -20,7 +19,7 @@ pub(crate) struct Levels<'a> {
 impl<'a> Levels<'a> {
     pub fn search(engine: &Arc<dyn Engine>, task: Task<'a>) -> Result<Self> {
         let task = Task { keeps_levels: true, ..task };
-        let mut driver = Driver::new(MemorySet::new(Arc::clone(engine), task)?, task);
+        let mut driver = Driver::new(task.visited_set(Arc::clone(engine))?, task);
         let ending = driver.run();
         Ok(Self { visited: driver.visited, ending })
     }
@@ -45,7 +44,7 @@ impl<'a> Levels<'a> {
         targets: &[(&dyn Target, usize)],
         limits: &Limits,
     ) -> Result<Vec<Option<Way>>> {
-        Tracer { visited: &self.visited, keep: Keep::Least, limits }.ways(targets)
+        Tracer { visited: &*self.visited, keep: Keep::Least, limits }.ways(targets)
     }
 
     /// What a complete search has found.

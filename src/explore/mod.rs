@@ -1,9 +1,10 @@
 //! The parallel search, and the answers that it gives.
 //!
 //! One [`driver`] runs every search, in rounds. It keeps the markings in a [`visited`] set, in
-//! [`memory`] or, if they [`spill`], on disk. An [`observer`] can watch the markings and end the
+//! [`memory`], on disk if they [`spill`], or over a [`cluster`]. An [`observer`] can watch the markings and end the
 //! search, and [`way`] finds the steps to one of them.
 
+mod cluster;
 mod deadlock;
 mod driver;
 mod expansion;
@@ -30,6 +31,7 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
+use self::cluster::ClusterSet;
 use self::driver::Driver;
 pub(crate) use self::levels::Levels;
 use self::memory::MemorySet;
@@ -42,6 +44,7 @@ pub(crate) use self::spill::nothing_to_resume;
 pub(crate) use self::standard::{ReportQuestion, report_on, standard_report};
 pub(crate) use self::trace::{Way, is_deadlock};
 pub(crate) use self::verdicts::lost_to_time;
+use self::visited::VisitedSet;
 pub(crate) use self::way::{Matcher, Sought, Target, shortest_way};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -108,13 +111,23 @@ impl<'a> Task<'a> {
     /// Explores on as many threads as the current rayon pool has.
     pub fn run(self, engine: Arc<dyn Engine>) -> Result<StateSpace> {
         match &self.limits.spill {
-            Some(spill) if self.depth.is_none() => spill::explore(engine, self, spill),
+            Some(spill) if self.depth.is_none() && self.limits.cluster.is_none() => {
+                spill::explore(engine, self, spill)
+            }
             _ => self.run_in_memory(engine),
         }
     }
 
     fn run_in_memory(self, engine: Arc<dyn Engine>) -> Result<StateSpace> {
-        Driver::new(MemorySet::new(engine, self)?, self).explore()
+        Driver::new(self.visited_set(engine)?, self).explore()
+    }
+
+    /// In the memory of this process, or of all that share the search.
+    fn visited_set(self, engine: Arc<dyn Engine>) -> Result<Box<dyn VisitedSet + 'a>> {
+        Ok(match &self.limits.cluster {
+            Some(link) => Box::new(ClusterSet::new(engine, self, link)?),
+            None => Box::new(MemorySet::new(engine, self)?),
+        })
     }
 }
 

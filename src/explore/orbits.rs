@@ -26,7 +26,9 @@ pub(super) fn add_symmetry_figures(
             representatives_arcs: arcs,
         })
     } else {
-        size.unless_stopped(symmetry.unreduced_figures(&space.real_engine(), &space.runs()))?
+        let own = symmetry.unreduced_figures(&space.real_engine(), &space.runs());
+        let all = size.unless_stopped(own.and_then(|own| space.of_all(own)))?;
+        all.into_iter().flatten().reduce(UnreducedFigures::merged)
     };
     size.symmetry = Some(SymmetryFigures {
         group_order: symmetry.order().clone(),

@@ -34,24 +34,28 @@ pub(crate) fn count_requirements(
     reduced.reductions.check_length(options.max_length)?;
     let needs_arcs = options.max_length.is_some() || wanted.iter().any(|c| c.is_about_paths());
     let has_sequences = wanted.iter().any(|it| it.length(options) > 1);
-    let is_plain = reduced.reductions == Reductions::default() && limits.spill.is_none();
-    if needs_arcs
-        && is_plain
-        && !has_sequences
-        && options.max_length.is_none()
-        && may_have_only_laps(&reduced.engine)
-    {
-        let space =
+    // Several processes keep no arcs in any case.
+    let is_shared = limits.cluster.is_some();
+    let is_plain =
+        reduced.reductions == Reductions::default() && (is_shared || limits.spill.is_none());
+    let tries_laps =
+        needs_arcs && is_plain && (is_shared || !has_sequences) && options.max_length.is_none();
+    let has_cycle = tries_laps && !may_have_only_laps(&reduced.engine);
+    if tries_laps && !has_cycle {
+        let mut space =
             Task { rival, ..Task::new(Record::Size, limits) }.run(reduced.engine.clone())?;
         let count = || space.count_laps(limits);
         let laps = match space.ending {
             Ending::Complete => stoppable(count).unwrap_or_else(|stop| Err(stop.into())),
             _ => return count_on(&space, reduced, wanted, options, limits),
         };
+        space.has_cycle = matches!(laps, Ok(None));
         match laps {
-            Ok(None) => {}
+            Ok(None) if !is_shared => {}
             Ok(laps) => {
-                return RequirementCounts::with_laps(reduced, &space, laps, wanted, options, limits);
+                return RequirementCounts::with_laps(
+                    reduced, &space, laps, wanted, options, limits,
+                );
             }
             Err(error) => {
                 let stop = error.into_stop()?;
@@ -69,7 +73,8 @@ pub(crate) fn count_requirements(
         false => Record::Size,
     };
     let task = Task { depth: options.max_length, rival, ..Task::new(record, limits) };
-    let space = task.run(reduced.engine.clone())?.unless_disk_failed()?;
+    let mut space = task.run(reduced.engine.clone())?.unless_disk_failed()?;
+    space.has_cycle = has_cycle;
     count_on(&space, reduced, wanted, options, limits)
 }
 
@@ -130,7 +135,7 @@ impl RequirementCounts {
                 Some(graph) => count_paths(graph, wanted, options, limits),
                 None => {
                     let (markings, arcs) = (space.markings.into(), space.tally.arcs.into());
-                    let cyclic = space.tally.dead_markings == 0;
+                    let cyclic = space.tally.dead_markings == 0 || space.has_cycle;
                     let size = Size { markings, arcs, max_out_degree: None, cyclic };
                     let facts = PathFacts { counts: laps, ..PathFacts::default() };
                     paths_without_graph(&size, facts, wanted, options, limits)
@@ -147,6 +152,7 @@ impl RequirementCounts {
                 space.count_by_name(criterion, options, &mut size, limits)?,
             ));
         }
+        let is_counted = |it: &Criterion| space.courier.is_some() && *it == Criterion::ArcSequences;
         let is_whole = || expanded(space, options) == Some(space.markings as usize);
         let absent = complete.then(|| space.infeasible(&reduced.reductions, is_whole()));
         Ok(Self {
@@ -157,7 +163,10 @@ impl RequirementCounts {
             unseen: absent.and_then(Result::err),
             arcs_dropped: complete
                 && lacks_arcs
-                && wanted.iter().any(|it| it.is_about_paths() || it.length(options) > 1),
+                && wanted
+                    .iter()
+                    .any(|it| it.is_about_paths() || it.length(options) > 1 && !is_counted(it)),
+            is_shared: space.courier.is_some(),
             unreduced: None,
         })
     }

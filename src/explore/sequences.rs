@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use num_bigint::BigUint;
 
 use super::StateSpace;
+use super::cluster::ParallelArcs;
 use crate::count::{Count, Criterion, PathOptions, count_walks, count_words};
 use crate::engine::BindingId;
 use crate::error::Result;
@@ -89,6 +90,13 @@ impl StateSpace {
                 let letters = self.letters(criterion)?.of_binding;
                 Ok(count_words(graph, &|arc| letters[labels[arc].index()], options, limits)?)
             })),
+            (Ending::Complete, None)
+                if criterion == Criterion::ArcSequences && options.max_length.is_none() =>
+            {
+                let pass =
+                    self.courier.as_ref().map(|it| it.pass(self, ParallelArcs::Differ, limits));
+                pass.map(|mut pass| pass.count_walks(options.length))
+            }
             (_, None) => None,
         };
         let exact = exact.map(|count| size.unless_stopped(count)).transpose()?.flatten();

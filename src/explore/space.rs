@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::cluster::Courier;
 use super::memory::Numbered;
 use super::trace::{Way, continued, real_way};
 use crate::diagnostic::Diagnostic;
@@ -36,10 +39,14 @@ pub(crate) struct StateSpace {
     pub(super) is_exhaustive: bool,
     /// If the task asked for it. It need not be a shortest one.
     pub(super) way_to_deadlock: Option<Way>,
+    /// True if the graph is known to have a cycle, although its arcs were not kept.
+    pub(super) has_cycle: bool,
     /// The message for an ending by [`Stop::Disk`].
     pub(super) disk_failure: Option<Error>,
     /// Worked out by a search on disk, which leaves no markings in the store.
     pub(super) spilled_bounds: Option<TokenBounds>,
+    /// Present if other processes have their part of the markings, which the counts include.
+    pub(super) courier: Option<Courier>,
     pub(super) store: TreeStore,
     /// The ids that are in use.
     pub(super) id_runs: Vec<Range<Id>>,
@@ -64,8 +71,10 @@ impl StateSpace {
             tally,
             graph: None,
             way_to_deadlock: None,
+            has_cycle: false,
             disk_failure: None,
             spilled_bounds: None,
+            courier: None,
             store,
             id_runs,
             ids: Vec::new(),
@@ -103,8 +112,21 @@ impl StateSpace {
     }
 
     /// The token bounds of a complete search.
-    pub fn bounds(&self, limits: &Limits) -> Result<TokenBounds, Stop> {
-        self.spilled_bounds.clone().map_or_else(|| self.engine.bounds(&self.runs(), limits), Ok)
+    pub fn bounds(&self, limits: &Limits) -> Result<TokenBounds> {
+        let own = || match self.id_runs.is_empty() {
+            true => Ok(TokenBounds::new(self.engine.net().places.len())),
+            false => self.engine.bounds(&self.runs(), limits),
+        };
+        let all = self.of_all(self.spilled_bounds.clone().map_or_else(own, Ok)?)?;
+        Ok(all.into_iter().reduce(TokenBounds::merged).unwrap_or_default())
+    }
+
+    /// What each process that shares the search has found of its own markings.
+    pub(super) fn of_all<T: Serialize + DeserializeOwned>(&self, own: T) -> Result<Vec<T>> {
+        match &self.courier {
+            Some(courier) => courier.link.gather(&own),
+            None => Ok(vec![own]),
+        }
     }
 
     /// The graph, or the error that says why there is none.

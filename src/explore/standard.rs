@@ -52,7 +52,9 @@ pub(crate) fn standard_report(
     {
         return Err(error);
     }
-    if report.verdicts.can_deadlock == Some(true) {
+    let lacks_ways = space.courier.is_some() && question.detail == Detail::Full;
+    let has_dead = report.dead_markings.as_ref().is_some_and(|dead| dead.bits() > 0);
+    if report.verdicts.can_deadlock == Some(true) || lacks_ways && has_dead {
         show_deadlock(&mut report, space, limits)?;
     }
     Ok(report)
@@ -102,7 +104,12 @@ fn fill(
     report.live_transitions = (dead > 0 && lost.is_none()).then(Vec::new);
     let Some(graph) = space.graph.as_ref().filter(|_| detail == Detail::Full) else {
         if detail == Detail::Full {
-            let note = "the arcs did not fit in memory, so what needs them is left out";
+            let note = match space.courier {
+                Some(_) => {
+                    "several processes keep no arcs, so components, home markings and live transitions are left out"
+                }
+                None => "the arcs did not fit in memory, so what needs them is left out",
+            };
             report.notes.push(note.into());
         }
         report.bounds = bounds()?;

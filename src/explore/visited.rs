@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Ending, StateSpace, Way};
-use crate::engine::{Engine, Fault, Tally, Word};
+use crate::engine::{Cell, Engine, Fault, Tally, Word};
 use crate::error::{Error, Result};
 use crate::limits::Stop;
 
@@ -50,7 +50,7 @@ pub(crate) type RunVisitor<'a> = dyn Fn(&[Word]) -> Result<()> + Sync + 'a;
 ///
 /// A set starts with the initial marking as its frontier. It owns the loop in which threads take
 /// batches and insert their successors, since that loop is where the time goes.
-pub(super) trait VisitedSet: Sized {
+pub(super) trait VisitedSet {
     /// The engine as last widened, whose packing the stored markings have.
     fn engine(&self) -> &Arc<dyn Engine>;
 
@@ -82,11 +82,16 @@ pub(super) trait VisitedSet: Sized {
     /// Visits the markings of one of the [`levels`](Self::levels), in no order.
     fn scan_level(&self, level: usize, visit: &RunVisitor<'_>) -> Result<()>;
 
+    /// For each of some kinds of marking, the least that any process has, given this one's least.
+    fn least_of_all(&self, own: Vec<Option<Vec<Cell>>>) -> Result<Vec<Option<Vec<Cell>>>> {
+        Ok(own)
+    }
+
     /// Some way to a deadlock among the expanded markings, if the set has noted one. It must be
     /// quick, since it is also asked for after a limit has been met.
     fn way_to_deadlock(&self) -> Result<Option<Way>>;
 
-    fn finish(self, ending: Ending) -> Result<StateSpace>;
+    fn finish(self: Box<Self>, ending: Ending) -> Result<StateSpace>;
 }
 
 /// The packed node of the initial marking, with an engine that is wide enough for it.

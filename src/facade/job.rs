@@ -13,6 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::limits::Limits;
+use crate::limits::system::processor_time;
 use crate::net::{Direction, Net, Place};
 use crate::reduce::Reduced;
 use crate::strategy::Strategy;
@@ -122,6 +123,7 @@ impl Job<'_> {
     /// What answers the questions about a model. This is the one place where a call's options
     /// reach the choice of a back end.
     pub fn strategy(&self, model: &Model, limits: &Limits) -> Result<Strategy> {
+        let before = processor_time();
         let strategy = Strategy::new(
             Arc::clone(&model.net),
             self.options.engine,
@@ -129,6 +131,7 @@ impl Job<'_> {
             limits,
         )?;
         let reduced = self.telling_files(&model.used_files, || strategy.reduced())?;
+        limits.meter.set_up_cpu_nanos.add((processor_time() - before).as_nanos() as u64);
         match reduced.engine.ground() {
             Some(net) => {
                 let (places, bindings) = (net.places.len(), net.transition_count());
@@ -150,7 +153,11 @@ impl Job<'_> {
     /// The graph that the model has already, if it is the one that this call would build.
     pub fn built<'m>(&self, model: &'m Model, max_length: Option<u64>) -> Option<&'m BuiltGraph> {
         let fits = |built: &&BuiltGraph| built.reduced.reductions == self.options.reductions;
-        model.graph.as_deref().filter(fits).filter(|_| max_length.is_none())
+        model
+            .graph
+            .as_deref()
+            .filter(fits)
+            .filter(|_| max_length.is_none() && self.limits.cluster.is_none())
     }
 
     /// The model's engine under the reductions, for a call that fires tests.

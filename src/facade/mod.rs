@@ -3,6 +3,8 @@
 //! A call takes typed options, does its work in a [`job::Job`], and gives one of the results of
 //! [`report`](crate::report). What is public is promised for good.
 
+mod cluster;
+mod compare;
 mod component;
 mod convert;
 mod cover;
@@ -37,3 +39,4 @@ pub use self::run::RunOptions;
 pub use self::simulate::SimulateOptions;
 pub use self::test::TestOptions;
 pub use self::verify::Properties;
+pub use compare::CompareOptions;

@@ -118,6 +118,9 @@ impl Monitor {
             kernels: crate::store::vector::kernels(),
             marking_bytes: meter.width.get() * 8,
             stores_trees: meter.trees.get() > 0,
+            rounds: meter.rounds.get(),
+            sent_markings: meter.sent_markings.get(),
+            sent_bytes: meter.sent_bytes.get(),
             growths: meter.growths.get(),
             widenings: meter.widenings.get(),
             lost_races: meter.lost_races.get(),
@@ -175,6 +178,12 @@ pub struct Progress {
     pub marking_bytes: u64,
     /// Whether markings are stored as trees of shared parts, and so take less than that.
     pub stores_trees: bool,
+    /// The rounds of exchange with other processes.
+    pub rounds: u64,
+    /// The markings that this process has sent to others.
+    pub sent_markings: u64,
+    /// The bytes that it has sent.
+    pub sent_bytes: u64,
     /// How often the table of markings grew.
     pub growths: u64,
     /// How often the markings were packed again with wider counters.

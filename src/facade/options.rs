@@ -65,7 +65,7 @@ impl LoadOptions {
 pub struct Options {
     /// The threads to use. A complete result does not depend on it.
     pub threads: Option<NonZeroUsize>,
-    /// How to explore. A reduction, `max_markings` and `spill` mean the explicit engine.
+    /// How to explore. A reduction, `max_markings`, `spill` and `cluster` mean the explicit engine.
     pub engine: EngineKind,
     /// The reductions to apply.
     pub reductions: Reductions,
@@ -87,6 +87,8 @@ pub struct Options {
     pub spill: Option<PathBuf>,
     /// Goes on from the checkpoint in the `spill` folder.
     pub resume: bool,
+    /// The processes that share the search of `explore`, `count` and `verify`.
+    pub cluster: Option<crate::cluster::Cluster>,
     /// Draws the net and its graph for the result's [`page`](crate::Report::page).
     pub pictures: bool,
 }

@@ -67,9 +67,21 @@ impl Model {
     /// ```
     pub fn verify(&self, properties: &Properties, options: &Options) -> Result<Verification> {
         options.warn_if_open(&self.net)?;
-        options.run(|job| {
+        let texts = properties.0.iter().map(|given| match given {
+            Given::Text { kind, text, .. } => format!("{kind:?} {text}"),
+            Given::File(_) => "file".to_owned(),
+        });
+        options.run_shared(self, &Vec::from_iter(texts), |job| {
             let properties =
                 job.telling_files(&self.used_files, || self.compile(job, properties))?;
+            if let Some(link) = &job.limits.cluster {
+                let own = Vec::from_iter(
+                    properties.iter().map(|it| format!("{} {:?}", it.name, it.claim)),
+                );
+                if link.gather(&own)?.iter().any(|other| *other != own) {
+                    return Err(Error::input("the processes have different properties"));
+                }
+            }
             let claims = properties.iter().map(|property| property.claim.clone()).collect();
             let answers = job.strategy(self, job.limits)?.verify(claims)?;
             let mut verification = Verification::of(&self.net, &properties, answers);

@@ -39,6 +39,8 @@ pub enum Stop {
     Disk,
     /// The limit on the events of an unfolding.
     MaxEvents,
+    /// Another process of the search was lost, or never came.
+    Peer,
 }
 
 impl Stop {
@@ -51,7 +53,15 @@ impl Stop {
             Self::Signal => "signal",
             Self::Disk => "disk",
             Self::MaxEvents => "max-events",
+            Self::Peer => "peer",
         }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        use Stop::{Disk, MaxEvents, MaxMarkings, Memory, Peer, Signal, Timeout};
+        [MaxMarkings, Memory, Timeout, Signal, Disk, MaxEvents, Peer]
+            .into_iter()
+            .find(|it| it.name() == name)
     }
 }
 
@@ -64,6 +74,7 @@ impl fmt::Display for Stop {
             Self::Signal => "a signal",
             Self::Disk => "a full disk",
             Self::MaxEvents => "the limit on events",
+            Self::Peer => "the loss of a peer",
         })
     }
 }
@@ -81,6 +92,8 @@ pub(crate) struct Limits {
     pub interrupt: Arc<AtomicBool>,
     /// Where a search that meets the memory limit may go on.
     pub spill: Option<Spill>,
+    /// The other processes, if they share the search.
+    pub cluster: Option<Arc<crate::cluster::Link>>,
     /// Where the run tells how far it has come.
     pub meter: Arc<Meter>,
 }
@@ -102,6 +115,7 @@ impl Default for Limits {
             deadline: None,
             interrupt: Arc::default(),
             spill: None,
+            cluster: None,
             meter: Arc::default(),
         }
     }

@@ -79,6 +79,13 @@ pub(super) fn spare_address_space() -> u64 {
     (limit - limit / 16).saturating_sub(mapped)
 }
 
+/// The processor time that all threads of this process have used.
+pub(crate) fn processor_time() -> std::time::Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime)
+        .try_into()
+        .unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

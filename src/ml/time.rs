@@ -11,7 +11,19 @@ const TICKS_PER_UNIT: i128 = 10_i128.pow(DECIMALS);
 const UNITS: i128 = 1 << f64::MANTISSA_DIGITS;
 
 /// A model time or a delay, for integer and real time alike: a multiple of 10^-9 below 2^53.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub(crate) struct Time(i128);
 
 impl Time {

@@ -1,9 +1,11 @@
 //! How many tokens the places hold, over a set of markings.
 
+use serde::{Deserialize, Serialize};
+
 use super::Tokens;
 
 /// The smallest and the largest of the numbers noted. The default has noted none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Extremes {
     pub least: u128,
     pub most: u128,
@@ -26,7 +28,7 @@ impl Extremes {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TokenBounds {
     /// Each place's tokens, of all colours together.
     pub places: Vec<Extremes>,

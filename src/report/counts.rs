@@ -12,6 +12,9 @@ use crate::limits::Stop;
 use crate::results::RequirementCounts;
 use crate::setting::Spelling;
 
+const WITHOUT_ARCS: &str = "several processes keep no arcs, so paths through cycles, and sequences of \
+                            transitions or calls, are only bounded";
+
 /// No suite covers more requirements than so many bits can number.
 const MOST_TESTABLE_BITS: u64 = 30;
 
@@ -35,6 +38,7 @@ pub struct Counts {
     pub unseen: Option<Unseen>,
     /// Whether paths were wanted, but the arcs did not fit in memory.
     pub arcs_dropped: bool,
+    is_shared: bool,
     pub(super) paths: PathOptions,
     pub(super) model: Arc<str>,
     pub(crate) pictures: Page,
@@ -152,6 +156,7 @@ impl Counts {
             infeasible,
             unseen: found.unseen.as_ref().map(|unseen| Unseen::of(net, unseen)),
             arcs_dropped: found.arcs_dropped,
+            is_shared: found.is_shared,
             paths: found.options.clone(),
             model: Arc::clone(&net.file),
             pictures: Page::default(),
@@ -229,13 +234,16 @@ impl Counts {
             .and(self.graph.keys())
             .some_figure("max_length", self.paths.max_length)
             .value("criteria", CriterionCount::map(&self.details))
+            .value("notes", (self.arcs_dropped && self.is_shared).then(|| vec![WITHOUT_ARCS]))
     }
 }
 
 impl Report for Counts {
     fn text(&self, spelling: Spelling) -> String {
         let mut notes = Vec::from_iter(self.uncounted_line());
-        if self.arcs_dropped {
+        if self.arcs_dropped && self.is_shared {
+            notes.push(format!("Note: {WITHOUT_ARCS}."));
+        } else if self.arcs_dropped {
             notes
                 .push("The arcs did not fit in memory, so paths are bounded by size alone.".into());
         }

@@ -19,6 +19,8 @@ pub(crate) struct RequirementCounts {
     pub unseen: Option<UnseenTransitions>,
     /// Whether paths were wanted, but the arcs did not fit in memory.
     pub arcs_dropped: bool,
+    /// Several processes shared the search, and those keep no arcs.
+    pub is_shared: bool,
     /// The answers for the full graph, where symmetry is the only reduction.
     pub unreduced: Option<Vec<Answer>>,
 }
@@ -40,6 +42,7 @@ impl RequirementCounts {
             infeasible: None,
             unseen: None,
             arcs_dropped: false,
+            is_shared: false,
             unreduced: None,
         }
     }

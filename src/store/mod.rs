@@ -69,13 +69,13 @@ const SMALL_TREE: u64 = 1 << 20;
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
 
-/// What a table holds, which decides how it grows.
+/// How a table grows.
 #[derive(Clone, Copy, PartialEq)]
 enum Growth {
     /// The table is the lesser part of the memory, and speed counts.
-    Markings,
+    Fast,
     /// The table is up to half of the memory, so it grows in smaller steps.
-    Trees,
+    Thrifty,
 }
 
 /// Vectors of one width: markings, or the roots or parts of a [`TreeStore`].
@@ -168,9 +168,9 @@ impl Store {
             as u64;
         let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
         let wanted = match slots {
-            ..SMALL_TREE if growth == Growth::Trees => (slots * 4).min(SMALL_TREE),
-            ..MEDIUM_TABLE if growth == Growth::Trees => slots + slots * 3 / 4,
-            _ if growth == Growth::Trees => slots + slots / 2,
+            ..SMALL_TREE if growth == Growth::Thrifty => (slots * 4).min(SMALL_TREE),
+            ..MEDIUM_TABLE if growth == Growth::Thrifty => slots + slots * 3 / 4,
+            _ if growth == Growth::Thrifty => slots + slots / 2,
             ..SMALL_TABLE => (slots * 8).min(SMALL_TABLE),
             SMALL_TABLE if MEDIUM_TABLE <= tight => MEDIUM_TABLE,
             _ => slots * 2,

@@ -111,5 +111,5 @@ fn a_tree_is_chosen_only_where_markings_share_parts() {
 fn growth_past_the_memory_limit_is_refused() {
     let (mut store, limits) =
         (Store::new(1, 1).unwrap(), Limits { memory: 1, ..Limits::default() });
-    assert!((0..200).any(|_| store.grow(&[], Growth::Markings, &limits) == Err(Stop::Memory)));
+    assert!((0..200).any(|_| store.grow(&[], Growth::Fast, &limits) == Err(Stop::Memory)));
 }

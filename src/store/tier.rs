@@ -93,7 +93,7 @@ impl Tier {
     pub fn grow_all(tiers: &mut [Self], limits: &Limits) -> Result<(), Stop> {
         for Self { parts, cursors, .. } in tiers.iter_mut().filter(|tier| tier.parts.is_full()) {
             let runs = parts.runs(cursors.iter_mut().map(|cursor| &*cursor));
-            parts.grow(&runs, Growth::Trees, limits)?;
+            parts.grow(&runs, Growth::Thrifty, limits)?;
         }
         Ok(())
     }

@@ -27,6 +27,7 @@ pub(crate) struct TreeStore {
     /// From the leaves up. A flat store has none.
     tiers: Vec<Tier>,
     roots: Store,
+    is_thrifty: bool,
 }
 
 /// A batch of stored markings, with the ids of all their parts.
@@ -86,12 +87,17 @@ impl<'a> Targets<'a> {
 impl TreeStore {
     /// An empty store for markings of `width` words, with a block of ids for each worker.
     pub fn new(width: usize, workers: usize) -> Result<Self, Stop> {
-        Ok(Self { width, tiers: Vec::new(), roots: Store::new(width, workers)? })
+        Ok(Self { width, tiers: Vec::new(), roots: Store::new(width, workers)?, is_thrifty: false })
     }
 
     /// Every id that has been handed out is below this.
     pub fn id_bound(&self) -> usize {
         self.roots.id_bound()
+    }
+
+    /// Lets a flat store grow in small steps too, where memory counts for more than speed.
+    pub fn be_thrifty(&mut self) {
+        self.is_thrifty = true;
     }
 
     pub fn is_flat(&self) -> bool {
@@ -157,7 +163,7 @@ impl TreeStore {
     }
 
     fn growth(&self) -> Growth {
-        if self.is_flat() { Growth::Markings } else { Growth::Trees }
+        if self.is_flat() && !self.is_thrifty { Growth::Fast } else { Growth::Thrifty }
     }
 
     /// Whether [`grow`](Self::grow) could take its full step within the memory limit.

@@ -126,7 +126,7 @@ pub(crate) fn needs_listed_graph(what: &str, kind: ErrorKind) -> Error {
 }
 
 impl Strategy {
-    /// A reduction, a limit on markings and spilling speak of a listed graph, so they mean the
+    /// A reduction, a limit on markings, spilling and a cluster speak of a listed graph, so they mean the
     /// explicit engine.
     pub fn new(
         net: Arc<Net>,
@@ -140,6 +140,7 @@ impl Strategy {
             (reductions.stubborn.is_some(), "stubborn"),
             (limits.max_markings.is_some(), "max_markings"),
             (limits.spill.is_some(), "spill"),
+            (limits.cluster.is_some(), "cluster"),
         ];
         let engine = match (engine, listing.into_iter().find(|each| each.0)) {
             (EngineKind::Symbolic, Some((_, setting))) => {

@@ -149,6 +149,7 @@ impl Question<'_> for CountQuestion<'_> {
             infeasible: None,
             unseen: None,
             arcs_dropped: false,
+            is_shared: false,
             unreduced: None,
         })
     }

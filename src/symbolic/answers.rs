@@ -167,6 +167,7 @@ impl<'a> Diagrams<'a> {
             infeasible: is_proved.then(|| unseen.transitions.clone()),
             unseen: (!is_proved).then_some(unseen),
             arcs_dropped: false,
+            is_shared: false,
             unreduced: None,
         })
     }

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::board::{Board, Goal, GoalId, Need, News, Reports};
 use super::listed;
+use crate::cluster::Link;
 use crate::condition::{Evaluator, Formula, MAX_ROWS};
 use crate::engine::{Engine, Word};
 use crate::error::Result;
@@ -19,7 +20,7 @@ use crate::reduce::Reduced;
 use crate::results::{Finding, Method, Trace};
 
 /// What has been seen of a condition or a quantity.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Sighting {
     /// The greatest value of a quantity. `i128::MAX` where a condition holds, or evaluation fails.
     value: i128,
@@ -36,6 +37,7 @@ struct Lookout<'a> {
     level: AtomicUsize,
     /// The goals for which the search must go on.
     open: AtomicUsize,
+    cluster: Option<&'a Link>,
 }
 
 /// Whether a reduced graph gives a goal the same answer as the full one.
@@ -59,7 +61,7 @@ pub(crate) fn is_kept_by(reduced: &Reduced, goal: &Goal) -> bool {
 }
 
 impl<'a> Lookout<'a> {
-    fn new(board: &'a Board, all: &[(GoalId, Need)]) -> Self {
+    fn new(board: &'a Board, all: &[(GoalId, Need)], cluster: Option<&'a Link>) -> Self {
         let formula = |&(id, need): &(GoalId, Need)| match &board[id].goal {
             Goal::Reach(formula) => Some(((id, need), formula.clone())),
             Goal::Bound { quantity, .. } => Some(((id, need), quantity.formula())),
@@ -68,7 +70,7 @@ impl<'a> Lookout<'a> {
         let (goals, formulas): (Vec<_>, _) = all.iter().filter_map(formula).unzip();
         let open = all.iter().filter(|each| each.1 > Need::ShorterTrace).count().into();
         let sightings = Mutex::new(vec![None; goals.len()]);
-        Self { board, goals, formulas, sightings, level: 0.into(), open }
+        Self { board, goals, formulas, sightings, level: 0.into(), open, cluster }
     }
 
     fn sightings(&self) -> MutexGuard<'_, Vec<Option<Sighting>>> {
@@ -80,10 +82,23 @@ impl<'a> Lookout<'a> {
         value >= self.board[self.goals[at].0].upper.map_or(i128::MAX, |(upper, _)| upper)
     }
 
-    fn note(&self, at: usize, value: i128) {
+    /// Lets every process that shares the search know what any has seen.
+    fn share(&self) -> Result<()> {
+        let Some(link) = self.cluster else { return Ok(()) };
+        let own = self.sightings().clone();
+        for sightings in link.gather(&own)? {
+            sightings
+                .into_iter()
+                .enumerate()
+                .for_each(|(at, it)| it.into_iter().for_each(|it| self.note(at, it)));
+        }
+        Ok(())
+    }
+
+    fn note(&self, at: usize, Sighting { value, level }: Sighting) {
         let known = &mut self.sightings()[at];
         if known.is_none_or(|it| it.value < value && !self.is_enough(at, it.value)) {
-            *known = Some(Sighting { value, level: self.level.load(Relaxed) });
+            *known = Some(Sighting { value, level });
             if self.is_enough(at, value) && self.goals[at].1 > Need::ShorterTrace {
                 self.open.fetch_sub(1, Relaxed);
             }
@@ -125,7 +140,7 @@ impl Observer for Lookout<'_> {
                     };
                     if value > *best {
                         *best = value;
-                        self.note(*at, value);
+                        self.note(*at, Sighting { value, level: self.level.load(Relaxed) });
                     }
                 }
             }
@@ -135,8 +150,10 @@ impl Observer for Lookout<'_> {
     }
 
     fn start_level(&self, _: u64) -> ControlFlow<()> {
+        let is_enough =
+            self.share().is_err() || self.cluster.is_some() && self.open.load(Relaxed) == 0;
         self.level.fetch_add(1, Relaxed);
-        ControlFlow::Continue(())
+        if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
@@ -159,7 +176,18 @@ pub(crate) fn search(
         need > Need::ShorterTrace
             && matches!(board[id].goal, Goal::Ctl(_) | Goal::Ltl(_) | Goal::Live)
     });
-    let lookout = Lookout::new(board, goals);
+    let is_local =
+        |goal: &(GoalId, Need)| matches!(board[goal.0].goal, Goal::Reach(_) | Goal::Bound { .. });
+    if limits.cluster.is_some() && !goals.iter().all(is_local) {
+        notes.push("several processes check only invariants, reachability and bounds".into());
+        let local: Vec<_> = goals.iter().copied().filter(is_local).collect();
+        return if local.is_empty() {
+            Ok(None)
+        } else {
+            search(board, &local, reduced, limits, reports, notes)
+        };
+    }
+    let lookout = Lookout::new(board, goals, limits.cluster.as_deref());
     let record = if needs_arcs { Record::Graph } else { Record::Size };
     // What has been met is traced even at a limit, within the margin of the job.
     let relaxed = Limits { deadline: None, ..limits.clone() };
@@ -167,6 +195,8 @@ pub(crate) fn search(
     let levels = Levels::search(&reduced.engine, task)?;
     let is_complete = matches!(levels.ending, Ok(Some(Ending::Complete)));
     let has_time = limits.check_time().is_ok();
+    let all_have_time = limits.cluster.as_ref().map(|link| link.gather(&has_time)).transpose()?;
+    let has_time = all_have_time.map_or(has_time, |all| !all.contains(&false));
     if !is_complete && has_time {
         // The threads may have seen any part of the last level, so all of it counts.
         let (watchers, engine) = (crossbeam::queue::SegQueue::new(), levels.engine());
@@ -175,6 +205,10 @@ pub(crate) fn search(
             let mut watch = watchers.pop().unwrap_or_else(|| lookout.watcher(engine));
             watch(markings).map(|_| watchers.push(watch))
         })?;
+    }
+    lookout.share()?;
+    if let Some((link, clock)) = limits.cluster.as_ref().zip(levels.engine().semantics().clock()) {
+        clock.note_met((link.gather(&clock.has_met_horizon())?.contains(&true), false));
     }
     let cut = explore::lost_to_time(&**levels.engine());
     let sightings = lookout.sightings().clone();

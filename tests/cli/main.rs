@@ -9,6 +9,8 @@ mod support;
 mod adapters;
 mod calls;
 mod check;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod conditions;
 mod count;
 mod cpn_ml;

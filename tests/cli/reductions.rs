@@ -169,3 +169,35 @@ fn stubborn_sets_do_not_tell_what_short_tests_cover() {
     assert!(rows[1]["not_applicable"].is_string());
     occurra(["mutate", &model, "--max-length", "1"]).exits(0);
 }
+
+#[test]
+fn a_comparison_has_the_rows_that_are_asked_for_with_ratios_and_bounds() {
+    let rows = "--rows=symmetry,none,stubborn-deadlocks";
+    let table =
+        occurra(["compare", "datasets/database.cpnl", rows, "--repeat=2", "--csv"]).exits(0).stdout;
+    let rows: Vec<Vec<_>> = table.lines().map(|line| line.split(',').collect()).collect();
+    let column = |name| {
+        let at = rows[0].iter().position(|it| *it == name).unwrap();
+        Vec::from_iter(rows[1..].iter().map(|row| row[at]))
+    };
+    assert_eq!(column("reduction"), ["symmetry", "none", "stubborn-deadlocks"]);
+    assert_eq!(column("group_order"), ["6", "", ""]);
+    assert_eq!(column("markings_ratio")[..2], ["4.00", "1.00"]);
+    assert_eq!(column("loop_free_paths_upper_log10")[1], format!("{:.6}", 58_f64.log10()));
+    assert!(column("peak_mib").iter().all(|it| it.parse::<f64>().unwrap() < 20.0), "{table}");
+}
+
+#[test]
+fn jobs_print_what_one_process_does() {
+    let models = [
+        "datasets/database.cpnl",
+        "missing.pnml",
+        "datasets/sqlite.cpnl",
+        "datasets/database.pnml",
+    ];
+    for format in ["--csv", "--json"] {
+        let [one, three] = ["--jobs=1", "--jobs=3"]
+            .map(|jobs| occurra([&["explore", format, jobs], &models[..]].concat()).exits(2));
+        assert_eq!((one.stdout, one.stderr), (three.stdout, three.stderr));
+    }
+}

@@ -14,6 +14,7 @@ mod sparse;
 mod sparse_bounds;
 mod table_bounds;
 mod tables;
+mod weighted;
 
 #[cfg(test)]
 mod tests;
@@ -29,7 +30,7 @@ use self::layout::Layout;
 use super::packing::converter_by_cells;
 use super::{
     BindingId, Cell, Clock, Converter, Engine, Expander, Fault, Packing, ReducedEngine, Semantics,
-    Successors, Tally, Word,
+    Successors, Tally, WeightedSum, Word,
 };
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -183,7 +184,11 @@ impl Engine for GroundEngine {
         (least.len() == bits.len() && least.iter().zip(bits).all(fits)).then(|| {
             // Nothing tells which of their bits the stored markings use.
             structure.needs().copy_from_slice(bits);
-            Self::compile(Arc::clone(structure), Layout::exact(&structure.encoding, bits), 0)
+            Self::compile(
+                Arc::clone(structure),
+                Layout::exact(&structure.encoding, bits),
+                self.0.widenings,
+            )
         })
     }
 
@@ -274,6 +279,10 @@ impl Packing for GroundEngine {
 
     fn field_widths(&self) -> Option<Vec<u32>> {
         Some(self.0.layout.slots.iter().map(|slot| slot.bits).collect())
+    }
+
+    fn weighted_sum(&self, weights: &[(usize, u64)]) -> Option<WeightedSum> {
+        Some(weighted::sum(&self.0.structure.encoding, &self.0.layout, weights))
     }
 
     fn converter<'a>(&'a self, old: &'a dyn Packing) -> Converter<'a> {

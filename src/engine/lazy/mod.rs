@@ -242,6 +242,11 @@ impl Clock for Lazy {
     fn has_met_deadlock(&self) -> bool {
         self.model.met_deadlock.load(Ordering::Relaxed)
     }
+
+    fn note_met(&self, (horizon, deadlock): (bool, bool)) {
+        self.model.met_horizon.fetch_or(horizon, Ordering::Relaxed);
+        self.model.met_deadlock.fetch_or(deadlock, Ordering::Relaxed);
+    }
 }
 
 impl Packing for Lazy {

@@ -8,6 +8,7 @@
 mod frontier;
 mod numbering;
 mod origins;
+mod shared;
 mod worker;
 
 use std::ops::Range;
@@ -19,7 +20,8 @@ use rayon::prelude::*;
 use self::frontier::{Batch, Frontier};
 use self::numbering::ArcLog;
 pub(super) use self::numbering::Numbered;
-use self::worker::{Round, Worker};
+pub(super) use self::shared::Arrival;
+use self::worker::{Round, Turn, Worker};
 use super::visited::{Pause, RunVisitor, VisitedSet, initial_node};
 use super::{Ending, Record, StateSpace, Task, Way};
 use crate::engine::{Engine, Tally};
@@ -36,6 +38,8 @@ pub(super) struct MemorySet<'a> {
     levels: Vec<Vec<Range<Id>>>,
     /// False after a limit has cut a repacking short, which leaves no markings to read.
     store_is_whole: bool,
+    /// False if another process counts the initial marking.
+    owns_initial: bool,
 }
 
 impl<'a> MemorySet<'a> {
@@ -45,11 +49,39 @@ impl<'a> MemorySet<'a> {
             (0..rayon::current_num_threads()).map(|_| Worker::new()).collect();
         let store = TreeStore::new(engine.width(), workers.len())?;
         let levels = vec![vec![workers[0].seed(&store, &initial)]];
-        Ok(Self { engine, store, workers, task, levels, store_is_whole: true })
+        Ok(Self { engine, store, workers, task, levels, store_is_whole: true, owns_initial: true })
     }
 
     fn runs(&self) -> Vec<Range<Id>> {
         self.store.runs(self.workers.iter().map(|worker| &worker.cursor))
+    }
+
+    fn own_runs(&self) -> Vec<Range<Id>> {
+        let mut runs = self.runs();
+        runs[0].start += Id::from(!self.owns_initial);
+        runs.retain(|run| !run.is_empty());
+        runs
+    }
+
+    fn work(&mut self, turn: Option<Turn<'_>>) -> Vec<Pause> {
+        let round = Round {
+            engine: &self.engine,
+            store: &self.store,
+            frontier: Frontier::new(self.workers.iter().map(|worker| &worker.queue)),
+            task: self.task,
+            turn,
+            by_levels: self.task.goes_by_levels(&*self.engine),
+            found: AtomicU64::new(self.markings()),
+            turn_at: self.task.rival.and_then(|rival| rival.turn_at()),
+        };
+        // A level of one batch is not worth waking the other threads for.
+        if round.by_levels
+            && self.workers.iter().map(|worker| worker.queue.len()).sum::<usize>() < 2
+        {
+            return Vec::from_iter(self.workers[0].run(0, &round));
+        }
+        let workers = self.workers.par_iter_mut().enumerate().with_max_len(1);
+        workers.filter_map(|(index, worker)| worker.run(index, &round)).collect()
     }
 
     /// The graph of a complete search, if it was asked for and fits.
@@ -83,23 +115,7 @@ impl VisitedSet for MemorySet<'_> {
     }
 
     fn round(&mut self) -> Vec<Pause> {
-        let round = Round {
-            engine: &self.engine,
-            store: &self.store,
-            frontier: Frontier::new(self.workers.iter().map(|worker| &worker.queue)),
-            task: self.task,
-            by_levels: self.task.goes_by_levels(&*self.engine),
-            found: AtomicU64::new(self.markings()),
-            turn_at: self.task.rival.and_then(|rival| rival.turn_at()),
-        };
-        // A level of one batch is not worth waking the other threads for.
-        if round.by_levels
-            && self.workers.iter().map(|worker| worker.queue.len()).sum::<usize>() < 2
-        {
-            return Vec::from_iter(self.workers[0].run(0, &round));
-        }
-        let workers = self.workers.par_iter_mut().enumerate().with_max_len(1);
-        workers.filter_map(|(index, worker)| worker.run(index, &round)).collect()
+        self.work(None)
     }
 
     fn start_level(&mut self) -> bool {
@@ -154,7 +170,7 @@ impl VisitedSet for MemorySet<'_> {
         self.store.repack((wider.width(), !self.store.is_flat()), &runs, convert, limits)?;
         self.store_is_whole = true;
         self.engine = wider;
-        self.workers.iter_mut().for_each(|worker| worker.expander = None);
+        self.workers.iter_mut().for_each(|worker| (worker.expander, worker.outbox) = (None, None));
         Ok(())
     }
 
@@ -176,8 +192,8 @@ impl VisitedSet for MemorySet<'_> {
         origins::way_to_deadlock(&self.engine, &self.store, &logs)
     }
 
-    fn finish(mut self, ending: Ending) -> Result<StateSpace> {
-        let runs = if self.store_is_whole { self.runs() } else { Vec::new() };
+    fn finish(mut self: Box<Self>, ending: Ending) -> Result<StateSpace> {
+        let runs = if self.store_is_whole { self.own_runs() } else { Vec::new() };
         let markings = self.markings();
         let tally = self.tally();
         let graph = match ending {

@@ -12,6 +12,7 @@ use super::numbering::ArcLog;
 use super::origins::{Origin, OriginLog};
 use crate::engine::{BindingId, Engine, Successors, Tally, Word};
 use crate::explore::Task;
+use crate::explore::cluster::Outbox;
 use crate::explore::expansion::BatchExpander;
 use crate::explore::visited::Pause;
 use crate::limits::{Limits, Stop};
@@ -37,6 +38,16 @@ pub(super) struct Round<'a, 't> {
     pub found: AtomicU64,
     /// The rival's turn comes after so many markings.
     pub turn_at: Option<u64>,
+    /// Present if other processes share the search.
+    pub turn: Option<Turn<'a>>,
+}
+
+/// A round that ends at a time, or when a worker has posted so many words.
+#[derive(Clone, Copy)]
+pub(super) struct Turn<'a> {
+    pub until: Instant,
+    pub most_words: usize,
+    pub outbox: &'a (dyn Fn() -> Outbox + Sync),
 }
 
 /// What has happened since the worker last told the meter.
@@ -56,6 +67,7 @@ pub(super) struct Worker<'t> {
     pub queue: deque::Worker<Batch>,
     pub next_level: Vec<Batch>,
     pub expander: Option<BatchExpander<'t>>,
+    pub outbox: Option<Outbox>,
     pub tally: Tally,
     pub found: u64,
     pub log: ArcLog,
@@ -80,6 +92,7 @@ impl<'t> Worker<'t> {
             queue: deque::Worker::new_fifo(),
             next_level: Vec::new(),
             expander: None,
+            outbox: None,
             tally: Tally::default(),
             found: 0,
             log: ArcLog::default(),
@@ -134,6 +147,11 @@ impl<'t> Worker<'t> {
             if round.turn_at.is_some_and(|most| round.found.load(Ordering::Relaxed) > most) {
                 return Err(Pause::Turn);
             }
+            if let Some((turn, outbox)) = round.turn.zip(self.outbox.as_ref())
+                && (now >= turn.until || outbox.words >= turn.most_words)
+            {
+                return Err(Pause::Turn);
+            }
         }
         Ok(())
     }
@@ -158,10 +176,14 @@ impl<'t> Worker<'t> {
     fn expand(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
         let Tally { arcs: arcs_before, dead_markings: dead_before, .. } = self.tally;
         let outcome = self.fire(batch, round).and_then(|()| {
+            if let Some(turn) = round.turn {
+                self.unreported.probes += self.successors.bindings.len() as u64;
+                self.outbox.get_or_insert_with(turn.outbox).keep_own(&mut self.successors);
+            }
             let Successors { words, ends, .. } = &self.successors;
             let targets = Targets { words, sources: Some((&self.markings, ends)) };
             let inserted = round.store.insert(&mut self.cursor, &mut self.folding, targets);
-            self.queue_fresh(batch, round);
+            self.queue_fresh(round.task.traces_deadlock().then_some(batch), round.by_levels);
             inserted.map_err(|Full| Pause::Full)
         });
         if outcome.is_err() {
@@ -176,7 +198,7 @@ impl<'t> Worker<'t> {
             self.log.push(batch.first, &self.successors.ends, &self.cursor.ids);
         }
         self.unreported.expanded += batch.len() as u64;
-        self.unreported.probes += self.successors.bindings.len() as u64;
+        self.unreported.probes += round.turn.map_or(self.successors.bindings.len() as u64, |_| 0);
         Ok(())
     }
 
@@ -194,8 +216,28 @@ impl<'t> Worker<'t> {
         fired
     }
 
-    /// Adds the markings that the last insert found new, from `sources`, to the open batch.
-    fn queue_fresh(&mut self, sources: &Batch, round: &Round<'_, 't>) {
+    /// Inserts markings from outside, each with the binding that led to it. With `by_levels`, which
+    /// tells where, the new ones are queued.
+    pub fn receive(
+        &mut self,
+        store: &TreeStore,
+        (words, bindings): (&[Word], &[BindingId]),
+        by_levels: Option<bool>,
+    ) -> Result<(), Full> {
+        let inserted = store.insert(&mut self.cursor, &mut self.folding, Targets::unrelated(words));
+        bindings.clone_into(&mut self.successors.bindings);
+        match by_levels {
+            Some(by_levels) => {
+                self.queue_fresh(None, by_levels);
+                self.close(by_levels);
+            }
+            None => self.found += self.cursor.fresh.len() as u64,
+        }
+        inserted
+    }
+
+    /// Adds the markings that the last insert found new to the open batch. Their `sources` are noted.
+    fn queue_fresh(&mut self, sources: Option<&Batch>, by_levels: bool) {
         let fresh = std::mem::take(&mut self.cursor.fresh);
         let mut rest = &fresh[..];
         while let Some(&position) = rest.first() {
@@ -203,9 +245,9 @@ impl<'t> Worker<'t> {
             // Ids are consecutive within a block.
             let in_block = BLOCK as usize - id as usize % BLOCK as usize;
             if in_block == BLOCK as usize || self.open.len() >= self.batch_size {
-                self.close(round.by_levels);
+                self.close(by_levels);
             }
-            if round.task.traces_deadlock() {
+            if let Some(sources) = sources {
                 self.origins.origins.push(Origin { first: id, sources: sources.ids() });
             }
             self.open.first = id - self.open.len() as Id;

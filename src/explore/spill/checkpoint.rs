@@ -69,7 +69,7 @@ fn fingerprint(engine: &dyn Engine) -> u64 {
     hasher.finish()
 }
 
-pub(super) fn failure(folder: &Path, error: &io::Error) -> Error {
+pub(in crate::explore) fn failure(folder: &Path, error: &io::Error) -> Error {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let message = Diagnostic::error(format!("cannot spill: {error}")).located(folder.display());
     match error.kind() {

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+pub(super) use self::checkpoint::failure;
 pub(crate) use self::checkpoint::nothing_to_resume;
 use self::checkpoint::{Folder, Progress};
 use self::files::{Files, Kind, Outbox, PARTS, Records};
@@ -65,7 +66,7 @@ pub(super) fn explore(
         seen.occurred = space.tally.occurred;
     }
     let set = DiskSet::new(engine, folder, progress, task.limits.spare() / 2, task)?;
-    let mut space = Driver::new(set, task).explore()?;
+    let mut space = Driver::new(Box::new(set), task).explore()?;
     if !matches!(space.ending, Ending::Unbounded(_)) {
         space.way_to_deadlock = way_to_deadlock;
         space.tally.merge(&seen);
@@ -390,7 +391,7 @@ impl VisitedSet for DiskSet<'_> {
         Ok(None)
     }
 
-    fn finish(self, ending: Ending) -> Result<StateSpace> {
+    fn finish(self: Box<Self>, ending: Ending) -> Result<StateSpace> {
         let bounds = (ending == Ending::Complete).then(|| self.bounds());
         let no_markings = (TreeStore::new(self.engine.width(), 1)?, Vec::new());
         let markings = self.markings();

@@ -16,16 +16,12 @@ fn engine(tokens: u32) -> Arc<dyn Engine> {
 }
 
 /// A search on disk whose filter soon says nothing, so that most markings have to be settled.
-fn on_disk<'a>(
-    folder: &std::path::Path,
-    resume: bool,
-    limits: &'a Limits,
-) -> Driver<'a, DiskSet<'a>> {
+fn on_disk<'a>(folder: &std::path::Path, resume: bool, limits: &'a Limits) -> Driver<'a> {
     let (engine, spill) = (engine(15), Spill { folder: folder.into(), resume });
     let (folder, progress) = Folder::open(&spill, &*engine).unwrap();
     assert_eq!(progress.is_some(), resume);
     let task = Task::new(Record::Size, limits);
-    Driver::new(DiskSet::new(engine, folder, progress, 256, task).unwrap(), task)
+    Driver::new(Box::new(DiskSet::new(engine, folder, progress, 256, task).unwrap()), task)
 }
 
 #[test]
@@ -51,7 +47,7 @@ fn a_resumed_search_on_disk_finds_what_one_in_memory_does() {
     let spilled = on_disk(folder.path(), true, &limits).explore().unwrap();
     let plain = crate::explore::explore(engine(15), Record::Size, &limits).unwrap();
     assert_eq!((spilled.markings, spilled.tally.arcs), (4096, plain.tally.arcs));
-    assert_eq!(spilled.bounds(&limits), plain.bounds(&limits));
+    assert_eq!(spilled.bounds(&limits).unwrap(), plain.bounds(&limits).unwrap());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
 }
 
@@ -63,7 +59,8 @@ fn a_panic_in_a_worker_on_disk_reaches_the_caller() {
         let (folder, _) = Folder::open(&spill, &*engine).unwrap();
         let limits = Limits::default();
         let task = Task::new(Record::Size, &limits);
-        _ = Driver::new(DiskSet::new(engine, folder, None, 256, task).unwrap(), task).run();
+        _ = Driver::new(Box::new(DiskSet::new(engine, folder, None, 256, task).unwrap()), task)
+            .run();
     });
 }
 

@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 pub(super) use self::tracer::{Keep, Tracer};
 use super::driver::Driver;
-use super::memory::MemorySet;
 use super::visited::VisitedSet;
 use super::{Ending, Observer, Record, Task, Watcher, Way, spill};
 use crate::condition::{self, Condition, Evaluator, Formula, MAX_ROWS, rows_of};
@@ -67,7 +66,7 @@ pub(crate) enum Sought {
 /// Seeks a marking within `max_length` steps. It serves infinite nets too, if there is a match.
 ///
 /// Of the shortest ways in `engine`'s graph it gives the first in binding order. If there is no
-/// memory to tell which that is, it gives the one through the least markings.
+/// memory to tell which that is, or the search is shared, it gives the one through the least markings.
 pub(crate) fn shortest_way(
     engine: &Arc<dyn Engine>,
     target: &dyn Target,
@@ -83,12 +82,14 @@ pub(crate) fn shortest_way(
         keeps_levels: true,
         ..Task::new(Record::Size, limits)
     };
-    let in_memory = seek(MemorySet::new(Arc::clone(engine), task)?, task, target, Keep::All);
-    match (in_memory, &limits.spill) {
+    let is_alone = limits.cluster.is_none();
+    let keep = if is_alone { Keep::All } else { Keep::Least };
+    let in_memory = seek(task.visited_set(Arc::clone(engine))?, task, target, keep);
+    match (in_memory, limits.spill.as_ref().filter(|_| is_alone)) {
         (Err(error), Some(spill)) if error.kind() == ErrorKind::Stopped(Stop::Memory) => {
             let filter_bytes = limits.spare() / 2;
             spill::with_scratch_set(engine, task, spill, filter_bytes, |set| {
-                seek(set, task, target, Keep::Least)
+                seek(Box::new(set), task, target, Keep::Least)
             })
         }
         (sought, _) => sought,
@@ -120,10 +121,15 @@ impl Observer for FirstMatch<'_> {
     }
 }
 
-fn seek(set: impl VisitedSet, task: Task<'_>, target: &dyn Target, keep: Keep) -> Result<Sought> {
+fn seek<'a>(
+    set: Box<dyn VisitedSet + 'a>,
+    task: Task<'a>,
+    target: &dyn Target,
+    keep: Keep,
+) -> Result<Sought> {
     let mut driver = Driver::new(set, task);
     let ending = driver.run();
-    let visited = &driver.visited;
+    let visited = &*driver.visited;
     let last_level = visited.levels().checked_sub(1);
     // A match in the last level counts whatever ended the search there, since another schedule
     // could have met the match first. After a complete search that level has been watched.

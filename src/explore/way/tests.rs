@@ -63,8 +63,9 @@ fn on_disk(engine: &Arc<dyn Engine>, target: &dyn Target, keep: Keep) -> Option<
     let task =
         Task { observer: Some(&observer), keeps_levels: true, ..Task::new(Record::Size, &limits) };
     let spill = Spill { folder: folder.path().into(), resume: false };
-    let way =
-        spill::with_scratch_set(engine, task, &spill, 256, |set| seek(set, task, target, keep));
+    let way = spill::with_scratch_set(engine, task, &spill, 256, |set| {
+        seek(Box::new(set), task, target, keep)
+    });
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
     found(way)
 }

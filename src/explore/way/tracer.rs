@@ -7,7 +7,7 @@ use crossbeam::queue::SegQueue;
 use hashbrown::HashTable;
 
 use super::Target;
-use crate::engine::{Engine, Expander, Fault, Successors, Word};
+use crate::engine::{Cell, Engine, Expander, Fault, Successors, Word};
 use crate::error::Result;
 use crate::explore::Way;
 use crate::explore::trace::real_way;
@@ -22,8 +22,8 @@ pub(in crate::explore) enum Keep {
     Least,
 }
 
-pub(in crate::explore) struct Tracer<'a, V> {
-    pub visited: &'a V,
+pub(in crate::explore) struct Tracer<'a> {
+    pub visited: &'a dyn VisitedSet,
     pub keep: Keep,
     pub limits: &'a Limits,
 }
@@ -31,7 +31,7 @@ pub(in crate::explore) struct Tracer<'a, V> {
 /// Gets a run of packed markings. For each target, it appends the positions of those that it picks.
 type Picker<'a> = dyn Fn(&[Word], &mut [Vec<usize>]) -> Result<()> + Sync + 'a;
 
-impl<V: VisitedSet> Tracer<'_, V> {
+impl Tracer<'_> {
     /// For each target and level, the way to a match in that level, if it holds one. A level is
     /// fired once for all the targets.
     pub fn ways(&self, targets: &[(&dyn Target, usize)]) -> Result<Vec<Option<Way>>> {
@@ -39,6 +39,8 @@ impl<V: VisitedSet> Tracer<'_, V> {
         let width = engine.width();
         // For each target and each level from its own down, the markings that lead to a match.
         let mut leading: Vec<Vec<Vec<Word>>> = vec![Vec::new(); targets.len()];
+        // Where only the least is kept, its cells too: a marking of another process may not pack here.
+        let mut chains: Vec<Vec<Vec<Cell>>> = vec![Vec::new(); targets.len()];
         let matchers: Vec<_> = targets.iter().map(|_| SegQueue::new()).collect();
         let refirers = SegQueue::new();
         for level in (0..targets.iter().map(|each| each.1 + 1).max().unwrap_or(0)).rev() {
@@ -46,7 +48,7 @@ impl<V: VisitedSet> Tracer<'_, V> {
             let next = PackedSets::new(last, width, self.limits)?;
             let starting: Vec<_> =
                 (0..targets.len()).filter(|&it| targets[it].1 == level).collect();
-            if next.markings.is_empty() && starting.is_empty() {
+            if leading.iter().all(Vec::is_empty) && starting.is_empty() {
                 continue;
             }
             let selected = self.select(level, targets.len(), &|markings, positions| {
@@ -72,10 +74,29 @@ impl<V: VisitedSet> Tracer<'_, V> {
                 Ok(())
             })?;
             drop(next);
+            if self.keep == Keep::Least {
+                let own = selected.iter().map(|it| (!it.is_empty()).then(|| engine.unpacked(it)));
+                for (target, cells) in
+                    self.visited.least_of_all(own.collect())?.into_iter().enumerate()
+                {
+                    let Some(cells) = cells else { continue };
+                    let mut packed = vec![0; width];
+                    leading[target] =
+                        vec![engine.pack(&cells, &mut packed).map_or(Vec::new(), |()| packed)];
+                    chains[target].push(cells);
+                }
+                continue;
+            }
             let grown = leading.iter_mut().zip(selected).filter(|(_, found)| !found.is_empty());
             grown.for_each(|(levels, found)| levels.push(found));
         }
-        leading.into_iter().map(|levels| self.first_way(levels)).collect()
+        let along = |chain: Vec<_>| {
+            (!chain.is_empty()).then(|| real_way(engine, chain.into_iter().rev().skip(1), |_| None))
+        };
+        match self.keep {
+            Keep::All => leading.into_iter().map(|levels| self.first_way(levels)).collect(),
+            Keep::Least => chains.into_iter().map(|chain| along(chain).transpose()).collect(),
+        }
     }
 
     /// Goes from the initial marking through the levels, each time by the first arc that fits.

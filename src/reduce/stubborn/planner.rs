@@ -23,7 +23,7 @@ use crate::structure::{Dependencies, DependencyNode};
 
 /// The work of the first walk, in edges of the dependency graph. [`plan`] gives each later step a
 /// multiple of it.
-pub(super) const BUDGET: u64 = 4_000_000;
+pub(super) const BUDGET: u64 = 30_000_000;
 
 /// The work of storing an arc, besides that of its cells.
 const ARC_WORK: u64 = 200;
@@ -132,13 +132,13 @@ pub(super) fn plan(
     let end = planner.deletion.work + 4 * budget;
     for class in 0..bindings {
         if planner.is_missing[class] && planner.deletion.work < end {
-            planner.seek(members.row(class).to_vec(), budget / 8)?;
+            planner.seek(members.row(class).to_vec(), budget / 30)?;
         }
     }
     // What is left is most often dead, which takes a whole graph to prove.
-    planner.follow_graph(&mut main, 8 * budget)?;
+    planner.follow_graph(&mut main, 12 * budget)?;
     drop(main);
-    planner.seek(planner.missing_bindings(), 4 * budget)?;
+    planner.seek(planner.missing_bindings(), 6 * budget)?;
     Ok(Plan { targets: planner.missing_bindings(), detours: planner.detours })
 }
 

@@ -19,7 +19,7 @@ use crate::store::Runs;
 const BATCH: usize = 256;
 
 /// The size of the full graph.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct UnreducedFigures {
     pub markings: BigUint,
     pub arcs: BigUint,
@@ -27,6 +27,19 @@ pub(crate) struct UnreducedFigures {
     pub max_out_degree: Option<u64>,
     /// The number of real arcs that leave the representatives themselves.
     pub representatives_arcs: u64,
+}
+
+impl UnreducedFigures {
+    /// Of the orbits of both.
+    pub fn merged(self, other: Self) -> Self {
+        Self {
+            markings: self.markings + other.markings,
+            arcs: self.arcs + other.arcs,
+            dead_markings: self.dead_markings + other.dead_markings,
+            max_out_degree: self.max_out_degree.max(other.max_out_degree),
+            representatives_arcs: self.representatives_arcs + other.representatives_arcs,
+        }
+    }
 }
 
 /// What the representatives with one order of stabiliser add up to.
