@@ -52,7 +52,7 @@ pub fn model(bytes: &[u8]) {
 
 /// Reads a suite for the data base, as JSON Lines or XES.
 pub fn suite(bytes: &[u8]) {
-    run(|limits| Suite::read(Input::new("input", bytes)?, &DATABASE, limits));
+    run(|limits| Suite::read(Input::new("input", bytes)?, &Default::default(), &DATABASE, limits));
 }
 
 /// Reads an equivalence for the data base.

@@ -112,10 +112,12 @@ pub use report::{
     GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass,
     MutantOutcome, MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking,
     Report, Requirement, Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, TestReport,
-    Tokens, Trace, Trial, TrialOutcome, Uncovered, Unseen, Verification, Verified,
+    Tokens, Trace, Trial, TrialOutcome, Uncovered, Unfinished, Unseen, Verification, Verified,
+    VisibleCoverage,
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};
 pub use suite::{
-    Failure, GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, TestEnd, Verdict,
+    Failure, GenerateOptions, LogOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput,
+    TestEnd, Verdict,
 };

@@ -14,7 +14,7 @@ use super::{Result, Status, jobs, output, ulimit};
 
 #[derive(Args)]
 pub(super) struct Batch {
-    /// PNML, .cpn or .cpnl files, plain or gzip; `-` is standard input
+    /// Models in any format, plain or gzip; `-` is standard input
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
     /// Print a JSON object per model, each on one line

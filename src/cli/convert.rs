@@ -15,6 +15,8 @@ use super::{Result, Status, output};
   .pnml  PNML, expanded to a place/transition net
   .cpnl  text, with its colours
   .pml   Promela for SPIN, expanded likewise
+  .net   a net for TINA, expanded likewise
+  .lola  a net for LoLA, expanded likewise
   .svg   a picture
   .dot   a picture for Graphviz to lay out
 
@@ -22,7 +24,7 @@ Examples:
   occurra convert protocol.cpn -o protocol.cpnl
   occurra convert database.cpnl --set n=5 -o database-5.pnml")]
 pub(super) struct Convert {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The file to write, in the format that its name gives [default: cpnl on standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -35,6 +37,8 @@ const FORMATS: &[(&str, NetFormat)] = &[
     ("pnml", NetFormat::Pnml),
     ("cpnl", NetFormat::Cpnl),
     ("pml", NetFormat::Promela),
+    ("net", NetFormat::Tina),
+    ("lola", NetFormat::Lola),
     ("svg", NetFormat::Svg),
     ("dot", NetFormat::Dot),
 ];

@@ -23,7 +23,7 @@ Examples:
   occurra derive relay.cpnl relay-retry.cpnl
   occurra derive relay.cpnl -o tests.json -o tests.ttcn")]
 pub(super) struct Derive {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// A test purpose [default: cover every transition]
     purpose: Option<PathBuf>,

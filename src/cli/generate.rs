@@ -20,7 +20,7 @@ use super::{Result, Status};
   occurra generate database.cpnl --criterion all-markings --extend suite.jsonl -o suite.jsonl
   occurra generate database.cpnl --reach 'size Acknowledged = 2'")]
 pub(super) struct Generate {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The criterion to satisfy
     #[arg(long, value_name = "C", group = "goal", value_parser = criterion(), ignore_case = true)]

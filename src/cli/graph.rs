@@ -16,7 +16,7 @@ use super::{Result, Status, output};
   occurra graph sqlite.cpnl --view 'map #2 (ms_to_col Conns)' -o locks.svg
   occurra graph database.pnml --symmetry -o quotient.aut")]
 pub(super) struct Graph {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The file to write, in the format that its name gives [default: dot on standard output]
     #[arg(short, long, value_name = "FILE")]

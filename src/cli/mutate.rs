@@ -17,7 +17,7 @@ use super::{Result, Status, output};
   occurra mutate database.cpnl suite.jsonl
   occurra mutate database.cpnl --observe Performing --equivalence database-classes.cpnl")]
 pub(super) struct Mutate {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The tests to score [default: a generated suite for each criterion, with and without reductions]
     suite: Option<PathBuf>,

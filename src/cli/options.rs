@@ -56,6 +56,9 @@ pub(super) struct ModelOptions {
     /// Run a model that writes a log, and drop what it writes; no file is created
     #[arg(long)]
     discard_writes: bool,
+    /// Make the transitions with such a name silent; `*` stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    silent: Vec<String>,
 }
 
 impl ModelOptions {
@@ -64,6 +67,7 @@ impl ModelOptions {
         options.values = self.set.clone();
         options.markings = self.marking.clone();
         options.calls = self.calls.as_ref().map(occurra::Document::file);
+        options.silent = self.silent.clone();
         options.time = self.time;
         options.horizon = self.horizon;
         options.discard_writes = self.discard_writes;
@@ -137,8 +141,9 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
 /// Guards against `--html *.pnml`, and an output named after the model by mistake.
 pub(super) fn not_a_model(text: &str) -> Result<PathBuf, &'static str> {
     let name = text.to_ascii_lowercase();
-    let is_model =
-        [".pnml", ".cpn", ".cpnl"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
+    let is_model = [".pnml", ".cpn", ".cpnl", ".ndr", ".lola", ".graphml"]
+        .iter()
+        .any(|end| name.trim_end_matches(".gz").ends_with(end));
     if is_model {
         Err("this is the name of a model, which would be overwritten")
     } else {

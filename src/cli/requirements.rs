@@ -19,7 +19,7 @@ use super::{Result, Status, output};
   occurra requirements database.cpnl --criterion all-paths --limit 20
   occurra requirements database.cpnl --criterion all-simple-paths --json | head")]
 pub(super) struct Requirements {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The criterion whose requirements to list
     #[arg(long, value_name = "C", value_parser = criterion(), ignore_case = true)]

@@ -24,7 +24,7 @@ Examples:
   occurra run relay.cpnl tests.json --adapter user='./relay user' --adapter peer='./relay peer'"
 )]
 pub(super) struct Run {
-    /// A PNML, .cpn or .cpnl file, plain or gzip
+    /// A model in any format, plain or gzip
     model: PathBuf,
     /// Tests in JSON Lines, or an XES log, or derived tests; `-` is standard input
     suite: PathBuf,

@@ -16,7 +16,7 @@ use super::{Result, Status};
   occurra simulate tickets.cpnl --seed 7 --tests 20 --steps 500 -o random.jsonl
   occurra simulate protocol.cpn -o log.xes")]
 pub(super) struct Simulate {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// The same seed gives the same tests
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -25,7 +25,7 @@ Examples:
   occurra test queue.cpnl --duration 60 --weight push=3 --seed 7 -- ./adapter"
 )]
 pub(super) struct Test {
-    /// A PNML, .cpn or .cpnl file, plain or gzip
+    /// A model in any format, plain or gzip
     model: PathBuf,
     /// The adapter's program and its arguments
     #[arg(last = true, required = true, value_name = "ADAPTER")]

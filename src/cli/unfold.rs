@@ -17,7 +17,7 @@ Examples:
   occurra unfold database.pnml
   occurra unfold relay.cpnl -o prefix.svg")]
 pub(super) struct Unfold {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// Write the prefix as an occurrence net, in the format that the name gives
     #[arg(short, long, value_name = "FILE")]

@@ -23,7 +23,7 @@ use super::{Result, Status, output};
 With no property named, those that the model declares are checked.
 Exit codes: 1 if an answer is false, else 3 if one is unknown, else 0.")]
 pub(super) struct Verify {
-    /// A PNML, .cpn or .cpnl file, plain or gzip; `-` is standard input
+    /// A model in any format, plain or gzip; `-` is standard input
     model: PathBuf,
     /// Properties in .cpnl, or a formula file of the Model Checking Contest
     #[arg(value_name = "FILE")]

@@ -8,7 +8,7 @@ use super::{Model, Options};
 use crate::engine::{ground_engine, lazy_engine};
 use crate::error::{ErrorKind, Result};
 use crate::explore::{Record, explore};
-use crate::formats::{Pnml, Promela, cpnl};
+use crate::formats::{Pnml, Promela, TextNet, Tool, cpnl};
 use crate::limits::{Limits, Stop};
 use crate::net::{Binding, Direction, GroundNet, Net, Tokens, expand_for_export};
 use crate::report::picture::Picture;
@@ -36,6 +36,10 @@ pub enum NetFormat {
     Svg,
     /// A picture for Graphviz to lay out.
     Dot,
+    /// TINA's `.net`, expanded to a place/transition net.
+    Tina,
+    /// LoLA's format, expanded to a place/transition net.
+    Lola,
 }
 
 impl Model {
@@ -72,6 +76,13 @@ impl Model {
                 let pnml = Pnml::new(&ground);
                 job.options.warn(&pnml.warnings())?;
                 job.write(out, |out| pnml.write(out))
+            }
+            NetFormat::Tina | NetFormat::Lola => {
+                let ground = flatten(&self.net, job.limits)?;
+                let tool = if format == NetFormat::Tina { Tool::Tina } else { Tool::Lola };
+                let text = TextNet::new(&ground, tool)?;
+                job.options.warn(text.warning().as_slice())?;
+                job.write(out, |out| text.write(out))
             }
             NetFormat::Promela => {
                 let ground = Arc::new(flatten(&self.net, job.limits)?);

@@ -12,7 +12,7 @@ use crate::formats::Document;
 use crate::report::picture::{Figure, Picture};
 use crate::report::{Coverage, Page, Requirement, words};
 use crate::suite::{
-    self, Basis, BasisQuestion, Covered, Listing, Measure, Missing, Player, Unlisted,
+    self, Basis, BasisQuestion, Covered, Listing, LogOptions, Measure, Missing, Player, Unlisted,
 };
 
 /// Which requirements [`Model::requirements`] lists. The default is all, with no ways.
@@ -39,12 +39,20 @@ pub struct CoverOptions {
     pub missing: bool,
     /// Lists at most this many of each criterion. The default is all of up to 10,000, else 20.
     pub limit: Option<u64>,
+    /// How to read a log.
+    pub log: LogOptions,
 }
 
 impl Default for CoverOptions {
     fn default() -> Self {
         let criteria = Criterion::ALL.to_vec();
-        Self { criteria, paths: PathOptions::default(), missing: false, limit: None }
+        Self {
+            criteria,
+            paths: PathOptions::default(),
+            missing: false,
+            limit: None,
+            log: LogOptions::default(),
+        }
     }
 }
 
@@ -106,7 +114,7 @@ impl Model {
         })
     }
 
-    /// Measures a suite in JSON Lines, or an XES log, by each of the `criteria`.
+    /// Measures a suite in JSON Lines, or a log, by each of the `criteria`.
     ///
     /// ```
     /// use occurra::{Criterion, Model, Options, PathOptions};
@@ -158,7 +166,7 @@ impl Model {
         options.run(|job| {
             let testing = job.testing(self, paths.max_length)?;
             let reduced = &testing.reduced;
-            let suite = job.read_suite(document.open()?, &self.net)?;
+            let suite = job.read_log(document.open()?, &what.log, &self.net)?;
             let wanted = &what.criteria;
             let needs_graph = |&it: &Criterion| {
                 it.is_about_paths()

@@ -39,7 +39,8 @@ struct OldSuite {
 impl OldSuite {
     fn read(job: &Job<'_>, document: &Document, net: &Net, how: &GenerateOptions) -> Result<Self> {
         let input = document.open()?;
-        if !how.only_new && !input.is_markup() && how.output.format == SuiteFormat::Jsonl {
+        if !how.only_new && Suite::is_json_lines(&input) && how.output.format == SuiteFormat::Jsonl
+        {
             let text = input.into_text()?;
             let suite = job.read_suite(Input::new(&text.file, text.text.as_bytes())?, net)?;
             return Ok(Self { suite, text: Some(text) });

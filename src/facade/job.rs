@@ -180,7 +180,16 @@ impl Job<'_> {
     }
 
     pub fn read_suite(&self, input: Input<'_>, net: &Net) -> Result<Suite> {
-        let suite = Suite::read(input, net, self.limits)?;
+        self.read_log(input, &crate::suite::LogOptions::default(), net)
+    }
+
+    pub fn read_log(
+        &self,
+        input: Input<'_>,
+        log: &crate::suite::LogOptions,
+        net: &Net,
+    ) -> Result<Suite> {
+        let suite = Suite::read(input, log, net, self.limits)?;
         self.options.warn(&suite.warnings)?;
         self.stage("suite", format_args!("{} tests", suite.tests.len()))?;
         Ok(suite)

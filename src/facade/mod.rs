@@ -7,6 +7,7 @@ mod cluster;
 mod compare;
 mod component;
 mod convert;
+mod counters;
 mod cover;
 mod game;
 mod generate;

@@ -37,7 +37,7 @@ impl Model {
         Self { net, used_files: Arc::default(), shaded: Arc::default(), graph: None }
     }
 
-    /// Reads a PNML, `.cpn` or `.cpnl` file, plain or gzip.
+    /// Reads a file in any of the formats, plain or gzip.
     ///
     /// ```
     /// let model = occurra::Model::load("datasets/database.pnml")?;
@@ -85,10 +85,14 @@ impl Model {
         options.run(|job| {
             let read = || formats::read(document.open()?, &overrides, job.limits);
             let net = job.telling_files(&overrides.used_files, read)?;
+            let mut net = Arc::new(net);
+            if let Some(warning) = super::counters::warning(&net, job.limits) {
+                Arc::make_mut(&mut net).warnings.push(warning);
+            }
             options.warn(&net.warnings)?;
             let (places, transitions) = (net.places.len(), net.transitions.len());
             job.stage("read", format_args!("{places} places, {transitions} transitions"))?;
-            Ok(Self { used_files: Arc::clone(&overrides.used_files), ..Self::of(Arc::new(net)) })
+            Ok(Self { used_files: Arc::clone(&overrides.used_files), ..Self::of(net) })
         })
     }
 

@@ -29,6 +29,8 @@ pub struct LoadOptions {
     pub horizon: Option<f64>,
     /// Runs a model that writes a log. What it writes is dropped, and no file is created.
     pub discard_writes: bool,
+    /// Makes the transitions with such names silent. `*` is any text, and `?` any one character.
+    pub silent: Vec<String>,
 }
 
 impl LoadOptions {
@@ -39,6 +41,7 @@ impl LoadOptions {
             values: self.values.clone(),
             markings: self.markings.clone(),
             calls: self.calls.clone(),
+            silent: self.silent.clone(),
             time: TimeOptions { mode: self.time, horizon: self.horizon.map(horizon).transpose()? },
             discard_writes: self.discard_writes,
             ..Overrides::default()

@@ -32,6 +32,7 @@ pub(crate) struct Input<'a> {
     pub file: Arc<str>,
     pub bytes: Box<dyn BufRead + 'a>,
     markup: bool,
+    head: String,
 }
 
 impl<'a> Input<'a> {
@@ -54,12 +55,22 @@ impl<'a> Input<'a> {
         // Passes over byte order marks and the zero bytes of UTF-16.
         let blank = |byte: &u8| byte.is_ascii_whitespace() || *byte == 0 || !byte.is_ascii();
         let markup = head.iter().find(|byte| !blank(byte)) == Some(&b'<');
-        Ok(Self { file: file.into(), bytes, markup })
+        let head = encoding_rs::UTF_8
+            .decode(&head)
+            .0
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+            .to_owned();
+        Ok(Self { file: file.into(), bytes, markup, head })
     }
 
     /// Whether it starts like XML.
     pub fn is_markup(&self) -> bool {
         self.markup
+    }
+
+    /// The text with which it starts, after any blanks.
+    pub fn head(&self) -> &str {
+        &self.head
     }
 
     /// The whole text, from UTF-8 or, after a byte order mark, UTF-16. Lines end in `\n`.

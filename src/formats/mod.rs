@@ -1,4 +1,4 @@
-//! PNML, `.cpn` and `.cpnl` into a [`Net`], and nets back into files.
+//! The formats of nets into a [`Net`], and nets back into files.
 //!
 //! A format is told by its content, never by the file's name.
 
@@ -6,20 +6,24 @@ mod cpn;
 pub(crate) mod cpnl;
 mod document;
 mod flat;
+mod foreign;
 mod input;
 mod modular;
 mod overrides;
+mod plain;
 mod pnml;
+mod walker;
 pub(crate) mod xml;
 
 pub use document::Document;
-pub(crate) use flat::{Pnml, Promela};
+pub(crate) use flat::{Pnml, Promela, TextNet, Tool};
 pub(crate) use input::{Input, read_text};
+pub(crate) use walker::BOUND;
 pub(crate) use xml::Escaped;
 use xml::Xml;
 
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
 use crate::net::{Net, Place, TimeMode};
 
@@ -32,6 +36,8 @@ pub(crate) struct Overrides {
     pub markings: Vec<(String, String)>,
     /// A file of `call` and `covers` clauses.
     pub calls: Option<Document>,
+    /// Patterns for the names of the transitions that are to be silent.
+    pub silent: Vec<String>,
     pub time: crate::net::TimeOptions,
     /// Model code may write to files and to the console, and what it writes is dropped.
     pub discard_writes: bool,
@@ -47,6 +53,7 @@ pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> 
     }
     net.values.clone_from(&overrides.values);
     overrides.mark(&mut net)?;
+    overrides.silence(&mut net)?;
     net.set_time(overrides.time)?;
     net.warnings.extend(emptiness(&net));
     Ok(net)
@@ -55,7 +62,7 @@ pub(crate) fn read(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> 
 /// Reads a model with `overrides.values` applied, and `overrides.markings` not yet.
 fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Result<Net> {
     if !input.is_markup() {
-        return cpnl::parse(&input.into_text()?, overrides, limits);
+        return read_source(&input.into_text()?, overrides, limits);
     }
     let mut xml = Xml::new(input, limits);
     let root = xml.root()?;
@@ -66,11 +73,32 @@ fn read_unmarked(input: Input<'_>, overrides: &Overrides, limits: &Limits) -> Re
             pnml::read(xml, &root, environment, ignores_time, limits)
         }
         "workspaceElements" => cpn::read(xml, root, overrides, limits),
+        "graphml" => walker::read_graphml(xml, root, overrides, limits),
         other => {
-            let message = format!("<{other}> starts neither PNML nor a CPN Tools file");
+            let message =
+                format!("<{other}> starts neither PNML nor a CPN Tools file, nor GraphML");
             Err(xml.error(root.position, message))
         }
     }
+}
+
+/// Reads a model that is no XML.
+fn read_source(
+    source: &std::sync::Arc<Source>,
+    overrides: &Overrides,
+    limits: &Limits,
+) -> Result<Net> {
+    if let Some(net) = plain::read(source, overrides, limits) {
+        return net;
+    }
+    if source.text.trim_start().strip_prefix('{').is_some_and(|it| it.trim_start().starts_with('"'))
+    {
+        return walker::read_json(source, overrides, limits);
+    }
+    cpnl::parse(source, overrides, limits).map_err(|error| match error.kind() {
+        ErrorKind::Input => foreign::refusal(source).map_or(error, Into::into),
+        _ => error,
+    })
 }
 
 /// Warns of a net that was most likely saved unfinished.

@@ -30,6 +30,29 @@ impl Overrides {
         environment
     }
 
+    /// Makes the transitions silent whose name or alias fits a pattern.
+    pub(super) fn silence(&self, net: &mut Net) -> Result<()> {
+        for text in &self.silent {
+            let (pattern, mut is_used) = (wildmatch::WildMatch::new(text), false);
+            for transition in &mut net.transitions {
+                let fits = transition
+                    .aliases
+                    .iter()
+                    .chain([&transition.name])
+                    .any(|name| pattern.matches(name));
+                transition.silent |= fits;
+                is_used |= fits;
+            }
+            if !is_used {
+                let error = Diagnostic::error("no transition has such a name")
+                    .at(Source::of_setting("silent".into(), &**text).all())
+                    .note("`*` stands for any text, and `?` for any one character");
+                return Err(error.into());
+            }
+        }
+        Ok(())
+    }
+
     /// Replaces initial markings.
     pub(super) fn mark(&self, net: &mut Net) -> Result<()> {
         let mut errors = Vec::new();

@@ -15,6 +15,7 @@ mod portable;
 mod rule;
 mod time;
 mod token_bounds;
+mod walker;
 mod warnings;
 
 use std::sync::Arc;
@@ -33,6 +34,9 @@ pub(crate) use rule::{Firing, Holdings, Rule, later, rules, sooner};
 pub use time::TimeMode;
 pub(crate) use time::{Stamped, TimeOptions, Timing, colours};
 pub(crate) use token_bounds::{Extremes, TokenBounds};
+pub(crate) use walker::{
+    WalkerCounter, WalkerEdge, WalkerElement, WalkerModel, WalkerStart, WalkerVertex,
+};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ml::{
@@ -90,6 +94,8 @@ pub(crate) struct Net {
     pub final_markings: Vec<Marking>,
     /// The properties that the model states of itself.
     pub properties: Vec<PropertyText>,
+    /// The GraphWalker model from which it was read, if any.
+    pub walker: Option<Arc<WalkerModel>>,
 }
 
 /// A property as it is written. It is compiled only when it is to be checked.

@@ -32,9 +32,54 @@ pub struct Coverage {
     pub skipped_events: Option<u64>,
     /// The tests that the model cannot follow. They cover nothing.
     pub misfits: Vec<Misfit>,
+    /// For a log and a net with final markings: the traces that fit, but reach none of those.
+    pub unfinished: Option<Vec<Unfinished>>,
+    /// For a net with silent transitions: what is covered of the others.
+    pub visible_transitions: Option<VisibleCoverage>,
     model: Arc<str>,
     suite: Arc<str>,
     pub(crate) pictures: Page,
+}
+
+/// A trace that fits the model and stops short of a final marking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unfinished {
+    /// The name of the trace.
+    pub test: String,
+    /// The line of the log on which it starts.
+    pub line: u64,
+}
+
+/// What a suite covers of the transitions that are not silent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VisibleCoverage {
+    /// How many there are, without those that are proved never to occur.
+    pub required: u64,
+    /// How many of them the suite covers.
+    pub covered: u64,
+    /// Rounded down to two decimals.
+    pub percent: f64,
+}
+
+impl VisibleCoverage {
+    fn of(found: &suite::Coverage) -> Option<Self> {
+        let transitions = &found.requirements.size.net.transitions;
+        let mut counts = Vec::from_iter(transitions.iter().map(|transition| !transition.silent));
+        counts.contains(&false).then_some(())?;
+        found.requirements.infeasible.iter().flatten().for_each(|id| counts[id.index()] = false);
+        let counted = counts.iter().zip(&found.transitions).filter(|(counts, _)| **counts);
+        let required = counted.clone().count() as u64;
+        let covered = counted.filter(|(_, is_met)| **is_met).count() as u64;
+        Some(Self { required, covered, percent: suite::percent(covered, &required.into()) })
+    }
+
+    fn keys(&self) -> Keys {
+        let keys =
+            Keys::default().figure("required", self.required).figure("covered", self.covered);
+        keys.value("percent", self.percent)
+    }
 }
 
 /// What a suite covers of one criterion.
@@ -113,6 +158,7 @@ impl Coverage {
         });
         Self {
             stopped_by: found.requirements.size.stopped_by(),
+            visible_transitions: VisibleCoverage::of(&found),
             required: Counts::of(&found.requirements),
             criteria: criteria.collect(),
             tests: found.tests,
@@ -122,7 +168,33 @@ impl Coverage {
             suite: Arc::clone(suite),
             pictures: Page::default(),
             misfits: found.misfits,
+            unfinished: found
+                .unfinished
+                .map(|all| all.into_iter().map(|(test, line)| Unfinished { test, line }).collect()),
         }
+    }
+
+    /// The share of the suite's tests that the model cannot follow, in percent.
+    pub fn misfit_percent(&self) -> f64 {
+        let misfits = self.misfits.len() as f64;
+        100.0 * misfits / (misfits + self.tests as f64).max(1.0)
+    }
+
+    /// What is said of the visible transitions and of the unfinished traces.
+    fn log_lines(&self) -> Vec<String> {
+        let visible =
+            self.visible_transitions.map(|VisibleCoverage { required, covered, percent }| {
+                format!("Visible transitions: {covered} of {required} covered, {percent:.2}%")
+            });
+        let unfinished = self.unfinished.as_ref().filter(|all| !all.is_empty()).map(|all| {
+            let names = Vec::from_iter(all.iter().map(|each| each.test.clone()));
+            format!(
+                "Short of a final marking: {}: {}",
+                counted(all.len(), "trace"),
+                words::some_of(&names)
+            )
+        });
+        visible.into_iter().chain(unfinished).collect()
     }
 
     pub(super) fn table(&self) -> Table {
@@ -157,6 +229,18 @@ impl Coverage {
             .some_figure("max_length", self.required.paths.max_length)
             .value("criteria", self.criteria_keys())
             .value("misfits", json::list(&self.misfits, Misfit::keys))
+            .value(
+                "visible_transitions",
+                self.visible_transitions.as_ref().map(VisibleCoverage::keys),
+            )
+            .value(
+                "unfinished",
+                self.unfinished.as_ref().map(|all| {
+                    json::list(all, |each| {
+                        Keys::default().value("test", &*each.test).figure("line", each.line)
+                    })
+                }),
+            )
     }
 }
 
@@ -173,6 +257,7 @@ impl Report for Coverage {
         let mut text = self.required.head(spelling);
         text += &words::lines([size].into_iter().chain(self.required.length_line()));
         text += &format!("\n{}", self.table());
+        text.extend(self.log_lines().iter().map(|line| format!("\n{}\n", printable(line))));
         text.extend(self.required.uncounted_line().map(|line| format!("\n{}\n", printable(&line))));
         for share in &self.criteria {
             let Some((heading, missing)) = share.listing() else { continue };
@@ -203,6 +288,7 @@ impl Report for Coverage {
         page.text(&words::suite_size(self.tests, self.steps));
         let shares: Vec<_> = self.criteria.iter().map(|share| share.percent / 100.0).collect();
         page.bars(&self.table(), &shares);
+        self.log_lines().iter().for_each(|line| _ = page.text(line));
         if !self.misfits.is_empty() {
             page.heading("Tests that the model cannot follow");
             page.list(self.misfits.iter().map(|misfit| {

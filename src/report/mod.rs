@@ -24,6 +24,7 @@ mod table;
 mod tested;
 mod verdicts;
 mod verification;
+mod walker;
 pub(crate) mod words;
 
 use std::fmt::Display;
@@ -33,7 +34,7 @@ use serde::Serialize;
 pub use self::checked::Checked;
 pub use self::comparison::{Comparison, Trial, TrialOutcome};
 pub use self::counts::{Counts, CriterionCount};
-pub use self::coverage::{Coverage, CriterionCoverage};
+pub use self::coverage::{Coverage, CriterionCoverage, Unfinished, VisibleCoverage};
 pub use self::distributed::{Derivation, DerivedTest, DerivedTester, Prefix, Uncovered};
 pub use self::exploration::{Exploration, PlaceBounds, ReachedMarking};
 pub use self::extended::{ExtendedReport, MultisetBounds};

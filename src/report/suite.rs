@@ -2,19 +2,18 @@
 //! and AltWalker give and take offline.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use serde_json::{Value, json};
-use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::json::{Object, put};
+use super::walker::Walk;
 use crate::count::Criterion;
 use crate::error::Result;
 use crate::formats::xml::Escaped;
 use crate::ml::Time;
-use crate::net::{Binding, Marking, Net, Transition};
+use crate::net::{Binding, Marking, Net, Transition, WalkerElement};
 use crate::suite::{
     BINDING_KEY, DRAW_KEY, EXPECT_KEY, Oracles, Player, Sequence, SuiteFormat, TIME_KEY,
     TRANSITION_KEY, step_json, time_json,
@@ -49,9 +48,7 @@ pub(crate) struct SuiteWriter<'a> {
     last_stamp: Option<Duration>,
     /// Each binding's step in JSON Lines, without its closing brace.
     texts: HashMap<Binding, String>,
-    /// The walkers call a method for the model and for each transition, so these are identifiers.
-    model: String,
-    edges: Vec<String>,
+    walk: Walk<'a>,
     /// For each transition, the label that it shares with others, if it does.
     labels: Vec<Option<&'a str>>,
 }
@@ -68,8 +65,6 @@ impl<'a> SuiteWriter<'a> {
             SuiteFormat::Altwalker => out.write_all(b"[")?,
             SuiteFormat::Jsonl | SuiteFormat::Graphwalker => {}
         }
-        let stem = Path::new(&*net.file).file_prefix().unwrap_or_default().to_string_lossy();
-        let model = identifier(if stem.starts_with(is_xid_start) { "" } else { "Model" }, &stem);
         Ok(Self {
             out,
             net,
@@ -80,8 +75,7 @@ impl<'a> SuiteWriter<'a> {
             items: 0,
             last_stamp: None,
             texts: HashMap::new(),
-            model,
-            edges: edges(net),
+            walk: Walk::new(net),
             labels: shared_labels(net),
         })
     }
@@ -180,8 +174,9 @@ impl<'a> SuiteWriter<'a> {
                 writeln!(self.out, "    </event>")
             }
             _ => {
-                let values =
-                    self.net.assignments(binding).map(|(name, value)| (name.to_owned(), value));
+                // The walkers keep the variables of their own models, in their own notation.
+                let values = self.net.assignments(binding).filter(|_| self.net.walker.is_none());
+                let values = values.map(|(name, value)| (name.to_owned(), value));
                 let data = values
                     .chain(circumstances(binding, time))
                     .map(|(key, value)| (key, value.into()));
@@ -276,15 +271,16 @@ impl<'a> SuiteWriter<'a> {
         data: Object,
         expect: Option<Object>,
     ) -> io::Result<()> {
-        let id = format!("e{}", transition.map_or(0, |index| index + 1));
-        let name = transition.map_or("reset", |index| &self.edges[index]).to_owned();
-        self.element(&id, &name, data)?;
-        self.element("v0", "v_marking", expect.unwrap_or_default())
+        let expect = expect.unwrap_or_default();
+        self.walk.visits(transition).into_iter().try_for_each(|(element, gets_data)| {
+            self.element(&element, if gets_data { &data } else { &expect }.clone())
+        })
     }
 
-    fn element(&mut self, id: &str, name: &str, data: Object) -> io::Result<()> {
+    fn element(&mut self, element: &WalkerElement, data: Object) -> io::Result<()> {
+        let (id, name) = (&*element.id, &*element.name);
         let mut step = Object::new();
-        put(&mut step, "modelName", &*self.model);
+        put(&mut step, "modelName", &*element.model);
         if self.format == SuiteFormat::Graphwalker {
             put(&mut step, "currentElementID", id);
             put(&mut step, "currentElementName", name);
@@ -318,24 +314,6 @@ fn text(value: Value) -> String {
 
 fn attribute(kind: &str, key: &str, value: &str) -> String {
     format!("<{kind} key=\"{}\" value=\"{}\"/>", Escaped(key), Escaped(value))
-}
-
-/// Python, Java and C#, in which the walkers' tests are written, take the letters of any script.
-fn identifier(prefix: &str, name: &str) -> String {
-    format!("{prefix}{}", name.replace(|c| !is_xid_continue(c), "_"))
-}
-
-/// A distinct identifier for each transition.
-fn edges(net: &Net) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let edge = |(number, name): (usize, &str)| {
-        let mut edge = identifier("e_", name);
-        while !taken.insert(edge.clone()) {
-            edge += &format!("_{number}");
-        }
-        edge
-    };
-    (1..).zip(net.transitions.iter().map(|transition| &*transition.name)).map(edge).collect()
 }
 
 /// A transition that cannot go by its label has that as its first alias.

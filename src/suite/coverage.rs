@@ -37,6 +37,8 @@ pub(crate) struct Coverage {
     pub tests: u64,
     pub steps: u64,
     pub misfits: Vec<Misfit>,
+    /// See [`Replayed::unfinished`].
+    pub unfinished: Option<Vec<(String, u64)>>,
     /// If the suite is a log, how many of its events were skipped.
     pub skipped_events: Option<u64>,
     /// One for each answer of `requirements`.
@@ -176,6 +178,7 @@ impl Measure<'_> {
             tests: 0,
             steps: 0,
             misfits: Vec::new(),
+            unfinished: None,
             skipped_events: self.suite.skipped_events,
             shares,
             transitions: net.transition_ids().map(is_met).collect(),
@@ -193,7 +196,7 @@ impl Coverage {
             replayed.sequences.len() as u64,
             replayed.sequences.iter().enumerate().map(steps).sum(),
         );
-        Self { tests, steps, misfits: replayed.misfits, ..self }
+        Self { tests, steps, misfits: replayed.misfits, unfinished: replayed.unfinished, ..self }
     }
 
     pub fn criteria(&self) -> impl Iterator<Item = (&Answer, &Share)> {

@@ -49,6 +49,7 @@ pub(crate) use driver::Adapter;
 pub(crate) use explored::Explored;
 pub use failure::Failure;
 pub(crate) use failure::suite_line;
+pub use file::LogOptions;
 pub(crate) use file::{BINDING_KEY, DRAW_KEY, EXPECT_KEY, Suite, TIME_KEY, TRANSITION_KEY};
 pub use generate::GenerateOptions;
 pub(crate) use generate::{Plan, Summary};

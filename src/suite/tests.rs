@@ -207,8 +207,13 @@ fn each_subsumption_is_strict() {
 /// The steps of each test that fits, and the message for each that does not.
 fn replayed(net: &str, suite: &str) -> Vec<String> {
     let net = net_from(net);
-    let suite =
-        Suite::read(Input::new("suite", suite.as_bytes()).unwrap(), &net, &limits()).unwrap();
+    let suite = Suite::read(
+        Input::new("suite", suite.as_bytes()).unwrap(),
+        &Default::default(),
+        &net,
+        &limits(),
+    )
+    .unwrap();
     let mut player = Player::new(&choose(Arc::clone(&net), &limits()).unwrap()).unwrap();
     let replayed = Replayed::new(&suite, &player, &limits()).unwrap();
     let steps = |sequence: &Sequence| {

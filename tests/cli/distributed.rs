@@ -89,7 +89,7 @@ fn a_pass_claims_neither_of_two_ways_to_one_output() {
     let derived = result(&["derive", &folder.write("net.cpnl", net)]);
     let covers: Vec<_> =
         derived["tests"].as_array().unwrap().iter().map(|it| &it["covers"]).collect();
-    assert_eq!(covers, [&json!(["end"]), &json!([])]);
+    assert_eq!(covers, [&json!([]), &json!(["end"])]);
     assert_eq!(derived["unobservable"], json!(["left", "right"]));
 }
 

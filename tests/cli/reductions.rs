@@ -147,7 +147,9 @@ fn compare_has_a_row_for_each_reduction_and_goes_on_after_a_limit() {
     let limited = ["--max-markings", "20", "--criterion", "all-bindings", "--csv", "missing"];
     let csv = occurra(compare.into_iter().chain(limited)).exits(2).stdout;
     let lines: Vec<_> = csv.lines().collect();
-    assert_eq!(lines[0], "model,reduction,status,markings,arcs,all-bindings,seconds,peak_mib");
+    assert!(
+        lines[0].starts_with("model,reduction,status,markings,arcs,all-bindings,seconds,peak_mib,")
+    );
     assert!(lines[1].contains("none,incomplete: max-markings,at least 20"), "{csv}");
     assert!(lines[2].contains("stubborn,complete,16,18,18"), "{csv}");
     assert!(lines[7].starts_with("missing,,error"), "{csv}");

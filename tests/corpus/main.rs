@@ -12,6 +12,7 @@ mod database;
 mod editors;
 mod faults;
 mod huge;
+mod imports;
 mod limits;
 mod mcc;
 mod paths;

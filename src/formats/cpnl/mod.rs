@@ -51,6 +51,25 @@ pub(crate) fn parse(source: &Arc<Source>, overrides: &Overrides, limits: &Limits
     Ok(net)
 }
 
+/// Reads the text to which a file in another format has been translated.
+pub(super) fn parse_translation(
+    file: &Arc<str>,
+    text: String,
+    overrides: &Overrides,
+    limits: &Limits,
+) -> Result<Net> {
+    parse(&Source::embedded(Arc::clone(file), "as translated to .cpnl", 1, text), overrides, limits)
+}
+
+/// A name in the form that no keyword has.
+pub(super) fn quoted(name: &str) -> String {
+    format!("@{}", string_literal(name))
+}
+
+pub(super) fn string_literal(text: &str) -> String {
+    crate::ml::quote(text).strip_prefix('@').map_or_else(|| format!("\"{text}\""), str::to_owned)
+}
+
 /// Syntax, names and types are checked in passes, but a reader goes down the file.
 fn in_file_order(error: Error) -> Error {
     if error.kind() != ErrorKind::Input {

@@ -4,9 +4,11 @@ mod pnml;
 mod promela;
 #[cfg(test)]
 mod tests;
+mod text;
 
 pub(crate) use pnml::Pnml;
 pub(crate) use promela::Promela;
+pub(crate) use text::{TextNet, Tool};
 
 use crate::ml::Kind;
 use crate::net::{GroundNet, Priority};

@@ -4,7 +4,11 @@
 //! one test that reaches it. Steps that read the same are looked up and stored once.
 
 mod calls;
+mod csv;
+mod dates;
 mod jsonl;
+mod lifecycles;
+mod walker;
 mod xes;
 
 use std::borrow::Cow;
@@ -22,6 +26,56 @@ use crate::formats::Input;
 use crate::limits::Limits;
 use crate::ml::{Bag, Value};
 use crate::net::{Binding, Call, Net, PartialBinding, PlaceId, TransitionId};
+
+/// Where a log has the parts of an event. By default they are found by their usual names.
+///
+/// ```
+/// use occurra::{CoverOptions, Document, Model, Options};
+///
+/// let model = Model::parse("place A = 1; transition pay { in A; }")?;
+/// let mut what = CoverOptions::default();
+/// (what.log.case, what.log.activity) = (Some("order".into()), Some("what".into()));
+/// let log = Document::text("log", "order;what\n17;pay\n");
+/// assert_eq!(model.cover_with(log, &what, &Options::default())?.tests, 1);
+/// # Ok::<(), occurra::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogOptions {
+    /// The column of a CSV log that names the case.
+    pub case: Option<String>,
+    /// The column that names the transition, or the attribute or classifier of an XES log.
+    pub activity: Option<String>,
+    /// The column by which the events of a case are ordered.
+    pub timestamp: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Jsonl,
+    Xes,
+    Csv,
+    Walker,
+}
+
+impl Format {
+    fn of(input: &Input<'_>) -> Self {
+        let head = input.head();
+        let has = |keys: &[&str]| keys.iter().any(|key| head.contains(key));
+        match head.chars().next() {
+            Some('{' | '[')
+                if has(&["\"modelName\"", "\"currentElement"]) && !has(&["\"steps\""]) =>
+            {
+                Self::Walker
+            }
+            _ if input.is_markup() => Self::Xes,
+            // The reader of JSON Lines has the better message for a line that is no header.
+            Some('{' | '[') => Self::Jsonl,
+            _ if has(&[",", ";", "\t", "|"]) && !has(&["\0", "\"steps\""]) => Self::Csv,
+            _ => Self::Jsonl,
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Suite {
@@ -79,6 +133,10 @@ pub(crate) struct Meaning {
 }
 
 impl Named {
+    pub fn transitions(&self) -> impl Iterator<Item = TransitionId> {
+        self.meanings.iter().flatten().map(|meaning| meaning.transition)
+    }
+
     #[inline]
     pub fn matches(&self, binding: &Binding) -> bool {
         let means = |meaning: &Meaning| {
@@ -123,9 +181,14 @@ impl Suite {
         Ok(())
     }
 
-    /// Reads JSON Lines or an XES log, told apart by their content.
-    pub fn read(input: Input<'_>, net: &Net, limits: &Limits) -> Result<Self> {
-        let is_log = input.is_markup();
+    pub fn is_json_lines(input: &Input<'_>) -> bool {
+        Format::of(input) == Format::Jsonl
+    }
+
+    /// Reads JSON Lines, a log or a walker's path, told apart by their content.
+    pub fn read(input: Input<'_>, log: &LogOptions, net: &Net, limits: &Limits) -> Result<Self> {
+        let format = Format::of(&input);
+        let is_log = format != Format::Jsonl;
         let suite = Self { file: Arc::clone(&input.file), is_log, ..Self::default() };
         let mut builder = Builder {
             net,
@@ -134,9 +197,11 @@ impl Suite {
             known: HashMap::new(),
             key: String::new(),
         };
-        match is_log {
-            true => xes::read(input, &mut builder, limits)?,
-            false => jsonl::read(input, &mut builder, limits)?,
+        match format {
+            Format::Jsonl => jsonl::read(input, &mut builder, limits)?,
+            Format::Xes => xes::read(input, log, &mut builder, limits)?,
+            Format::Csv => csv::read(&*input.into_text()?, log, &mut builder, limits)?,
+            Format::Walker => walker::read(&*input.into_text()?, &mut builder, limits)?,
         }
         let mut suite = builder.suite;
         suite.warnings.extend(suite.emptiness());
@@ -223,6 +288,26 @@ impl Builder<'_> {
             Box::new(Checks { time: written.time, expectations: expectations.collect() })
         });
         Step { named, checks }
+    }
+
+    /// A step that may be any of these transitions.
+    fn step_among(&mut self, text: &str, transitions: &[TransitionId]) -> Step {
+        let named =
+            self.number(["step", text, &format!("{transitions:?}")].into_iter(), |builder| {
+                let meaning = |&transition| Meaning { transition, values: Vec::new() };
+                let meanings = match transitions {
+                    [] => Err(format!("no edge of the model leads on with `{text}`")),
+                    _ => Ok(transitions.iter().map(meaning).collect()),
+                };
+                builder.suite.named.push(Named {
+                    text: text.to_owned(),
+                    meanings,
+                    draws: None,
+                    call: None,
+                });
+                builder.suite.named.len()
+            });
+        Step { named, checks: None }
     }
 
     /// The index of the step or the expectation whose text has these `parts`. If it is new, `add`

@@ -1,16 +1,11 @@
 //! Reads an XES event log: a trace is a test, and an event names a transition by `concept:name`.
 
-use std::collections::BTreeMap;
-
-use hashbrown::HashMap;
-
-use super::{Builder, Step, Written};
-use crate::diagnostic::Diagnostic;
+use super::lifecycles::{LIFECYCLE_KEY, Lifecycles};
+use super::{Builder, LogOptions, Step, Written};
 use crate::error::Result;
 use crate::formats::Input;
 use crate::formats::xml::{Element, Xml};
 use crate::limits::Limits;
-use crate::net::Net;
 
 /// The keys of the attributes that say more of a step than its transition.
 pub(crate) const BINDING_KEY: &str = "binding.";
@@ -21,30 +16,23 @@ pub(crate) const TIME_KEY: &str = "model.time";
 pub(crate) const TRANSITION_KEY: &str = "model.transition";
 
 const NAME_KEY: &str = "concept:name";
-const LIFECYCLE_KEY: &str = "lifecycle:transition";
-
-/// A message names at most this many of the lifecycle values that were skipped.
-const NAMED_LIFECYCLES: usize = 6;
 
 struct Log<'a, 'b> {
     builder: &'b mut Builder<'a>,
     /// The attributes of each `<global>`, which hold where a trace or an event has none of its own.
     trace_defaults: Vec<Element>,
     event_defaults: Vec<Element>,
-    /// The names like `pay+Start`, by their spelling with the lifecycle in lower case: `pay+start`.
-    lifecycle_names: HashMap<String, &'a str>,
-    skipped: Skipped,
+    /// The attributes that name the activity, joined by `+`.
+    activity_keys: Vec<String>,
+    lifecycles: Lifecycles<'a>,
 }
 
-/// The events that are no step of any test.
-#[derive(Default)]
-struct Skipped {
-    /// How many there are of each lifecycle value, in lower case.
-    by_lifecycle: BTreeMap<String, u64>,
-    outside_traces: u64,
-}
-
-pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits) -> Result<()> {
+pub(super) fn read(
+    input: Input<'_>,
+    options: &LogOptions,
+    builder: &mut Builder<'_>,
+    limits: &Limits,
+) -> Result<()> {
     let mut xml = Xml::new(input, limits);
     let root = xml.root()?;
     if root.name() != "log" {
@@ -54,33 +42,41 @@ pub(super) fn read(input: Input<'_>, builder: &mut Builder<'_>, limits: &Limits)
             .note("the model comes first, then the suite"));
     }
     let mut log = Log {
-        lifecycle_names: lifecycle_names(builder.net),
+        lifecycles: Lifecycles::new(builder.net),
+        activity_keys: vec![options.activity.as_deref().unwrap_or(NAME_KEY).to_owned()],
         builder,
         trace_defaults: Vec::new(),
         event_defaults: Vec::new(),
-        skipped: Skipped::default(),
     };
     while let Some(child) = xml.child()? {
         match child.name() {
             "trace" => log.trace(&mut xml, &child)?,
             "global" => log.global(xml.tree(child, &[])?),
+            "classifier"
+                if child
+                    .attribute("name")
+                    .is_some_and(|it| Some(it) == options.activity.as_deref()) =>
+            {
+                log.activity_keys = classifier_keys(child.attribute("keys").unwrap_or(NAME_KEY));
+                xml.skip()?;
+            }
             other => {
-                log.skipped.outside_traces += u64::from(other == "event");
+                log.lifecycles.outside_traces += u64::from(other == "event");
                 xml.skip()?;
             }
         }
     }
     xml.finish()?;
-    log.finish()
+    log.lifecycles.finish(&mut log.builder.suite)
 }
 
-fn lifecycle_names(net: &Net) -> HashMap<String, &str> {
-    let names = net.transitions.iter().flat_map(|each| each.aliases.iter().chain([&each.name]));
-    let entries = names.filter_map(|name| {
-        let (activity, lifecycle) = name.rsplit_once('+')?;
-        Some((format!("{activity}+{}", lifecycle.to_lowercase()), &**name))
-    });
-    entries.collect()
+/// The keys of a classifier have blanks between them, and quotes around those with a blank.
+fn classifier_keys(keys: &str) -> Vec<String> {
+    let parts = keys
+        .split('\'')
+        .enumerate()
+        .flat_map(|(number, part)| part.split(move |c: char| number % 2 == 0 && c.is_whitespace()));
+    parts.filter(|key| !key.is_empty()).map(str::to_owned).collect()
 }
 
 fn key_and_value(attribute: &Element) -> Option<(&str, &str)> {
@@ -117,18 +113,16 @@ impl<'a> Log<'a, '_> {
         Ok(())
     }
 
-    /// `None` for an event that does not complete its activity, unless the net has a transition
-    /// for it, named `activity+start` as ProM does.
+    /// `None` for an event that is skipped for its lifecycle.
     fn step(&mut self, event: &Element) -> Result<Option<Step>, String> {
         let own = || event.children.iter().filter_map(key_and_value);
         let defaults = self.event_defaults.iter().filter_map(key_and_value);
         let defaults = defaults.filter(|(key, _)| own().all(|(own, _)| own != *key));
         let mut written = Written::default();
-        let (mut activity, mut unique_name) = (None, None);
+        let mut unique_name = None;
         let mut lifecycle = "complete";
         for (key, value) in own().chain(defaults) {
             match key {
-                NAME_KEY => activity = Some(value),
                 LIFECYCLE_KEY => lifecycle = value.trim(),
                 TRANSITION_KEY => unique_name = Some(value),
                 _ if key.starts_with(EXPECT_KEY) => {
@@ -147,72 +141,18 @@ impl<'a> Log<'a, '_> {
                     .extend(key.strip_prefix(BINDING_KEY).map(|name| (name.into(), value.into()))),
             }
         }
-        let activity = activity.ok_or("this event has no `concept:name`")?;
-        let name = match self.lifecycle_name(activity, lifecycle) {
-            Some(name) => name,
-            None if lifecycle.eq_ignore_ascii_case("complete") => activity.to_owned(),
-            None => {
-                *self.skipped.by_lifecycle.entry(lifecycle.to_lowercase()).or_default() += 1;
-                return Ok(None);
-            }
+        let value = |wanted: &String| {
+            let mut all = own().chain(self.event_defaults.iter().filter_map(key_and_value));
+            let found = all.find(|(key, _)| key == wanted).map(|(_, value)| value);
+            found.ok_or_else(|| format!("this event has no `{wanted}`"))
+        };
+        // The lifecycle is looked at apart, whether or not a classifier names it.
+        let keys = self.activity_keys.iter().filter(|key| *key != LIFECYCLE_KEY);
+        let activity = keys.map(value).collect::<Result<Vec<_>, _>>()?.join("+");
+        let Some(name) = self.lifecycles.name(self.builder, &activity, lifecycle) else {
+            return Ok(None);
         };
         written.transition = unique_name.map_or(name.into(), Into::into);
         Ok(Some(self.builder.step(&written)))
-    }
-
-    /// The net's name `activity+lifecycle`, in the log's letter case or else in any other.
-    fn lifecycle_name(&self, activity: &str, lifecycle: &str) -> Option<String> {
-        let exact = format!("{activity}+{lifecycle}");
-        if self.builder.names.has_transition(&exact) {
-            return Some(exact);
-        }
-        let name = self.lifecycle_names.get(&format!("{activity}+{}", lifecycle.to_lowercase()))?;
-        Some((*name).to_owned())
-    }
-
-    /// Warns of the events that were skipped, and refuses the log if all were.
-    fn finish(self) -> Result<()> {
-        let suite = &mut self.builder.suite;
-        let skipped = self.skipped.outside_traces + self.skipped.by_lifecycle.values().sum::<u64>();
-        suite.skipped_events = Some(skipped);
-        if skipped == 0 {
-            return Ok(());
-        }
-        let kept: u64 = suite.tests.iter().map(|test| test.steps.len() as u64).sum();
-        let message = match (kept, skipped) {
-            (0, _) => Diagnostic::error(format!(
-                "every event of the log was skipped ({skipped} in all), so it tests nothing"
-            )),
-            (_, 1) => Diagnostic::warning(format!("1 of {} events was skipped", kept + 1)),
-            _ => {
-                Diagnostic::warning(format!("{skipped} of {} events were skipped", kept + skipped))
-            }
-        };
-        let message = self.skipped.explain(message.located(&suite.file));
-        if kept == 0 {
-            return Err(message.into());
-        }
-        suite.warnings.push(message);
-        Ok(())
-    }
-}
-
-impl Skipped {
-    /// Adds the reasons to a message, as notes.
-    fn explain(&self, mut message: Diagnostic) -> Diagnostic {
-        if !self.by_lifecycle.is_empty() {
-            let named = self.by_lifecycle.iter().take(NAMED_LIFECYCLES);
-            let named = named.map(|(lifecycle, events)| format!("`{lifecycle:.40}` ({events})"));
-            let more = (self.by_lifecycle.len() > NAMED_LIFECYCLES).then(|| "others".to_owned());
-            let values = named.chain(more).collect::<Vec<_>>().join(", ");
-            message = message.note(format!("skipped for their `{LIFECYCLE_KEY}`: {values}")).note(
-                "an event counts if its lifecycle is `complete`, or the net has a transition \
-                 named ACTIVITY+LIFECYCLE",
-            );
-        }
-        match self.outside_traces {
-            0 => message,
-            events => message.note(format!("skipped for being in no trace: {events}")),
-        }
     }
 }

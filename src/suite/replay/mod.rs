@@ -3,23 +3,24 @@
 //! Each step of a suite must fit just one enabled binding. A trace of a log may fit in many ways,
 //! with silent transitions between its events: the way with the fewest of those is taken.
 
-use std::collections::{BTreeMap, VecDeque};
+mod silent;
+mod trace;
+
+use std::collections::BTreeMap;
 use std::fmt;
 
-use hashbrown::HashSet;
 use rayon::prelude::*;
 
+use self::silent::SilentSteps;
 use super::exchange::{Action, Exchange};
 use super::file::{Checks, Step, Suite, Test};
-use super::player::{Fired, Player, Sequence, State, Trail};
+use super::player::{Fired, Player, Sequence};
 use super::tracker::{Mismatch, Tracker};
 use crate::diagnostic::abridged;
 use crate::error::Result;
 use crate::limits::{Limits, Pacer};
-use crate::net::{Binding, Marking};
+use crate::net::{Binding, Marking, Net};
 
-/// The search for one trace gives up after this many markings beyond one for each event.
-const MAX_SEARCH: usize = 1_000_000;
 /// A suite writes a time as a float, which may differ from the exact time by this fraction of it.
 const TIME_TOLERANCE: f64 = 1e-9;
 /// A message names at most this many bindings.
@@ -71,23 +72,41 @@ pub(crate) struct Replayed {
     /// For each test that is written as calls, by its index: those. Its sequence is one run that fits.
     pub calls: BTreeMap<usize, Vec<Exchange>>,
     pub misfits: Vec<Misfit>,
+    /// For a log and a net with final markings: the name and line of each trace that reaches none.
+    pub unfinished: Option<Vec<(String, u64)>>,
 }
 
 impl Replayed {
     /// Replays the tests in parallel, on players like this one.
     pub fn new(suite: &Suite, player: &Player<'_>, limits: &Limits) -> Result<Self> {
-        let mut replayed = Self::default();
+        let net = &**player.net();
+        let has_end = suite.is_log && !net.final_markings.is_empty();
+        let mut replayed = Self { unfinished: has_end.then(Vec::new), ..Self::default() };
+        let silent = SilentSteps::of(net).filter(|_| suite.is_log);
         let factory = player.factory();
         let chunk_size = suite.tests.len().div_ceil(4 * rayon::current_num_threads()).max(1);
         let replay_chunk = |tests: &[Test]| {
             let mut tracker = Tracker::new(factory()?, None, limits);
-            tests.iter().map(|test| replay(suite, test, &mut tracker)).collect()
+            let replay_test = |test| {
+                let fit = replay(suite, test, silent.as_ref(), &mut tracker)?;
+                let mut is_finished = true;
+                if let Some((sequence, _)) = fit.as_ref().ok().filter(|_| has_end) {
+                    tracker.player.reset()?;
+                    sequence.iter().try_for_each(|&step| tracker.player.fire(step).map(drop))?;
+                    is_finished = is_final(net, &tracker.player.marking());
+                }
+                Ok((fit, is_finished))
+            };
+            tests.iter().map(replay_test).collect()
         };
         // Collected whole, so that the error is that of the first test on any number of threads.
         let chunks: Vec<Result<Vec<_>>> =
             suite.tests.par_chunks(chunk_size).map(replay_chunk).collect();
         let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
-        for (test, fit) in suite.tests.iter().zip(chunks.into_iter().flatten()) {
+        for (test, (fit, is_finished)) in suite.tests.iter().zip(chunks.into_iter().flatten()) {
+            if let Some(unfinished) = replayed.unfinished.as_mut().filter(|_| !is_finished) {
+                unfinished.push((test.name.clone(), test.line));
+            }
             match fit {
                 Ok((sequence, calls)) => {
                     replayed.calls.extend(calls.map(|calls| (replayed.sequences.len(), calls)));
@@ -101,6 +120,10 @@ impl Replayed {
     }
 }
 
+fn is_final(net: &Net, marking: &Marking) -> bool {
+    net.final_markings.iter().any(|end| end.bags == marking.bags)
+}
+
 /// What a test means, or why it means nothing.
 type Fit<T = Sequence> = Result<T, Box<Misfit>>;
 
@@ -108,6 +131,7 @@ type Fit<T = Sequence> = Result<T, Box<Misfit>>;
 fn replay(
     suite: &Suite,
     test: &Test,
+    silent: Option<&SilentSteps>,
     tracker: &mut Tracker<'_>,
 ) -> Result<Fit<(Sequence, Option<Vec<Exchange>>)>> {
     if test.steps.iter().any(|step| suite.named(step).call.is_some()) {
@@ -117,10 +141,10 @@ fn replay(
     }
     let mut replay = Replay::new(suite, test, tracker);
     replay.player.reset()?;
-    let fit = match if suite.is_log { replay.search()? } else { replay.follow(&[])? } {
+    let fit = match if suite.is_log { replay.search(silent)? } else { replay.follow(&[])? } {
         Ok(sequence) if suite.is_log && test.steps.iter().any(|step| step.checks.is_some()) => {
             replay.player.reset()?;
-            replay.follow(&sequence)?
+            replay.follow(&sequence)?.map(|_| sequence)
         }
         fit => fit,
     };
@@ -133,7 +157,7 @@ pub(super) fn exchanges(
     test: &Test,
     tracker: &mut Tracker<'_>,
 ) -> Result<Fit<Vec<Exchange>>> {
-    let way = match replay(suite, test, tracker)? {
+    let way = match replay(suite, test, None, tracker)? {
         Err(misfit) => return Ok(Err(misfit)),
         Ok((_, Some(calls))) => return Ok(Ok(calls)),
         Ok((sequence, None)) => tracker.player.way(&sequence)?,
@@ -208,15 +232,6 @@ fn follow_calls(
         }
     };
     Ok(Err(replay.misfit(index, message)))
-}
-
-/// The furthest event of a trace that could occur, but not with the tokens that it expects.
-struct UnmetExpectation {
-    /// Its index in the trace.
-    event: usize,
-    /// The marking before it.
-    state: State,
-    why: String,
 }
 
 struct Replay<'a, 'p> {
@@ -334,67 +349,6 @@ impl<'a, 'p> Replay<'a, 'p> {
             }
         }
         Ok(())
-    }
-
-    /// Breadth-first in the number of silent steps, over pairs of a marking and the events done.
-    fn search(&mut self) -> Result<Fit> {
-        let steps = &self.test.steps;
-        let mut furthest = (0, self.player.state().clone());
-        let mut queue = VecDeque::from([(furthest.clone(), 0)]);
-        let mut seen = HashSet::new();
-        let mut trail = Trail::default();
-        let mut unmet: Option<UnmetExpectation> = None;
-        while let Some(((done, state), entry)) = queue.pop_front() {
-            let Some(step) = steps.get(done) else { return Ok(Ok(trail.sequence(entry))) };
-            if !seen.insert((done, state.clone())) {
-                continue;
-            }
-            if done > furthest.0 {
-                furthest = (done, state.clone());
-            }
-            if seen.len() > MAX_SEARCH + steps.len() {
-                break;
-            }
-            self.pacer.spend(16)?;
-            self.player.jump(state)?;
-            let mut events = 0;
-            for (position, binding) in self.player.choices() {
-                if self.fits(step, binding) {
-                    let target = self.player.target(position);
-                    let after = || self.player.marking_of(target.clone());
-                    if let Some(Err(why)) = step.checks.as_ref().map(|it| self.compare(it, after)) {
-                        if unmet.as_ref().is_none_or(|unmet| done > unmet.event) {
-                            let state = self.player.state().clone();
-                            unmet = Some(UnmetExpectation { event: done, state, why });
-                        }
-                        continue;
-                    }
-                    queue.push_front(((done + 1, target), trail.push(entry, position)));
-                    events += 1;
-                } else if self.player.net().transition(binding.transition).silent {
-                    queue.push_back((
-                        (done, self.player.target(position)),
-                        trail.push(entry, position),
-                    ));
-                }
-            }
-            // Pushing to the front reversed these. Of equally good ways, the first in binding order
-            // wins.
-            (0..events / 2).for_each(|at| queue.swap(at, events - 1 - at));
-        }
-        let (done, state) = furthest;
-        let (state, mut message) = match unmet.filter(|unmet| unmet.event == done) {
-            Some(UnmetExpectation { state, why, .. }) => {
-                (state, format!("{} {why}", self.suite.named(&steps[done]).text))
-            }
-            None => (state, self.why_not(&steps[done])),
-        };
-        self.player.jump(state)?;
-        if seen.len() > MAX_SEARCH + steps.len() {
-            message +=
-                &format!(", and the search for another way gave up after {MAX_SEARCH} markings");
-        }
-        Ok(Err(self.misfit(done, message)))
     }
 
     fn misfit(&self, index: usize, message: String) -> Box<Misfit> {
