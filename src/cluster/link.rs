@@ -288,6 +288,7 @@ fn serve(
             .sink(by_rank, "heartbeats", |(input, _)| input.for_each(|_, _: &mut Vec<_>| {}));
     });
     let (mut round, mut is_waiting, mut beaten) = (0, false, Instant::now());
+    let mut left = None;
     loop {
         if beaten.elapsed() >= HEARTBEAT {
             beaten = Instant::now();
@@ -321,6 +322,11 @@ fn serve(
             // The others still need to hear that this process has had its messages.
             worker.step();
         } else if let Some(peer) = gone {
+            // A peer that has said farewell may leave while this round still waits for a third.
+            let is_farewell = |it: &(u64, Message)| matches!(it.1, Message::Farewell(rank, _) if rank == peer);
+            if inbox.borrow().0.iter().any(is_farewell) && left.get_or_insert_with(Instant::now).elapsed() < SILENCE {
+                continue;
+            }
             _ = replies.send(Err(peer));
             break;
         }
