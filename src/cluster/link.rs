@@ -323,8 +323,11 @@ fn serve(
             worker.step();
         } else if let Some(peer) = gone {
             // A peer that has said farewell may leave while this round still waits for a third.
-            let is_farewell = |it: &(u64, Message)| matches!(it.1, Message::Farewell(rank, _) if rank == peer);
-            if inbox.borrow().0.iter().any(is_farewell) && left.get_or_insert_with(Instant::now).elapsed() < SILENCE {
+            let is_farewell =
+                |it: &(u64, Message)| matches!(it.1, Message::Farewell(rank, _) if rank == peer);
+            if inbox.borrow().0.iter().any(is_farewell)
+                && left.get_or_insert_with(Instant::now).elapsed() < SILENCE
+            {
                 continue;
             }
             _ = replies.send(Err(peer));

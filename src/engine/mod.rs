@@ -115,6 +115,14 @@ impl dyn Engine + '_ {
         self.semantics().marking(cells)
     }
 
+    /// The places with tokens in a packed marking. It need not look at the others.
+    pub fn marked_bags(&self, packed: &[Word]) -> Vec<(PlaceId, Bag)> {
+        match self.ground() {
+            Some(ground) => ground.marked_bags(&self.packing().filled_cells(packed)),
+            None => self.marking(&self.unpacked(packed)).into_marked_bags(),
+        }
+    }
+
     pub fn bag(&self, place: PlaceId, cell: Cell) -> Option<Bag> {
         self.semantics().bag(place, cell)
     }

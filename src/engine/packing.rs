@@ -22,6 +22,13 @@ pub(crate) trait Packing: Send + Sync {
     /// Replaces the contents of `cells`.
     fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>);
 
+    /// Each cell that is not 0 with its value, in order.
+    fn filled_cells(&self, packed: &[Word]) -> Vec<(usize, Cell)> {
+        let mut cells = Vec::new();
+        self.unpack(packed, &mut cells);
+        cells.into_iter().enumerate().filter(|&(_, cell)| cell != 0).collect()
+    }
+
     /// Replaces `out` with the value that one cell has in each marking of a run.
     fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
         let mut cells = Vec::new();

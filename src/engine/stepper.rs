@@ -38,6 +38,11 @@ impl Stepper {
         }
     }
 
+    /// The places with tokens in the marking that [`enabled`](Self::enabled) was last asked about.
+    pub fn marked_bags(&self) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
+        self.engine.marked_bags(&self.packed)
+    }
+
     /// Fires a firing sequence from `cells`.
     pub fn follow(&mut self, steps: &[Binding], cells: &mut Vec<Cell>) -> Result<()> {
         for step in steps {

@@ -46,12 +46,21 @@ impl StateSpace {
         let mut cells = engine.initial();
         if engine.ground().is_some() {
             let (mut least, mut most) = (cells.clone(), cells.clone());
+            // A place that is not marked in all markings has the least value 0.
+            let (mut marked_in, mut all) = (vec![0_u64; cells.len()], 0);
             for packed in markings {
-                pacer.spend(cells.len() as u64 / 8 + 1)?;
-                engine.unpack(&packed, &mut cells);
-                least.iter_mut().zip(&cells).for_each(|(least, &cell)| *least = cell.min(*least));
-                most.iter_mut().zip(&cells).for_each(|(most, &cell)| *most = cell.max(*most));
+                let filled = engine.packing().filled_cells(&packed);
+                pacer.spend((packed.len() + filled.len()) as u64)?;
+                for (place, cell) in filled {
+                    (least[place], most[place]) = (cell.min(least[place]), cell.max(most[place]));
+                    marked_in[place] += 1;
+                }
+                all += 1;
             }
+            least
+                .iter_mut()
+                .zip(marked_in)
+                .for_each(|(least, marked)| *least *= u64::from(marked == all));
             let bounds = engine.marking(&least).bags.into_iter().zip(engine.marking(&most).bags);
             return Ok(bounds.map(|(least, most)| [least, most]).collect());
         }

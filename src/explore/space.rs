@@ -168,6 +168,22 @@ impl StateSpace {
         self.engine.unpacked(&self.packed(node))
     }
 
+    pub fn marked_bags(&self, node: Node) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
+        self.engine.marked_bags(&self.packed(node))
+    }
+
+    pub fn shown(&self, node: Node) -> crate::net::ShownMarking {
+        let net = self.engine.net();
+        if net.keeps_time() {
+            return net.shown(&self.engine.marking(&self.cells(node)));
+        }
+        let show = |(place, bag)| (net.place(place).name.to_string(), net.show_tokens(place, &bag));
+        crate::net::ShownMarking {
+            places: self.marked_bags(node).into_iter().map(show).collect(),
+            clock: None,
+        }
+    }
+
     /// Every marking found, in runs of packed markings in no order, with or without a graph.
     pub fn runs(&self) -> Runs<'_> {
         self.store.all(&self.id_runs)

@@ -69,7 +69,9 @@ impl Model {
             let mut choices = Pcg64::seed_from_u64(seeds.next_u64());
             let draws = Context::seeded(seeds.next_u64());
             let mut run = Interpreter::new(&self.net, draws, limits).map_err(io::Error::other)?;
-            writer.begin(&format!("seed {} test {number}", how.seed), || run.marking())?;
+            writer.begin(&format!("seed {} test {number}", how.seed), || {
+                run.marking().into_marked_bags()
+            })?;
             for step in 1..=how.steps {
                 let fired =
                     pacer.spend(64).map_err(Into::into).and_then(|()| run.step(&mut choices));
@@ -80,7 +82,7 @@ impl Model {
                     done.ended_dead += 1;
                     break;
                 };
-                writer.step(&binding, time, || run.marking())?;
+                writer.step(&binding, time, || run.marking().into_marked_bags())?;
                 done.steps += 1;
             }
             writer.end()?;

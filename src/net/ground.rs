@@ -188,6 +188,20 @@ impl GroundNet {
         Marking::from(colours.into_iter().map(bag).collect::<Vec<_>>())
     }
 
+    /// The tokens of some ground places, which are in order, as those of their places.
+    pub fn marked_bags(&self, tokens: &[(usize, Tokens)]) -> Vec<(PlaceId, Bag)> {
+        let place = |entry: &(usize, Tokens)| self.places[entry.0].place;
+        let bag = |entries: &[(usize, Tokens)]| {
+            let colours =
+                entries.iter().map(|&(at, tokens)| (self.places[at].colour.clone(), tokens));
+            (
+                place(&entries[0]),
+                Bag::sum(Vec::from_iter(colours)).expect("distinct colours add nothing up"),
+            )
+        };
+        tokens.chunk_by(|a, b| place(a) == place(b)).map(bag).collect()
+    }
+
     /// The ground places of a place: one for each colour that it can hold.
     pub fn colours_of(&self, place: PlaceId) -> Range<usize> {
         let start = self.places.partition_point(|each| each.place < place);

@@ -12,6 +12,11 @@ pub(crate) struct Marking {
 }
 
 impl Marking {
+    /// The places with tokens, without their stamps.
+    pub fn into_marked_bags(self) -> Vec<(PlaceId, Bag)> {
+        (0..).map(PlaceId).zip(self.bags).filter(|(_, bag)| !bag.is_empty()).collect()
+    }
+
     /// The time at which it was reached, unless that is 0 or is not kept.
     pub fn clock(&self) -> Option<Time> {
         self.timing.as_ref().map(|timing| timing.clock).filter(|&clock| clock != Time::default())
@@ -49,6 +54,20 @@ pub(crate) struct Drawn {
     pub text: Box<str>,
 }
 
+/// A marking as text: the name and the tokens of each marked place, and its [clock](Marking::clock).
+pub(crate) struct ShownMarking {
+    pub places: Vec<(String, String)>,
+    pub clock: Option<Time>,
+}
+
+impl std::fmt::Display for ShownMarking {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.clock.iter().try_for_each(|clock| write!(f, "at time {clock}, "))?;
+        let places = Vec::from_iter(self.places.iter().map(|(name, bag)| format!("{name}: {bag}")));
+        if places.is_empty() { f.write_str("no tokens") } else { f.write_str(&places.join("; ")) }
+    }
+}
+
 impl Net {
     /// A place's tokens as CPN ML, or as a number where the place has no colours.
     pub fn show_tokens(&self, place: PlaceId, bag: &Bag) -> String {
@@ -76,12 +95,13 @@ impl Net {
     }
 
     pub fn show_marking(&self, marking: &Marking) -> String {
-        let places: Vec<_> =
-            self.marked(marking).map(|(name, bag)| format!("{name}: {bag}")).collect();
-        let tokens = if places.is_empty() { "no tokens".to_owned() } else { places.join("; ") };
-        match marking.clock() {
-            Some(clock) => format!("at time {clock}, {tokens}"),
-            None => tokens,
+        self.shown(marking).to_string()
+    }
+
+    pub fn shown(&self, marking: &Marking) -> ShownMarking {
+        ShownMarking {
+            places: self.marked(marking).map(|(name, bag)| (name.to_owned(), bag)).collect(),
+            clock: marking.clock(),
         }
     }
 

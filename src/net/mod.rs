@@ -27,7 +27,7 @@ pub use disabled::Disabled;
 pub(crate) use disabled::PartialBinding;
 pub(crate) use expand::{expand, expand_for_export, expand_if_cheap, is_finite};
 pub(crate) use ground::{GroundArcs, GroundNet, GroundPlace, Rows, Weighted};
-pub(crate) use marking::{Binding, Drawn, Marking};
+pub(crate) use marking::{Binding, Drawn, Marking, ShownMarking};
 pub(crate) use names::ByName;
 pub(crate) use portable::{PortableBinding, PortableMarking};
 pub(crate) use rule::{Firing, Holdings, Rule, later, rules, sooner};

@@ -77,10 +77,9 @@ impl Labelled<'_> {
             writeln!(out, "  label={};\n  labelloc=t;", dot_string(&mark))?;
         }
         for node in self.graph.nodes() {
-            let marking = self.marking(node);
-            let places = self.net().marked(&marking).map(|(name, bag)| format!("\n{name}: {bag}"));
-            let clock =
-                marking.clock().map(|clock| format!(" at time {clock}")).unwrap_or_default();
+            let marking = self.space.shown(node);
+            let places = marking.places.iter().map(|(name, bag)| format!("\n{name}: {bag}"));
+            let clock = marking.clock.map(|clock| format!(" at time {clock}")).unwrap_or_default();
             let label = dot_string(&format!("{node}{clock}{}", places.collect::<String>()));
             writeln!(
                 out,
@@ -110,10 +109,10 @@ impl Labelled<'_> {
 
     pub fn nodes(&self) -> impl Iterator<Item = Value> {
         self.graph.nodes().map(|node| {
-            let marking = self.marking(node);
+            let marking = self.space.shown(node);
             let keys = Keys::default().figure("id", node);
-            let keys = keys.value("marking", Value::from_iter(self.net().marked(&marking)));
-            keys.some_figure("clock", marking.clock()).into()
+            let keys = keys.value("marking", Value::from_iter(marking.places));
+            keys.some_figure("clock", marking.clock).into()
         })
     }
 

@@ -1,6 +1,7 @@
 //! Writes a suite as it is produced: in JSON Lines, as an XES log, or as the steps that GraphWalker
 //! and AltWalker give and take offline.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -12,8 +13,8 @@ use super::walker::Walk;
 use crate::count::Criterion;
 use crate::error::Result;
 use crate::formats::xml::Escaped;
-use crate::ml::Time;
-use crate::net::{Binding, Marking, Net, Transition, WalkerElement};
+use crate::ml::{Bag, Time};
+use crate::net::{Binding, Net, PlaceId, Transition, WalkerElement};
 use crate::suite::{
     BINDING_KEY, DRAW_KEY, EXPECT_KEY, Oracles, Player, Sequence, SuiteFormat, TIME_KEY,
     TRANSITION_KEY, step_json, time_json,
@@ -41,7 +42,7 @@ pub(crate) struct SuiteWriter<'a> {
     format: SuiteFormat,
     oracles: Option<Oracles>,
     /// The marking before the next step, if there are oracles.
-    before: Option<Marking>,
+    before: Option<BTreeMap<PlaceId, Bag>>,
     /// How many steps the JSON array that is open has.
     items: u64,
     /// How long after its trace's start the last event of a log was stamped.
@@ -101,15 +102,19 @@ impl<'a> SuiteWriter<'a> {
         player: &mut Player<'_>,
     ) -> io::Result<()> {
         player.reset().map_err(io::Error::other)?;
-        self.begin(name, || player.marking())?;
+        self.begin(name, || player.marked_bags())?;
         for &position in sequence {
             let fired = player.fire(position).map_err(io::Error::other)?;
-            self.step(player.binding(fired.binding), fired.time, || player.marking())?;
+            self.step(player.binding(fired.binding), fired.time, || player.marked_bags())?;
         }
         self.end()
     }
 
-    pub fn begin(&mut self, name: &str, marking: impl FnOnce() -> Marking) -> io::Result<()> {
+    pub fn begin(
+        &mut self,
+        name: &str,
+        marking: impl FnOnce() -> Vec<(PlaceId, Bag)>,
+    ) -> io::Result<()> {
         self.before = None;
         self.last_stamp = None;
         let expect = self.expect(marking);
@@ -134,12 +139,12 @@ impl<'a> SuiteWriter<'a> {
         }
     }
 
-    /// `marking` gives the marking after the step.
+    /// `marking` gives the marked places after the step.
     pub fn step(
         &mut self,
         binding: &Binding,
         time: Option<Time>,
-        marking: impl FnOnce() -> Marking,
+        marking: impl FnOnce() -> Vec<(PlaceId, Bag)>,
     ) -> io::Result<()> {
         let is_internal = self.has_calls && self.net.transition(binding.transition).call.is_none();
         if is_internal && self.format == SuiteFormat::Jsonl {
@@ -201,19 +206,24 @@ impl<'a> SuiteWriter<'a> {
         }
     }
 
-    fn expect(&mut self, marking: impl FnOnce() -> Marking) -> Option<Object> {
+    fn expect(&mut self, marking: impl FnOnce() -> Vec<(PlaceId, Bag)>) -> Option<Object> {
         let (oracles, net) = (self.oracles?, self.net);
-        let marking = marking();
-        let before = self.before.as_ref().filter(|_| oracles == Oracles::Changes);
-        let places = net.place_ids().zip(&marking.bags);
-        let named = places
-            .filter(|(place, bag)| before.is_none_or(|before| before.bags[place.index()] != **bag));
-        let expect = named
-            .map(|(place, bag)| {
-                (net.place(place).name.to_string(), net.show_tokens(place, bag).into())
-            })
-            .collect();
-        self.before = Some(marking);
+        let now = BTreeMap::from_iter(marking());
+        let named: BTreeSet<_> = match self.before.as_ref().filter(|_| oracles == Oracles::Changes)
+        {
+            Some(before) => {
+                let marked = before.keys().chain(now.keys()).copied();
+                marked.filter(|place| before.get(place) != now.get(place)).collect()
+            }
+            None => net.place_ids().collect(),
+        };
+        let empty = Bag::default();
+        let entry = |place| {
+            let tokens = net.show_tokens(place, now.get(&place).unwrap_or(&empty));
+            (net.place(place).name.to_string(), tokens.into())
+        };
+        let expect = named.into_iter().map(entry).collect();
+        self.before = Some(now);
         Some(expect)
     }
 

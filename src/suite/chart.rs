@@ -189,7 +189,7 @@ impl<'a> Chart<'a> {
     pub fn describe(&self, criterion: Criterion, goal: usize, source: Node) -> String {
         let net = self.net();
         let engine = &self.space.engine;
-        let marking = |node| net.show_marking(&self.marking(node));
+        let marking = |node| self.space.shown(node);
         match criterion {
             Criterion::Transitions => net
                 .transition(engine.binding(self.transitions.least[goal]).transition)

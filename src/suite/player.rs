@@ -196,6 +196,14 @@ impl<'a> Player<'a> {
         self.stepper.engine().marking(&self.cells(state))
     }
 
+    /// The places that have tokens now.
+    pub fn marked_bags(&self) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
+        match (&self.state, self.chart) {
+            (State::Node(node), Some(chart)) => chart.space.marked_bags(*node),
+            _ => self.stepper.marked_bags(),
+        }
+    }
+
     pub fn marking(&self) -> Marking {
         self.marking_of(self.state.clone())
     }

@@ -9,7 +9,7 @@ use crate::limits::{Limits, Stop};
 use crate::net::{GroundArcs, GroundNet, Tokens};
 use crate::structure::{Incidence, disjoint_units};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum View {
     Constant(Tokens),
     /// The field is the number of tokens.
@@ -52,6 +52,8 @@ pub(super) struct Encoding {
     /// The fields, with those that change together as neighbours.
     pub order: Vec<u32>,
     bounded: bool,
+    /// The places by their views, when they have been asked for.
+    viewers: std::sync::OnceLock<Vec<(View, u32)>>,
 }
 
 pub(super) fn bits_for(value: u64) -> u32 {
@@ -85,11 +87,44 @@ impl Encoding {
             };
         }
         let views = views.into_iter().flatten().collect();
-        let mut encoding = Self { views, leads, fields, order: Vec::new(), bounded: false };
+        let mut encoding = Self {
+            views,
+            leads,
+            fields,
+            order: Vec::new(),
+            bounded: false,
+            viewers: Default::default(),
+        };
         encoding.order = field_order(net, &encoding, &encoding.least_bits(net));
         encoding.bounded =
             (0..net.transition_count()).all(|t| encoding.counted_change(net.arcs(t)) <= 0);
         Ok(encoding)
+    }
+
+    /// The places with tokens, in order, in time that depends on the fields and not on the places.
+    pub fn marked(&self, values: impl Iterator<Item = u64>) -> Vec<(usize, Tokens)> {
+        let viewers = self.viewers.get_or_init(|| {
+            let mut viewers = Vec::from_iter(self.views.iter().copied().zip(0..));
+            viewers.retain(|viewer| viewer.0 != View::Constant(0));
+            viewers.sort_unstable();
+            viewers
+        });
+        let constants = viewers.iter().map_while(|&(view, place)| match view {
+            View::Constant(tokens) => Some((place as usize, tokens)),
+            _ => None,
+        });
+        let mut marked = Vec::from_iter(constants);
+        for ((field, kind), value) in (0..).zip(&self.fields).zip(values) {
+            let (view, tokens) = match kind {
+                Field::Counter if value == 0 => continue,
+                Field::Counter => (View::Counter { field }, value),
+                Field::Unit { .. } => (View::Member { field, code: value as u32 }, 1),
+            };
+            let found = viewers[viewers.partition_point(|it| it.0 < view)..].iter();
+            marked.extend(found.take_while(|it| it.0 == view).map(|it| (it.1 as usize, tokens)));
+        }
+        marked.sort_unstable();
+        marked
     }
 
     /// Whether no transition adds to the sum of the counters, which proves the net bounded.

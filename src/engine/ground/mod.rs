@@ -265,6 +265,10 @@ impl Packing for GroundEngine {
         self.0.layout.unpack(packed, cells);
     }
 
+    fn filled_cells(&self, packed: &[Word]) -> Vec<(usize, Cell)> {
+        self.0.structure.encoding.marked(self.0.layout.slots.iter().map(|slot| slot.read(packed)))
+    }
+
     fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
         self.0.layout.read_place(markings, cell, out);
     }

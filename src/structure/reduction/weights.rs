@@ -87,19 +87,29 @@ impl Weights {
         budget: &mut Budget<'_>,
     ) -> Result<GuardWeights, Halt> {
         let mut guard = GuardWeights::default();
-        let mut due = std::collections::BTreeSet::new();
+        // Each variable that is due, with those below it that the guard tests.
+        let mut due = std::collections::BTreeMap::<_, Vec<Variable>>::new();
         for arcs in arcs.iter().filter(|arcs| arcs.has_guard()) {
             let formula = Formula::Places { count: 1, least: arcs.takes, below: arcs.below };
             guard.variables.insert(arcs.place, self.intern(formula));
-            due.insert(arcs.place);
+            due.insert(arcs.place, Vec::new());
         }
-        while let Some(variable) = due.pop_first() {
+        while let Some((variable, tested)) = due.pop_first() {
             if let Some(fusion) = equations.fusion(variable) {
-                budget.spend(100 + 2 * fusion.parts.len() as u64)?;
-                let weight = self.of_fusion(fusion, &guard);
+                let plain = fusion
+                    .implied
+                    .is_empty()
+                    .then(|| self.of_plain_fusion(variable, &tested, &guard))
+                    .flatten();
+                budget
+                    .spend(100 + 2 * plain.map_or(fusion.parts.len(), |_| tested.len()) as u64)?;
+                let weight = plain.unwrap_or_else(|| self.of_fusion(fusion, &guard));
                 guard.variables.insert(variable, weight);
             }
-            due.extend(equations.parent(variable));
+            equations
+                .parent(variable)
+                .into_iter()
+                .for_each(|parent| due.entry(parent).or_default().push(variable));
             let place = equations.place_of(variable);
             guard.places.extend(place.map(|place| (place, guard.variables[&variable])));
         }
@@ -108,6 +118,30 @@ impl Weights {
 
     fn under(&self, guard: &GuardWeights, variable: Variable) -> WeightId {
         *guard.variables.get(&variable).unwrap_or(&self.unguarded[variable as usize])
+    }
+
+    /// The weight of a fusion of real places alone, in time that depends only on the `tested` parts.
+    fn of_plain_fusion(
+        &mut self,
+        fusion: Variable,
+        tested: &[Variable],
+        guard: &GuardWeights,
+    ) -> Option<WeightId> {
+        let places = |variable: &Variable| match self.weights
+            [self.unguarded[*variable as usize].0 as usize]
+            .formula
+        {
+            Formula::Places { count, .. } => Some(count),
+            _ => None,
+        };
+        let count =
+            places(&fusion)?.checked_sub(tested.iter().map(places).sum::<Option<u64>>()?)?;
+        let mut summands = Vec::from_iter(tested.iter().map(|&part| self.under(guard, part)));
+        summands.extend(
+            (count > 0)
+                .then(|| self.intern(Formula::Places { count, least: 0, below: Tokens::MAX })),
+        );
+        Some(self.shared(&summands))
     }
 
     fn of_fusion(&mut self, fusion: &Fusion, guard: &GuardWeights) -> WeightId {
