@@ -36,7 +36,16 @@ HELD_OUT_NETS = [
     SHARED / "mcc" / "TCPcondis-PT-05.pnml.gz",
 ]
 
-GCC = "gcc -O2 -march=native -w -DSAFETY -DNOREDUCE -DNOCLAIM -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=8000"
+# Too large to list. SPIN goes breadth-first until it has filled its memory, and we go as far.
+WIDE_NETS = [
+    SHARED / "wide" / "Echo-PT-d02r09.pnml.gz",
+    SHARED / "wide" / "MedleyB-PT-B01.pnml.gz",
+    SHARED / "wide" / "PolyORBLF-PT-S02J04T06.pnml.gz",
+]
+WIDE_MEGABYTES = 2000
+
+GCC = "gcc -O2 -march=native -w -DSAFETY -DNOREDUCE -DNOCLAIM -DNOFAIR -DNOBOUNDCHECK"
+INCOMPLETE = 3
 PAN = ["./pan", "-E", "-n", "-w23"]
 
 
@@ -52,16 +61,50 @@ def search(folder: Path, limit: float | None) -> tuple[float, str]:
     return time.perf_counter() - started, run.stdout
 
 
+def translate(occurra: Path, net: Path, folder: Path) -> None:
+    """Writes the source of SPIN's verifier."""
+    timed([occurra, "convert", net, "-o", folder / "net.pml"])
+    timed(["spin", "-o2", "-a", "net.pml"], folder)
+
+
+def spin_until_full(occurra: Path, net: Path) -> tuple[float, int]:
+    """The time in which SPIN fills its memory, and the states that it has then."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        translate(occurra, net, folder)
+        room = [f"-DMEMLIM={WIDE_MEGABYTES}", "-DVECTORSZ=4096"]
+        timed([*GCC.split(), "-DBFS", *room, "-o", "pan", "pan.c"], folder)
+        seconds, output = search(folder, None)
+    return seconds, int(re.findall(r"(\d+) states, stored", output)[-1])
+
+
+def compare_wide(occurra: Path, runs: int) -> None:
+    """Prints a row for each wide net."""
+    print_heading("wide net", "markings", "SPIN, s", "occurra, s", "ratio")
+    for net in WIDE_NETS:
+        theirs, markings = spin_until_full(occurra, net)
+        command = [str(occurra), "explore", str(net), "--size-only", "--threads=2", *LISTING]
+        times = []
+        for _ in range(runs):
+            started = time.perf_counter()
+            limit = f"--max-markings={markings}"
+            run = subprocess.run([*command, limit], capture_output=True, text=True, check=False)
+            times.append(time.perf_counter() - started)
+            if run.returncode != INCOMPLETE:
+                sys.exit(f"{net.name}: the search did not end at its limit:\n{run.stderr}")
+        name, ours = net.name.split(".")[0], min(times)
+        print_row(name, f"{markings:,}", f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}")
+
+
 def spin_seconds(occurra: Path, net: Path, markings: int) -> tuple[float, str]:
     """The time and the flag of SPIN's faster mode."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        timed([occurra, "convert", net, "-o", folder / "net.pml"])
-        timed(["spin", "-o2", "-a", "net.pml"], folder)
+        translate(occurra, net, folder)
         times: list[tuple[float, str]] = []
         vector = 512
         for mode in ["-DBFS", "-DNCORE=2"]:
-            room = [f"-DVMAX={vector}", f"-DVECTORSZ={max(vector, 1024)}"]
+            room = ["-DMEMLIM=8000", f"-DVMAX={vector}", f"-DVECTORSZ={max(vector, 1024)}"]
             timed([*GCC.split(), mode, *room, "-o", "pan", "pan.c"], folder)
             seconds, output = search(folder, times[0][0] if times else None)
             if re.findall(r"(\d+) states, stored", output)[-1:] == [str(markings)]:
@@ -97,6 +140,9 @@ def main() -> None:
             name, f"{markings:,}", mode, f"{theirs:.2f}", f"{ours.seconds:.3f}", f"{ratios[-1]:.0f}"
         )
     print_row("geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
+    if not (options.nets or options.held_out):
+        print()
+        compare_wide(options.occurra, options.runs)
 
 
 if __name__ == "__main__":

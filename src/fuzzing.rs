@@ -45,12 +45,12 @@ fn run<T>(read: impl FnOnce(&Limits) -> Result<T> + Send) {
     }
 }
 
-/// Reads and checks PNML, `.cpn` or `.cpnl`.
+/// Reads and checks a model in any format.
 pub fn model(bytes: &[u8]) {
     run(|limits| net(bytes, limits).map(|net| (net.check_warnings(), binding_errors(&net))));
 }
 
-/// Reads a suite for the data base, as JSON Lines or XES.
+/// Reads a suite for the data base, as JSON Lines, XES or CSV.
 pub fn suite(bytes: &[u8]) {
     run(|limits| Suite::read(Input::new("input", bytes)?, &Default::default(), &DATABASE, limits));
 }

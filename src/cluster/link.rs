@@ -270,7 +270,9 @@ fn serve(
     let (mut builders, _threads) =
         initialize_networking_from_sockets(local, sockets, rank, 1, hooks)?;
     let config = timely::WorkerConfig::default().idle_spin(Duration::ZERO);
-    let mut worker = Worker::new(config, Allocator::Tcp(builders.remove(0).build()), None);
+    // Without a clock the worker never parks, and would take a core from the search.
+    let clock = Some(Instant::now());
+    let mut worker = Worker::new(config, Allocator::Tcp(builders.remove(0).build()), clock);
     // The messages that have come, each with its round, and the first round that is not whole.
     let inbox = Rc::new(RefCell::new((Vec::<(u64, Message)>::new(), 0)));
     let (mut post, mut pulse) = (InputHandle::new(), InputHandle::new());

@@ -37,8 +37,8 @@ impl Job<'_> {
     /// The strategy of a call that needs no markings afterwards, so that they may go to disk.
     fn spilling_strategy(&self, model: &Model) -> Result<Strategy> {
         let spill = self.options.spill();
-        let alone = spill.as_ref().filter(|_| self.limits.cluster.is_none());
-        self.options.warn(alone.and_then(explore::nothing_to_resume).as_slice())?;
+        let warning = spill.as_ref().and_then(|it| explore::nothing_to_resume(it, self.limits));
+        self.options.warn(warning.as_slice())?;
         self.strategy(model, &Limits { spill, ..self.limits.clone() })
     }
 }

@@ -56,6 +56,12 @@ fn write_item(out: &mut impl Write, item: &impl Serialize) -> io::Result<()> {
     out.write_all(&(bytes.len() as u64).to_le_bytes()).and_then(|()| out.write_all(&bytes))
 }
 
+/// Whether this process has written a checkpoint.
+pub(in crate::explore) fn has_checkpoint(spill: &Spill, link: &Link) -> bool {
+    let suffixes = Checkpoints::open(spill, link).and_then(|it| it.suffixes());
+    suffixes.is_ok_and(|all| all.iter().any(|suffix| suffix.parse::<u64>().is_ok()))
+}
+
 impl Checkpoints {
     pub fn open(spill: &Spill, link: &Link) -> Result<Self> {
         let (folder, prefix) = (spill.folder.clone(), format!("occurra-rank-{}-", link.rank()));

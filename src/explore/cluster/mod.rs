@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use self::checkpoint::Checkpoints;
+pub(super) use self::checkpoint::has_checkpoint;
 use self::owners::Owners;
 pub(super) use self::passes::{Courier, ParallelArcs, Pass};
 use self::post::Dictionary;

@@ -91,9 +91,16 @@ fn load(folder: &Path) -> io::Result<Option<Checkpoint<Value>>> {
 }
 
 /// The warning for a search that is to resume from a folder with no unfinished search in it.
-pub(crate) fn nothing_to_resume(spill: &Spill) -> Option<Diagnostic> {
+pub(crate) fn nothing_to_resume(
+    spill: &Spill,
+    limits: &crate::limits::Limits,
+) -> Option<Diagnostic> {
     let is_empty = |saved: Option<Checkpoint<_>>| saved.is_none_or(|it| it.progress.is_none());
-    (spill.resume && load(&spill.folder).is_ok_and(is_empty)).then(|| {
+    let has_nothing = || match &limits.cluster {
+        Some(link) => !crate::explore::cluster::has_checkpoint(spill, link),
+        None => load(&spill.folder).is_ok_and(is_empty),
+    };
+    (spill.resume && has_nothing()).then(|| {
         let message = "{} finds nothing to resume in this folder, so the search starts afresh";
         Diagnostic::warning_on(Sentence::new(message, ["resume"])).located(spill.folder.display())
     })

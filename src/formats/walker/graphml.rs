@@ -1,10 +1,9 @@
 //! A GraphWalker model drawn in yEd, where the labels hold all but the graph itself.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use super::{Element, Graph, translate};
+use super::{Element, Graph, name_of_file, translate};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::error::Result;
 use crate::formats::Overrides;
@@ -31,8 +30,7 @@ pub(in crate::formats) fn read(
     let root = xml.tree(root, &["Resources"])?;
     xml.finish()?;
     let file = xml.file();
-    let name = Path::new(&**file).file_prefix().unwrap_or_default().to_string_lossy();
-    let mut graph = Graph { name: name.into_owned(), ..Graph::default() };
+    let mut graph = Graph { name: name_of_file(file), ..Graph::default() };
     let mut stack = Vec::from_iter(root.children_named("graph"));
     while let Some(next) = stack.pop() {
         // A group is a node with a graph in it, and no vertex itself.

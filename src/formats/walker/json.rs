@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Element, Graph, translate};
+use super::{Element, Graph, name_of_file, translate};
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::error::Result;
 use crate::formats::Overrides;
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
         let elements = |list: RawList<'a>| {
             list.into_iter().flatten().map(|raw| self.element(raw)).collect::<Result<_>>()
         };
-        let name = model.name.unwrap_or_default();
+        let name = model.name.unwrap_or_else(|| name_of_file(&self.source.file));
         Ok(Graph {
             start: model.start_element_id,
             actions: self.actions(model.actions, &name)?,

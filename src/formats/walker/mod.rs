@@ -38,3 +38,8 @@ struct Element {
     source: Option<String>,
     target: Option<String>,
 }
+
+/// What a model without a name is called.
+fn name_of_file(file: &str) -> String {
+    std::path::Path::new(file).file_prefix().unwrap_or_default().to_string_lossy().into_owned()
+}
