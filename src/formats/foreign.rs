@@ -43,8 +43,8 @@ pub(super) fn refusal(source: &Source) -> Option<Diagnostic> {
     };
     let first = lines.clone().next()?;
     let is_ours = |line: &&str| STARTS.contains(&&*first_word(line));
-    let is_misspelt =
-        first.ends_with([';', '}']) && suggestion(&first_word(first), STARTS).is_some();
+    let is_misspelt = first.ends_with([';', '}'])
+        && suggestion(&first_word(first), ["place", "transition", "colset"]).is_some();
     let starts_like_ours = first.starts_with("(*") || is_ours(&first) || is_misspelt;
     let has_items = 5 * lines.clone().filter(is_ours).count() >= lines.count();
     (!starts_like_ours && !has_items).then(|| {

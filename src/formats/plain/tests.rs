@@ -57,7 +57,11 @@ fn a_partial_order_of_priorities_gives_the_graph_of_its_definition() {
         }
         let found = Model::parse(&text).unwrap().explore(&Options::default()).unwrap();
         let (markings, arcs) = naive(&moves, &above);
-        assert_eq!((found.markings, found.arcs), (markings.into(), arcs.into()), "{text}");
+        assert_eq!(
+            format!("{} {}", found.markings, found.arcs),
+            format!("{markings} {arcs}"),
+            "{text}"
+        );
         real_graphs += usize::from(markings > 10);
     }
     assert!(real_graphs >= 30, "{real_graphs}");

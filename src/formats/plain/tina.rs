@@ -27,6 +27,9 @@ enum Token {
 /// Whether the first declaration, after that of the net's name, is one of TINA's.
 pub(super) fn recognises(text: &str) -> bool {
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    // The line of `.cpnl` that names a net has a semicolon.
+    let lines = lines
+        .take_while(|line| !line.starts_with("net") || !line.contains(';') || line.ends_with('}'));
     let mut words = lines.filter_map(|line| line.split([' ', '\t', '{']).next());
     words.find(|&word| !matches!(word, "" | "net")).is_some_and(|it| DECLARATIONS.contains(&it))
 }
