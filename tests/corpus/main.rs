@@ -7,6 +7,7 @@ mod measured;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cluster;
 mod cpntools;
 mod database;
 mod editors;
