@@ -87,7 +87,7 @@ pub mod fuzzing;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::{ProgramAllocator, command_line};
+pub use cli::{ProgramAllocator, command_line, command_line_with};
 pub use cluster::Cluster;
 pub use count::{Count, Criterion, Estimate, Obstacle, PathOptions};
 pub use diagnostic::{Diagnostic, Position, Severity};
@@ -106,6 +106,7 @@ pub use num_bigint::BigInt;
 /// The type of every count, which has any size.
 pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
+pub use report::{AdapterKind, Operation};
 pub use report::{
     Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
     DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
@@ -116,6 +117,7 @@ pub use report::{
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};
+pub use suite::Implementation;
 pub use suite::{
     Failure, GenerateOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput, TestEnd, Verdict,
 };

@@ -2,13 +2,14 @@
 //! memory as a limit like any other.
 //!
 //! A graph's arrays are hundreds of megabytes, written once and read at random. On small pages a
-//! fifth of a full report goes into page faults. Only the program installs it: the library leaves
-//! the choice of an allocator to its users.
+//! fifth of a full report goes into page faults. Only the program and the Python package install it:
+//! the library leaves the choice of an allocator to its users.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use occurra::Stop;
 use occurra::program::address_space;
@@ -20,6 +21,13 @@ const LARGE: usize = 4 << 20;
 /// Address space that is set aside, so that the program can still report that there is no more.
 static RESERVE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 const RESERVE_BYTES: usize = 8 << 20;
+
+/// False in the process of a Python script, which is not ours to replace when memory ends.
+static OWNS_PROCESS: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn own_process() {
+    OWNS_PROCESS.store(true, Relaxed);
+}
 
 /// The allocator of the `occurra` program.
 pub struct ProgramAllocator;
@@ -57,9 +65,10 @@ pub(super) fn release_free_memory() {
 #[inline]
 fn accepted(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {
-        refused();
-    }
-    if size >= LARGE {
+        if OWNS_PROCESS.load(Relaxed) {
+            refused();
+        }
+    } else if size >= LARGE {
         advise(block, size);
     }
     block

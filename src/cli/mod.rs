@@ -8,6 +8,7 @@
     reason = "outside the crate, options have no literal"
 )]
 
+mod adapter;
 mod allocator;
 mod batch;
 mod check;
@@ -41,6 +42,7 @@ mod unfold;
 mod verify;
 mod watchdog;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -88,6 +90,7 @@ enum Command {
     Simulate(simulate::Simulate),
     Run(run::Run),
     Test(test::Test),
+    Adapter(adapter::Adapter),
     Mutate(mutate::Mutate),
     Unfold(unfold::Unfold),
     Derive(derive::Derive),
@@ -132,6 +135,7 @@ impl Command {
             Self::Simulate(command) => command.run(session),
             Self::Run(command) => command.run(session),
             Self::Test(command) => command.run(session),
+            Self::Adapter(command) => command.run(session),
             Self::Mutate(command) => command.run(session),
             Self::Unfold(command) => command.run(session),
             Self::Derive(command) => command.run(session),
@@ -175,7 +179,16 @@ impl Status {
 
 /// Runs the `occurra` program on the arguments of this process.
 pub fn command_line() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    command_line_with(std::env::args_os().collect()).into()
+}
+
+/// Runs the program on these words, of which the first is its name, and gives its exit code.
+///
+/// It takes over the process, whose own arguments must lead here again: it handles signals, may
+/// exit, and starts or becomes copies of the process.
+pub fn command_line_with(words: Vec<OsString>) -> u8 {
+    allocator::own_process();
+    let matches = Cli::command().get_matches_from(words);
     let Cli { command, run } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let arguments = matches.subcommand().map_or(&matches, |(_, arguments)| arguments);
     let has_adapters = matches!(command, Command::Run(_) | Command::Test(_));
@@ -191,7 +204,7 @@ pub fn command_line() -> ExitCode {
         ulimit::explain(error.stopped_by());
         Status::of(&error)
     });
-    status.code().into()
+    status.code()
 }
 
 #[cfg(test)]

@@ -28,7 +28,12 @@ impl Condition {
 impl View {
     /// Here a place without colours is first read as its number of tokens.
     pub fn new(net: &Net, text: &str) -> Result<Self> {
-        let text = Source::of_setting("view".into(), text).all();
+        Self::of_setting(net, "view", text)
+    }
+
+    /// As [`new`](Self::new), for a text that messages call `setting`.
+    pub fn of_setting(net: &Net, setting: &'static str, text: &str) -> Result<Self> {
+        let text = Source::of_setting(setting.into(), text).all();
         let compiler = ConditionCompiler::new(net, &net.environment);
         let counting = Reading::new(&compiler, text.text())
             .best(|words| compiler.view(&text.rewritten(words)));

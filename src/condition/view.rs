@@ -18,4 +18,9 @@ impl View {
     pub fn show(&self, engine: &Arc<dyn Engine>, cells: &[Cell]) -> Result<String> {
         Ok(self.colours.show(&Exact::new(engine, cells).evaluate(&self.expression)?))
     }
+
+    /// The same value as an adapter would see it.
+    pub fn json(&self, engine: &Arc<dyn Engine>, cells: &[Cell]) -> Result<serde_json::Value> {
+        Ok(self.colours.json(&Exact::new(engine, cells).evaluate(&self.expression)?))
+    }
 }

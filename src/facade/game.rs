@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Model, Options};
+use crate::condition::View;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Engine, lazy_engine};
 use crate::error::{Error, ErrorKind, Result};
@@ -98,6 +99,19 @@ impl TokenGame {
             true => game.reasons(step, limits),
             false => Ok(Vec::new()),
         })
+    }
+
+    /// The value of an expression in the current marking, as JSON in the way of calls. A place
+    /// stands for its multiset as in a condition, or for its number of tokens if it has no colours.
+    ///
+    /// ```
+    /// let game = occurra::Model::load("datasets/database.cpnl")?.play()?;
+    /// assert_eq!(game.evaluate("(size Inactive, enabled SM)")?, serde_json::json!([3, true]));
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn evaluate(&self, expression: &str) -> Result<serde_json::Value> {
+        let (engine, cells) = (&self.engine, self.player.cells(self.player.state().clone()));
+        evaluate(|_| View::of_setting(engine.net(), "expression", expression)?.json(engine, &cells))
     }
 
     /// Takes back the last step, and gives it.

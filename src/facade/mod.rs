@@ -3,6 +3,7 @@
 //! A call takes typed options, does its work in a [`job::Job`], and gives one of the results of
 //! [`report`](crate::report). What is public is promised for good.
 
+mod adapter;
 mod cluster;
 mod compare;
 mod component;

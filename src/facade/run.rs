@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Model, OpenComponent, Options};
 use crate::error::{Error, Result};
 use crate::formats::Document;
 use crate::report::RunReport;
-use crate::suite::{self, Adapter, MadeUp, Verdicts};
+use crate::suite::{self, Adapter, Implementation, MadeUp, Source, Verdicts};
 use crate::unfold::RunSettings;
 
 /// No deadline is further off, so that the clock can hold it.
@@ -22,9 +23,14 @@ pub(super) fn adapter_of(command: &[impl AsRef<OsStr>], step_timeout: Duration) 
         return Err(Error::input("the adapter's command is empty"));
     }
     Ok(Adapter {
-        command: command.iter().map(Into::into).collect(),
+        source: Source::Command(command.iter().map(Into::into).collect()),
         patience: step_timeout.min(LONGEST_WAIT),
     })
+}
+
+pub(super) fn in_process(implementation: impl Implementation + 'static) -> Adapter {
+    let source = Source::InProcess(Arc::new(Mutex::new(implementation)));
+    Adapter { source, patience: LONGEST_WAIT }
 }
 
 /// How tests are run.
@@ -77,8 +83,47 @@ impl Model {
         how: &RunOptions,
         options: &Options,
     ) -> Result<RunReport> {
-        let document = suite.into();
-        let adapter = adapter_of(adapter, how.step_timeout)?;
+        self.run_through(&suite.into(), adapter_of(adapter, how.step_timeout)?, how, options)
+    }
+
+    /// As [`run`](Self::run), against an implementation in this process. `jobs` and `step_timeout`
+    /// do not apply.
+    ///
+    /// ```
+    /// use occurra::{Implementation, Model, Options, RunOptions};
+    /// use serde_json::{Value, json};
+    ///
+    /// struct Unwilling;
+    ///
+    /// impl Implementation for Unwilling {
+    ///     fn answer(&mut self, request: &Value) -> Result<Value, String> {
+    ///         Ok(json!({"ok": request["action"] == "reset"}))
+    ///     }
+    /// }
+    ///
+    /// let (model, how) = (Model::load("datasets/database.cpnl")?, RunOptions::default());
+    /// let report = model.run_in_process("datasets/database-suite.jsonl", Unwilling, &how, &Options::default())?;
+    /// assert!(report.has_failures());
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn run_in_process(
+        &self,
+        suite: impl Into<Document>,
+        implementation: impl Implementation + 'static,
+        how: &RunOptions,
+        options: &Options,
+    ) -> Result<RunReport> {
+        let how = RunOptions { jobs: NonZeroUsize::MIN, ..how.clone() };
+        self.run_through(&suite.into(), in_process(implementation), &how, options)
+    }
+
+    fn run_through(
+        &self,
+        document: &Document,
+        adapter: Adapter,
+        how: &RunOptions,
+        options: &Options,
+    ) -> Result<RunReport> {
         let settings = suite::RunOptions {
             adapter,
             jobs: how.jobs.get(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use num_traits::ToPrimitive;
 
 use super::job::{Job, checked};
-use super::run::{STEP_TIMEOUT, adapter_of};
+use super::run::{STEP_TIMEOUT, adapter_of, in_process};
 use super::{Model, Options};
 use crate::count::{Count, Criterion, PathOptions};
 use crate::diagnostic::Diagnostic;
@@ -18,7 +18,8 @@ use crate::report::{Coverage, RunReport, TestReport};
 use crate::results::RequirementCounts;
 use crate::setting::Sentence;
 use crate::suite::{
-    self, Adapter, Explored, MadeUp, Measure, Missing, OnlineOptions, Suite, TestEnd,
+    self, Adapter, Explored, Implementation, MadeUp, Measure, Missing, OnlineOptions, Suite,
+    TestEnd,
 };
 
 /// A graph with more markings is not listed for a test, unless `max_markings` allows it.
@@ -86,7 +87,47 @@ impl Model {
         how: &TestOptions,
         options: &Options,
     ) -> Result<TestReport> {
-        let adapter = adapter_of(adapter, how.step_timeout)?;
+        self.test_through(adapter_of(adapter, how.step_timeout)?, how, options)
+    }
+
+    /// As [`test`](Self::test), with an implementation in this process. `step_timeout` does not apply.
+    ///
+    /// ```
+    /// use occurra::{Implementation, Model, Options, TestOptions};
+    /// use serde_json::{Value, json};
+    ///
+    /// struct Switch(bool);
+    ///
+    /// impl Implementation for Switch {
+    ///     fn answer(&mut self, request: &Value) -> Result<Value, String> {
+    ///         self.0 = request["action"] == "call" && !self.0;
+    ///         Ok(json!({"ok": true, "result": self.0}))
+    ///     }
+    /// }
+    ///
+    /// let model = Model::parse(
+    ///     "colset B = bool; var b : B; place On : B = false;
+    ///      transition flip { call flip () returns not b; in On: b; out On: not b; }",
+    /// )?;
+    /// let report = model.test_in_process(Switch(false), &TestOptions::default(), &Options::default())?;
+    /// assert_eq!((report.verdict(), report.steps), ("pass", 2));
+    /// # Ok::<(), occurra::Error>(())
+    /// ```
+    pub fn test_in_process(
+        &self,
+        implementation: impl Implementation + 'static,
+        how: &TestOptions,
+        options: &Options,
+    ) -> Result<TestReport> {
+        self.test_through(in_process(implementation), how, options)
+    }
+
+    fn test_through(
+        &self,
+        adapter: Adapter,
+        how: &TestOptions,
+        options: &Options,
+    ) -> Result<TestReport> {
         checked(&how.paths)?;
         if how.criterion.is_about_paths() {
             let error = Error::input(format!("{} cannot be covered on the fly", how.criterion));

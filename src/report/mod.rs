@@ -3,6 +3,7 @@
 //! A result is plain data in the model's own words. Its file has the type, `of` to make it from
 //! what the back end found, `keys` for its JSON, and its [`Report`]. Nothing here prints.
 
+pub(crate) mod adapter;
 mod checked;
 mod comparison;
 mod counts;
@@ -30,6 +31,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+pub use self::adapter::{AdapterKind, Operation};
 pub use self::checked::Checked;
 pub use self::comparison::{Comparison, Trial, TrialOutcome};
 pub use self::counts::{Counts, CriterionCount};

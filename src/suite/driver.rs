@@ -2,16 +2,16 @@
 //!
 //! One adapter is kept from test to test, and another is started after any trouble with it.
 
-use std::ffi::OsString;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Map, Value as Json, json};
 
+use super::Trouble;
 use super::exchange::{Action, Exchange};
+use super::implementation::{Connection, Source};
 use super::names::{BadTokens, Names, excerpt};
 use super::tracker::{Mismatch, Tracker};
-use super::{Process, Trouble};
 use crate::error::Result;
 use crate::net::{Marking, Net};
 
@@ -19,9 +19,8 @@ const FIELDS: [&str; 4] = ["ok", "result", "places", "message"];
 
 /// How adapters are run.
 pub(crate) struct Adapter {
-    /// The program and its arguments.
-    pub command: Vec<OsString>,
-    /// How long it has for each answer.
+    pub source: Source,
+    /// How long a process has for each answer.
     pub patience: Duration,
 }
 
@@ -55,7 +54,7 @@ pub(super) struct Driver<'a> {
     pub net: &'a Net,
     names: &'a Names<'a>,
     settings: &'a Adapter,
-    adapter: Option<Process>,
+    adapter: Option<Connection>,
     /// How many adapters have been started.
     pub started: usize,
     /// Whether a result or a place has been compared with the model.
@@ -124,12 +123,11 @@ impl<'a> Driver<'a> {
             },
             None => {
                 self.started += 1;
-                Process::spawn(&self.settings.command)?
+                Connection::open(&self.settings.source)?
             }
         };
-        adapter.send(request);
         let patience = self.settings.patience;
-        let judged = match adapter.receive(Instant::now() + patience, self.tracker.limits) {
+        let judged = match adapter.ask(request, patience, self.tracker.limits) {
             Ok(answer) => self.judge(&answer, step.as_mut())?,
             Err(Trouble::Timeout) => Err(format!(
                 "the adapter gave no answer within {} s; it must flush its output after each line",
