@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# maturin refuses to choose between two environments.
+unset CONDA_PREFIX
 export VIRTUAL_ENV=$PWD/target/python-tools
 test -x "$VIRTUAL_ENV/bin/pip" || python3 -m venv "$VIRTUAL_ENV"
 "$VIRTUAL_ENV/bin/pip" install --quiet --disable-pip-version-check maturin pytest networkx

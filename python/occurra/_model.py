@@ -44,13 +44,15 @@ PROPERTIES = ("invariant", "reachable", "bound", "count", "ctl", "ltl", "standar
 
 def _document(suite: Suite | None) -> Path | tuple[str, str] | None:
     """A path, or a name with a text."""
-    if suite is None or isinstance(suite, str | os.PathLike):
-        return suite
     if isinstance(suite, Written) and suite.path is not None:
         return suite.path
-    if isinstance(suite, (Written, Derivation, TestResult)):
+    if isinstance(suite, Written | Derivation | TestResult):
         return "suite", suite.suite or ""
-    return "suite", "".join(json.dumps(test) + "\n" for test in suite)
+    if suite is None or isinstance(suite, str | os.PathLike):
+        return suite
+    if isinstance(suite, Iterable) and not isinstance(suite, Result):
+        return "suite", "".join(json.dumps(test) + "\n" for test in suite)
+    raise TypeError(f"a {type(suite).__name__} is no suite")
 
 
 def _formatted(options: Mapping[str, Any], output: Path | None) -> dict[str, Any]:

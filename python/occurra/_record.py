@@ -60,6 +60,11 @@ def number(text: str) -> int | float | str:
     return math.inf if text == "infinite" else text
 
 
+def cell(text: str) -> int | float | str | None:
+    """The value of a cell of a table."""
+    return {"": None, "true": True, "false": False}.get(text, number(text))
+
+
 def typed(value: Any, key: str = "") -> Any:
     """The value of a key, with `Record` for each object and a number for each count."""
     if key in WORDS:

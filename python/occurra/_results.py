@@ -12,7 +12,7 @@ from . import _native
 from ._errors import CheckError
 from ._graph import Picture
 from ._options import Path
-from ._record import Record, number, typed
+from ._record import Record, cell, typed
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -44,7 +44,7 @@ class Result:
     def to_records(self) -> list[dict[str, Any]]:
         """Its rows of `--csv`, with numbers as numbers, for `pandas.DataFrame`."""
         return [
-            {key: text if key == "model" else number(text) if text else None for key, text in row}
+            {key: text if key == "model" else cell(text) for key, text in row}
             for row in self._outcome.rows()
         ]
 

@@ -55,7 +55,8 @@ CASES: list[tuple[list[str], Callable[[occurra.Model], Any]]] = [
 
 def untimed(keys: dict[str, Any]) -> dict[str, Any]:
     for row in keys.get("rows", []):
-        del row["seconds"], row["peak_bytes"]
+        for key in [key for key in row if key.endswith(("seconds", "peak_bytes"))]:
+            del row[key]
     return keys
 
 
