@@ -6,7 +6,7 @@ import pathlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, TypeAlias, TypeVar, Unpack
+from typing import Any, TypeAlias, TypeVar, Unpack, cast
 
 from . import _native
 from . import _options as keywords
@@ -50,9 +50,8 @@ def _document(suite: Suite | None) -> Path | tuple[str, str] | None:
         return "suite", suite.suite or ""
     if suite is None or isinstance(suite, str | os.PathLike):
         return suite
-    if isinstance(suite, Iterable) and not isinstance(suite, Result):
-        return "suite", "".join(json.dumps(test) + "\n" for test in suite)
-    raise TypeError(f"a {type(suite).__name__} is no suite")
+    tests = cast(Iterable[Mapping[str, Any]], suite)
+    return "suite", "".join(json.dumps(test) + "\n" for test in tests)
 
 
 def _formatted(options: Mapping[str, Any], output: Path | None) -> dict[str, Any]:

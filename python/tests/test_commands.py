@@ -4,8 +4,10 @@ import gzip
 import json
 import math
 import re
+import socket
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -147,3 +149,24 @@ def test_the_program_starts_copies_of_itself_and_has_its_exit_codes() -> None:
     refused = program("explore")
     assert refused.returncode == 2 and "Usage: occurra explore" in refused.stderr
     assert program("--version").stdout.split() == ["occurra", occurra.__version__]
+
+
+def test_derived_tests_run_through_an_adapter_at_each_pco() -> None:
+    model, adapter = occurra.load(RELAY), [sys.executable, ROOT / "scripts" / "relay" / "pco.py"]
+    tests = model.derive(dataset("relay-connect.cpnl"))
+    assert model.run(tests, {"user": adapter, "peer": adapter}).verdict == "pass"
+
+
+def test_two_callers_share_a_search() -> None:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
+        hosts = [f"127.0.0.1:{each.getsockname()[1]}" for each in (one, two)]
+
+    def explore(rank: int) -> float:
+        key = b"a secret that is long enough"
+        return occurra.load(DATABASE).explore(hosts=hosts, rank=rank, key=key, timeout=60).markings
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(explore, [0, 1])) == [28, 28]
