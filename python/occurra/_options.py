@@ -38,6 +38,7 @@ class Changes(TypedDict, total=False):
     time: Literal["exact", "relative", "ignore"] | None
     horizon: float | None
     discard_writes: bool
+    silent: str | Sequence[str]
 
 
 class Load(Changes, Limits, total=False):
@@ -139,6 +140,9 @@ class Requirements(Search, Paths, total=False):
 
 
 class Cover(Search, Paths, total=False):
+    case: str | None
+    activity: str | None
+    timestamp: str | None
     missing: bool
     limit: int | None
 

@@ -34,6 +34,8 @@ const FORMATS: &[(&str, NetFormat)] = &[
     ("cpnl", NetFormat::Cpnl),
     ("pnml", NetFormat::Pnml),
     ("pml", NetFormat::Promela),
+    ("net", NetFormat::Tina),
+    ("lola", NetFormat::Lola),
     ("svg", NetFormat::Svg),
     ("dot", NetFormat::Dot),
 ];

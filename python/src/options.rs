@@ -73,6 +73,7 @@ pub fn load(given: &mut Keywords<'_>) -> PyResult<LoadOptions> {
     changes.calls = given.document("calls")?;
     changes.time = given.choice("time", &times)?;
     changes.horizon = given.get("horizon")?;
+    changes.silent = given.list("silent")?;
     changes.discard_writes = given.flag("discard_writes")?;
     Ok(changes)
 }

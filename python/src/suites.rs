@@ -41,6 +41,9 @@ pub fn cover(model: Model, mut given: Keywords<'_>) -> PyResult<Outcome> {
     what.paths = options::paths(&mut given)?;
     what.missing = given.flag("missing")?;
     what.limit = given.get("limit")?;
+    what.log.case = given.get("case")?;
+    what.log.activity = given.get("activity")?;
+    what.log.timestamp = given.get("timestamp")?;
     let options = options::search(&mut given)?;
     call(given, options, move |options| model.cover_with(suite, &what, options).map(Outcome::of))
 }
