@@ -210,12 +210,20 @@ class Model:
         criterion: Some = (),
         *,
         fail_under: float | None = None,
+        max_misfits: float | None = None,
         **options: Unpack[keywords.Cover],
     ) -> Coverage:
-        """Measures a suite or a log. Less than `fail_under` percent raises `CheckError`."""
+        """Measures a suite or a log. Less than `fail_under` percent raises `CheckError`.
+
+        So do more than `max_misfits` percent of tests that the model cannot follow.
+        """
         given = {**options, "suite": _document(suite), "criterion": criterion}
         result = Coverage(self._report("cover", given))
         _require(result, fail_under, {name: it.percent for name, it in result.criteria.items()})
+        misfits = len(result.misfits or [])
+        if max_misfits is not None and 100 * misfits > max_misfits * (misfits + result.tests):
+            message = f"the model cannot follow {misfits} tests, which is over {max_misfits}%"
+            raise about(result, CheckError(message))
         return result
 
     def _write(self, command: str, options: Mapping[str, Any], output: Path | None) -> Written:

@@ -122,6 +122,10 @@ class Coverage(Counts):
     steps: int
     #: The tests that the model cannot follow.
     misfits: list[Record] | None
+    #: The traces of a log that fit, but reach no final marking.
+    unfinished: list[Record] | None
+    #: For a net with silent transitions, what is covered of the others.
+    visible_transitions: Record | None
 
 
 class Verification(Result):

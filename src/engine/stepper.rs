@@ -38,9 +38,28 @@ impl Stepper {
         }
     }
 
-    /// The places with tokens in the marking that [`enabled`](Self::enabled) was last asked about.
-    pub fn marked_bags(&self) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
-        self.engine.marked_bags(&self.packed)
+    /// As [`enabled`](Self::enabled), given only the cells that are not 0. The engine is a ground one.
+    pub fn enabled_in_filled(&mut self, filled: &[(usize, Cell)]) -> Result<&[BindingId]> {
+        cancellation_point();
+        let changes = Vec::from_iter(filled.iter().map(|&(cell, value)| (cell as u32, 0, value)));
+        self.packed.fill(0);
+        if self.engine.packing().repack(&changes, &mut self.packed)
+            && self.expander.expand(&self.packed, &mut self.successors).is_ok()
+        {
+            return Ok(&self.successors.bindings);
+        }
+        self.enabled(&self.all_cells(filled))
+    }
+
+    pub fn all_cells(&self, filled: &[(usize, Cell)]) -> Vec<Cell> {
+        let mut cells = vec![0; self.engine.ground().map_or(0, |ground| ground.places.len())];
+        filled.iter().for_each(|&(cell, value)| cells[cell] = value);
+        cells
+    }
+
+    /// As [`target`](Self::target), but only the cells that are not 0.
+    pub fn filled_target(&self, position: usize) -> Vec<(usize, Cell)> {
+        self.engine.packing().filled_cells(self.successors.target(position, self.packed.len()))
     }
 
     /// Fires a firing sequence from `cells`.

@@ -16,7 +16,8 @@ use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally,
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Graph, Node};
 use crate::limits::{Limits, Stop};
-use crate::net::TokenBounds;
+use crate::ml::Bag;
+use crate::net::{PlaceId, ShownMarking, TokenBounds};
 use crate::reduce::Reductions;
 use crate::results::EngineKind;
 use crate::results::{Ending, GraphSize, Trace};
@@ -168,20 +169,17 @@ impl StateSpace {
         self.engine.unpacked(&self.packed(node))
     }
 
-    pub fn marked_bags(&self, node: Node) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
+    pub fn marked_bags(&self, node: Node) -> Vec<(PlaceId, Bag)> {
         self.engine.marked_bags(&self.packed(node))
     }
 
-    pub fn shown(&self, node: Node) -> crate::net::ShownMarking {
+    pub fn shown(&self, node: Node) -> ShownMarking {
         let net = self.engine.net();
         if net.keeps_time() {
             return net.shown(&self.engine.marking(&self.cells(node)));
         }
         let show = |(place, bag)| (net.place(place).name.to_string(), net.show_tokens(place, &bag));
-        crate::net::ShownMarking {
-            places: self.marked_bags(node).into_iter().map(show).collect(),
-            clock: None,
-        }
+        ShownMarking { places: self.marked_bags(node).into_iter().map(show).collect(), clock: None }
     }
 
     /// Every marking found, in runs of packed markings in no order, with or without a graph.

@@ -17,7 +17,7 @@ use crate::limits::system::processor_time;
 use crate::net::{Direction, Net, Place};
 use crate::reduce::Reduced;
 use crate::strategy::Strategy;
-use crate::suite::{Basis, BasisQuestion, Suite};
+use crate::suite::{Basis, BasisQuestion, LogOptions, Suite};
 use crate::threads::run_job;
 
 /// One call, on its own threads.
@@ -180,15 +180,10 @@ impl Job<'_> {
     }
 
     pub fn read_suite(&self, input: Input<'_>, net: &Net) -> Result<Suite> {
-        self.read_log(input, &crate::suite::LogOptions::default(), net)
+        self.read_log(input, &LogOptions::default(), net)
     }
 
-    pub fn read_log(
-        &self,
-        input: Input<'_>,
-        log: &crate::suite::LogOptions,
-        net: &Net,
-    ) -> Result<Suite> {
+    pub fn read_log(&self, input: Input<'_>, log: &LogOptions, net: &Net) -> Result<Suite> {
         let suite = Suite::read(input, log, net, self.limits)?;
         self.options.warn(&suite.warnings)?;
         self.stage("suite", format_args!("{} tests", suite.tests.len()))?;

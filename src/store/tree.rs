@@ -14,10 +14,11 @@ use super::tier::{Folding, Tier};
 use super::{Cursor, Full, Growth, Id, MarkingId, Runs, Store, Word};
 use crate::limits::{Limits, Stop};
 
-/// A tree is tried when its roots would save so many bytes. Markings of three words gain little and
-/// lose speed, so for them memory must be the greater concern.
+/// A tree is tried when its roots would save so many bytes. Markings of up to [`NARROW`] words lose
+/// speed as trees, so for them memory must be the greater concern.
 const WORTH_TRYING: usize = 1 << 20;
 const WORTH_TRYING_NARROW: usize = 1 << 27;
+const NARROW: usize = 6;
 
 /// The words of the latest markings on which a tree is tried.
 const TRIAL_WORDS: usize = 1 << 18;
@@ -179,7 +180,7 @@ impl TreeStore {
 
     /// Whether the store is flat, and would be a third smaller as a tree.
     pub fn would_shrink(&self, runs: &[Range<Id>], limits: &Limits) -> Result<bool, Stop> {
-        let worth = if self.width > 3 { WORTH_TRYING } else { WORTH_TRYING_NARROW };
+        let worth = if self.width > NARROW { WORTH_TRYING } else { WORTH_TRYING_NARROW };
         if !self.is_flat() || self.id_bound() * self.width.saturating_sub(2) * 8 < worth {
             return Ok(false);
         }

@@ -9,8 +9,11 @@ use super::chart::{Chart, real};
 use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::Result;
 use crate::graph::Node;
-use crate::ml::Time;
-use crate::net::{Binding, Marking, Net};
+use crate::ml::{Bag, Time};
+use crate::net::{Binding, Marking, Net, PlaceId};
+
+/// With more places than this to a packed word, it pays to list only the marked ones.
+const PLACES_PER_WORD: usize = 256;
 
 /// A firing sequence from the initial marking: the position of each step's binding among those
 /// that are enabled, in binding order.
@@ -24,6 +27,8 @@ pub(crate) type Way = Vec<(Binding, Option<Time>)>;
 pub(crate) enum State {
     Node(Node),
     Cells(Vec<Cell>),
+    /// The cells that are not 0, where the net has far more places than its markings have bits.
+    Filled(Vec<(usize, Cell)>),
 }
 
 /// A step that took place.
@@ -60,7 +65,17 @@ impl<'a> Player<'a> {
 
     fn start(engine: &Arc<dyn Engine>, chart: Option<&'a Chart<'a>>) -> Result<Self> {
         let engine = real(engine);
-        let initial = chart.map_or_else(|| State::Cells(engine.initial()), |_| State::Node(0));
+        let places = engine.ground().map_or(0, |ground| ground.places.len());
+        let initial = match chart {
+            Some(_) => State::Node(0),
+            // What follows calls makes states of its own, which must be of the same form.
+            None if places > PLACES_PER_WORD * engine.width() && !engine.net().has_calls() => {
+                State::Filled(
+                    engine.initial().into_iter().enumerate().filter(|it| it.1 != 0).collect(),
+                )
+            }
+            None => State::Cells(engine.initial()),
+        };
         let mut player = Self {
             chart,
             clock: engine.net().keeps_time().then(Time::default),
@@ -99,6 +114,9 @@ impl<'a> Player<'a> {
         self.enabled.clear();
         match (&state, self.chart) {
             (State::Cells(cells), _) => self.enabled.extend(self.stepper.enabled(cells)?),
+            (State::Filled(filled), _) => {
+                self.enabled.extend(self.stepper.enabled_in_filled(filled)?)
+            }
             (State::Node(node), chart) => {
                 self.enabled
                     .extend(chart.map_or(&[][..], |chart| &chart.labels[chart.graph.arcs(*node)]));
@@ -137,6 +155,9 @@ impl<'a> Player<'a> {
     pub fn target(&self, position: u32) -> State {
         if let (State::Node(node), Some(chart)) = (&self.state, self.chart) {
             return State::Node(chart.graph.successors(*node)[position as usize]);
+        }
+        if let State::Filled(_) = self.state {
+            return State::Filled(self.stepper.filled_target(position as usize));
         }
         let mut cells = Vec::new();
         self.stepper.target(position as usize, &mut cells);
@@ -189,6 +210,7 @@ impl<'a> Player<'a> {
                 self.chart.map(|chart| chart.space.cells(node)).unwrap_or_default()
             }
             State::Cells(cells) => cells,
+            State::Filled(filled) => self.stepper.all_cells(&filled),
         }
     }
 
@@ -197,10 +219,15 @@ impl<'a> Player<'a> {
     }
 
     /// The places that have tokens now.
-    pub fn marked_bags(&self) -> Vec<(crate::net::PlaceId, crate::ml::Bag)> {
-        match (&self.state, self.chart) {
-            (State::Node(node), Some(chart)) => chart.space.marked_bags(*node),
-            _ => self.stepper.marked_bags(),
+    pub fn marked_bags(&self) -> Vec<(PlaceId, Bag)> {
+        self.marked_bags_of(&self.state)
+    }
+
+    pub fn marked_bags_of(&self, state: &State) -> Vec<(PlaceId, Bag)> {
+        match (state, self.chart, self.stepper.engine().ground()) {
+            (State::Node(node), Some(chart), _) => chart.space.marked_bags(*node),
+            (State::Filled(filled), _, Some(ground)) => ground.marked_bags(filled),
+            _ => self.marking_of(state.clone()).into_marked_bags(),
         }
     }
 

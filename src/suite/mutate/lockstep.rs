@@ -41,7 +41,7 @@ struct Pair {
 pub(super) struct Lockstep<'a, 'c> {
     model: Player<'c>,
     mutant: Player<'c>,
-    observed: &'a [PlaceId],
+    is_observed: Vec<bool>,
     pacer: Pacer<'a>,
     numbers: HashMap<States, PairId>,
     pairs: Vec<Pair>,
@@ -66,14 +66,16 @@ impl<'a, 'c> Lockstep<'a, 'c> {
     pub fn new(
         model: Player<'c>,
         mutant: Player<'c>,
-        observed: &'a [PlaceId],
+        observed: &[PlaceId],
         pacer: Pacer<'a>,
     ) -> Self {
         let states = States { model: model.state().clone(), mutant: mutant.state().clone() };
+        let mut is_observed = vec![false; model.net().places.len()];
+        observed.iter().for_each(|place| is_observed[place.index()] = true);
         let mut both = Self {
             model,
             mutant,
-            observed,
+            is_observed,
             pacer,
             numbers: HashMap::new(),
             pairs: Vec::new(),
@@ -88,12 +90,11 @@ impl<'a, 'c> Lockstep<'a, 'c> {
     /// The index of the pair, which is added if it is new. `None` if an observed place differs.
     fn pair(&mut self, states: States) -> PairId {
         *self.numbers.entry(states).or_insert_with_key(|states| {
-            let (model, mutant) = (
-                self.model.marking_of(states.model.clone()),
-                self.mutant.marking_of(states.mutant.clone()),
-            );
-            let agrees = |place: &PlaceId| model.bags[place.index()] == mutant.bags[place.index()];
-            self.observed.iter().all(agrees).then(|| {
+            let seen = |player: &Player<'_>, state| {
+                let bags = player.marked_bags_of(state).into_iter();
+                bags.filter(|(place, _)| self.is_observed[place.index()])
+            };
+            seen(&self.model, &states.model).eq(seen(&self.mutant, &states.mutant)).then(|| {
                 self.pairs.push(Pair { states: states.clone(), next: Vec::new() });
                 self.pairs.len() - 1
             })
