@@ -1,6 +1,5 @@
-import pytest
-
 import occurra
+import pytest
 
 NET = "place A = 1; place B; transition pay { in A; out B; } transition tau { in B; }"
 

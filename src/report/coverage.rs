@@ -288,7 +288,7 @@ impl Report for Coverage {
         page.text(&words::suite_size(self.tests, self.steps));
         let shares: Vec<_> = self.criteria.iter().map(|share| share.percent / 100.0).collect();
         page.bars(&self.table(), &shares);
-        self.log_lines().iter().for_each(|line| _ = page.text(line));
+        self.log_lines().iter().for_each(|line| page.text(line));
         if !self.misfits.is_empty() {
             page.heading("Tests that the model cannot follow");
             page.list(self.misfits.iter().map(|misfit| {
