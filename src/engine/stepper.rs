@@ -62,6 +62,15 @@ impl Stepper {
         self.engine.packing().filled_cells(self.successors.target(position, self.packed.len()))
     }
 
+    /// Whether a search that has reached the last marking by one binding looks up where another
+    /// leads. It does not if it is sure to get there in the other order.
+    pub fn probes(&mut self, reached_by: BindingId, next: BindingId) -> bool {
+        let (mut probed, mut tally) = (Successors::default(), super::Tally::default());
+        let reached =
+            self.expander.reach(&self.packed, Some(&[reached_by]), &mut probed, &mut tally);
+        reached.is_err() || probed.bindings.contains(&next)
+    }
+
     /// Fires a firing sequence from `cells`.
     pub fn follow(&mut self, steps: &[Binding], cells: &mut Vec<Cell>) -> Result<()> {
         for step in steps {

@@ -1,6 +1,6 @@
 //! What is written for other tools means the same to them, or comes with a warning.
 
-use crate::support::{Folder, occurra};
+use crate::support::{Folder, occurra, result};
 
 const DATABASE: &str = "datasets/database.cpnl";
 
@@ -93,4 +93,24 @@ fn junit_cases_have_distinct_names() {
     occurra(["run", DATABASE, &suite, "--junit", &junit, "--", "sh", "-c", agree]).exits(0);
     let report = std::fs::read_to_string(junit).unwrap();
     assert_eq!(values(&report, "<testcase name=\""), ["a", "a (3)", "a (2)", "a (4)"]);
+}
+
+/// Its markings are one word for 600 places, so they are kept as lists of the marked places.
+#[test]
+fn a_long_ring_has_the_oracles_and_the_mutants_of_a_short_one() {
+    let step = |at: usize| {
+        format!("place p{at}; transition t{at} {{ in p{at}; out p{}; }}", (at + 1) % 600)
+    };
+    let folder = Folder::new();
+    let ring =
+        folder.write("ring", (0..600).map(step).collect::<String>().replacen("p0;", "p0 = 1;", 1));
+    let suite = folder.path("suite");
+    occurra(["generate", &ring, "--criterion=all-arcs", "--oracles=changes", "-o", &suite])
+        .exits(0);
+    let text = std::fs::read_to_string(&suite).unwrap();
+    assert!(text.contains(r#"{"transition":"t598","expect":{"p598":"0","p599":"1"}}"#));
+    let short = ["--criterion=all-transitions", "--engine=symbolic"];
+    assert_eq!(result(&[&["cover", &ring, &suite], &short[..]].concat())["steps"], "600");
+    let scores = result(&["mutate", &ring, &suite, "--mutants=12"]);
+    assert_eq!(scores["percent"], 100.0);
 }

@@ -491,23 +491,3 @@ fn a_condition_mixes_counts_and_multisets() {
     assert!(typo.contains("`AA`") && !typo.contains("unit list"), "{typo}");
     assert!(reach("K = 1`g ++ 1`r").exits(1).stderr.contains("compare them with `==`"));
 }
-
-/// Its markings are one word for 600 places, so they are kept as lists of the marked places.
-#[test]
-fn a_long_ring_has_the_oracles_and_the_mutants_of_a_short_one() {
-    let step = |at: usize| {
-        format!("place p{at}; transition t{at} {{ in p{at}; out p{}; }}", (at + 1) % 600)
-    };
-    let folder = Folder::new();
-    let ring =
-        folder.write("ring", (0..600).map(step).collect::<String>().replacen("p0;", "p0 = 1;", 1));
-    let suite = folder.path("suite");
-    occurra(["generate", &ring, "--criterion=all-arcs", "--oracles=changes", "-o", &suite])
-        .exits(0);
-    let text = std::fs::read_to_string(&suite).unwrap();
-    assert!(text.contains(r#"{"transition":"t598","expect":{"p598":"0","p599":"1"}}"#));
-    let short = ["--criterion=all-transitions", "--engine=symbolic"];
-    assert_eq!(result(&[&["cover", &ring, &suite], &short[..]].concat())["steps"], "600");
-    let scores = result(&["mutate", &ring, &suite, "--mutants=12"]);
-    assert_eq!(scores["percent"], 100.0);
-}

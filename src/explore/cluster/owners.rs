@@ -9,7 +9,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use rand::{RngExt, SeedableRng};
 
-use crate::engine::{Cell, Engine, Stepper, WeightedSum, Word};
+use crate::engine::{BindingId, Cell, Engine, Stepper, WeightedSum, Word};
 use crate::net::Marking;
 use crate::store::hash;
 
@@ -52,23 +52,33 @@ fn digest(marking: &Marking, place: usize) -> u64 {
 }
 
 /// For each cell, a number for its value in each marking of some random walks. Equal values have equal
-/// numbers. Also gives whether each marking follows the one before it by a step.
+/// numbers. Also gives whether each marking follows the one before it by a step that a search probes.
 fn sample(engine: &Arc<dyn Engine>) -> (Vec<Vec<u16>>, Vec<bool>) {
     let initial = engine.initial();
     let count = if engine.ground().is_some() { initial.len() } else { engine.net().places.len() };
     let (mut stepper, mut cells) = (Stepper::new(Arc::clone(engine)), initial.clone());
     let mut random = rand_pcg::Pcg64::seed_from_u64(0);
     let (mut columns, mut follows) = (vec![Vec::<Cell>::new(); count], Vec::new());
+    let mut reached_by = BindingId::NONE;
     for step in 1..=STEPS.min(CELLS / (1 + count)) {
         // A fault ends the walk. The search reports it.
         let enabled =
-            stepper.enabled(&cells).map_or(0, <[_]>::len) * usize::from(step % LONGEST_WALK > 0);
-        match enabled {
-            0 => cells.clone_from(&initial),
-            _ => stepper.target(random.random_range(0..enabled), &mut cells),
+            stepper.enabled(&cells).ok().filter(|it| !it.is_empty() && step % LONGEST_WALK > 0);
+        let mut is_probed = false;
+        match enabled
+            .map(|all| (random.random_range(0..all.len()), all))
+            .map(|(at, all)| (at, all[at]))
+        {
+            None => (cells, reached_by) = (initial.clone(), BindingId::NONE),
+            Some((position, binding)) => {
+                stepper.target(position, &mut cells);
+                is_probed = engine.ground().is_none() || stepper.probes(reached_by, binding);
+                // After a step that is skipped, the search still comes by the one before it.
+                reached_by = if is_probed { binding } else { reached_by };
+            }
         }
         columns.iter_mut().zip(&cells).for_each(|(column, &cell)| column.push(cell));
-        follows.push(enabled > 0 && step > 1);
+        follows.push(is_probed && step > 1);
     }
     (columns.into_iter().map(|column| numbered(column.into_iter())).collect(), follows)
 }
@@ -112,7 +122,7 @@ impl Owners {
         let wanted =
             (KEYS_PER_PROCESS * processes as f64).recip() + 8.0 / follows.len().max(1) as f64;
         let (mut cells, mut keys, mut chance) = (Vec::new(), vec![0; follows.len()], 1.0);
-        let mut work = 0;
+        let (mut work, probes) = (0, follows.iter().filter(|&&it| it).count().max(1) as f64);
         while chance > wanted && cells.len() < MOST_CHOSEN && !candidates.is_empty() {
             let mut order = Vec::from_iter(0..follows.len());
             order.sort_by_key(|&at| keys[at]);
@@ -120,7 +130,7 @@ impl Owners {
             let worth = |&cell: &usize| {
                 let sent = steps[cell].iter().filter(|&&at| !changes(&keys, at));
                 let gain = (chance / collision(&groups, &columns[cell])).ln();
-                (gain / (sent.count() as f64 / follows.len() as f64 + 0.01), cell)
+                (gain / (sent.count() as f64 / probes + 0.01), cell)
             };
             let mut ranked: Vec<_> = candidates.iter().map(worth).filter(|it| it.0 > 0.0).collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
