@@ -46,8 +46,12 @@ pub(super) fn refusal(source: &Source) -> Option<Diagnostic> {
     let is_misspelt = first.ends_with([';', '}'])
         && suggestion(&first_word(first), ["place", "transition", "colset"]).is_some();
     let starts_like_ours = first.starts_with("(*") || is_ours(&first) || is_misspelt;
+    // Other formats have `place` too, but no name in bare quotes after it.
+    let is_quoted = first.split_whitespace().nth(1).is_some_and(|word| word.starts_with('"'))
+        && first_word(first) == "place"
+        && !source.text.contains("transition");
     let has_items = 5 * lines.clone().filter(is_ours).count() >= lines.count();
-    (!starts_like_ours && !has_items).then(|| {
+    (is_quoted || !(starts_like_ours || has_items)).then(|| {
         Diagnostic::error("this text is in no format of nets that can be read")
             .located(&source.file)
             .note("those are PNML, .cpn, .cpnl, TINA's .net and .ndr, LoLA's, and GraphWalker's")

@@ -91,8 +91,7 @@ fn read_source(
     if let Some(net) = plain::read(source, overrides, limits) {
         return net;
     }
-    if source.text.trim_start().strip_prefix('{').is_some_and(|it| it.trim_start().starts_with('"'))
-    {
+    if walker::is_json(&source.text) {
         return walker::read_json(source, overrides, limits);
     }
     cpnl::parse(source, overrides, limits).map_err(|error| match error.kind() {

@@ -177,3 +177,24 @@ fn exports_keep_the_names_of_a_walkers_model_and_cover_reads_them() {
     let misfit = occurra(["cover", DOOR, &folder.write("terse", terse)]).exits(1).stderr;
     assert!(misfit.contains("step 3: e_open to v_open is not enabled"), "{misfit}");
 }
+
+#[test]
+fn real_files_have_comments_annotations_and_a_start_that_is_no_vertex() {
+    let model = r#"/* A licence. */ {"models": [{"startElementId": "e", "vertices": [{"id": "v"}],
+        "edges": [{"id": "e", "sourceVertexId": "Start", "targetVertexId": "v"}]}]}"#;
+    assert_eq!(size_of(model, &[]), ["2", "1"]);
+    assert!(
+        refusal(&model.replacen("\"e\"", "\"f\"", 1).replace("Start", "v"))
+            .contains("`f` is missing")
+    );
+    assert_eq!(size_of("a 55.0 190.0 n2 1 {bit 0}\np 1 2 p 1 n\n", &[]), ["1", "0"]);
+    assert_eq!(size_of("net empty\n", &[]), ["1", "0"]);
+    assert!(refusal("place \"a\" init 1;\ntrans t in a;").contains("no format of nets"));
+    let unset =
+        occurra(["explore", &Folder::new().write("model", looping("", "", "x++"))]).exits(2);
+    assert!(
+        unset.stderr.contains("`x` has no value yet in the action of e_step"),
+        "{}",
+        unset.stderr
+    );
+}

@@ -38,6 +38,12 @@ fn a_csv_log_reads_the_same_however_it_is_saved() {
     }
     let own = log.replace("Case ID,Activity,Timestamp", "order,what,when");
     assert!(cover(&own, &[]).exits(2).stderr.contains("--case"));
+    assert!(
+        cover(&own, &["--case=order", "--activity=what"])
+            .exits(1)
+            .stderr
+            .contains("--timestamp when")
+    );
     let named = cover(&own, &["--case=order", "--activity=what", "--timestamp=when"]).exits(0);
     assert_eq!(figures(&named.json()), json!(["2", "3", "2", "2"]));
     assert!(cover(log.replace("2,pay", "2,"), &[]).exits(2).stderr.contains("log:3"));

@@ -58,7 +58,8 @@ pub(super) fn parse_translation(
     overrides: &Overrides,
     limits: &Limits,
 ) -> Result<Net> {
-    parse(&Source::embedded(Arc::clone(file), "as translated to .cpnl", 1, text), overrides, limits)
+    let source = Source::whole(format!("{file} (as .cpnl)"), text);
+    Ok(Net { file: Arc::clone(file), ..parse(&source, overrides, limits)? })
 }
 
 /// A name in the form that no keyword has.

@@ -25,7 +25,7 @@ pub(super) fn recognises(text: &str) -> bool {
     let first =
         lines.find(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("h "));
     match first.unwrap_or_default().split_whitespace().take(4).collect::<Vec<_>>()[..] {
-        ["p" | "t" | "n", x, y, _] => x.parse::<f64>().is_ok() && y.parse::<f64>().is_ok(),
+        ["p" | "t" | "n" | "a", x, y, _] => x.parse::<f64>().is_ok() && y.parse::<f64>().is_ok(),
         _ => false,
     }
 }
@@ -74,7 +74,7 @@ fn read_line(net: &mut PlainNet, line: &[Span]) -> Result<()> {
             edge(net, from, to, weight)?;
         }
         ("h", [name, ..]) => net.name = text(name),
-        ("n" | "h", _) => {}
+        ("n" | "a" | "h", _) => {}
         ("p" | "t" | "e", fields) => {
             let message = format!("no such line of a .ndr file has {} fields", fields.len() + 1);
             return Err(Diagnostic::error(message).at(line[0].clone()).into());

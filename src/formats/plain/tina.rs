@@ -26,12 +26,16 @@ enum Token {
 
 /// Whether the first declaration, after that of the net's name, is one of TINA's.
 pub(super) fn recognises(text: &str) -> bool {
-    let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
-    // The line of `.cpnl` that names a net has a semicolon.
-    let lines = lines
-        .take_while(|line| !line.starts_with("net") || !line.contains(';') || line.ends_with('}'));
-    let mut words = lines.filter_map(|line| line.split([' ', '\t', '{']).next());
-    words.find(|&word| !matches!(word, "" | "net")).is_some_and(|it| DECLARATIONS.contains(&it))
+    let mut is_named = false;
+    for line in text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#')) {
+        match line.split([' ', '\t', '{']).next().unwrap_or_default() {
+            // The line of `.cpnl` that names a net has a semicolon.
+            "net" if line.contains(';') && !line.starts_with("net {") => return false,
+            "net" => is_named = true,
+            word => return DECLARATIONS.contains(&word),
+        }
+    }
+    is_named
 }
 
 /// A name without its braces and escapes.

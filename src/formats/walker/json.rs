@@ -54,6 +54,22 @@ struct Reader<'a> {
     line_starts: Vec<usize>,
 }
 
+/// The text after the comments with which GraphWalker lets a file start.
+fn body(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some((_, after)) = [("/*", "*/"), ("//", "\n")]
+        .iter()
+        .find_map(|(open, close)| rest.strip_prefix(open)?.split_once(close))
+    {
+        rest = after.trim_start();
+    }
+    rest
+}
+
+pub(in crate::formats) fn is_json(text: &str) -> bool {
+    body(text).strip_prefix('{').is_some_and(|it| it.trim_start().starts_with('"'))
+}
+
 pub(in crate::formats) fn read(
     source: &Arc<Source>,
     overrides: &Overrides,
@@ -61,8 +77,10 @@ pub(in crate::formats) fn read(
 ) -> Result<Net> {
     let ends = source.text.match_indices('\n').map(|(at, _)| at + 1);
     let reader = Reader { source, line_starts: [0].into_iter().chain(ends).collect() };
-    let mut files = serde_json::Deserializer::from_str(&source.text).into_iter::<File<'_>>();
-    let file = files.next().transpose().map_err(|cause| reader.malformed(1, &cause))?;
+    let body = body(&source.text);
+    let mut files = serde_json::Deserializer::from_str(body).into_iter::<File<'_>>();
+    let file =
+        files.next().transpose().map_err(|cause| reader.malformed(reader.line(body), &cause))?;
     let Some(models) = file.and_then(|file| file.models) else {
         let error = Diagnostic::error("this JSON is no GraphWalker model: it has no `models`");
         return Err(error.located(&source.file).note("the model comes first, then a suite").into());
@@ -72,8 +90,8 @@ pub(in crate::formats) fn read(
 }
 
 impl<'a> Reader<'a> {
-    fn line(&self, raw: &RawValue) -> usize {
-        let offset = raw.get().as_ptr().addr() - self.source.text.as_ptr().addr();
+    fn line(&self, part: &str) -> usize {
+        let offset = part.as_ptr().addr() - self.source.text.as_ptr().addr();
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
@@ -90,12 +108,12 @@ impl<'a> Reader<'a> {
 
     fn parse<T: Deserialize<'a>>(&self, raw: &'a RawValue) -> Result<T> {
         Ok(serde_json::from_str(raw.get())
-            .map_err(|cause| self.malformed(self.line(raw), &cause))?)
+            .map_err(|cause| self.malformed(self.line(raw.get()), &cause))?)
     }
 
     fn script(&self, raw: &'a RawValue, origin: String) -> Result<Span> {
         let text = self.parse::<Option<String>>(raw)?.unwrap_or_default();
-        Ok(Source::embedded(self.source.file.clone(), origin, self.line(raw), text).all())
+        Ok(Source::embedded(self.source.file.clone(), origin, self.line(raw.get()), text).all())
     }
 
     fn actions(&self, list: RawList<'a>, owner: &str) -> Result<Vec<Span>> {
@@ -124,7 +142,7 @@ impl<'a> Reader<'a> {
         let blocked = &item.properties["blocked"];
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         Ok(Element {
-            line: self.line(raw),
+            line: self.line(raw.get()),
             actions: self.actions(item.actions, owner)?,
             guard: item
                 .guard

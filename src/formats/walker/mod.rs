@@ -6,7 +6,7 @@ mod script;
 mod translate;
 
 pub(super) use graphml::read as read_graphml;
-pub(super) use json::read as read_json;
+pub(super) use json::{is_json, read as read_json};
 pub(crate) use translate::BOUND;
 
 use crate::diagnostic::Span;

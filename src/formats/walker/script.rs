@@ -312,6 +312,18 @@ impl<'a> Parser<'a> {
 
     fn apply(&mut self, sign: &str, left: &str, right: &str) -> String {
         self.computations += usize::from(matches!(sign, "+" | "-" | "*"));
+        let checked = |operand: &str| {
+            let mut used = self.code.used.iter().map(|&number| &self.variables.list[number]);
+            let variable =
+                used.find(|it| it.ml == operand && matches!(sign, "+" | "-" | "*" | "%"));
+            variable.map_or(operand.to_owned(), |it| {
+                let origin = self.tokens[0].1.source.origin.as_deref().unwrap_or_default();
+                let message =
+                    string_literal(&format!("`{}` has no value yet in the {origin}", it.name));
+                format!("(set' {message} {operand})")
+            })
+        };
+        let (left, right) = (checked(left), checked(right));
         let mut operators = OPERATORS.iter().copied().flatten();
         match (sign, operators.find(|it| it.0 == sign).map_or("", |it| it.1)) {
             ("||", _) => format!("(case {left} of v' => if truth' v' then v' else {right})"),

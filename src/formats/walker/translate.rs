@@ -117,11 +117,15 @@ fn join<'a>(file: &str, graphs: &'a [Graph]) -> Result<Joined<'a>> {
             let missing = || error(edge, format!("the edge `{}` names no vertex `{id}`", edge.id));
             numbers.get(&(model, &**id)).copied().ok_or_else(missing)
         };
+        // The start edge may come from a `Start` that is no vertex.
+        let is_start = graphs[model].start.as_ref() == Some(&edge.id);
+        let source =
+            edge.source.as_ref().filter(|id| !is_start || numbers.contains_key(&(model, &***id)));
         let target = edge.target.as_ref();
         let target =
             target.ok_or_else(|| error(edge, format!("the edge `{}` has no target", edge.id)))?;
         if let (source @ (None | Some(Some(_))), Some(target)) =
-            (edge.source.as_ref().map(end).transpose()?, end(target)?)
+            (source.map(end).transpose()?, end(target)?)
         {
             let source = source.flatten();
             walker_edges.push(WalkerEdge { element: named((model, edge)), source, target });
@@ -134,9 +138,15 @@ fn join<'a>(file: &str, graphs: &'a [Graph]) -> Result<Joined<'a>> {
         vertex.or_else(|| edges.iter().position(is_start).map(WalkerStart::Edge))
     });
     let start = start.ok_or_else(|| {
-        Diagnostic::error("no model has a start element")
-            .located(file)
-            .note("give `startElementId` in JSON, or an edge from a node `Start` in yEd")
+        let error = match graphs.iter().find_map(|graph| graph.start.as_ref()) {
+            Some(id) => {
+                Diagnostic::error(format!("the start element `{id}` is missing, or blocked"))
+            }
+            None => Diagnostic::error("no model has a start element")
+                .note("give `startElementId` in JSON, or an edge from a node `Start` in yEd")
+                .note("models that share states must be in one JSON file"),
+        };
+        error.located(file)
     })?;
     let model =
         WalkerModel { vertices: walker_vertices, edges: walker_edges, start, counters: Vec::new() };

@@ -10,7 +10,8 @@ fun numeric' Unset = NONE
   | numeric' (Number n) = SOME n
   | numeric' (Text "") = SOME 0
   | numeric' (Text s) = if List.all (fn c => Char.isDigit c orelse c = #"-") (explode s) then Int.fromString s else NONE;
-fun number' v = case numeric' v of SOME n => n | NONE => raise Fail "a script computes with a variable that holds no number";
+fun number' v = case numeric' v of SOME n => n | NONE => raise Fail "a script computes with a value that is no number";
+fun set' message v = if v = Unset then raise Fail message else v;
 fun text' Unset = "undefined"
   | text' (Truth b) = Bool.toString b
   | text' (Number n) = if n < 0 then "-" ^ Int.toString (~ n) else Int.toString n

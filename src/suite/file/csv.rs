@@ -43,6 +43,7 @@ const ACTIVITY: &[&str] = &[
     "action",
     "transition",
     "activityid",
+    "activityen",
 ];
 const TIMESTAMP: &[&str] = &[
     "timetimestamp",
@@ -161,6 +162,15 @@ pub(super) fn read(
             let cell = row.get(column).filter(|cell| !cell.is_empty());
             cell.ok_or_else(|| error(format!("this row has no `{}`", &header.names[column])))
         };
+        if timestamp.is_none()
+            && cases.is_empty()
+            && let Some((name, _)) =
+                header.names.iter().zip(&row).find(|(_, cell)| dates::is_date(cell))
+        {
+            let warning = Diagnostic::warning("the events are taken in the order of their rows");
+            let advice = Sentence::new("`{}` orders them by that column", [("timestamp", name)]);
+            builder.suite.warnings.push(warning.located(file).advice(advice));
+        }
         let name = cell(case)?;
         let number = *numbers.entry_ref(name).or_insert_with(|| {
             cases.push((name.to_owned(), line));

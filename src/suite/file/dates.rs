@@ -32,9 +32,6 @@ pub(super) fn sort(
         let error = Diagnostic::error(format!("`{text}` {what}")).at_line(file, *line, None);
         error.note("timestamps such as 2010-12-30 14:32:00+01:00 are always understood")
     };
-    let items = |formats: &[&'static str]| {
-        Vec::from_iter(formats.iter().map(|format| StrftimeItems::new(format).collect()))
-    };
     let (times, mut pacer) = (items(&TIMES), limits.pacer());
     let (mut found, mut furthest) = (None::<Vec<Vec<usize>>>, 0);
     for dates in DATES.map(items).iter().filter(|_| !stamps.is_empty()) {
@@ -65,6 +62,15 @@ pub(super) fn sort(
         None => Err(error(furthest, "is no timestamp, or is spelt unlike those before it"))?,
     }
     Ok(())
+}
+
+fn items(formats: &[&'static str]) -> Vec<Vec<Item<'static>>> {
+    formats.iter().map(|format| StrftimeItems::new(format).collect()).collect()
+}
+
+pub(super) fn is_date(text: &str) -> bool {
+    number(text).is_none()
+        && DATES.iter().any(|dates| instant(text, &items(dates), &items(&TIMES)).is_some())
 }
 
 /// A count of steps, of seconds since 1970, or of a spreadsheet's days.

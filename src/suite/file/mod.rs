@@ -26,6 +26,7 @@ use crate::formats::Input;
 use crate::limits::Limits;
 use crate::ml::{Bag, Value};
 use crate::net::{Binding, Call, Net, PartialBinding, PlaceId, TransitionId};
+use crate::setting::Sentence;
 
 /// Where a log has the parts of an event. By default they are found by their usual names.
 ///
@@ -205,6 +206,10 @@ impl Suite {
         }
         let mut suite = builder.suite;
         suite.warnings.extend(suite.emptiness());
+        if format != Format::Csv && (log.case.is_some() || log.timestamp.is_some()) {
+            let message = Sentence::new("{} and {} apply only to CSV", ["case", "timestamp"]);
+            suite.warnings.push(Diagnostic::warning_on(message).located(&suite.file));
+        }
         Ok(suite)
     }
 
