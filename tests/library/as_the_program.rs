@@ -22,7 +22,9 @@ fn assert_prints(arguments: &str, result: Result<impl Serialize, Error>) {
     assert!(objects[0].as_object_mut().unwrap().shift_remove("model").is_some());
     for rows in objects.iter_mut().filter_map(|object: &mut Value| object.get_mut("rows")) {
         for row in rows.as_array_mut().unwrap() {
-            row.as_object_mut().unwrap().retain(|key, _| key != "seconds" && key != "peak_bytes");
+            row.as_object_mut()
+                .unwrap()
+                .retain(|key, _| !key.ends_with("seconds") && key != "peak_bytes");
         }
     }
     assert_eq!(objects[0].to_string(), objects[1].to_string(), "{arguments}");

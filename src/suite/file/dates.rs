@@ -8,7 +8,7 @@ use crate::limits::Limits;
 
 /// The orders of a date's parts, with `-` for any separator. A whole column has one of them.
 const DATES: [&[&str]; 3] = [
-    &["%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y%m%d"],
+    &["%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y", "%Y%m%d"],
     &["%d-%m-%Y", "%d-%m-%y", "%d-%b-%y"],
     &["%m-%d-%Y", "%m-%d-%y"],
 ];
