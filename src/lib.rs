@@ -1,6 +1,6 @@
 //! A parallel state-space engine for Petri nets.
 //!
-//! It reads PNML, CPN Tools and `.cpnl` models, builds their occurrence graphs on all cores, and
+//! It reads PNML, CPN Tools, `.cpnl` and other models, builds their occurrence graphs on all cores, and
 //! tells a tester what there is to test. Start from a [`Model`]: each command of the program is a
 //! method of it, takes [`Options`], and gives a [`Report`]. A [`TokenGame`] fires a model by hand, and
 //! an [`OccurrenceGraph`] can be walked. Without the default feature `cli` there is only the library.
@@ -106,20 +106,18 @@ pub use num_bigint::BigInt;
 /// The type of every count, which has any size.
 pub use num_bigint::BigUint;
 pub use reduce::{Reductions, Stubborn};
-pub use report::{AdapterKind, Operation};
 pub use report::{
-    Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage, Derivation,
-    DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph, Generated,
-    GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass,
-    MutantOutcome, MutationScores, Page, PlaceBounds, Prefix, Pump, Reached, ReachedMarking,
-    Report, Requirement, Row, RunReport, Sample, Simulation, Step, SuiteScore, Table, TestReport,
-    Tokens, Trace, Trial, TrialOutcome, Uncovered, Unfinished, Unseen, Verification, Verified,
-    VisibleCoverage,
+    AdapterKind, Answer, Checked, Comparison, Counts, Coverage, CriterionCount, CriterionCoverage,
+    Derivation, DerivedTest, DerivedTester, Digits, Exploration, ExtendedReport, FullGraph,
+    Generated, GraphSummary, GraphView, LeftOut, Marking, ModelTime, MultisetBounds, MutantClass,
+    MutantOutcome, MutationScores, Operation, Page, PlaceBounds, Prefix, Pump, Reached,
+    ReachedMarking, Report, Requirement, Row, RunReport, Sample, Simulation, Step, SuiteScore,
+    Table, TestReport, Tokens, Trace, Trial, TrialOutcome, Uncovered, Unfinished, Unseen,
+    Verification, Verified, VisibleCoverage,
 };
 pub use results::{Check, Detail, EngineKind, Fairness, Method};
 pub use setting::{Setting, Spelling};
-pub use suite::Implementation;
 pub use suite::{
-    Failure, GenerateOptions, LogOptions, Misfit, Oracles, Outcome, SuiteFormat, SuiteOutput,
-    TestEnd, Verdict,
+    Failure, GenerateOptions, Implementation, LogOptions, Misfit, Oracles, Outcome, SuiteFormat,
+    SuiteOutput, TestEnd, Verdict,
 };

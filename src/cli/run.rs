@@ -26,7 +26,7 @@ Examples:
 pub(super) struct Run {
     /// A model in any format, plain or gzip
     model: PathBuf,
-    /// Tests in JSON Lines, or an XES log, or derived tests; `-` is standard input
+    /// Tests in JSON Lines, a log, or derived tests; `-` is standard input
     suite: PathBuf,
     /// The adapter's program and its arguments
     #[arg(last = true, required_unless_present = "adapter", conflicts_with_all = ["with", "ports", "input_port", "output_port"], value_name = "ADAPTER")]
