@@ -2,6 +2,7 @@
 //!
 //! It can thus run what no engine can: continuous draws and references that change.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rand::{Rng, RngExt};
@@ -17,11 +18,48 @@ use crate::net::{
 pub(crate) struct Interpreter {
     net: Arc<Net>,
     groups: Vec<Vec<Rule>>,
+    candidates: Candidates,
     keeps_time: bool,
     /// Time is absolute, whatever the mode.
     state: Timing,
     context: Context,
     limits: Limits,
+}
+
+/// The rules that are worth trying, so that a step costs what it changes. Each watches a place that it needs.
+struct Candidates {
+    /// For each group, the positions of the rules whose place is marked, or that need none.
+    by_group: Vec<BTreeSet<usize>>,
+    /// For each place, whether it is marked, and the group and the position of each watcher.
+    watchers: Vec<(bool, Vec<(usize, usize)>)>,
+}
+
+impl Candidates {
+    fn new(net: &Net, groups: &[Vec<Rule>], state: &Timing) -> Self {
+        let watchers = vec![(false, Vec::new()); net.places.len()];
+        let mut candidates = Self { by_group: vec![BTreeSet::new(); groups.len()], watchers };
+        for (group, rules) in groups.iter().enumerate() {
+            for (at, rule) in rules.iter().enumerate() {
+                match rule.needed_place() {
+                    Some(place) => candidates.watchers[place.index()].1.push((group, at)),
+                    None => _ = candidates.by_group[group].insert(at),
+                }
+            }
+        }
+        net.place_ids().for_each(|place| candidates.update(place, state));
+        candidates
+    }
+
+    fn update(&mut self, place: PlaceId, state: &Timing) {
+        let (is_marked, (was_marked, watchers)) =
+            (state.entries(place) > 0, &mut self.watchers[place.index()]);
+        if std::mem::replace(was_marked, is_marked) != is_marked {
+            for (group, at) in watchers {
+                let group = &mut self.by_group[*group];
+                _ = if is_marked { group.insert(*at) } else { group.remove(at) };
+            }
+        }
+    }
 }
 
 impl Holdings for Timing {
@@ -62,6 +100,7 @@ impl Interpreter {
         let keeps_time = net.keeps_time();
         Ok(Self {
             net: Arc::clone(net),
+            candidates: Candidates::new(net, &groups, &state),
             groups,
             keeps_time,
             state,
@@ -83,6 +122,9 @@ impl Interpreter {
     pub fn step(&mut self, rng: &mut impl Rng) -> Result<Option<(Binding, Option<Time>)>> {
         let Some((firing, now)) = self.choose(rng)? else { return Ok(None) };
         self.apply(&firing).map_err(|error| self.net.blame(error, &firing.binding))?;
+        let places =
+            firing.taken.iter().map(|it| it.place).chain(firing.given.iter().map(|it| it.0));
+        places.for_each(|place| self.candidates.update(place, &self.state));
         self.state.clock = now;
         Ok(Some((firing.binding, self.keeps_time.then_some(now))))
     }
@@ -96,11 +138,16 @@ impl Interpreter {
             let mut next = None;
             // An unlucky draw must not pass for a disabled binding, since the graph has an arc for
             // each outcome. So a group that gave nothing is tried again with all of them.
-            for (group, every_outcome) in
-                self.groups.iter().flat_map(|group| [(group, false), (group, true)])
+            let groups = self.groups.iter().zip(&self.candidates.by_group);
+            for ((group, candidates), every_outcome) in
+                groups.flat_map(|it| [(it, false), (it, true)])
             {
                 let mut ready = Vec::new();
-                for rule in group.iter().filter(|rule| !every_outcome || draws(net, rule)) {
+                for rule in candidates
+                    .iter()
+                    .map(|&at| &group[at])
+                    .filter(|rule| !every_outcome || draws(net, rule))
+                {
                     let mut find =
                         |context: &mut Context| rule.enabling(net, state, context, meter);
                     let enabling =

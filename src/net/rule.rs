@@ -169,6 +169,11 @@ impl Rule {
         Ok(Self { id, time, binder, early, late, reads, feeds, needs, is_timed, watches_clock })
     }
 
+    /// A place without whose tokens no binding is enabled.
+    pub fn needed_place(&self) -> Option<PlaceId> {
+        self.needs.first().copied()
+    }
+
     /// The bindings that are ready at the context's time, each once.
     pub fn enabling(
         &self,

@@ -12,8 +12,8 @@ use crate::limits::Stop;
 use crate::results::RequirementCounts;
 use crate::setting::Spelling;
 
-const WITHOUT_ARCS: &str = "several processes keep no arcs, so paths through cycles, and sequences of \
-                            transitions or calls, are only bounded";
+const WITHOUT_ARCS: &str = "several processes keep no arcs, so paths through cycles, under a reduction or \
+                            within a length, and sequences of transitions or calls, are only bounded";
 
 /// No suite covers more requirements than so many bits can number.
 const MOST_TESTABLE_BITS: u64 = 30;
