@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Cell, Engine};
 use crate::limits::{Limits, Stop};
-use crate::net::{TokenBounds, Tokens};
+use crate::net::{PlaceId, TokenBounds};
 use crate::store::Runs;
 
 /// The bounds on any engine, by unpacking each marking.
@@ -51,12 +51,12 @@ impl TokenCounter {
                 *in_place = tokens.max(*in_place);
             }
         } else {
-            let mut marking = None;
             for (place, total) in totals.iter_mut().enumerate() {
                 *total = *sizes.entry((place, cells[place])).or_insert_with(|| {
-                    let bag = &marking.get_or_insert_with(|| engine.marking(cells)).bags[place];
-                    *in_place = bag.iter().map(|(_, tokens)| tokens).fold(*in_place, Tokens::max);
-                    bag.size()
+                    let sizes = engine.semantics().sizes(PlaceId(place as u32), cells[place]);
+                    let (tokens, most) = sizes.expect("a cell of the lazy engine names a multiset");
+                    *in_place = most.max(*in_place);
+                    tokens
                 });
             }
         }

@@ -23,6 +23,9 @@ pub(crate) trait Semantics: Send + Sync {
     /// The multiset that a place's cell names. `None` where cells are numbers of tokens.
     fn bag(&self, place: PlaceId, cell: Cell) -> Option<Bag>;
 
+    /// The tokens of that multiset, and the most of one colour, in less time than listing it takes.
+    fn sizes(&self, place: PlaceId, cell: Cell) -> Option<(u128, u64)>;
+
     /// The inverse of [`marking`](Self::marking), for a marking that need not have been reached.
     /// `None` if it holds a token that no reachable marking can.
     fn cells(&self, marking: &Marking) -> Option<Vec<Cell>>;

@@ -202,7 +202,11 @@ impl PumpFinder {
             self.scratch.iter().map(|&tokens| u128::from(tokens)).sum()
         } else {
             self.steps += MULTISET_STEPS * self.scratch.len() as u64;
-            engine.marking(&self.scratch).bags.iter().map(|bag| bag.size()).sum()
+            let sizes = engine.net().place_ids().zip(&self.scratch);
+            sizes
+                .filter_map(|(place, &cell)| engine.semantics().sizes(place, cell))
+                .map(|it| it.0)
+                .sum()
         };
         let fewest = self.visits.get(parent).map_or(tokens, |parent| parent.fewest.min(tokens));
         self.visits.push(Visit { end: self.cells.len(), parent, binding, tokens, fewest });
@@ -260,6 +264,7 @@ impl PumpFinder {
         }
         self.steps += MULTISET_STEPS * (cells.len() + net.places.len()) as u64;
         let (before, after) = (engine.marking(&self.dense(ancestor)), engine.marking(cells));
+        self.steps += after.bags.iter().map(|bag| bag.entries().len() as u64 / 16).sum::<u64>();
         let places = || after.bags.iter().zip(&before.bags);
         if !places().all(|(after, before)| after.contains(before)) {
             return false;

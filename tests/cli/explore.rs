@@ -140,3 +140,17 @@ fn resuming_from_nothing_warns_and_starts_afresh() {
     assert_eq!(run.json()["markings"], "28");
     assert_eq!(occurra(spill).exits(0).stderr, "");
 }
+
+/// The multiset passes the size from which it shares its structure, in both directions.
+#[test]
+fn a_large_multiset_is_the_same_by_whatever_way_it_is_reached() {
+    let net = "var i : INT; place Next : INT = 0; place Seen : INT;
+        transition up [i < 600] { in Next: i; out Next: i + 1; out Seen: 2`(i * 37 mod 601); }
+        transition down [i > 0] { in Next: i; out Next: i - 1; in Seen: 2`((i - 1) * 37 mod 601); }
+        transition lean [i = 600] { read Next: i; read Seen: 2`37; }
+        transition never { read Next: i; read Seen: 3`37; }
+        colset S = list INT; var s : S; place Lazy : S = []; transition grow [s = []] { in Lazy: s; out Lazy: [1]; }";
+    let found = result(&["explore", &Folder::new().write("net", net), "--engine=explicit"]);
+    assert_eq!([&found["markings"], &found["arcs"]], ["1202", "3003"]);
+    assert_eq!([&found["max_tokens_in_place"], &found["max_tokens_per_marking"]], ["2", "1202"]);
+}

@@ -218,6 +218,10 @@ impl Semantics for GroundEngine {
         None
     }
 
+    fn sizes(&self, _: PlaceId, _: Cell) -> Option<(u128, u64)> {
+        None
+    }
+
     fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {
         let ground = &self.0.structure.net;
         let mut cells = vec![0; ground.places.len()];

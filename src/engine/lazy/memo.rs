@@ -38,6 +38,7 @@ pub(super) struct Memo {
     context: Context,
     key: Vec<u32>,
     entries: Vec<Entry>,
+    given: Vec<Entry>,
     firings: Vec<Firing>,
 }
 
@@ -73,6 +74,7 @@ impl Memo {
             context,
             key: Vec::new(),
             entries: Vec::new(),
+            given: Vec::new(),
             firings: Vec::new(),
         }
     }
@@ -213,18 +215,11 @@ impl Memo {
             })
         };
         for &place in &rule.reads {
-            let old = view.multiset(place);
-            self.entries.clear();
-            self.entries.extend_from_slice(old);
-            firing
-                .taken_from(place)
-                .for_each(|taken| self.entries[taken.entry].count -= taken.count);
-            give(place, &mut self.entries)?;
-            self.entries.retain(|entry| entry.count > 0);
-            self.records.push(match self.entries == old {
-                true => view.cells[place.index()],
-                false => tables.multiset_id(place, &self.entries)?,
-            });
+            self.given.clear();
+            give(place, &mut self.given)?;
+            let taken = firing.taken_from(place).map(|taken| (taken.entry, taken.count));
+            let old = (place, view.cells[place.index()]);
+            self.records.push(tables.changed(old, taken, &self.given, &mut self.entries)?);
         }
         for &place in &rule.feeds {
             self.entries.clear();
@@ -247,12 +242,8 @@ impl Memo {
     #[inline(never)]
     fn learn_sum(&mut self, model: &Model, key: (PlaceId, u32, u32)) -> Result<u32> {
         let (tables, (place, id, addition)) = (&model.tables, key);
-        self.entries.clear();
-        self.entries.extend_from_slice(tables.multiset(place, id));
-        for &entry in tables.addition(addition) {
-            tables.add(place, &mut self.entries, entry)?;
-        }
-        let sum = tables.multiset_id(place, &self.entries)?;
+        let (none, given) = (std::iter::empty(), tables.addition(addition));
+        let sum = tables.changed((place, id), none, given, &mut self.entries)?;
         self.sums.insert(key, sum);
         Ok(sum)
     }
@@ -264,7 +255,7 @@ impl Memo {
         }
         let tables = &model.tables;
         self.entries.clear();
-        for entry in tables.multiset(place, id) {
+        for entry in tables.multiset(place, id).iter() {
             let (colour, stamp) = tables.token(entry);
             let stamp = model.kept(stamp.saturating_sub(time));
             tables.add(place, &mut self.entries, tables.entry(colour, stamp, entry.count)?)?;

@@ -14,6 +14,7 @@ mod memo;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod treap;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -190,6 +191,10 @@ impl Semantics for Lazy {
 
     fn bag(&self, place: PlaceId, cell: Cell) -> Option<Bag> {
         Some(self.model.tables.bag(place, cell as u32))
+    }
+
+    fn sizes(&self, place: PlaceId, cell: Cell) -> Option<(u128, u64)> {
+        Some(self.model.tables.sizes(place, cell as u32))
     }
 
     fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {

@@ -1,10 +1,12 @@
 //! The tokens, multisets, times and bindings of a run, each stored once.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::interner::Interner;
+use super::treap::{Root, Treaps};
 use crate::engine::BindingId;
 use crate::error::Result;
 use crate::ml::{Bag, Kind, Time, Value, Variable};
@@ -12,6 +14,19 @@ use crate::net::{Binding, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Stamped, 
 
 /// The id of the empty multiset in every column, and of time 0.
 pub(super) const EMPTY: u32 = 0;
+
+/// A multiset of more colours than this is a treap, unless it has stamps, which all change at once.
+const MOST_LISTED: usize = 512;
+
+/// The token of the one entry that stands for a treap. Its count is the root.
+const TREAP: u32 = u32::MAX;
+
+fn root_of(stored: &[Entry]) -> Root {
+    match stored {
+        [Entry { token: TREAP, count }] => Some(*count as u32),
+        _ => None,
+    }
+}
 
 /// A token and its count. A multiset is these in the order of the tokens' colours and stamps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +40,7 @@ pub(super) struct Tables {
     tokens: Interner<(Value, Time)>,
     /// A column for each place, and a last one for what firings add to places.
     multisets: Interner<Box<[Entry]>>,
+    treaps: Treaps,
     clocks: Interner<Time>,
     /// A binding is a pair: itself without its tuples and lists, and those alone. The first has few
     /// values, and the second is the same for many bindings of one marking.
@@ -43,7 +59,8 @@ impl Tables {
         let (tokens, multisets) = (Interner::new(1), Interner::new(columns));
         let (clocks, bindings) = (Interner::new(1), Interner::new(1));
         let (outlines, compounds) = (Interner::new(1), Interner::new(1));
-        let tables = Self { net, tokens, multisets, clocks, bindings, outlines, compounds };
+        let treaps = Treaps::new();
+        let tables = Self { net, tokens, multisets, treaps, clocks, bindings, outlines, compounds };
         for column in 0..columns {
             tables.multisets.intern::<[Entry]>(column, &[])?;
         }
@@ -66,16 +83,87 @@ impl Tables {
     }
 
     #[inline]
-    pub fn multiset(&self, place: PlaceId, id: u32) -> &[Entry] {
+    fn stored(&self, place: PlaceId, id: u32) -> &[Entry] {
         self.multisets.get(place.index(), id)
+    }
+
+    pub fn multiset(&self, place: PlaceId, id: u32) -> Cow<'_, [Entry]> {
+        let (stored, mut entries) = (self.stored(place, id), Vec::new());
+        self.treaps.list(root_of(stored), &mut entries);
+        if entries.is_empty() { stored.into() } else { entries.into() }
+    }
+
+    /// The tokens of a multiset, and the most of one colour.
+    pub fn sizes(&self, place: PlaceId, id: u32) -> (u128, u64) {
+        if let root @ Some(_) = root_of(self.stored(place, id)) {
+            let sizes = self.treaps.sizes(root);
+            return (sizes.tokens, sizes.most_of_a_colour);
+        }
+        let bag = self.bag(place, id);
+        (bag.size(), bag.iter().map(|(_, count)| count).max().unwrap_or(0))
+    }
+
+    /// The id of a multiset less the counts that are `taken` at its positions, and with what is `given`.
+    #[inline]
+    pub fn changed(
+        &self,
+        (place, id): (PlaceId, u32),
+        taken: impl Iterator<Item = (usize, u64)>,
+        given: &[Entry],
+        scratch: &mut Vec<Entry>,
+    ) -> Result<u32> {
+        let old = self.stored(place, id);
+        scratch.clear();
+        if let root @ Some(_) = root_of(old) {
+            return self.changed_treap(place, root, taken, given, scratch);
+        }
+        scratch.extend_from_slice(old);
+        taken.for_each(|(at, count)| scratch[at].count -= count);
+        given.iter().try_for_each(|&entry| self.add(place, scratch, entry))?;
+        scratch.retain(|entry| entry.count > 0);
+        if scratch == old { Ok(id) } else { self.multiset_id(place, scratch) }
+    }
+
+    #[cold]
+    fn changed_treap(
+        &self,
+        place: PlaceId,
+        old: Root,
+        taken: impl Iterator<Item = (usize, u64)>,
+        given: &[Entry],
+        scratch: &mut Vec<Entry>,
+    ) -> Result<u32> {
+        let taken = taken.map(|(at, count)| (*self.treaps.entry(old, at), -i128::from(count)));
+        let mut root = old;
+        for (entry, change) in taken.chain(given.iter().map(|&it| (it, it.count.into()))) {
+            let order = |other: &Entry| self.token(&entry).cmp(self.token(other));
+            let count = u64::try_from(i128::from(self.treaps.count(root, &order)) + change).ok();
+            let count =
+                count.filter(|&it| it <= MAX_TOKENS).ok_or_else(|| self.net.overflow(place))?;
+            root = self.treaps.set(root, Entry { count, ..entry }, &order)?;
+        }
+        if self.treaps.sizes(root).entries > MOST_LISTED {
+            return self.treap_id(place, root);
+        }
+        self.treaps.list(root, scratch);
+        self.multiset_id(place, scratch)
+    }
+
+    fn treap_id(&self, place: PlaceId, root: Root) -> Result<u32> {
+        let entry = root.map(|root| Entry { token: TREAP, count: root.into() });
+        Ok(self.multisets.intern(place.index(), entry.as_slice())?)
     }
 
     pub fn multiset_id(&self, place: PlaceId, entries: &[Entry]) -> Result<u32> {
         if entries.is_empty() {
             return Ok(EMPTY);
         }
+        let is_timed = self.net.place(place).colours.is_timed();
+        if entries.len() > MOST_LISTED && !is_timed {
+            return self.treap_id(place, self.treaps.of(entries)?);
+        }
         // The stamps of one colour must add up too.
-        if self.net.place(place).colours.is_timed()
+        if is_timed
             && entries.iter().map(|entry| u128::from(entry.count)).sum::<u128>() > MAX_TOKENS.into()
         {
             return Err(self.net.overflow(place));
@@ -138,7 +226,9 @@ impl Tables {
     }
 
     pub fn tokens(&self, place: PlaceId, id: u32) -> impl Iterator<Item = Stamped> {
-        self.multiset(place, id).iter().map(|entry| {
+        let entries = self.multiset(place, id);
+        (0..entries.len()).map(move |at| {
+            let entry = &entries[at];
             let (colour, stamp) = self.token(entry).clone();
             Stamped { colour, stamp, count: entry.count }
         })
@@ -167,20 +257,25 @@ pub(super) struct View<'a> {
 
 impl View<'_> {
     #[inline]
-    pub fn multiset(&self, place: PlaceId) -> &[Entry] {
-        self.tables.multiset(place, self.cells[place.index()])
+    fn stored(&self, place: PlaceId) -> &[Entry] {
+        self.tables.stored(place, self.cells[place.index()])
     }
 }
 
 impl Holdings for View<'_> {
     #[inline]
     fn entries(&self, place: PlaceId) -> usize {
-        self.multiset(place).len()
+        let stored = self.stored(place);
+        root_of(stored).map_or(stored.len(), |root| self.tables.treaps.sizes(Some(root)).entries)
     }
 
     #[inline]
     fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64) {
-        let entry = &self.multiset(place)[at];
+        let stored = self.stored(place);
+        let entry = match root_of(stored) {
+            None => &stored[at],
+            root => self.tables.treaps.entry(root, at),
+        };
         let (colour, stamp) = self.tables.token(entry);
         (colour, *stamp, entry.count)
     }
