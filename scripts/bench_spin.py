@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import LISTING, OCCURRA, SHARED, fastest, print_heading, print_row, timed
+from timing import INCOMPLETE, LISTING, OCCURRA, SHARED, fastest, print_heading, print_row, timed
 
 BENCHMARK_NETS = [
     SHARED / "mcc" / "Kanban-PT-00005.pnml.gz",
@@ -45,7 +45,6 @@ WIDE_NETS = [
 WIDE_MEGABYTES = 2000
 
 GCC = "gcc -O2 -march=native -w -DSAFETY -DNOREDUCE -DNOCLAIM -DNOFAIR -DNOBOUNDCHECK"
-INCOMPLETE = 3
 PAN = ["./pan", "-E", "-n", "-w23"]
 
 
@@ -83,16 +82,11 @@ def compare_wide(occurra: Path, runs: int) -> None:
     print_heading("wide net", "markings", "SPIN, s", "occurra, s", "ratio")
     for net in WIDE_NETS:
         theirs, markings = spin_until_full(occurra, net)
-        command = [str(occurra), "explore", str(net), "--size-only", "--threads=2", *LISTING]
-        times = []
-        for _ in range(runs):
-            started = time.perf_counter()
-            limit = f"--max-markings={markings}"
-            run = subprocess.run([*command, limit], capture_output=True, text=True, check=False)
-            times.append(time.perf_counter() - started)
-            if run.returncode != INCOMPLETE:
-                sys.exit(f"{net.name}: the search did not end at its limit:\n{run.stderr}")
-        name, ours = net.name.split(".")[0], min(times)
+        flags = ["--size-only", "--threads=2", f"--max-markings={markings}", *LISTING]
+        ours = min(
+            timed([occurra, "explore", net, *flags], code=INCOMPLETE).seconds for _ in range(runs)
+        )
+        name = net.name.split(".")[0]
         print_row(name, f"{markings:,}", f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}")
 
 
@@ -141,7 +135,6 @@ def main() -> None:
         )
     print_row("geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.0f}")
     if not (options.nets or options.held_out):
-        print()
         compare_wide(options.occurra, options.runs)
 
 

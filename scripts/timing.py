@@ -14,6 +14,9 @@ PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 OCCURRA = PROJECT / "target" / "release" / "occurra"
 
+# The exit code of a run that a limit has stopped.
+INCOMPLETE = 3
+
 # A peer that lists markings is compared with listing, never with diagrams.
 LISTING = ["--engine", "explicit"]
 
@@ -25,23 +28,29 @@ class Timing:
     seconds: float
     peak_bytes: int
     output: str
+    cpu_seconds: float
 
     def json(self) -> Any:
         """The output as JSON."""
         return json.loads(self.output)
 
 
-def timed(command: Sequence[str | Path], folder: Path | None = None) -> Timing:
-    """Runs a command that must succeed."""
+def timed(command: Sequence[str | Path], folder: Path | None = None, code: int = 0) -> Timing:
+    """Runs a command that must exit with `code`."""
     started = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    if process.returncode != code:
         sys.exit(f"exit {process.returncode} from: {' '.join(map(str, command))}\n{output}")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss * 1024, output)
+    return Timing(
+        time.perf_counter() - started,
+        usage.ru_maxrss * 1024,
+        output,
+        usage.ru_utime + usage.ru_stime,
+    )
 
 
 def fastest(command: Sequence[str | Path], runs: int, folder: Path | None = None) -> Timing:
