@@ -3,6 +3,7 @@
 
 Needs `cargo build --release`. Times are processor seconds on one thread, reading included, to
 3,000,000 markings. The bytes are the peak there less that at 1,000, for each marking between.
+A peer may take minutes on ARMCacheCoherence.
 """
 
 import argparse
