@@ -25,7 +25,7 @@ mod successors;
 use std::sync::Arc;
 
 pub(crate) use bounds::bounds_by_cells;
-pub(crate) use ground::ground_engine;
+pub(crate) use ground::{ground_engine, may_have_parallel_arcs};
 pub(crate) use interpreter::Interpreter;
 pub(crate) use packing::{Converter, Packing, WeightedSum};
 pub(crate) use reduction::{Equivalence, ReducedEngine, Reduction};
@@ -37,12 +37,12 @@ use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::{Bag, Time};
 use crate::net::{Binding, GroundNet, Marking, Net, PlaceId, TokenBounds, TransitionId};
-use crate::store::Runs;
 pub(crate) use crate::store::Word;
+use crate::store::{Runs, Steps};
 
 pub(crate) type Cell = u64;
 
-/// Names a binding for the whole run. Ids are dense; in the ground engine they are the numbers of
+/// Names a binding for the whole run. Ids are nearly dense; in the ground engine they are the numbers of
 /// the ground transitions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct BindingId(pub u32);
@@ -92,6 +92,11 @@ pub(crate) trait Engine: Send + Sync {
     /// This engine with the [`Packing::field_widths`] that it had in another process. `None` if it
     /// cannot have had them.
     fn with_field_widths(&self, bits: &[u32]) -> Option<Arc<dyn Engine>>;
+
+    /// The bindings as changes to packed words, if the arcs are just those changes.
+    fn steps(&self) -> Option<&dyn Steps> {
+        None
+    }
 
     /// `None` for the engine of the real net. Only [`ReducedEngine`] wraps another engine.
     fn as_reduced(&self) -> Option<&ReducedEngine>;
@@ -242,5 +247,16 @@ pub(crate) trait Expander: Send {
         self.expand(markings, out)?;
         tally.add(out);
         Ok(())
+    }
+
+    /// Like [`reach`](Self::reach), but an engine with [`steps`](Engine::steps) need not write the targets.
+    fn list(
+        &mut self,
+        markings: &[Word],
+        reached_by: Option<&[BindingId]>,
+        out: &mut Successors,
+        tally: &mut Tally,
+    ) -> Result<(), Fault> {
+        self.reach(markings, reached_by, out, tally)
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BindingId, Word};
 use crate::limits::{cancellation_point, reserve_or_unwind};
+use crate::store::{Steps, Targets, Unfolded};
 
 /// The arcs of a batch, marking after marking, as plain words.
 #[derive(Debug, Default)]
@@ -28,7 +29,11 @@ impl Successors {
     pub fn push(&mut self, binding: BindingId, target: &[Word]) {
         cancellation_point();
         self.bindings.push(binding);
-        self.words.extend_from_slice(target);
+        match *target {
+            // Most are this short, and not worth a call of `memcpy`.
+            [word] => self.words.push(word),
+            _ => self.words.extend_from_slice(target),
+        }
     }
 
     /// Makes room for a target of `width` words for each of the bindings.
@@ -39,6 +44,21 @@ impl Successors {
         let growth = length.saturating_sub(self.words.capacity());
         reserve_or_unwind((growth + length) * size_of::<Word>());
         self.words.resize(length, 0);
+    }
+
+    /// The targets of the arcs of `batch`, for a store. With `steps` it makes them itself, and needs
+    /// the list `taken`.
+    pub fn targets<'a>(
+        &'a self,
+        batch: &'a Unfolded,
+        steps: Option<&'a dyn Steps>,
+        taken: &'a mut Vec<u32>,
+    ) -> Targets<'a> {
+        let Self { words, bindings, ends } = self;
+        let Some(steps) = steps else { return Targets::Successors { batch, ends, words } };
+        taken.clear();
+        taken.extend(bindings.iter().map(|binding| binding.0));
+        Targets::Steps { batch, ends, taken, steps }
     }
 
     /// Closes the arcs of the current marking.
@@ -112,6 +132,11 @@ impl Tally {
     pub fn add_marking(&mut self, enabled: &[BindingId]) {
         self.arcs += enabled.len() as u64;
         self.dead_markings += u64::from(enabled.is_empty());
+        self.add_occurrences(enabled);
+    }
+
+    #[inline]
+    pub fn add_occurrences(&mut self, enabled: &[BindingId]) {
         for &binding in enabled {
             // Reading first is faster: a write would have to wait for the one before it.
             if !self.occurred.contains(binding) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::visited::Pause;
 use super::{Observer, Watcher};
-use crate::engine::{BindingId, Engine, Expander, Successors, Tally, Word};
+use crate::engine::{BindingId, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::limits::stoppable;
 
 /// One thread's expander and watcher, for one packing. After a [`Pause::Stopped`] it must be
@@ -28,13 +28,32 @@ impl<'a> BatchExpander<'a> {
         out: &mut Successors,
         tally: &mut Tally,
     ) -> Result<(), Pause> {
+        self.watched(markings, |expander| expander.reach(markings, reached_by, out, tally))
+    }
+
+    /// The same for [`Expander::list`].
+    pub fn list(
+        &mut self,
+        markings: &[Word],
+        reached_by: Option<&[BindingId]>,
+        out: &mut Successors,
+        tally: &mut Tally,
+    ) -> Result<(), Pause> {
+        self.watched(markings, |expander| expander.list(markings, reached_by, out, tally))
+    }
+
+    fn watched(
+        &mut self,
+        markings: &[Word],
+        fire: impl FnOnce(&mut dyn Expander) -> Result<(), Fault>,
+    ) -> Result<(), Pause> {
         stoppable(|| {
             if let Some(watch) = &mut self.watcher
                 && watch(markings)?.is_break()
             {
                 return Err(Pause::Observed);
             }
-            Ok(self.expander.reach(markings, reached_by, out, tally)?)
+            Ok(fire(&mut *self.expander)?)
         })?
     }
 }

@@ -11,14 +11,11 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use crate::store::Id;
-use crate::store::vector::prefetch;
+use crate::store::vector::{known, prefetch, with_width};
 
 /// The markings of a page, and the pages of one [`Wave`].
 const PAGE: usize = 64;
 const PAGES_PER_WAVE: usize = 32;
-
-/// How many additions ahead a number is fetched.
-const AHEAD: usize = 16;
 
 /// Tells when a marking has been handed all its paths.
 pub(super) enum Readiness {
@@ -109,35 +106,49 @@ impl Inflow {
         }
     }
 
-    #[inline]
-    fn number_of(&self, id: Id) -> &[AtomicU64] {
+    #[inline(always)]
+    fn number_of<const DIGITS: usize>(&self, id: Id) -> &[AtomicU64] {
+        let digits = known::<DIGITS>(self.digits);
         let page = &self.pages[id as usize / PAGE];
         if !page.is_touched.load(Relaxed) && !page.is_touched.swap(true, Relaxed) {
             self.touched.push(id as usize / PAGE);
         }
-        let numbers = page.numbers.get_or_init(|| zeros(PAGE * self.digits));
-        &numbers[id as usize % PAGE * self.digits..][..self.digits]
+        let numbers = page.numbers.get_or_init(|| zeros(PAGE * digits));
+        prefetch(numbers, id as usize % PAGE * digits);
+        &numbers[id as usize % PAGE * digits..][..digits]
     }
 
     /// Adds the paths of each source to its row of `targets`. `ends` says where the rows end.
     pub fn add<'a>(&self, sources: impl Iterator<Item = &'a [u64]>, ends: &[u32], targets: &[Id]) {
-        let numbers: Vec<_> = targets.iter().map(|&id| self.number_of(id)).collect();
-        let mut start = 0;
-        for (paths, &end) in sources.zip(ends) {
-            for at in std::mem::replace(&mut start, end as usize)..end as usize {
-                numbers.get(at + AHEAD).into_iter().for_each(|ahead| prefetch(ahead, 0));
-                let mut carry = false;
-                for (place, digit) in numbers[at].iter().enumerate() {
-                    let term;
-                    (term, carry) = paths.get(place).unwrap_or(&0).overflowing_add(carry.into());
-                    if term != 0 {
-                        carry = digit.fetch_add(term, Relaxed).checked_add(term).is_none();
-                    }
-                }
-            }
-        }
+        with_width!(self.digits, DIGITS => self.add_as::<DIGITS>(sources, ends, targets), 1 2);
         if let Readiness::ByInDegree(degrees) = &self.readiness {
             targets.iter().for_each(|&id| _ = degrees[id as usize].fetch_sub(1, Relaxed));
+        }
+    }
+
+    #[inline(always)]
+    fn add_as<'a, const DIGITS: usize>(
+        &self,
+        sources: impl Iterator<Item = &'a [u64]>,
+        ends: &[u32],
+        targets: &[Id],
+    ) {
+        // All are fetched first, since an atomic addition waits for its memory.
+        let numbers: Vec<_> = targets.iter().map(|&id| self.number_of::<DIGITS>(id)).collect();
+        let mut rest = &numbers[..];
+        let mut start = 0;
+        for (paths, &end) in sources.zip(ends) {
+            let count = (end - std::mem::replace(&mut start, end)) as usize;
+            let used = paths.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+            for number in rest.split_off(..count).unwrap_or_default() {
+                let (mut carry, mut place) = (false, 0);
+                while place < used || carry {
+                    let term;
+                    (term, carry) = paths.get(place).unwrap_or(&0).overflowing_add(carry.into());
+                    carry |= number[place].fetch_add(term, Relaxed).checked_add(term).is_none();
+                    place += 1;
+                }
+            }
         }
     }
 
@@ -193,6 +204,6 @@ impl Inflow {
 
     /// What the initial marking has been handed.
     pub fn laps(&self) -> BigUint {
-        number(self.number_of(0).iter().map(|digit| digit.load(Relaxed).into()))
+        number(self.number_of::<0>(0).iter().map(|digit| digit.load(Relaxed).into()))
     }
 }

@@ -17,10 +17,10 @@ use super::StateSpace;
 use super::cluster::{ParallelArcs, Pass};
 use super::inflow::{Inflow, Readiness, Wave};
 use crate::count::WalkCounts;
-use crate::engine::{Engine, Expander, Stepper, Successors};
+use crate::engine::{Engine, Expander, Stepper, Successors, Tally, may_have_parallel_arcs};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::store::{Folding, Id, Targets, Unfolded};
+use crate::store::{Folding, Id, Unfolded};
 use crate::threads::PerThread;
 
 /// The markings that are fired at once, and those of one parallel job.
@@ -59,19 +59,53 @@ struct Refiring {
     expander: Option<Box<dyn Expander>>,
     sources: Unfolded,
     successors: Successors,
+    taken: Vec<u32>,
+    tally: Tally,
     folding: Folding,
     targets: Vec<Id>,
 }
 
+/// The threads of one process that fire markings again.
+struct Refirers {
+    workers: PerThread<Refiring>,
+    has_parallel_arcs: bool,
+}
+
+impl Refirers {
+    /// Gives the successors of each marking, each once, and where those of each end.
+    fn fire(
+        &self,
+        space: &StateSpace,
+        ids: impl Iterator<Item = Id>,
+        visit: impl FnOnce(&[Id], &[u32]),
+    ) -> Result<()> {
+        let mut worker = self.workers.own();
+        worker.fire(space, ids)?;
+        if self.has_parallel_arcs {
+            worker.merge_parallel_arcs();
+        }
+        visit(&worker.targets, &worker.successors.ends);
+        Ok(())
+    }
+}
+
 impl Refiring {
-    /// Leaves in `targets` the successors of each marking, each once, and their ends in `successors`.
     fn fire(&mut self, space: &StateSpace, ids: impl Iterator<Item = Id>) -> Result<()> {
-        let Self { expander, sources, successors, folding, targets } = self;
+        let Self { expander, sources, successors, taken, tally, folding, targets } = self;
         space.store.read_each(ids, sources);
         let expander = expander.get_or_insert_with(|| space.engine.expander());
-        super::space::expand_stored(&mut **expander, sources.markings(), successors)?;
-        let Successors { words, ends, .. } = successors;
-        space.store.find_all(folding, Targets { words, sources: Some((sources, ends)) }, targets);
+        let steps = space.engine.steps().filter(|_| !space.store.is_flat());
+        match steps {
+            Some(_) => expander.list(sources.markings(), None, successors, tally),
+            None => expander.expand(sources.markings(), successors),
+        }
+        .map_err(super::space::fault_of_stored)?;
+        space.store.find_all(folding, successors.targets(sources, steps, taken), targets);
+        Ok(())
+    }
+
+    fn merge_parallel_arcs(&mut self) {
+        let Self { successors: Successors { ends, .. }, targets, .. } = self;
         let (mut start, mut kept) = (0, 0_usize);
         for end in ends {
             let (row, first) = (std::mem::replace(&mut start, *end as usize)..*end as usize, kept);
@@ -90,13 +124,12 @@ impl Refiring {
             *end = kept as u32;
         }
         targets.truncate(kept);
-        Ok(())
     }
 }
 
 /// Fires markings again, in this process or together with the others.
 enum Firing<'a> {
-    Alone(PerThread<Refiring>),
+    Alone(Refirers),
     Shared(Pass<'a>),
 }
 
@@ -114,7 +147,10 @@ impl StateSpace {
     pub(super) fn count_laps(&self, limits: &Limits) -> Result<Option<WalkCounts>> {
         let mut firing = match &self.courier {
             Some(courier) => Firing::Shared(courier.pass(self, ParallelArcs::Merge, limits)),
-            None => Firing::Alone(PerThread::default()),
+            None => Firing::Alone(Refirers {
+                workers: PerThread::default(),
+                has_parallel_arcs: self.engine.ground().is_none_or(|it| may_have_parallel_arcs(it)),
+            }),
         };
         let bound = self.store.id_bound();
         if let Some(counts) = self.in_waves(Readiness::by_levels(bound), &mut firing, limits)? {
@@ -133,8 +169,7 @@ impl StateSpace {
                     .flat_map(|run| run.clone().into_par_iter().chunks(BATCH));
                 batches.try_for_each(|ids| {
                     limits.check_time()?;
-                    let mut worker = workers.own();
-                    worker.fire(self, ids.into_iter()).map(|()| count(&worker.targets))
+                    workers.fire(self, ids.into_iter(), |targets, _| count(targets))
                 })?;
             }
         }
@@ -185,20 +220,16 @@ impl StateSpace {
     fn hand_on(
         &self,
         waves: Vec<Wave>,
-        workers: &PerThread<Refiring>,
+        workers: &Refirers,
         inflow: &Inflow,
         limits: &Limits,
     ) -> Result<()> {
         waves.into_par_iter().try_for_each(|wave| {
             limits.check()?;
-            let mut worker = workers.own();
             for (batch, ids) in wave.ids.chunks(BATCH).enumerate() {
-                worker.fire(self, ids.iter().copied())?;
-                inflow.add(
-                    wave.paths_from(batch * BATCH),
-                    &worker.successors.ends,
-                    &worker.targets,
-                );
+                let paths = wave.paths_from(batch * BATCH);
+                workers
+                    .fire(self, ids.iter().copied(), |ids, ends| inflow.add(paths, ends, ids))?;
             }
             Ok(())
         })

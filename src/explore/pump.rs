@@ -188,7 +188,14 @@ impl PumpFinder {
     fn visit(&mut self, parent: usize, binding: BindingId) {
         self.steps += ARC_STEPS + self.scratch.len() as u64;
         let start = self.cells.len();
-        self.cells.extend((0..).zip(self.scratch.iter().copied()).filter(|&(_, cell)| cell != 0));
+        // Each is written and only some are kept, which spares an unpredictable branch.
+        self.cells.resize(start + self.scratch.len(), (0, 0));
+        let (room, mut filled) = (&mut self.cells[start..], 0);
+        for (at, &cell) in (0..).zip(&self.scratch) {
+            room[filled] = (at, cell);
+            filled += usize::from(cell != 0);
+        }
+        self.cells.truncate(start + filled);
         let Self { cells, visits, seen, hasher, .. } = self;
         let hash = BuildHasher::hash_one(hasher, &cells[start..]);
         if seen.find(hash, |&old| sparse(cells, visits, old) == &cells[start..]).is_some() {
@@ -199,7 +206,7 @@ impl PumpFinder {
         });
         let engine = self.stepper.engine();
         let tokens = if engine.ground().is_some() {
-            self.scratch.iter().map(|&tokens| u128::from(tokens)).sum()
+            self.cells[start..].iter().map(|&(_, tokens)| u128::from(tokens)).sum()
         } else {
             self.steps += MULTISET_STEPS * self.scratch.len() as u64;
             let sizes = engine.net().place_ids().zip(&self.scratch);
@@ -233,7 +240,7 @@ impl PumpFinder {
     }
 
     fn pump_to(&mut self, visit: usize) -> Option<Witness> {
-        let (tokens, cells) = (self.visits[visit].tokens, self.dense(visit));
+        let (tokens, mut cells) = (self.visits[visit].tokens, None);
         let mut ancestor = visit;
         while ancestor != 0 {
             ancestor = self.visits[ancestor].parent;
@@ -241,7 +248,9 @@ impl PumpFinder {
             if self.visits[ancestor].fewest >= tokens {
                 break;
             }
-            if self.visits[ancestor].tokens < tokens && self.can_pump(ancestor, visit, &cells) {
+            if self.visits[ancestor].tokens < tokens
+                && self.can_pump(ancestor, visit, cells.get_or_insert_with(|| self.dense(visit)))
+            {
                 return Some(Witness {
                     prefix: self.way(0, ancestor),
                     pump: self.way(ancestor, visit),

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::cluster::Courier;
 use super::memory::Numbered;
-use super::trace::{Way, continued, real_way};
+use super::trace::{Way, continued, way_through};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{BindingId, Cell, Engine, Expander, Fault, Successors, Tally, Word};
 use crate::error::{Error, ErrorKind, Result};
@@ -175,7 +175,7 @@ impl StateSpace {
 
     pub fn shown(&self, node: Node) -> ShownMarking {
         let net = self.engine.net();
-        if net.keeps_time() {
+        if self.engine.semantics().clock().is_some() {
             return net.shown(&self.engine.marking(&self.cells(node)));
         }
         let show = |(place, bag)| (net.place(place).name.to_string(), net.show_tokens(place, &bag));
@@ -235,7 +235,8 @@ impl StateSpace {
     /// not empty. A cycle of classes is repeated until the real marking comes back too.
     pub fn trace_along(&self, prefix: &[Node], cycle: &[Node]) -> Result<Trace> {
         let cells = |&node: &Node| self.cells(node);
-        let mut way = real_way(&self.engine, prefix.iter().map(cells), |_| None)?;
+        let packed = [0].iter().chain(prefix).map(|&node| self.packed(node));
+        let mut way = way_through(&self.engine, packed, |_| None)?;
         let mut lengths = HashMap::new();
         while !lengths.contains_key(&way.cells) {
             lengths.insert(way.cells.clone(), way.steps.len());
@@ -247,8 +248,9 @@ impl StateSpace {
 
     /// Steps of the real net that follow a path from node 0.
     pub fn way_along(&self, path: &[Node]) -> Result<Way> {
-        let later = &path[1..];
-        real_way(&self.engine, later.iter().map(|&node| self.cells(node)), |at| Some(later[at]))
+        way_through(&self.engine, path.iter().map(|&node| self.packed(node)), |at| {
+            Some(path[at + 1])
+        })
     }
 }
 
@@ -258,8 +260,12 @@ pub(super) fn expand_stored(
     markings: &[Word],
     out: &mut Successors,
 ) -> Result<()> {
-    expander.expand(markings, out).map_err(|fault| match fault {
+    expander.expand(markings, out).map_err(fault_of_stored)
+}
+
+pub(super) fn fault_of_stored(fault: Fault) -> Error {
+    match fault {
         Fault::Model(error) => error,
         Fault::Overflow => unreachable!("every successor was stored at this width"),
-    })
+    }
 }

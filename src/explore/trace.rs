@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::space::expand_stored;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{BindingId, Cell, Engine, Stepper};
+use crate::engine::{BindingId, Cell, Engine, Stepper, Successors, Word};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Node;
+use crate::limits::cancellation_point;
 use crate::results::DeadMarking;
 
 /// A firing sequence of the real net from its initial marking, and the marking at its end.
@@ -36,6 +38,29 @@ pub(super) fn real_way(
     node_at: impl Fn(usize) -> Option<Node>,
 ) -> Result<Way> {
     continued(Way { steps: Vec::new(), cells: engine.initial() }, engine, path, node_at)
+}
+
+/// As [`real_way`], for the packed markings of a search. Without an equivalence, a step costs
+/// nothing for the cells that it leaves alone.
+pub(super) fn way_through(
+    engine: &Arc<dyn Engine>,
+    mut path: impl Iterator<Item = Vec<Word>>,
+    node_at: impl Fn(usize) -> Option<Node>,
+) -> Result<Way> {
+    let mut here = path.next().expect("a path starts at the initial marking");
+    if engine.equivalence().is_some() {
+        return real_way(engine, path.map(|packed| engine.unpacked(&packed)), node_at);
+    }
+    let real = engine.unreduced().unwrap_or_else(|| Arc::clone(engine));
+    let (mut expander, mut arcs, mut steps) = (real.expander(), Successors::default(), Vec::new());
+    for next in path {
+        cancellation_point();
+        expand_stored(&mut *expander, &here, &mut arcs)?;
+        let arc = arcs.words.chunks_exact(next.len()).position(|target| target == next);
+        steps.push(arcs.bindings[arc.expect("each marking of a path follows the one before")]);
+        here = next;
+    }
+    Ok(Way { steps, cells: engine.unpacked(&here) })
 }
 
 /// A way with more steps, which follow `path` as in [`real_way`].

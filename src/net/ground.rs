@@ -83,6 +83,10 @@ impl<T> Rows<T> {
         &self.items[self.ends[row]..self.ends[row + 1]]
     }
 
+    pub fn len(&self) -> usize {
+        self.ends.len() - 1
+    }
+
     /// Every row's items, end to end.
     pub fn items(&self) -> &[T] {
         &self.items

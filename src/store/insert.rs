@@ -18,7 +18,7 @@ const WORDS_AHEAD: usize = 64;
 
 /// The store has no more ids, and must [grow](Store::grow).
 #[derive(Debug)]
-pub(crate) struct Full;
+pub(super) struct Full;
 
 /// What an insert shares with the other workers.
 pub(super) trait SharedStore {
@@ -72,7 +72,7 @@ impl Store {
     /// The table and then the arena are fetched for a stretch of markings before either is read.
     #[inline(always)]
     fn find_as<const WIDTH: usize>(&self, markings: &[Word], ids: &mut Vec<Id>) {
-        const STRETCH: usize = 2 * AHEAD;
+        const STRETCH: usize = u64::BITS as usize;
         let (width, table, shape) = (known::<WIDTH>(self.width()), self.table(), self.shape);
         ids.resize(markings.len() / width, 0);
         let mut walks = [(0, 0, 0); STRETCH];
@@ -86,23 +86,35 @@ impl Store {
                 (*slot, *entry) = shape.walk(&table, *slot, *hash);
                 table.prefetch_marking(shape.id(*entry), width, 0);
             }
-            for ((marking, id), &walk) in markings.chunks_exact(width).zip(ids).zip(&walks) {
-                let (hash, mut slot, mut entry) = walk;
-                while entry != 0 && !table.holds(shape.id(entry), marking) {
-                    (slot, entry) = shape.walk(&table, shape.next(slot), hash);
+            // A large table has few hash bits, so many walks go on, and their misses overlap too.
+            let mut open = u64::MAX >> (STRETCH - ids.len());
+            while open != 0 {
+                let mut left = std::mem::take(&mut open);
+                while left != 0 {
+                    let at = left.trailing_zeros() as usize;
+                    let (hash, slot, entry) = &mut walks[at];
+                    ids[at] = if *entry == 0 { Self::ABSENT } else { shape.id(*entry) };
+                    if *entry != 0 && !table.holds(ids[at], &markings[at * width..][..width]) {
+                        (*slot, *entry) = shape.walk(&table, shape.next(*slot), *hash);
+                        table.prefetch_marking(shape.id(*entry), width, 0);
+                        open |= 1 << at;
+                    }
+                    left &= left - 1;
                 }
-                *id = if entry == 0 { Self::ABSENT } else { shape.id(entry) };
             }
         }
     }
 
     /// Enters a run of the arena's markings in a new table.
+    #[inline(always)]
     pub(super) fn enter(&self, run: Range<Id>, hashes: &mut Vec<u64>) {
-        let markings = self.arena.run(run.clone()).chunks_exact(self.width());
         hashes.clear();
-        hashes.extend(markings.map(|marking| {
-            protocol::hash_words(marking.iter().map(|word| word.load(Ordering::Relaxed)))
-        }));
+        with_width!(self.width(), WIDTH => {
+            let markings = self.arena.run(run.clone()).chunks_exact(known::<WIDTH>(self.width()));
+            hashes.extend(markings.map(|marking| {
+                protocol::hash_words(marking.iter().map(|word| word.load(Ordering::Relaxed)))
+            }));
+        }, 1 2);
         let table = self.table();
         let shape = self.shape;
         for (at, id) in run.enumerate() {
@@ -138,9 +150,13 @@ impl Cursor {
             self.vacant.resize(count, 0);
             self.matched.resize(count, 0);
         }
-        let matches = self.look_up(store);
-        let matches = self.fill_vacancies(store, matches, markings, width)?;
-        self.confirm(store, matches, markings, width)
+        let mut matches = self.look_up(store);
+        let mut vacancies = count - matches;
+        while vacancies + matches > 0 {
+            matches = self.fill_vacancies(store, (vacancies, matches), markings, width)?;
+            (vacancies, matches) = self.confirm(store, matches, markings, width);
+        }
+        Ok(())
     }
 
     /// The first pass: sorts the batch into `vacant` and `matched`, and returns the length of
@@ -177,18 +193,18 @@ impl Cursor {
     fn fill_vacancies(
         &mut self,
         store: &impl SharedStore,
-        mut matches: usize,
+        (vacancies, mut matches): (usize, usize),
         markings: &[Word],
         width: usize,
     ) -> Result<usize, Full> {
         let Self { block, hashes, stops, vacant, matched, ids, fresh, lost_races } = self;
         let table = store.memory();
         let shape = store.shape();
-        for &position in &vacant[..hashes.len() - matches] {
+        for &position in &vacant[..vacancies] {
             let at = position as usize;
             let marking = &markings[at * width..][..width];
             let hash = hashes[at];
-            let (slot, entry) = shape.walk(&table, stops[at], hash);
+            let (slot, entry) = shape.resume(&table, stops[at], hash);
             if entry != 0 {
                 (stops[at], ids[at], matched[matches]) = (slot, shape.id(entry), position);
                 matches += 1;
@@ -211,7 +227,8 @@ impl Cursor {
     }
 
     /// The third pass: compares the markings in `matched` with the arena. Where only the hash bits
-    /// were equal, the walk goes on.
+    /// were equal, as is common in a large table, the walk goes on and the marking joins one of the
+    /// two lists again. Returns their new lengths.
     #[inline(always)]
     fn confirm(
         &mut self,
@@ -219,29 +236,29 @@ impl Cursor {
         matches: usize,
         markings: &[Word],
         width: usize,
-    ) -> Result<(), Full> {
-        let Self { block, hashes, stops, matched, ids, fresh, .. } = self;
-        let table = store.memory();
-        let matched = &matched[..matches];
-        let ids = &mut ids[..];
+    ) -> (usize, usize) {
+        let Self { hashes, stops, vacant, matched, ids, .. } = self;
+        let (table, shape) = (store.memory(), store.shape());
+        let (matched, ids) = (&mut matched[..matches], &mut ids[..]);
         let fetch = |id| table.prefetch_marking(id, width, 0);
         matched.iter().take(AHEAD).for_each(|&position| fetch(ids[position as usize]));
-        for (number, &position) in matched.iter().enumerate() {
+        let (mut vacancies, mut again) = (0, 0);
+        for number in 0..matches {
             if let Some(&ahead) = matched.get(number + AHEAD) {
                 fetch(ids[ahead as usize]);
             }
+            let position = matched[number];
             let at = position as usize;
-            let marking = &markings[at * width..][..width];
-            if !table.holds(ids[at], marking) {
-                let spare = spare_id(store, block)?;
-                ids[at] = intern(store, store.shape().next(stops[at]), hashes[at], spare, marking);
-                if ids[at] == spare {
-                    block.start += 1;
-                    fresh.push(position);
-                }
+            if !table.holds(ids[at], &markings[at * width..][..width]) {
+                let entry;
+                (stops[at], entry) = shape.walk(&table, shape.next(stops[at]), hashes[at]);
+                ids[at] = shape.id(entry);
+                (vacant[vacancies], matched[again]) = (position, position);
+                vacancies += usize::from(entry == 0);
+                again += usize::from(entry != 0);
             }
         }
-        Ok(())
+        (vacancies, again)
     }
 }
 

@@ -8,10 +8,13 @@
 //! The search uses it through a [`TreeStore`], which cuts wide markings into parts that they share.
 
 mod arena;
+mod branch;
+mod cuts;
 mod insert;
 mod pages;
 mod protocol;
 mod runs;
+mod steps;
 mod tier;
 mod tree;
 pub(crate) mod vector;
@@ -27,15 +30,15 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use self::arena::Arena;
-use self::insert::SharedStore;
-pub(crate) use self::insert::{Cursor, Full};
+pub(crate) use self::insert::Cursor;
+use self::insert::{Full, SharedStore};
 pub(crate) use self::pages::Pages;
 pub(crate) use self::protocol::hash;
 use self::protocol::{Memory, Shape};
 pub(crate) use self::runs::Runs;
-pub(crate) use self::tier::Folding;
-pub(crate) use self::tree::{Targets, TreeStore, Unfolded};
-use self::vector::prefetch;
+pub(crate) use self::steps::Steps;
+pub(crate) use self::tree::{Folding, Targets, TreeStore, Unfolded, Unstored};
+use self::vector::{GROUP, GroupScan, fastest, prefetch};
 use crate::limits::{Limits, Stop};
 
 pub(crate) type Word = u64;
@@ -63,8 +66,9 @@ const TIGHT_LOAD: u64 = 14;
 const SMALL_TABLE: u64 = 1 << 23;
 const MEDIUM_TABLE: u64 = 1 << 25;
 
-/// The same for the tables of a store of trees.
+/// The tables of a store of trees grow fourfold up to the first, and by 2.5 below the second.
 const SMALL_TREE: u64 = 1 << 20;
+const MEDIUM_TREE: u64 = 1 << 22;
 
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
@@ -86,6 +90,8 @@ struct Store {
     /// Ids below this may be handed out. It is less than the number of slots, so probing ends.
     capacity: u64,
     next_block: AtomicU64,
+    /// False if there is one worker, which then needs no compare-and-swap.
+    is_shared: bool,
 }
 
 impl Store {
@@ -98,6 +104,7 @@ impl Store {
             shape: Shape::new(0),
             capacity: 0,
             next_block: AtomicU64::new(0),
+            is_shared: workers.max(rayon::current_num_threads()) > 1,
         };
         store.clear_table(slots, LOAD)?;
         Ok(store)
@@ -169,6 +176,7 @@ impl Store {
         let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
         let wanted = match slots {
             ..SMALL_TREE if growth == Growth::Thrifty => (slots * 4).min(SMALL_TREE),
+            ..MEDIUM_TREE if growth == Growth::Thrifty => slots * 5 / 2,
             ..MEDIUM_TABLE if growth == Growth::Thrifty => slots + slots * 3 / 4,
             _ if growth == Growth::Thrifty => slots + slots / 2,
             ..SMALL_TABLE => (slots * 8).min(SMALL_TABLE),
@@ -255,14 +263,22 @@ impl Store {
     fn fill_table(&self, runs: &[Range<Id>], limits: &Limits) -> Result<(), Stop> {
         runs.par_iter().try_for_each_init(Vec::new, |hashes, run| {
             limits.check_time()?;
-            self.enter(run.clone(), hashes);
+            fastest(
+                #[inline(always)]
+                || self.enter(run.clone(), hashes),
+            );
             Ok(())
         })
     }
 
     #[inline(always)]
     fn table(&self) -> Table<'_> {
-        Table { slots: self.slots.shared(), arena: &self.arena }
+        Table {
+            slots: self.slots.shared(),
+            arena: &self.arena,
+            is_shared: self.is_shared,
+            scan: GroupScan::new(),
+        }
     }
 }
 
@@ -295,6 +311,8 @@ impl SharedStore for Store {
 struct Table<'a> {
     slots: &'a [AtomicU32],
     arena: &'a Arena,
+    scan: GroupScan,
+    is_shared: bool,
 }
 
 impl Memory for Table<'_> {
@@ -305,6 +323,10 @@ impl Memory for Table<'_> {
 
     #[inline(always)]
     fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool {
+        if !self.is_shared {
+            self.slots[slot].store(entry, success);
+            return true;
+        }
         self.slots[slot].compare_exchange(0, entry, success, failure).is_ok()
     }
 
@@ -318,6 +340,13 @@ impl Memory for Table<'_> {
     fn holds(&self, id: Id, marking: &[Word]) -> bool {
         let words = self.arena.marking(id, marking.len()).iter().zip(marking);
         words.fold(0, |differ, (word, value)| differ | (word.load(Ordering::Relaxed) ^ value)) == 0
+    }
+
+    #[inline(always)]
+    fn skip(&self, slot: usize, bits: u32, mask: u32) -> usize {
+        let Some(group) = self.slots.as_chunks().0.get(slot / GROUP) else { return slot };
+        let stops = self.scan.empty_or_matching(group, bits, mask) | 1 << GROUP;
+        slot + (stops >> (slot % GROUP)).trailing_zeros() as usize
     }
 
     #[inline(always)]

@@ -11,11 +11,16 @@ use super::{Id, Word};
 /// The slots and the arena.
 pub(super) trait Memory {
     fn load(&self, slot: usize, order: Ordering) -> u32;
-    /// Sets an empty slot, and says whether it was empty.
+    /// Sets a slot that has just been read as empty, and says whether it still was.
     fn claim(&self, slot: usize, entry: u32, success: Ordering, failure: Ordering) -> bool;
     fn write(&self, id: Id, marking: &[Word]);
     /// Whether the arena has `marking` under `id`.
     fn holds(&self, id: Id, marking: &[Word]) -> bool;
+    /// A later slot, or one past the last, if all before it were seen to be taken by entries that differ
+    /// from `bits` under `mask`. Those never change, so this is only a short cut.
+    fn skip(&self, slot: usize, _bits: u32, _mask: u32) -> usize {
+        slot
+    }
     fn prefetch_slot(&self, slot: usize);
     /// Prefetches the word that comes `offset` after the start of the marking with this id.
     fn prefetch_marking(&self, id: Id, width: usize, offset: usize);
@@ -72,15 +77,26 @@ impl Shape {
 
     /// The first slot from `slot` on that is empty or has these hash bits, and its entry.
     #[inline(always)]
-    pub fn walk(self, memory: &impl Memory, mut slot: usize, hash: u64) -> (usize, u32) {
+    pub fn walk(self, memory: &impl Memory, slot: usize, hash: u64) -> (usize, u32) {
+        self.resume(memory, self.skip(memory, slot, hash as u32, !self.id_mask), hash)
+    }
+
+    /// The same, where `slot` is likely to be the answer.
+    #[inline(always)]
+    pub fn resume(self, memory: &impl Memory, mut slot: usize, hash: u64) -> (usize, u32) {
         loop {
             let entry = memory.load(slot, Acquire);
             // One test for both, since which of them holds cannot be predicted.
             if u64::from((entry ^ hash as u32) & !self.id_mask) * u64::from(entry) == 0 {
                 return (slot, entry);
             }
-            slot = self.next(slot);
+            slot = self.skip(memory, self.next(slot), hash as u32, !self.id_mask);
         }
+    }
+
+    #[inline(always)]
+    fn skip(self, memory: &impl Memory, slot: usize, bits: u32, mask: u32) -> usize {
+        Some(memory.skip(slot, bits, mask)).filter(|&slot| slot < self.slots).unwrap_or(0)
     }
 
     /// The id in an entry, or 0 if it is empty.
@@ -128,10 +144,10 @@ impl Shape {
     /// Enters a marking that is in the arena and not in the table, while nobody looks anything up.
     #[inline(always)]
     pub fn enter(self, memory: &impl Memory, hash: u64, id: Id) {
-        let mut slot = self.home(hash);
+        let mut slot = self.skip(memory, self.home(hash), 0, u32::MAX);
         let entry = self.entry(id, hash);
         while memory.load(slot, Relaxed) != 0 || !memory.claim(slot, entry, Relaxed, Relaxed) {
-            slot = self.next(slot);
+            slot = self.skip(memory, self.next(slot), 0, u32::MAX);
         }
     }
 }

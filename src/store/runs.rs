@@ -24,6 +24,10 @@ impl<'a> Runs<'a> {
         Self::new(runs.len(), move |at| runs[at].to_vec())
     }
 
+    pub fn map<'b>(&'b self, change: impl Fn(Vec<Word>) -> Vec<Word> + Sync + 'b) -> Runs<'b> {
+        Runs::new(self.count, move |at| change((self.read)(at)))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Vec<Word>> {
         (0..self.count).map(&self.read)
     }

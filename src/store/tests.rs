@@ -35,8 +35,10 @@ impl Filled {
             }
             let ends: Vec<_> =
                 (1..=sources.markings().len() / width).map(|it| 3 * it as u32).collect();
-            let targets =
-                Targets { words: &words, sources: (batch > 0).then_some((&sources, &ends)) };
+            let targets = match batch {
+                0 => Targets::Unrelated(&words),
+                _ => Targets::Successors { batch: &sources, ends: &ends, words: &words },
+            };
             while filled
                 .store
                 .insert(&mut filled.cursors[batch % 3], &mut folding, targets)
@@ -70,9 +72,16 @@ impl Filled {
 
 #[test]
 fn each_marking_has_one_id_through_growth() {
-    for (width, as_tree) in
-        [(1, false), (7, false), (3, true), (7, true), (9, true), (41, true), (133, true)]
-    {
+    for (width, as_tree) in [
+        (1, false),
+        (7, false),
+        (3, true),
+        (7, true),
+        (9, true),
+        (41, true),
+        (133, true),
+        (260, true),
+    ] {
         let filled = Filled::new(width, as_tree);
         assert_eq!(filled.store.is_flat(), !as_tree);
         filled.holds_just(&filled.known, width);
@@ -100,8 +109,8 @@ fn a_tree_is_chosen_only_where_markings_share_parts() {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
         let word = |at: u64| if is_random { rng.random() } else { (at / 32) >> (at % 32 / 2) & 1 };
         let words: Vec<Word> = (0..32 * 10_000).map(word).collect();
-        let (store, mut cursor) = (TreeStore::new(32, 1).unwrap(), Cursor::default());
-        store.insert(&mut cursor, &mut Folding::default(), Targets::unrelated(&words)).unwrap();
+        let (mut store, mut cursor) = (TreeStore::new(32, 1).unwrap(), Cursor::default());
+        store.insert(&mut cursor, &mut Folding::default(), Targets::Unrelated(&words)).unwrap();
         let runs = store.runs([&cursor].into_iter());
         assert_eq!(store.would_shrink(&runs, &Limits::default()), Ok(pays));
     }

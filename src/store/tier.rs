@@ -1,9 +1,8 @@
-//! One tier of a [tree](super::tree): it cuts vectors into parts, and makes vectors of their ids.
+//! One tier of a [branch](super::branch): it cuts vectors into parts, and makes vectors of their ids.
 
-use std::convert::Infallible;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::vector::{fastest, known, with_width};
+use super::vector::fastest;
 use super::{Cursor, Full, Growth, Id, Store, Word};
 use crate::limits::{Limits, Stop};
 use crate::threads::PerThread;
@@ -11,187 +10,208 @@ use crate::threads::PerThread;
 /// Larger parts are shared less often, and smaller ones take more lookups.
 const PART_WORDS: usize = 4;
 
-/// Up to this width a root holds two ids, and beyond it four.
-const NARROW: usize = 2 * PART_WORDS;
-
 /// What a part costs in the table, on average.
-const SLOT_BYTES: usize = 8;
+pub(super) const SLOT_BYTES: usize = 8;
 
-pub(super) struct Tier {
-    /// The words of the vectors that are cut. The last part is filled up with zeros.
-    words: usize,
-    /// The parts of all positions.
-    parts: Store,
+/// What becomes of a part that is not stored.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unknown {
+    Interned,
+    /// It gets [`Store::ABSENT`], which no stored vector holds.
+    Absent,
+}
+
+/// Vectors of one width, each stored once.
+pub(super) struct Parts {
+    store: Store,
     cursors: PerThread<Cursor>,
 }
 
-/// One worker's scratch space.
+impl Parts {
+    pub fn new(width: usize) -> Result<Self, Stop> {
+        let cursors = PerThread::default();
+        Ok(Self { store: Store::new(width, cursors.len())?, cursors })
+    }
+
+    pub fn width(&self) -> usize {
+        self.store.width()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.store.id_bound() * (self.width() * size_of::<Word>() + SLOT_BYTES)
+    }
+
+    /// Replaces `ids` with the id of each part.
+    pub fn identify(
+        &self,
+        parts: &[Word],
+        unknown: Unknown,
+        ids: &mut Vec<Id>,
+    ) -> Result<(), Full> {
+        match unknown {
+            Unknown::Absent => self.store.find_all(parts, ids),
+            Unknown::Interned => {
+                let mut cursor = self.cursors.own();
+                self.store.insert(&mut cursor, parts)?;
+                std::mem::swap(ids, &mut cursor.ids);
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies as much of a part as `into` holds. `width` is [`Self::width`].
+    #[inline(always)]
+    pub fn copy(&self, id: Id, width: usize, into: &mut [Word]) {
+        let stored = self.store.arena.marking(id, width);
+        into.iter_mut().zip(stored).for_each(|(to, word)| *to = word.load(Relaxed));
+    }
+
+    pub fn grow_if_full(&mut self, limits: &Limits) -> Result<(), Stop> {
+        if !self.store.is_full() {
+            return Ok(());
+        }
+        let runs = self.store.runs(self.cursors.iter_mut().map(|cursor| &*cursor));
+        self.store.grow(&runs, Growth::Thrifty, limits)
+    }
+}
+
+/// One of the ids that lie two to a word.
+#[inline(always)]
+pub(super) fn id_at(words: &[Word], position: usize) -> Id {
+    (words[position / 2] >> (position % 2 * 32)) as Id
+}
+
+#[inline(always)]
+pub(super) fn set_id(words: &mut [Word], position: usize, id: Id) {
+    let (word, shift) = (&mut words[position / 2], position % 2 * 32);
+    *word = *word & !(Word::from(Id::MAX) << shift) | Word::from(id) << shift;
+}
+
+pub(super) struct Tier {
+    /// The words of the vectors that are cut. The last part is filled up with zeros.
+    pub words: usize,
+    /// The parts of all positions.
+    pub parts: Parts,
+}
+
+/// The parts to look up, the position that each one's id belongs in, and the ids.
 #[derive(Default)]
-pub(crate) struct Folding {
-    /// What the last tier made, and room for what the next makes.
-    vectors: Vec<Word>,
-    above: Vec<Word>,
-    /// The parts to look up, the half-word of `above` that each one's id belongs in, and the ids.
+pub(super) struct Lookups {
     parts: Vec<Word>,
     positions: Vec<usize>,
     ids: Vec<Id>,
 }
 
-impl Folding {
-    pub(super) fn vectors(&self) -> &[Word] {
-        &self.vectors
-    }
-
+impl Lookups {
     #[inline(always)]
-    fn ask(&mut self, part: &[Word], size: usize, position: usize) {
+    fn ask(&mut self, part: &[Word], position: usize) {
         self.parts.extend_from_slice(part);
-        self.parts.extend(std::iter::repeat_n(0, size - part.len()));
+        self.parts.extend(std::iter::repeat_n(0, PART_WORDS - part.len()));
         self.positions.push(position);
     }
 }
 
-/// The vectors of a batch, what the tier made of them, and where the successors of each end.
-type Sources<'a> = (&'a [Word], &'a [Word], &'a [u32]);
+/// The vectors that others were made from.
+#[derive(Clone, Copy)]
+pub(super) struct Sources<'a> {
+    /// They start `stride` words apart.
+    pub vectors: &'a [Word],
+    pub stride: usize,
+    /// What the tier has made of them.
+    pub above: &'a [Word],
+    /// The source of each of the others.
+    pub numbers: &'a [u32],
+}
 
 impl Tier {
-    /// The tiers for markings of this width, from the leaves up.
-    pub fn all_for(width: usize) -> Result<Vec<Self>, Stop> {
-        let in_root = if width <= NARROW { 2 } else { 4 };
-        let (mut tiers, mut words) = (Vec::new(), width);
-        while 2 * words > in_root {
-            let size = words.div_ceil(in_root).min(PART_WORDS);
-            let cursors = PerThread::default();
-            let tier = Self { words, parts: Store::new(size, cursors.len())?, cursors };
-            words = tier.words_above();
-            tiers.push(tier);
-        }
-        Ok(tiers)
+    pub fn new(words: usize) -> Result<Self, Stop> {
+        Ok(Self { words, parts: Parts::new(PART_WORDS)? })
     }
 
     /// The words of a vector of ids.
     pub fn words_above(&self) -> usize {
-        self.words.div_ceil(self.parts.width()).div_ceil(2)
+        self.words.div_ceil(2 * PART_WORDS)
     }
 
-    pub fn bytes(&self) -> usize {
-        self.parts.id_bound() * (self.parts.width() * size_of::<Word>() + SLOT_BYTES)
-    }
-
-    pub fn intern(&self, parts: &[Word], ids: &mut Vec<Id>) -> Result<(), Full> {
-        let mut cursor = self.cursors.own();
-        self.parts.insert(&mut cursor, parts)?;
-        std::mem::swap(ids, &mut cursor.ids);
-        Ok(())
-    }
-
-    /// A part that is absent gets an id that no stored vector holds.
-    pub fn find(&self, parts: &[Word], ids: &mut Vec<Id>) -> Result<(), Infallible> {
-        self.parts.find_all(parts, ids);
-        Ok(())
-    }
-
-    pub fn grow_all(tiers: &mut [Self], limits: &Limits) -> Result<(), Stop> {
-        for Self { parts, cursors, .. } in tiers.iter_mut().filter(|tier| tier.parts.is_full()) {
-            let runs = parts.runs(cursors.iter_mut().map(|cursor| &*cursor));
-            parts.grow(&runs, Growth::Thrifty, limits)?;
-        }
-        Ok(())
-    }
-
-    /// Replaces `vectors` with those whose ids are `above`.
-    pub fn unfold(&self, above: &[Word], vectors: &mut Vec<Word>) {
-        let above = above.chunks_exact(self.words_above());
-        vectors.resize(above.len() * self.words, 0);
-        with_width!(self.parts.width(), SIZE => {
-            let size = known::<SIZE>(self.parts.width());
-            for (ids, vector) in above.zip(vectors.chunks_exact_mut(self.words)) {
-                let copy = |at: usize, part: &mut [Word]| {
-                    let stored = self.parts.arena.marking((ids[at / 2] >> (at % 2 * 32)) as Id, size);
-                    part.iter_mut().zip(stored).for_each(|(to, word)| *to = word.load(Relaxed));
-                };
-                let (whole, rest) = vector.split_at_mut(self.words / size * size);
-                whole.chunks_exact_mut(size).enumerate().for_each(|(at, part)| copy(at, part));
-                if !rest.is_empty() {
-                    copy(self.words / size, rest);
-                }
+    /// Writes the vectors whose ids are `above`, `stride` words apart.
+    pub fn unfold(&self, above: &[Word], vectors: &mut [Word], stride: usize) {
+        for (ids, vector) in above.chunks_exact(self.words_above()).zip(vectors.chunks_mut(stride))
+        {
+            let (whole, rest) = vector[..self.words].as_chunks_mut::<PART_WORDS>();
+            for (at, part) in whole.iter_mut().enumerate() {
+                self.parts.copy(id_at(ids, at), PART_WORDS, part);
             }
-        });
+            if !rest.is_empty() {
+                self.parts.copy(id_at(ids, whole.len()), PART_WORDS, rest);
+            }
+        }
     }
 
-    /// Folds `vectors`, or else what the tier below has left in `folding`.
-    pub fn fold<E>(
+    /// Replaces `above` with the ids of the parts of `vectors`.
+    pub fn fold(
         &self,
-        vectors: Option<&[Word]>,
-        sources: Option<Sources<'_>>,
-        folding: &mut Folding,
-        identify: impl Fn(&Self, &[Word], &mut Vec<Id>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let below = std::mem::take(&mut folding.vectors);
-        let vectors = vectors.unwrap_or(&below);
-        folding.parts.clear();
-        folding.positions.clear();
-        folding.above.resize(vectors.len() / self.words * self.words_above(), 0);
+        (vectors, sources): (&[Word], Option<Sources<'_>>),
+        unknown: Unknown,
+        lookups: &mut Lookups,
+        above: &mut Vec<Word>,
+    ) -> Result<(), Full> {
+        lookups.parts.clear();
+        lookups.positions.clear();
+        above.clear();
+        above.resize(vectors.len() / self.words * self.words_above(), 0);
         match sources {
-            Some(sources) => with_width!(self.parts.width(), SIZE => fastest(
+            Some(sources) => fastest(
                 #[inline(always)]
-                || self.ask_for_changes::<SIZE>(vectors, sources, folding)
-            )),
-            None => self.ask_for_all(vectors, folding),
+                || self.ask_for_changes(vectors, sources, lookups, above),
+            ),
+            None => self.ask_for_all(vectors, lookups),
         }
-        let Folding { above, parts, positions, ids, .. } = folding;
-        identify(self, parts, ids)?;
-        for (&position, &id) in positions.iter().zip(&*ids) {
-            let (word, shift) = (&mut above[position / 2], position % 2 * 32);
-            *word = *word & !(Word::from(Id::MAX) << shift) | Word::from(id) << shift;
-        }
-        folding.vectors = std::mem::replace(above, below);
+        let Lookups { parts, positions, ids } = lookups;
+        self.parts.identify(parts, unknown, ids)?;
+        positions.iter().zip(&*ids).for_each(|(&position, &id)| set_id(above, position, id));
         Ok(())
     }
 
-    fn ask_for_all(&self, vectors: &[Word], folding: &mut Folding) {
-        let (size, halves) = (self.parts.width(), 2 * self.words_above());
-        folding.above.fill(0);
+    fn ask_for_all(&self, vectors: &[Word], lookups: &mut Lookups) {
         for (number, vector) in vectors.chunks_exact(self.words).enumerate() {
-            for (at, part) in vector.chunks(size).enumerate() {
-                folding.ask(part, size, number * halves + at);
+            for (at, part) in vector.chunks(PART_WORDS).enumerate() {
+                lookups.ask(part, 2 * number * self.words_above() + at);
             }
         }
     }
 
     /// Gives each vector the ids of its source, and asks for the parts that differ from that.
     #[inline(always)]
-    fn ask_for_changes<const SIZE: usize>(
+    fn ask_for_changes(
         &self,
         vectors: &[Word],
-        (sources, their_ids, ends): Sources<'_>,
-        folding: &mut Folding,
+        sources: Sources<'_>,
+        lookups: &mut Lookups,
+        above: &mut [Word],
     ) {
-        let (size, words, above) =
-            (known::<SIZE>(self.parts.width()), self.words, self.words_above());
-        let whole = words / size * size;
+        let (words, ids) = (self.words, self.words_above());
         let differ = |a: &[Word], b: &[Word]| a.iter().zip(b).fold(0, |x, (a, b)| x | (a ^ b)) != 0;
-        let sources = sources.chunks_exact(words).zip(their_ids.chunks_exact(above)).zip(ends);
-        let mut number = 0;
-        for ((source, ids), &end) in sources {
-            while number < end as usize {
-                let (vector, first) = (&vectors[number * words..][..words], 2 * number * above);
-                folding.above[number * above..][..above].copy_from_slice(ids);
-                let blocks = vector[..whole].chunks(64 * size).zip(source.chunks(64 * size));
-                for (block, (new, old)) in blocks.enumerate() {
-                    // A bit for each part, since a branch on each could not be predicted.
-                    let parts = new.chunks_exact(size).zip(old.chunks_exact(size)).enumerate();
-                    let mut changed =
-                        parts.fold(0, |bits, (at, (a, b))| bits | u64::from(differ(a, b)) << at);
-                    while changed != 0 {
-                        let at = changed.trailing_zeros() as usize;
-                        folding.ask(&new[at * size..][..size], size, first + 64 * block + at);
-                        changed &= changed - 1;
-                    }
+        for (number, (vector, &from)) in
+            vectors.chunks_exact(words).zip(sources.numbers).enumerate()
+        {
+            let (from, first) = (from as usize, 2 * number * ids);
+            above[number * ids..][..ids].copy_from_slice(&sources.above[from * ids..][..ids]);
+            let (new, rest) = vector.as_chunks::<PART_WORDS>();
+            let (old, old_rest) =
+                sources.vectors[from * sources.stride..][..words].as_chunks::<PART_WORDS>();
+            for (block, (new, old)) in new.chunks(64).zip(old.chunks(64)).enumerate() {
+                // A bit for each part, since a branch on each could not be predicted.
+                let parts = new.iter().zip(old).enumerate();
+                let mut changed =
+                    parts.fold(0, |bits, (at, (a, b))| bits | u64::from(differ(a, b)) << at);
+                while changed != 0 {
+                    let at = changed.trailing_zeros() as usize;
+                    lookups.ask(&new[at], first + 64 * block + at);
+                    changed &= changed - 1;
                 }
-                if differ(&vector[whole..], &source[whole..]) {
-                    folding.ask(&vector[whole..], size, first + whole / size);
-                }
-                number += 1;
+            }
+            if differ(rest, old_rest) {
+                lookups.ask(rest, first + new.len());
             }
         }
     }

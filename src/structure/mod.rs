@@ -4,9 +4,11 @@
 //! transitions are those of a [`GroundNet`](crate::net::GroundNet), by their numbers.
 
 mod agglomeration;
+mod concurrency;
 mod cycles;
 mod dependencies;
 mod incidence;
+mod invariants;
 mod pt_net;
 mod reduction;
 mod sequences;
@@ -17,9 +19,11 @@ mod traps;
 mod units;
 
 pub(crate) use agglomeration::Agglomerated;
+pub(crate) use concurrency::surely_dead;
 pub(crate) use cycles::Cycle;
 pub(crate) use dependencies::{Dependencies, DependencyNode, Lack};
 pub(crate) use incidence::Incidence;
+pub(crate) use invariants::Basis;
 pub(crate) use pt_net::{PlaceArcs, PtNet, one_after_other};
 pub(crate) use reduction::{
     Equations, GuardWeights, Keep, LinearForm, Reduction, WeightId, Weights,

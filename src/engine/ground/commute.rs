@@ -9,6 +9,8 @@
 //!
 //! In a search by levels it delays no marking either: `p·u` is at most in the level of `m`, so by
 //! the same induction `(p·u)·t` is at most in the next.
+//!
+//! A transition that changes nothing is skipped too, and of those left that change the same, all but one.
 
 use crate::engine::BindingId;
 use crate::net::{GroundArcs, GroundNet};
@@ -33,6 +35,33 @@ pub(super) struct Commutation {
     /// In nets too large for that, the [`signature`] of each transition as `t` and as `u`.
     bearings: Vec<u128>,
     conflicts: Vec<u128>,
+    /// There too, a number for what each transition changes: 0 for nothing. Empty if all differ.
+    effects: Vec<u32>,
+}
+
+/// For each effect, the last marking in which one worker kept a transition with it.
+#[derive(Default)]
+pub(super) struct SeenEffects {
+    markings: u64,
+    last: Vec<u64>,
+}
+
+fn effects(net: &GroundNet) -> Vec<u32> {
+    let mut numbers = hashbrown::HashMap::<_, _>::from([(Vec::new(), 0)]);
+    let effect = |transition: usize| {
+        let (arcs, own) = (net.arcs(transition), transition as u32 + 1);
+        match arcs.resets.is_empty() {
+            true => *numbers.entry(Vec::from_iter(arcs.changes())).or_insert(own),
+            false => own,
+        }
+    };
+    (0..net.transition_count()).map(effect).collect()
+}
+
+/// Whether two arcs of a marking can have one target.
+pub(crate) fn may_have_parallel_arcs(net: &GroundNet) -> bool {
+    let has_resets = (0..net.transition_count()).any(|it| !net.arcs(it).resets.is_empty());
+    has_resets || !effects(net).into_iter().eq(1..=net.transition_count() as u32)
 }
 
 /// Words in a set of `transitions`: a size that the enabling kernels unroll well.
@@ -62,7 +91,13 @@ impl Commutation {
     pub fn new(net: &GroundNet) -> Self {
         let transitions = net.transition_count();
         let row = set_words(transitions);
-        let none = Self { kept: Vec::new(), row, bearings: Vec::new(), conflicts: Vec::new() };
+        let none = Self {
+            kept: Vec::new(),
+            row,
+            bearings: Vec::new(),
+            conflicts: Vec::new(),
+            effects: Vec::new(),
+        };
         // A priority lets any transition disable any other, so nothing is skipped.
         if net.net.has_priorities() {
             return none;
@@ -77,7 +112,9 @@ impl Commutation {
                 )
             };
             let (bearings, conflicts) = (0..transitions).map(signatures).unzip();
-            return Self { bearings, conflicts, ..none };
+            let effects =
+                Some(effects(net)).filter(|it| !it.iter().copied().eq(1..=transitions as u32));
+            return Self { bearings, conflicts, effects: effects.unwrap_or_default(), ..none };
         }
         // For each place and bearing, the transitions before `t` that conflict with it.
         let mut users: hashbrown::HashMap<(u32, u8), Vec<u64>> = hashbrown::HashMap::new();
@@ -96,6 +133,11 @@ impl Commutation {
             conflicts(&arcs)
                 .for_each(|key| users.entry(key).or_insert_with(|| vec![0; row])[word] |= bit);
         }
+        let is_loop =
+            |arcs: GroundArcs<'_>| arcs.resets.is_empty() && arcs.changes().next().is_none();
+        for u in (0..transitions).filter(|&u| is_loop(net.arcs(u))) {
+            kept.chunks_exact_mut(row).for_each(|kept| kept[u / 64] &= !(1 << (u % 64)));
+        }
         Self { kept, ..none }
     }
 
@@ -104,11 +146,31 @@ impl Commutation {
         (self.kept.len() >= self.row).then_some(&self.kept)
     }
 
+    /// As [`thin`](Self::thin), for transitions of any markings. `sources` has the position of each
+    /// one's marking in `reached_by`. Returns how many are kept at the start of both lists.
+    #[inline(always)]
+    pub fn thin_each(
+        &self,
+        reached_by: &[BindingId],
+        enabled: &mut [u32],
+        sources: &mut [u32],
+    ) -> usize {
+        let Some(table) = self.table() else { return enabled.len() };
+        let (none, mut kept) = (table.len() / self.row - 1, 0);
+        for at in 0..enabled.len() {
+            let (u, source) = (enabled[at], sources[at]);
+            let t = reached_by[source as usize].index().min(none);
+            (enabled[kept], sources[kept]) = (u, source);
+            kept += (table[t * self.row + u as usize / 64] >> (u % 64) & 1) as usize;
+        }
+        kept
+    }
+
     /// Takes out of `enabled` what need not be fired in a marking first found by `t`.
     #[inline(always)]
-    pub fn thin(&self, t: BindingId, enabled: &mut Vec<BindingId>) {
+    pub fn thin(&self, t: BindingId, enabled: &mut Vec<BindingId>, seen: &mut SeenEffects) {
         #[inline(always)]
-        fn keep(enabled: &mut Vec<BindingId>, must_fire: impl Fn(usize) -> bool) {
+        fn keep(enabled: &mut Vec<BindingId>, mut must_fire: impl FnMut(usize) -> bool) {
             let mut kept = 0;
             for at in 0..enabled.len() {
                 enabled[kept] = enabled[at];
@@ -121,6 +183,13 @@ impl Commutation {
         } else if let Some(table) = self.table().filter(|_| t != BindingId::NONE) {
             let kept = &table[t.index() * self.row..];
             keep(enabled, |u| kept[u / 64] >> (u % 64) & 1 == 1);
+        }
+        if !self.effects.is_empty() {
+            seen.last.resize(self.effects.len() + 1, 0);
+            seen.markings += 1;
+            let (last, now) = (&mut seen.last[..], seen.markings);
+            last[0] = now;
+            keep(enabled, |u| std::mem::replace(&mut last[self.effects[u] as usize], now) != now);
         }
     }
 }

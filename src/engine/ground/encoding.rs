@@ -4,6 +4,7 @@
 //! places of a [unit](disjoint_units) share a field that names the marked one. Each other place gets
 //! a counter. Every field is a linear function of the marking, so firing adds a constant to it.
 
+use super::implied::{Implied, implied_fields};
 use super::order::field_order;
 use crate::limits::{Limits, Stop};
 use crate::net::{GroundArcs, GroundNet, Tokens};
@@ -23,6 +24,15 @@ pub(super) enum View {
     },
 }
 
+impl View {
+    pub fn field(self) -> Option<u32> {
+        match self {
+            Self::Counter { field } | Self::Member { field, .. } => Some(field),
+            Self::Constant(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Field {
     Counter,
@@ -30,7 +40,7 @@ pub(super) enum Field {
 }
 
 /// A range of values that a field must be in, or out of, for a transition to be enabled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Test {
     pub field: u32,
     pub low: u64,
@@ -48,12 +58,14 @@ pub(super) struct Encoding {
     pub views: Vec<View>,
     /// Whether a place's changes count for its field: one of several twins does.
     pub leads: Vec<bool>,
+    /// The units, and then the counters.
     pub fields: Vec<Field>,
     /// The fields, with those that change together as neighbours.
     pub order: Vec<u32>,
     bounded: bool,
     /// The places by their views, when they have been asked for.
     viewers: std::sync::OnceLock<Vec<(View, u32)>>,
+    implied: std::sync::OnceLock<Vec<Implied>>,
 }
 
 pub(super) fn bits_for(value: u64) -> u32 {
@@ -94,6 +106,7 @@ impl Encoding {
             order: Vec::new(),
             bounded: false,
             viewers: Default::default(),
+            implied: Default::default(),
         };
         encoding.order = field_order(net, &encoding, &encoding.least_bits(net));
         encoding.bounded =
@@ -101,8 +114,8 @@ impl Encoding {
         Ok(encoding)
     }
 
-    /// The places with tokens, in order, in time that depends on the fields and not on the places.
-    pub fn marked(&self, values: impl Iterator<Item = u64>) -> Vec<(usize, Tokens)> {
+    /// The places with tokens, in order, given the fields that are not 0 with their values, in order.
+    pub fn marked(&self, values: &[(usize, u64)]) -> Vec<(usize, Tokens)> {
         let viewers = self.viewers.get_or_init(|| {
             let mut viewers = Vec::from_iter(self.views.iter().copied().zip(0..));
             viewers.retain(|viewer| viewer.0 != View::Constant(0));
@@ -114,9 +127,11 @@ impl Encoding {
             _ => None,
         });
         let mut marked = Vec::from_iter(constants);
-        for ((field, kind), value) in (0..).zip(&self.fields).zip(values) {
+        let units = 0..self.fields.partition_point(|field| *field != Field::Counter);
+        let at_rest = units.filter(|field| values.binary_search_by_key(field, |it| it.0).is_err());
+        for (field, value) in at_rest.map(|field| (field, 0)).chain(values.iter().copied()) {
+            let (kind, field) = (self.fields[field], field as u32);
             let (view, tokens) = match kind {
-                Field::Counter if value == 0 => continue,
                 Field::Counter => (View::Counter { field }, value),
                 Field::Unit { .. } => (View::Member { field, code: value as u32 }, 1),
             };
@@ -125,6 +140,10 @@ impl Encoding {
         }
         marked.sort_unstable();
         marked
+    }
+
+    pub fn implied(&self, net: &GroundNet) -> &[Implied] {
+        self.implied.get_or_init(|| implied_fields(net, self, &self.least_bits(net)))
     }
 
     /// Whether no transition adds to the sum of the counters, which proves the net bounded.

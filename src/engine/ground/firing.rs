@@ -4,6 +4,10 @@
 //! that field is odd, unless the field below has carried into it. So the lowest bits, and the free
 //! bit above the last field, are compared with what they should be, once for the whole batch.
 
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
 use super::encoding::{Encoding, View};
 use super::layout::Layout;
 use crate::engine::{BindingId, Successors, Word};
@@ -14,7 +18,7 @@ use crate::store::vector::{fastest, known, with_width};
 const DENSE_WORDS: usize = 8;
 
 /// What a transition does to one word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Edit {
     word: u32,
     /// Clears the fields of the places that are reset.
@@ -23,33 +27,31 @@ struct Edit {
     flips: Word,
 }
 
-enum Deltas {
-    /// For each transition, the delta of every word and then the flips of every word.
-    Dense(Vec<Word>),
-    Edits(Rows<Edit>),
-}
-
 pub(super) struct Firing {
-    deltas: Deltas,
+    /// For each transition, by word.
+    edits: Rows<Edit>,
+    /// For each transition, the delta of every word and then the flips of every word.
+    dense: Option<Vec<Word>>,
     /// For each word, the bit just above each field.
     carries: Vec<Word>,
 }
 
 impl Firing {
     pub fn new(net: &GroundNet, encoding: &Encoding, layout: &Layout) -> Self {
-        let (width, transitions) = (layout.width(), net.transition_count());
+        let (width, transitions) = (layout.stored(), net.transition_count());
         let mut carries = vec![0; width];
         layout
             .slots
             .iter()
+            .filter(|slot| (slot.word as usize) < width)
             .for_each(|slot| carries[slot.word as usize] |= 1 << (slot.shift + slot.bits));
         let (mut rows, mut row) = (Rows::default(), Vec::new());
         for transition in 0..transitions {
             list_edits(net.arcs(transition), encoding, layout, &mut row);
-            rows.push(row.iter().copied());
+            rows.push(row.iter().copied().filter(|edit| (edit.word as usize) < width));
         }
         if width > DENSE_WORDS || rows.items().iter().any(|edit| edit.keep != Word::MAX) {
-            return Self { deltas: Deltas::Edits(rows), carries };
+            return Self { edits: rows, dense: None, carries };
         }
         let mut dense = vec![0; transitions * 2 * width];
         for (transition, words) in dense.chunks_exact_mut(2 * width).enumerate() {
@@ -58,7 +60,7 @@ impl Firing {
                 words[width + edit.word as usize] = edit.flips;
             }
         }
-        Self { deltas: Deltas::Dense(dense), carries }
+        Self { edits: rows, dense: Some(dense), carries }
     }
 
     /// Writes the target of each of `out`'s bindings, fired in the marking that `sources` gives.
@@ -74,12 +76,12 @@ impl Firing {
         used.fill(0);
         out.make_room(self.carries.len());
         let Successors { words, bindings, .. } = out;
-        match &self.deltas {
-            Deltas::Dense(dense) => with_width!(self.carries.len(), WIDTH => fastest(
+        match &self.dense {
+            Some(dense) => with_width!(self.carries.len(), WIDTH => fastest(
                 #[inline(always)]
                 || self.add::<WIDTH>(dense, markings, sources, bindings, words, used)
             ), 1 2 3 4 5 6 7 8),
-            Deltas::Edits(rows) => self.edit(rows, markings, sources, bindings, words, used),
+            None => self.edit(markings, sources, bindings, words, used),
         }
     }
 
@@ -112,7 +114,6 @@ impl Firing {
 
     fn edit(
         &self,
-        rows: &Rows<Edit>,
         markings: &[Word],
         sources: &[u32],
         bindings: &[BindingId],
@@ -124,15 +125,50 @@ impl Firing {
             targets.chunks_exact_mut(width).zip(sources).zip(bindings)
         {
             target.copy_from_slice(&markings[source as usize * width..][..width]);
-            for edit in rows.row(binding.index()) {
-                let word = edit.word as usize;
-                let kept = target[word] & edit.keep;
-                target[word] = kept.wrapping_add(edit.delta);
-                wrong |= (kept ^ target[word] ^ edit.flips) & self.carries[word];
-                used[word] |= target[word];
-            }
+            wrong |= self.apply(self.edits.row(binding.index()), 0, target, used);
         }
         wrong == 0
+    }
+
+    /// Edits the words from `first` on. Gives bits if a field overflows.
+    #[inline(always)]
+    fn apply(&self, edits: &[Edit], first: usize, words: &mut [Word], used: &mut [Word]) -> Word {
+        let mut wrong = 0;
+        for edit in edits {
+            let at = (edit.word as usize).wrapping_sub(first);
+            let Some(word) = words.get_mut(at) else { continue };
+            let kept = *word & edit.keep;
+            *word = kept.wrapping_add(edit.delta);
+            wrong |= (kept ^ *word ^ edit.flips) & self.carries[edit.word as usize];
+            used[at] |= *word;
+        }
+        wrong
+    }
+
+    /// See [`Steps::alike_on`](crate::store::Steps::alike_on).
+    pub fn alike_on(&self, words: Range<usize>) -> Vec<Option<u32>> {
+        let mut firsts = HashMap::new();
+        let first = |transition: usize| {
+            let edits = self.edits.row(transition);
+            let from = |word: usize| edits.partition_point(|edit| (edit.word as usize) < word);
+            let edits = &edits[from(words.start)..from(words.end)];
+            (!edits.is_empty()).then(|| *firsts.entry(edits).or_insert(transition as u32))
+        };
+        (0..self.edits.len()).map(first).collect()
+    }
+
+    /// As [`fire`](Self::fire), in place, in vectors that hold just these words of a marking.
+    pub fn fire_within(
+        &self,
+        words: Range<usize>,
+        transitions: &[u32],
+        vectors: &mut [Word],
+        used: &mut [Word],
+    ) -> bool {
+        let fire = |(vector, &transition): (&mut [Word], &u32)| {
+            self.apply(self.edits.row(transition as usize), words.start, vector, used)
+        };
+        vectors.chunks_exact_mut(words.len()).zip(transitions).map(fire).fold(0, |a, b| a | b) == 0
     }
 }
 

@@ -4,12 +4,19 @@
 //! into a bit that [`firing`](super::firing) watches. A counter's bound is a guess: it starts with
 //! what the words have to spare and widens when it overflows.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
+use super::arrangement::{arrange, worth_dropping};
 use super::encoding::{Encoding, Field, View};
+use super::implied::Completion;
 use crate::engine::{Cell, Word};
+use crate::net::GroundNet;
 
-const WORD_BITS: u32 = Word::BITS - 1;
+pub(super) const WORD_BITS: u32 = Word::BITS - 1;
+
+/// In place of its bits, for an [implied](super::implied) field that is not stored. No field has so
+/// many, so whatever takes the greater of two sizes keeps it dropped.
+pub(super) const DROPPED: u32 = Word::BITS;
 
 /// Spare bits go to counters up to this size.
 const GENEROUS_BITS: u32 = 16;
@@ -20,9 +27,6 @@ const PATIENCE: u32 = 3;
 
 /// Counters up to this size are taken to be bounded by the tokens that the net starts with.
 const SMALL_BITS: u32 = 4;
-
-/// The end of a word is filled from so many of the next fields.
-const LOOKAHEAD: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Slot {
@@ -62,6 +66,9 @@ struct Reader {
 
 pub(super) struct Layout {
     width: usize,
+    /// The first words, which are all that the engine shows of a marking.
+    stored: usize,
+    completion: Completion,
     pub slots: Vec<Slot>,
     /// The field of each bit of the packed marking.
     owners: Vec<u32>,
@@ -69,17 +76,19 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(encoding: &Encoding, needs: &[u32], widenings: u32) -> Self {
+    /// Notes in `needs` the fields that it drops.
+    pub fn new(net: &GroundNet, encoding: &Encoding, needs: &mut [u32], widenings: u32) -> Self {
         let surprises = widenings.saturating_sub(PATIENCE).min(GENEROUS_BITS);
-        let widest = needs.iter().copied().max().unwrap_or(1);
+        let widest = needs.iter().copied().filter(|&need| need != DROPPED).max().unwrap_or(1);
         // Small counters tend to end up alike, and large ones to go on growing.
         let guess = |need: u32| match need {
             ..=SMALL_BITS => need.max(widest.min(SMALL_BITS).min(2 + surprises)),
             _ => need + surprises,
         };
         // A counter has `floor` bits at least, and `extra` if it has been seen to count past 1.
-        let bits = |(floor, extra): (u32, u32)| -> Vec<u32> {
+        let bits = |needs: &[u32], (floor, extra): (u32, u32)| -> Vec<u32> {
             let bits = |(field, &need): (&Field, &u32)| match field {
+                _ if need == DROPPED => need,
                 Field::Counter if need > 1 => (guess(need) + extra).max(floor).min(WORD_BITS),
                 Field::Counter => floor,
                 Field::Unit { .. } => need,
@@ -87,35 +96,66 @@ impl Layout {
             encoding.fields.iter().zip(needs).map(bits).collect()
         };
         let (mut floor, mut extra) = (1 + surprises / 4, 0);
-        let width = arrange(&bits((floor, extra)), &encoding.order).1;
-        let fits = |wider| arrange(&bits(wider), &encoding.order).1 <= width;
+        for field in worth_dropping(net, encoding, bits(needs, (floor, extra))) {
+            needs[field] = DROPPED;
+        }
+        let width = arrange(&bits(needs, (floor, extra)), &encoding.order).1;
+        let fits = |wider| arrange(&bits(needs, wider), &encoding.order).1 <= width;
         while floor < GENEROUS_BITS && fits((floor + 1, extra)) {
             floor += 1;
         }
         while extra < GENEROUS_BITS && fits((floor, extra + 1)) {
             extra += 1;
         }
-        Self::exact(encoding, &bits((floor, extra)))
+        Self::exact(net, encoding, &bits(needs, (floor, extra)))
     }
 
     /// Gives each field just so many bits.
-    pub fn exact(encoding: &Encoding, bits: &[u32]) -> Self {
-        let (slots, width) = arrange(bits, &encoding.order);
+    pub fn exact(net: &GroundNet, encoding: &Encoding, bits: &[u32]) -> Self {
+        let (mut slots, stored) = arrange(bits, &encoding.order);
+        let implied = if bits.contains(&DROPPED) { encoding.implied(net) } else { &[] };
+        let dropped = Vec::from_iter(implied.iter().filter(|it| bits[it.field] == DROPPED));
+        let (mut width, mut shift) = (stored, WORD_BITS);
+        for implied in &dropped {
+            if shift + implied.bits > WORD_BITS {
+                (width, shift) = (width + 1, 0);
+            }
+            slots[implied.field] = Slot { word: width as u32 - 1, shift, bits: implied.bits };
+            shift += implied.bits;
+        }
+        let completion = Completion::new(&dropped, &slots, (stored, width));
         let reader = |(&view, &leads): (&View, &bool)| Reader::new(view, leads, &slots);
         let readers = encoding.views.iter().zip(&encoding.leads).map(reader).collect();
         let mut owners = vec![0; width * 64];
         for (field, slot) in (0..).zip(&slots) {
             owners[(slot.word * 64 + slot.shift) as usize..][..slot.bits as usize].fill(field);
         }
-        Self { width, slots, owners, readers }
+        Self { width, stored, completion, slots, owners, readers }
     }
 
+    /// The words of a complete marking, which all methods that read one need.
     pub fn width(&self) -> usize {
         self.width
     }
 
-    /// Calls `visit` with each field that is not 0, and its value.
+    pub fn stored(&self) -> usize {
+        self.stored
+    }
+
+    /// See [`Completion::complete`].
     #[inline]
+    pub fn complete<'a>(&self, markings: &'a [Word], whole: &'a mut Vec<Word>) -> &'a [Word] {
+        self.completion.complete(markings, whole)
+    }
+
+    /// What [`exact`](Self::exact) makes this layout from.
+    pub fn bits(&self) -> Vec<u32> {
+        let bits = |it: &Slot| if (it.word as usize) < self.stored { it.bits } else { DROPPED };
+        self.slots.iter().map(bits).collect()
+    }
+
+    /// Calls `visit` with each field that is not 0, and its value.
+    #[inline(always)]
     pub fn scan(&self, packed: &[Word], mut visit: impl FnMut(usize, u64)) {
         for (owners, &word) in self.owners.chunks_exact(64).zip(packed) {
             let mut bits = word;
@@ -151,14 +191,17 @@ impl Layout {
     }
 
     /// Returns what repacks markings of an `old` layout of the same fields, whose values must fit.
+    /// All that it drops must be dropped here too.
     pub fn converter(&self, old: &Self) -> impl Fn(&[Word], &mut [Word]) + use<> {
         // Neighbours mostly move together, and then share one mask.
         let mut masks = BTreeMap::<_, Word>::new();
-        for (from, to) in old.slots.iter().zip(&self.slots) {
+        for (from, to) in
+            old.slots.iter().zip(&self.slots).filter(|it| (it.1.word as usize) < self.stored)
+        {
             let turn = to.shift.wrapping_sub(from.shift) % Word::BITS;
             *masks.entry((to.word, from.word, turn)).or_default() |= from.mask() << from.shift;
         }
-        let (moves, old_width, width) = (Vec::from_iter(masks), old.width, self.width);
+        let (moves, old_width, width) = (Vec::from_iter(masks), old.stored, self.stored);
         move |from, to| {
             to.fill(0);
             for &((target, source, turn), mask) in &moves {
@@ -173,11 +216,15 @@ impl Layout {
         self.readers[place].read(packed)
     }
 
-    /// Replaces `out` with a place's tokens in each marking of a run.
+    /// Replaces `out` with a place's tokens in each stored marking of a run.
     pub fn read_place(&self, markings: &[Word], place: usize, out: &mut Vec<Cell>) {
-        let reader = self.readers[place];
+        let (reader, mut whole) = (self.readers[place], Vec::new());
+        let markings = match (reader.word as usize) < self.stored {
+            true => markings.chunks_exact(self.stored),
+            false => self.complete(markings, &mut whole).chunks_exact(self.width),
+        };
         out.clear();
-        out.extend(markings.chunks_exact(self.width).map(|packed| reader.read(packed)));
+        out.extend(markings.map(|packed| reader.read(packed)));
     }
 
     /// A place's tokens, given only the word that holds its field.
@@ -190,13 +237,15 @@ impl Layout {
         cells.extend(self.readers.iter().map(|reader| reader.read(packed)));
     }
 
-    /// False if a counter does not fit.
+    /// Writes a stored marking or a complete one. False if a counter does not fit.
     pub fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> bool {
         packed.fill(0);
         let mut fits = true;
         for (reader, &tokens) in self.readers.iter().zip(cells) {
             fits &= tokens <= reader.limit;
-            packed[reader.word as usize] |= tokens.wrapping_mul(reader.unit);
+            if let Some(word) = packed.get_mut(reader.word as usize) {
+                *word |= tokens.wrapping_mul(reader.unit);
+            }
         }
         fits
     }
@@ -205,8 +254,9 @@ impl Layout {
     pub fn repack(&self, changes: &[(u32, Cell, Cell)], packed: &mut [Word]) -> bool {
         changes.iter().all(|&(place, old, new)| {
             let reader = &self.readers[place as usize];
-            let word = &mut packed[reader.word as usize];
-            *word = word.wrapping_add(new.wrapping_sub(old).wrapping_mul(reader.unit));
+            if let Some(word) = packed.get_mut(reader.word as usize) {
+                *word = word.wrapping_add(new.wrapping_sub(old).wrapping_mul(reader.unit));
+            }
             new <= reader.limit
         })
     }
@@ -255,50 +305,4 @@ impl Reader {
         let value = packed[self.word as usize] >> self.shift & self.mask;
         (value & self.counted) + u64::from(value == self.code) + self.constant
     }
-}
-
-/// Returns the slots and the words used. A wide marking keeps its fields in `order`, so that it
-/// falls into parts that markings share.
-fn arrange(bits: &[u32], order: &[u32]) -> (Vec<Slot>, usize) {
-    if bits.iter().map(|&bits| u64::from(bits)).sum::<u64>() <= u64::from(3 * WORD_BITS) {
-        return arrange_tightly(bits);
-    }
-    let mut waiting: VecDeque<_> = order.iter().map(|&field| field as usize).collect();
-    let mut slots = vec![Slot::default(); bits.len()];
-    let (mut word, mut shift) = (0, 0);
-    while !waiting.is_empty() {
-        let fits = waiting.iter().take(LOOKAHEAD).position(|&it| shift + bits[it] <= WORD_BITS);
-        match fits.and_then(|at| waiting.remove(at)) {
-            Some(field) => {
-                slots[field] = Slot { word, shift, bits: bits[field] };
-                shift += bits[field];
-            }
-            None => (word, shift) = (word + 1, 0),
-        }
-    }
-    (slots, word as usize + 1)
-}
-
-/// Fills each word with the widest fields that still fit.
-fn arrange_tightly(bits: &[u32]) -> (Vec<Slot>, usize) {
-    let mut waiting = vec![Vec::new(); Word::BITS as usize];
-    bits.iter().enumerate().rev().for_each(|(field, &bits)| waiting[bits as usize].push(field));
-    // Bit n is set while a field of n bits waits.
-    let mut sizes = bits.iter().fold(0_u64, |sizes, &bits| sizes | 1 << bits);
-    let mut slots = vec![Slot::default(); bits.len()];
-    let (mut word, mut shift) = (0, 0);
-    while sizes != 0 {
-        let Some(bits) = (sizes & u64::MAX >> shift).checked_ilog2() else {
-            (word, shift) = (word + 1, 0);
-            continue;
-        };
-        if let Some(field) = waiting[bits as usize].pop() {
-            slots[field] = Slot { word, shift, bits };
-            shift += bits;
-        }
-        if waiting[bits as usize].is_empty() {
-            sizes &= !(1 << bits);
-        }
-    }
-    (slots, word as usize + 1)
 }

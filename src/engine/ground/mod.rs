@@ -3,13 +3,17 @@
 //! [`enabling`] reads the packed words, and [`firing`] adds a delta to them. Nothing is unpacked on
 //! the way.
 
+mod arrangement;
 mod commute;
 mod enabling;
 mod encoding;
+mod expander;
 mod firing;
+mod implied;
 mod incremental;
 mod layout;
 mod order;
+mod sliced;
 mod sparse;
 mod sparse_bounds;
 mod table_bounds;
@@ -19,26 +23,29 @@ mod weighted;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use self::commute::Commutation;
-use self::enabling::{Choice, Enabling, Packed, Way};
+pub(crate) use self::commute::may_have_parallel_arcs;
+use self::enabling::{Enabling, Packed, Way};
 use self::encoding::Encoding;
+use self::expander::{GroundExpander, Lean, Scratch};
 use self::firing::Firing;
-use self::layout::Layout;
+use self::layout::{DROPPED, Layout};
 use super::packing::converter_by_cells;
 use super::{
     BindingId, Cell, Clock, Converter, Engine, Expander, Fault, Packing, ReducedEngine, Semantics,
-    Successors, Tally, WeightedSum, Word,
+    WeightedSum, Word,
 };
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::limits::{Limits, Stop};
 use crate::ml::Bag;
 use crate::net::{Binding, GroundNet, MAX_TOKENS, Marking, Net, PlaceId, TokenBounds};
-use crate::store::Runs;
 use crate::store::vector::{known, with_width};
+use crate::store::{Runs, Steps};
 
 /// The engine for an expanded net.
 pub(crate) fn ground_engine(net: Arc<GroundNet>, limits: &Limits) -> Result<Arc<dyn Engine>> {
@@ -77,7 +84,8 @@ impl GroundEngine {
     }
 
     fn fitted(structure: Arc<Structure>, widenings: u32) -> Arc<dyn Engine> {
-        let layout = Layout::new(&structure.encoding, &structure.needs(), widenings);
+        let layout =
+            Layout::new(&structure.net, &structure.encoding, &mut structure.needs(), widenings);
         Self::compile(structure, layout, widenings)
     }
 
@@ -85,7 +93,7 @@ impl GroundEngine {
         let Structure { net, encoding, .. } = &*structure;
         let enabling = Enabling::new(Packed { net, encoding, layout: &layout }, structure.only);
         let firing = Firing::new(net, encoding, &layout);
-        let used = (0..layout.width()).map(|_| AtomicU64::new(0)).collect();
+        let used = (0..layout.stored()).map(|_| AtomicU64::new(0)).collect();
         Arc::new(Self(Arc::new(Compiled { structure, widenings, layout, enabling, firing, used })))
     }
 }
@@ -104,14 +112,31 @@ impl Structure {
     }
 }
 
+#[inline]
+fn note(used: &AtomicU64, bits: Word) {
+    // Nearly always nothing is new, and the line stays shared between the cores.
+    if bits & !used.load(Ordering::Relaxed) != 0 {
+        used.fetch_or(bits, Ordering::Relaxed);
+    }
+}
+
+impl Steps for Compiled {
+    fn alike_on(&self, words: Range<usize>) -> Vec<Option<u32>> {
+        self.firing.alike_on(words)
+    }
+
+    fn take(&self, words: Range<usize>, steps: &[u32], vectors: &mut [Word]) -> bool {
+        let mut used = smallvec::SmallVec::<[Word; 32]>::from_elem(0, words.len());
+        let fits = self.firing.fire_within(words.clone(), steps, vectors, &mut used);
+        if fits {
+            self.used[words].iter().zip(used).for_each(|(used, bits)| note(used, bits));
+        }
+        fits
+    }
+}
+
 impl Compiled {
     fn note_used(&self, markings: &[Word]) {
-        let note = |used: &AtomicU64, bits: Word| {
-            // Nearly always nothing is new, and the line stays shared between the cores.
-            if bits & !used.load(Ordering::Relaxed) != 0 {
-                used.fetch_or(bits, Ordering::Relaxed);
-            }
-        };
         with_width!(self.used.len(), WIDTH => {
             let mut union = [0; WIDTH];
             for marking in markings.chunks_exact(known::<WIDTH>(self.used.len())) {
@@ -166,13 +191,15 @@ impl Engine for GroundEngine {
     }
 
     fn expander(&self) -> Box<dyn Expander> {
-        Box::new(GroundExpander { compiled: Arc::clone(&self.0), scratch: Scratch::default() })
+        Box::new(GroundExpander::new(Arc::clone(&self.0)))
     }
 
     fn widened(&self) -> Result<Arc<dyn Engine>> {
         let used: Vec<_> = self.0.used.iter().map(|word| word.load(Ordering::Relaxed)).collect();
         for (need, slot) in self.0.structure.needs().iter_mut().zip(&self.0.layout.slots) {
-            *need = (*need).max(encoding::bits_for(slot.read(&used)));
+            if (slot.word as usize) < used.len() {
+                *need = (*need).max(encoding::bits_for(slot.read(&used)));
+            }
         }
         Ok(Self::fitted(Arc::clone(&self.0.structure), self.0.widenings + 1))
     }
@@ -180,16 +207,24 @@ impl Engine for GroundEngine {
     fn with_field_widths(&self, bits: &[u32]) -> Option<Arc<dyn Engine>> {
         let structure = &self.0.structure;
         let least = structure.encoding.least_bits(&structure.net);
-        let fits = |(least, bits): (&u32, &u32)| (*least..Word::BITS).contains(bits);
-        (least.len() == bits.len() && least.iter().zip(bits).all(fits)).then(|| {
+        let is_implied =
+            |field| structure.encoding.implied(&structure.net).iter().any(|it| it.field == field);
+        let fits = |(field, (least, bits)): (usize, (&u32, &u32))| {
+            (*least..DROPPED).contains(bits) || *bits == DROPPED && is_implied(field)
+        };
+        (least.len() == bits.len() && least.iter().zip(bits).enumerate().all(fits)).then(|| {
             // Nothing tells which of their bits the stored markings use.
             structure.needs().copy_from_slice(bits);
             Self::compile(
                 Arc::clone(structure),
-                Layout::exact(&structure.encoding, bits),
+                Layout::exact(&structure.net, &structure.encoding, bits),
                 self.0.widenings,
             )
         })
+    }
+
+    fn steps(&self) -> Option<&dyn Steps> {
+        Some(&*self.0)
     }
 
     fn as_reduced(&self) -> Option<&ReducedEngine> {
@@ -253,7 +288,7 @@ impl Semantics for GroundEngine {
 
 impl Packing for GroundEngine {
     fn width(&self) -> usize {
-        self.0.layout.width()
+        self.0.layout.stored()
     }
 
     fn pack(&self, cells: &[Cell], packed: &mut [Word]) -> Result<(), Fault> {
@@ -266,11 +301,14 @@ impl Packing for GroundEngine {
     }
 
     fn unpack(&self, packed: &[Word], cells: &mut Vec<Cell>) {
-        self.0.layout.unpack(packed, cells);
+        self.0.layout.unpack(self.0.layout.complete(packed, &mut Vec::new()), cells);
     }
 
     fn filled_cells(&self, packed: &[Word]) -> Vec<(usize, Cell)> {
-        self.0.structure.encoding.marked(self.0.layout.slots.iter().map(|slot| slot.read(packed)))
+        let (layout, mut values) = (&self.0.layout, Vec::new());
+        layout.scan(layout.complete(packed, &mut Vec::new()), |field, it| values.push((field, it)));
+        values.sort_unstable();
+        self.0.structure.encoding.marked(&values)
     }
 
     fn read_cell(&self, markings: &[Word], cell: usize, out: &mut Vec<Cell>) {
@@ -286,16 +324,21 @@ impl Packing for GroundEngine {
     }
 
     fn field_widths(&self) -> Option<Vec<u32>> {
-        Some(self.0.layout.slots.iter().map(|slot| slot.bits).collect())
+        Some(self.0.layout.bits())
     }
 
     fn weighted_sum(&self, weights: &[(usize, u64)]) -> Option<WeightedSum> {
-        Some(weighted::sum(&self.0.structure.encoding, &self.0.layout, weights))
+        let compiled = Arc::clone(&self.0);
+        let add = weighted::sum(&compiled.structure.encoding, &compiled.layout, weights);
+        Some(Box::new(move |markings, sums| {
+            add(compiled.layout.complete(markings, &mut Vec::new()), sums);
+        }))
     }
 
     fn converter<'a>(&'a self, old: &'a dyn Packing) -> Converter<'a> {
         let Some(bits) = old.field_widths() else { return converter_by_cells(old, self) };
-        let convert = self.0.layout.converter(&Layout::exact(&self.0.structure.encoding, &bits));
+        let Structure { net, encoding, .. } = &*self.0.structure;
+        let convert = self.0.layout.converter(&Layout::exact(net, encoding, &bits));
         Box::new(move |from, to| {
             convert(from, to);
             self.0.note_used(to);
@@ -305,83 +348,14 @@ impl Packing for GroundEngine {
     fn packed_bounds(&self, runs: &Runs<'_>, limits: &Limits) -> Option<Result<TokenBounds, Stop>> {
         let Structure { net, encoding, only, .. } = &*self.0.structure;
         let layout = &self.0.layout;
+        let runs = &runs.map(|run| match layout.stored() == layout.width() {
+            true => run,
+            false => layout.complete(&run, &mut Vec::new()).to_vec(),
+        });
         let by_tables =
             only.is_none().then(|| table_bounds::bounds(net, encoding, layout, runs, limits));
         by_tables
             .flatten()
             .or_else(|| Some(sparse_bounds::bounds(net, encoding, layout, runs, limits)))
-    }
-}
-
-#[derive(Default)]
-struct Scratch {
-    /// For each listed binding, the position of its marking in the batch.
-    sources: Vec<u32>,
-    /// The enabled set of each marking.
-    sets: Vec<u64>,
-    /// The positions of the words of `sets` that are not empty.
-    occupied: Vec<u32>,
-    /// The enabled bindings of one marking.
-    enabled: Vec<BindingId>,
-    choice: Choice,
-    failures: Option<incremental::Failures>,
-    /// The nodes of a trie that a marking reaches.
-    queue: Vec<u32>,
-    /// The OR of the words that firing has changed.
-    used: Vec<Word>,
-}
-
-/// What a search tells the enabling pass.
-struct Lean<'a> {
-    /// Absent if every successor is wanted.
-    reached_by: Option<&'a [BindingId]>,
-    commutation: &'a Commutation,
-    tally: &'a mut Tally,
-}
-
-struct GroundExpander {
-    compiled: Arc<Compiled>,
-    scratch: Scratch,
-}
-
-impl Compiled {
-    fn expand(
-        &self,
-        markings: &[Word],
-        lean: Option<Lean<'_>>,
-        scratch: &mut Scratch,
-        out: &mut Successors,
-    ) -> Result<(), Fault> {
-        let Structure { net, encoding, .. } = &*self.structure;
-        self.enabling.list(
-            Packed { net, encoding, layout: &self.layout },
-            markings,
-            lean,
-            scratch,
-            out,
-        );
-        if self.firing.fire(markings, &scratch.sources, out, &mut scratch.used) {
-            self.note_used(&scratch.used);
-            Ok(())
-        } else {
-            Err(self.overflow(markings, &scratch.sources, &out.bindings))
-        }
-    }
-}
-
-impl Expander for GroundExpander {
-    fn expand(&mut self, markings: &[Word], out: &mut Successors) -> Result<(), Fault> {
-        self.compiled.expand(markings, None, &mut self.scratch, out)
-    }
-
-    fn reach(
-        &mut self,
-        markings: &[Word],
-        reached_by: Option<&[BindingId]>,
-        out: &mut Successors,
-        tally: &mut Tally,
-    ) -> Result<(), Fault> {
-        let lean = Lean { reached_by, commutation: &self.compiled.structure.commutation, tally };
-        self.compiled.expand(markings, Some(lean), &mut self.scratch, out)
     }
 }

@@ -1,14 +1,22 @@
 //! An order of the fields in which those that change together are neighbours.
 //!
 //! A step then changes few parts of a wide marking, and each part has few values, which is what a
-//! store of trees needs. Fields are joined into ever longer chains, first along the transitions that
-//! change the fewest of them, since those tell most about what belongs together.
+//! store of trees needs. Fields are joined into ever longer chains, the most closely tied first.
+//! A transition ties the chains that it changes, and the more closely the fewer they are.
 
-use super::encoding::{Encoding, View};
+use std::cmp::Reverse;
+
+use super::encoding::Encoding;
 use crate::net::{GroundNet, Rows};
 
 /// The bits of the shortest chains.
 const FIRST_BITS: u64 = 8;
+
+/// A transition that changes more chains ties each only to the next.
+const ALL_PAIRS: usize = 4;
+
+/// A tie is loose for a chain that has one of so many times the weight.
+const LOOSE: u64 = 4;
 
 /// Lists of fields, kept as a union-find forest whose roots are the first of each list.
 struct Chains {
@@ -52,24 +60,39 @@ pub(super) fn field_order(net: &GroundNet, encoding: &Encoding, bits: &[u32]) ->
     let (mut changed, mut row) = (Rows::default(), Vec::new());
     for transition in 0..net.transition_count() {
         let arcs = net.arcs(transition);
-        row.extend(arcs.changes().filter_map(|(place, _)| match encoding.views[place as usize] {
-            View::Counter { field } | View::Member { field, .. } => Some(field),
-            View::Constant(_) => None,
-        }));
+        row.extend(arcs.changes().filter_map(|(place, _)| encoding.views[place as usize].field()));
         row.sort_unstable();
         row.dedup();
         changed.push(row.drain(..));
     }
-    let size_class = |fields: &[u32]| fields.len().next_power_of_two();
-    let mut rows: Vec<_> = (0..net.transition_count()).map(|at| changed.row(at)).collect();
-    rows.sort_by_key(|fields| size_class(fields));
-    for rows in rows.chunk_by(|a, b| size_class(a) == size_class(b)) {
-        let doubling = std::iter::successors(Some(FIRST_BITS), |bits| Some(2 * bits));
-        for most_bits in doubling.take_while(|&bits| bits <= total) {
-            for &[a, b] in rows.iter().flat_map(|fields| fields.array_windows()) {
-                chains.join(a, b, most_bits);
+    let (mut ties, mut closest) = (Vec::<([u32; 2], u64)>::new(), vec![0; bits.len()]);
+    let doubling = std::iter::successors(Some(FIRST_BITS), |bits| Some(2 * bits));
+    for most_bits in doubling.take_while(|&bits| bits < 4 * total) {
+        for fields in (0..changed.len()).map(|at| changed.row(at)) {
+            row.clear();
+            row.extend(fields.iter().map(|&field| chains.first(field) as u32));
+            row.sort_unstable();
+            row.dedup();
+            let weight = 1 + (1 << 20) / row.len().pow(2).max(1) as u64;
+            let reach = if row.len() <= ALL_PAIRS { row.len() } else { 1 };
+            for (at, &a) in row.iter().enumerate() {
+                ties.extend(row[at + 1..].iter().take(reach).map(|&b| ([a, b], weight)));
             }
         }
+        ties.sort_unstable();
+        ties.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        // Chains whose close partners are full wait for the next round.
+        closest.fill(0);
+        for &(pair, weight) in &ties {
+            pair.iter().for_each(|&it| closest[it as usize] = weight.max(closest[it as usize]));
+        }
+        ties.retain(|&(pair, weight)| pair.iter().any(|&it| LOOSE * weight > closest[it as usize]));
+        let bits = |pair: [u32; 2]| pair.map(|first| chains.bits[first as usize]);
+        ties.sort_by_cached_key(|&(pair, weight)| Reverse(weight / bits(pair).iter().sum::<u64>()));
+        ties.drain(..).for_each(|([a, b], _)| chains.join(a, b, most_bits));
     }
     let firsts = fields.filter(|&field| chains.parents[field as usize] == field);
     firsts

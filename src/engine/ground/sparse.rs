@@ -194,11 +194,15 @@ impl Sparse {
             end
         };
         let mut last = enter(queue, self.roots[0], true);
-        layout.scan(marking, |field, value| {
-            let Watched { list, last_code } = self.fields[field];
-            let root = self.roots[(list + value.min(last_code.into()) as u32) as usize];
-            last = enter(queue, root, root != NOTHING);
-        });
+        layout.scan(
+            marking,
+            #[inline(always)]
+            |field, value| {
+                let Watched { list, last_code } = self.fields[field];
+                let root = self.roots[(list + value.min(last_code.into()) as u32) as usize];
+                last = enter(queue, root, root != NOTHING);
+            },
+        );
         let mut next = 0;
         while next < last {
             let node = &self.nodes[queue[next] as usize];

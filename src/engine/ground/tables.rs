@@ -164,7 +164,7 @@ impl Tables {
         if let Some(lean) = lean {
             thin::<ROW>(sets, union, lean);
         }
-        list_bits(sets, row, occupied, sources, out);
+        list_bits(sets, row, occupied, (sources, &mut out.bindings, &mut out.ends), BindingId);
     }
 
     #[inline(always)]
@@ -255,19 +255,20 @@ fn thin<const ROW: usize>(sets: &mut [u64], union: &mut [u64], lean: Lean<'_>) {
     }
 }
 
+/// Replaces the three lists: the set and the number of each bit, and where the bits of each set end.
 #[inline(always)]
-fn list_bits(
+pub(super) fn list_bits<T: Copy>(
     sets: &[u64],
     row: usize,
     occupied: &mut Vec<u32>,
-    sources: &mut Vec<u32>,
-    out: &mut Successors,
+    (sources, numbers, ends): (&mut Vec<u32>, &mut Vec<T>, &mut Vec<u32>),
+    number: impl Fn(u32) -> T,
 ) {
     // First the words that are not empty, since a branch on each could not be predicted.
     occupied.resize(sets.len(), 0);
-    out.ends.resize(sets.len() / row, 0);
+    ends.resize(sets.len() / row, 0);
     let (occupied, mut words, mut total) = (&mut occupied[..], 0, 0);
-    for (source, (set, end)) in sets.chunks_exact(row).zip(&mut out.ends).enumerate() {
+    for (source, (set, end)) in sets.chunks_exact(row).zip(ends).enumerate() {
         for (at, &word) in (source * row..).zip(set) {
             occupied[words] = at as u32;
             words += usize::from(word != 0);
@@ -276,21 +277,21 @@ fn list_bits(
         *end = total as u32;
     }
     sources.resize(total + STRIDE, 0);
-    out.bindings.resize(total + STRIDE, BindingId::NONE);
-    let (bindings, from, mut next) = (&mut out.bindings[..], &mut sources[..], 0);
+    numbers.resize(total + STRIDE, number(0));
+    let (listed, from, mut next) = (&mut numbers[..], &mut sources[..], 0);
     for &word in &occupied[..words] {
         let (source, first) = (word / row as u32, word % row as u32 * 64);
         let (mut bits, mut at) = (sets[word as usize], next);
         next += bits.count_ones() as usize;
         while bits != 0 {
             from[at..at + STRIDE].fill(source);
-            for binding in &mut bindings[at..at + STRIDE] {
-                *binding = BindingId(first + bits.trailing_zeros());
+            for listed in &mut listed[at..at + STRIDE] {
+                *listed = number(first + bits.trailing_zeros());
                 bits &= bits.wrapping_sub(1);
             }
             at += STRIDE;
         }
     }
     sources.truncate(total);
-    out.bindings.truncate(total);
+    numbers.truncate(total);
 }

@@ -1,5 +1,7 @@
 use super::*;
+use crate::engine::Successors;
 use crate::explore::tests::agrees_with_naive;
+use crate::explore::{Record, explore};
 use crate::formats::net_from;
 use crate::net::expand;
 use crate::testing::{RandomNets, check_nets};
@@ -25,7 +27,7 @@ fn rings(rings: usize, states: usize, moving: usize) -> String {
 fn each_way_of_enabling_agrees_with_a_naive_search() {
     check_nets(RandomNets::ALL_FEATURES.take(60), 60, |text| {
         let agrees = |way| agrees_with_naive(&engine_of(text, Some(way)), 400);
-        agrees(Way::Sparse) && agrees(Way::Incremental)
+        agrees(Way::Sliced) && agrees(Way::Sparse) && agrees(Way::Incremental)
     });
 }
 
@@ -92,4 +94,74 @@ fn very_many_transitions_skip_only_what_commutes() {
         &Limits::default(),
     );
     assert_eq!(space.map(|it| (it.markings, it.tally.arcs)).unwrap(), (625, 625 * 4 * 211));
+}
+
+/// Counters in pairs with 200 tokens between them, of which the first few pairs can move some.
+fn buffers(count: usize, moving: usize) -> String {
+    let buffer = |at: usize| {
+        let moves = if at < moving { 3 } else { 0 };
+        format!(
+            "place full{at}; place free{at} = 200; place left{at} = {moves};
+            transition put{at} {{ in left{at}; in free{at}: 60; out full{at}: 60; }}
+            transition get{at} {{ in full{at}: 70; out free{at}: 70; }}"
+        )
+    };
+    (0..count).map(buffer).collect()
+}
+
+#[test]
+fn a_counter_that_an_invariant_implies_is_not_stored() {
+    let engine = engine_of(&buffers(6, 3), None);
+    assert!(engine.packing().field_widths().unwrap().contains(&DROPPED));
+    assert!(engine.width() == 1 && agrees_with_naive(&engine, 1000));
+}
+
+#[test]
+fn with_every_implied_field_dropped_a_search_agrees_with_a_naive_one() {
+    check_nets(RandomNets::ALL_FEATURES.take(400), 10, |text| {
+        let (limits, net) = (Limits::default(), net_from(text));
+        let ground = expand(&net, &limits).unwrap();
+        let (encoding, engine) = (Encoding::new(&ground, &limits).unwrap(), engine_of(text, None));
+        let mut bits = encoding.least_bits(&ground);
+        encoding.implied(&ground).iter().for_each(|it| bits[it.field] = DROPPED);
+        bits.contains(&DROPPED) && agrees_with_naive(&engine.with_field_widths(&bits).unwrap(), 400)
+    });
+}
+
+#[test]
+fn slicing_lists_what_the_sparse_way_does_in_every_lane() {
+    let text = buffers(4, 4) + &rings(3, 5, 1);
+    let mut engine = engine_of(&text, None);
+    let space = explore(engine, Record::Size, &Limits::default()).unwrap();
+    engine = Arc::clone(&space.engine);
+    let (markings, bits) =
+        (space.runs().iter().flatten().collect::<Vec<_>>(), engine.packing().field_widths());
+    assert!(markings.len() > 1000 * engine.width());
+    let [sliced, sparse] = [Way::Sliced, Way::Sparse].map(|way| {
+        let engine = engine_of(&text, Some(way)).with_field_widths(bits.as_ref().unwrap()).unwrap();
+        let mut out = Successors::default();
+        engine.expander().expand(&markings, &mut out).unwrap();
+        (out.bindings, out.ends, out.words)
+    });
+    assert!(sliced == sparse);
+}
+
+#[test]
+fn a_tree_takes_steps_through_growth_and_overflow() {
+    // The counter outgrows its first bits only after the store has become a tree.
+    let late = "place fuel = 3; place gauge; place ready; transition burn { in fuel; out ready; }
+        transition fill { in ready: 3; read r0s4; read r1s4; read r2s4; read r3s4; out gauge: 3; out more; }
+        place more; transition again { in more; out gauge: 3; }";
+    // These take up the bits that the words have to spare.
+    let idle = |at| format!("place c{at} = 2; transition d{at} {{ in never; in c{at}; }}");
+    let (idle, limits) = ((0..70).map(idle).collect::<String>(), Limits::default());
+    let size = |rings: String| {
+        let space = explore(engine_of(&(rings + late), None), Record::Size, &limits).unwrap();
+        (space.markings, space.tally.arcs)
+    };
+    let narrow = size(rings(6, 5, 6));
+    assert_eq!(limits.meter.trees.get(), 0);
+    let widenings = limits.meter.widenings.get();
+    assert_eq!(size(rings(400, 5, 6) + &idle), narrow);
+    assert!(limits.meter.trees.get() == 1 && limits.meter.widenings.get() > widenings);
 }

@@ -90,7 +90,7 @@ impl Pass<'_> {
                         Fault::Overflow => unreachable!("every successor was stored at this width"),
                     })?;
                 let mut ids = Vec::new();
-                store.find_all(&mut Folding::default(), Targets::unrelated(&words), &mut ids);
+                store.find_all(&mut Folding::default(), Targets::Unrelated(&words), &mut ids);
                 arrive(&ids, opened.paths.chunks_exact(opened.paths.len() / ids.len()));
                 Ok::<_, Error>(())
             })?;

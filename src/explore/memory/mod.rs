@@ -169,6 +169,7 @@ impl VisitedSet for MemorySet<'_> {
         let convert = wider.packing().converter(self.engine.packing());
         self.store.repack((wider.width(), !self.store.is_flat()), &runs, convert, limits)?;
         self.store_is_whole = true;
+        limits.meter.trees.set(u64::from(!self.store.is_flat()));
         self.engine = wider;
         self.workers.iter_mut().for_each(|worker| (worker.expander, worker.outbox) = (None, None));
         Ok(())

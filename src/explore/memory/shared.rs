@@ -12,7 +12,6 @@ use crate::engine::{BindingId, Successors, Tally, Word};
 use crate::error::Result;
 use crate::explore::cluster::Outbox;
 use crate::explore::visited::{Pause, VisitedSet};
-use crate::store::Full;
 
 /// The markings of a parcel that are inserted at once.
 const PIECE: usize = 1024;
@@ -104,7 +103,7 @@ impl MemorySet<'_> {
                     let inserted = worker.receive(store, piece, queues.then_some(by_levels));
                     let positions = worker.cursor.fresh.iter().filter(|_| are_few);
                     fresh.extend(positions.flat_map(|&at| &words[at as usize * width..][..width]));
-                    if let Err(Full) = inserted {
+                    if inserted.is_err() {
                         queue.push(piece);
                         break;
                     }

@@ -16,12 +16,17 @@ use crate::explore::cluster::Outbox;
 use crate::explore::expansion::BatchExpander;
 use crate::explore::visited::Pause;
 use crate::limits::{Limits, Stop};
-use crate::store::{BLOCK, Cursor, Folding, Full, Id, Targets, TreeStore, Unfolded};
+use crate::store::{BLOCK, Cursor, Folding, Id, Targets, TreeStore, Unfolded, Unstored};
 
 /// Batches are sized to take about this long: enough to hide the cost of a queue, and so little
 /// that a few markings of a slow engine are still shared out.
 const BATCH_TIME: Duration = Duration::from_micros(200);
 const MAX_BATCH: usize = 512;
+
+/// A long queue is kept in batches of up to this size, however slow they are, since each costs memory.
+const QUEUED_BATCH: usize = 128;
+
+const SPARE_LISTS: usize = 64;
 
 const POLL_TIME: Duration = Duration::from_millis(4);
 
@@ -76,11 +81,14 @@ pub(super) struct Worker<'t> {
     /// Collects new markings until there are `batch_size`.
     open: Batch,
     batch_size: usize,
+    /// What is left of a batch that was too large to expand at once.
+    rest: Option<Batch>,
     /// Emptied lists, so that a batch seldom needs the allocator.
     spare: Vec<Vec<BindingId>>,
     markings: Unfolded,
     folding: Folding,
     successors: Successors,
+    taken: Vec<u32>,
     unreported: Unreported,
     polled: Instant,
 }
@@ -99,10 +107,12 @@ impl<'t> Worker<'t> {
             origins: OriginLog::default(),
             open: Batch::default(),
             batch_size: 1,
+            rest: None,
             spare: Vec::new(),
             markings: Unfolded::default(),
             folding: Folding::default(),
             successors: Successors::default(),
+            taken: Vec::new(),
             unreported: Unreported::default(),
             polled: Instant::now(),
         }
@@ -110,7 +120,7 @@ impl<'t> Worker<'t> {
 
     /// Makes the initial marking this worker's first batch, and returns the ids of that.
     pub fn seed(&mut self, store: &TreeStore, initial: &[Word]) -> Range<Id> {
-        let initial = Targets::unrelated(initial);
+        let initial = Targets::Unrelated(initial);
         store.insert(&mut self.cursor, &mut self.folding, initial).expect("a new store has room");
         let batch = Batch { first: self.cursor.ids[0], reached_by: vec![BindingId::NONE] };
         let ids = batch.ids();
@@ -122,6 +132,7 @@ impl<'t> Worker<'t> {
 
     pub fn run(&mut self, index: usize, round: &Round<'_, 't>) -> Option<Pause> {
         let pause = round.frontier.take_part(|| self.work(index, round)).err();
+        self.rest.take().into_iter().for_each(|rest| self.queue.push(rest));
         self.close(round.by_levels);
         self.report(round.task.limits);
         pause
@@ -131,12 +142,17 @@ impl<'t> Worker<'t> {
         let mut now = Instant::now();
         while !round.frontier.is_paused() {
             let Some(mut batch) = self.take(index, round, &mut now) else { break };
+            if batch.len() > 2 * self.batch_size {
+                let reached_by = batch.reached_by.split_off(self.batch_size);
+                self.rest = Some(Batch { first: batch.ids().end, reached_by });
+            }
             let found = self.found;
             let expanded = self.expand(&batch, round);
             let size = batch.len();
             let started = std::mem::replace(&mut now, Instant::now());
             if expanded.is_ok() {
                 batch.reached_by.clear();
+                self.spare.truncate(SPARE_LISTS);
                 self.spare.push(batch.reached_by);
             } else {
                 self.queue.push(batch);
@@ -157,7 +173,7 @@ impl<'t> Worker<'t> {
     }
 
     fn take(&mut self, index: usize, round: &Round<'_, 't>, now: &mut Instant) -> Option<Batch> {
-        if let Some(batch) = self.queue.pop() {
+        if let Some(batch) = self.rest.take().or_else(|| self.queue.pop()) {
             return Some(batch);
         }
         // A long thin graph stays here, on one thread, and touches nothing shared.
@@ -175,16 +191,22 @@ impl<'t> Worker<'t> {
     /// to be put back.
     fn expand(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
         let Tally { arcs: arcs_before, dead_markings: dead_before, .. } = self.tally;
-        let outcome = self.fire(batch, round).and_then(|()| {
+        // A tree takes the steps itself, unless the targets are needed to tell their owners.
+        let steps = round.engine.steps().filter(|_| !round.store.is_flat() && round.turn.is_none());
+        let outcome = self.fire(batch, round, steps.is_none()).and_then(|()| {
             if let Some(turn) = round.turn {
                 self.unreported.probes += self.successors.bindings.len() as u64;
                 self.outbox.get_or_insert_with(turn.outbox).keep_own(&mut self.successors);
             }
-            let Successors { words, ends, .. } = &self.successors;
-            let targets = Targets { words, sources: Some((&self.markings, ends)) };
+            let targets = self.successors.targets(&self.markings, steps, &mut self.taken);
             let inserted = round.store.insert(&mut self.cursor, &mut self.folding, targets);
             self.queue_fresh(round.task.traces_deadlock().then_some(batch), round.by_levels);
-            inserted.map_err(|Full| Pause::Full)
+            match inserted {
+                Ok(()) => Ok(()),
+                Err(Unstored::Full) => Err(Pause::Full),
+                // Firing tells the engine which field it was.
+                Err(Unstored::Overflow) => self.fire(batch, round, true).and(Err(Pause::Overflow)),
+            }
         });
         if outcome.is_err() {
             self.tally.arcs = arcs_before;
@@ -202,14 +224,22 @@ impl<'t> Worker<'t> {
         Ok(())
     }
 
-    fn fire(&mut self, batch: &Batch, round: &Round<'_, 't>) -> Result<(), Pause> {
+    fn fire(
+        &mut self,
+        batch: &Batch,
+        round: &Round<'_, 't>,
+        writes_targets: bool,
+    ) -> Result<(), Pause> {
         let Self { markings, successors, tally, .. } = self;
         round.store.read(batch.ids(), markings);
         let markings = markings.markings();
         let new = || BatchExpander::new(round.engine, round.task.observer);
         let reached_by = (!round.task.record.keeps_arcs()).then_some(&batch.reached_by[..]);
-        let fired =
-            self.expander.get_or_insert_with(new).expand(markings, reached_by, successors, tally);
+        let expander = self.expander.get_or_insert_with(new);
+        let fired = match writes_targets {
+            true => expander.expand(markings, reached_by, successors, tally),
+            false => expander.list(markings, reached_by, successors, tally),
+        };
         if matches!(fired, Err(Pause::Stopped(_))) {
             self.expander = None;
         }
@@ -223,8 +253,8 @@ impl<'t> Worker<'t> {
         store: &TreeStore,
         (words, bindings): (&[Word], &[BindingId]),
         by_levels: Option<bool>,
-    ) -> Result<(), Full> {
-        let inserted = store.insert(&mut self.cursor, &mut self.folding, Targets::unrelated(words));
+    ) -> Result<(), Unstored> {
+        let inserted = store.insert(&mut self.cursor, &mut self.folding, Targets::Unrelated(words));
         bindings.clone_into(&mut self.successors.bindings);
         match by_levels {
             Some(by_levels) => {
@@ -240,11 +270,13 @@ impl<'t> Worker<'t> {
     fn queue_fresh(&mut self, sources: Option<&Batch>, by_levels: bool) {
         let fresh = std::mem::take(&mut self.cursor.fresh);
         let mut rest = &fresh[..];
+        let size =
+            self.batch_size.max(QUEUED_BATCH.min((self.queue.len() + self.next_level.len()) / 16));
         while let Some(&position) = rest.first() {
             let id = self.cursor.ids[position as usize];
             // Ids are consecutive within a block.
             let in_block = BLOCK as usize - id as usize % BLOCK as usize;
-            if in_block == BLOCK as usize || self.open.len() >= self.batch_size {
+            if in_block == BLOCK as usize || self.open.len() >= size {
                 self.close(by_levels);
             }
             if let Some(sources) = sources {
@@ -252,8 +284,8 @@ impl<'t> Worker<'t> {
             }
             self.open.first = id - self.open.len() as Id;
             let taken;
-            (taken, rest) =
-                rest.split_at(rest.len().min(in_block).min(self.batch_size - self.open.len()));
+            (taken, rest) = rest.split_at(rest.len().min(in_block).min(size - self.open.len()));
+            self.open.reached_by.reserve_exact(size - self.open.len());
             self.open
                 .reached_by
                 .extend(taken.iter().map(|&at| self.successors.bindings[at as usize]));
@@ -264,7 +296,7 @@ impl<'t> Worker<'t> {
     }
 
     fn take_open(&mut self) -> Batch {
-        let reached_by = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(self.batch_size));
+        let reached_by = self.spare.pop().unwrap_or_default();
         std::mem::replace(&mut self.open, Batch { first: 0, reached_by })
     }
 

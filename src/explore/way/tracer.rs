@@ -7,10 +7,11 @@ use crossbeam::queue::SegQueue;
 use hashbrown::HashTable;
 
 use super::Target;
-use crate::engine::{Cell, Engine, Expander, Fault, Successors, Word};
+use crate::engine::{Cell, Engine, Expander, Successors, Word};
 use crate::error::Result;
 use crate::explore::Way;
-use crate::explore::trace::real_way;
+use crate::explore::space::expand_stored;
+use crate::explore::trace::{real_way, way_through};
 use crate::explore::visited::VisitedSet;
 use crate::limits::Limits;
 
@@ -18,7 +19,7 @@ use crate::limits::Limits;
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::explore) enum Keep {
     All,
-    /// Only the least, which takes no memory.
+    /// Only the least, which takes next to no memory.
     Least,
 }
 
@@ -39,7 +40,8 @@ impl Tracer<'_> {
         let width = engine.width();
         // For each target and each level from its own down, the markings that lead to a match.
         let mut leading: Vec<Vec<Vec<Word>>> = vec![Vec::new(); targets.len()];
-        // Where only the least is kept, its cells too: a marking of another process may not pack here.
+        // In a shared search, the cells of the least: a marking of another process may not pack here.
+        let is_shared = self.keep == Keep::Least && self.limits.cluster.is_some();
         let mut chains: Vec<Vec<Vec<Cell>>> = vec![Vec::new(); targets.len()];
         let matchers: Vec<_> = targets.iter().map(|_| SegQueue::new()).collect();
         let refirers = SegQueue::new();
@@ -74,7 +76,7 @@ impl Tracer<'_> {
                 Ok(())
             })?;
             drop(next);
-            if self.keep == Keep::Least {
+            if is_shared {
                 let own = selected.iter().map(|it| (!it.is_empty()).then(|| engine.unpacked(it)));
                 for (target, cells) in
                     self.visited.least_of_all(own.collect())?.into_iter().enumerate()
@@ -93,9 +95,9 @@ impl Tracer<'_> {
         let along = |chain: Vec<_>| {
             (!chain.is_empty()).then(|| real_way(engine, chain.into_iter().rev().skip(1), |_| None))
         };
-        match self.keep {
-            Keep::All => leading.into_iter().map(|levels| self.first_way(levels)).collect(),
-            Keep::Least => chains.into_iter().map(|chain| along(chain).transpose()).collect(),
+        match is_shared {
+            false => leading.into_iter().map(|levels| self.first_way(levels)).collect(),
+            true => chains.into_iter().map(|chain| along(chain).transpose()).collect(),
         }
     }
 
@@ -111,8 +113,7 @@ impl Tracer<'_> {
             let first = targets.find(|target| next.with(target).next().is_some());
             path.extend_from_slice(first.expect("a marking was kept because it leads on"));
         }
-        let path = path.chunks_exact(width).skip(1).map(|packed| engine.unpacked(packed));
-        real_way(engine, path, |_| None).map(Some)
+        way_through(engine, path.chunks_exact(width).map(<[_]>::to_vec), |_| None).map(Some)
     }
 
     /// For each target, the packed markings of a level that `pick` picks, as far as they are kept.
@@ -142,6 +143,7 @@ impl Keep {
         // Packed words depend on the schedule, and so do cells that name multisets.
         let least = match (self, engine.ground()) {
             (Self::All, _) => return markings,
+            _ if all.len() < 2 => return markings,
             (Self::Least, Some(_)) => all.min_by_key(|packed| engine.unpacked(packed)),
             (Self::Least, None) => all.min_by_key(|it| engine.marking(&engine.unpacked(it))),
         };
@@ -161,11 +163,8 @@ impl Refirer {
     }
 
     fn fire(&mut self, markings: &[Word]) -> Result<&Successors> {
-        match self.expander.expand(markings, &mut self.successors) {
-            Ok(()) => Ok(&self.successors),
-            Err(Fault::Model(error)) => Err(error),
-            Err(Fault::Overflow) => unreachable!("every successor was stored at this width"),
-        }
+        expand_stored(&mut *self.expander, markings, &mut self.successors)
+            .map(|()| &self.successors)
     }
 }
 

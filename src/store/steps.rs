@@ -1,0 +1,158 @@
+//! Steps that are taken on the root of a [tree](super::tree), without the marking.
+//!
+//! What a step does to a branch depends on that branch alone, and a branch has far fewer values than
+//! there are markings. So each worker remembers the id to which a step has led from an id, as a
+//! decision diagram caches its operations. Most successors then cost a lookup for each branch that changes.
+
+use std::ops::Range;
+
+use super::branch::{Branch, Query};
+use super::tier::{Unknown, id_at, set_id};
+use super::tree::{Unfolded, Unstored};
+use super::vector::{known, with_width};
+use super::{Id, Store, Word};
+
+/// A cache of 2^this entries fits the second level of a processor's.
+const CACHE_BITS: u32 = 15;
+
+/// Marks a value that is no id yet, but a position in the query under way.
+const ASKED: u64 = 1 << 32;
+
+/// Numbered changes to packed markings, each of which does to a word what that word alone decides.
+pub(crate) trait Steps: Sync {
+    /// For each step, the first that does the same to these words. `None` if it leaves them alone.
+    fn alike_on(&self, words: Range<usize>) -> Vec<Option<u32>>;
+
+    /// Takes a step in each of `vectors`, which hold just these words. False if one overflows.
+    fn take(&self, words: Range<usize>, steps: &[u32], vectors: &mut [Word]) -> bool;
+}
+
+/// What each step does to one branch, as a number that no other branch has. 0 is for nothing.
+pub(super) struct Effects(Vec<u32>);
+
+impl Effects {
+    pub fn of(steps: &dyn Steps, number: usize, branch: &Branch) -> Self {
+        let effect = |step: Option<u32>| step.map_or(0, |step| 4 * (step + 1) + number as u32);
+        Self(steps.alike_on(branch.words.clone()).into_iter().map(effect).collect())
+    }
+}
+
+/// The key is an effect above an id.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    key: u64,
+    value: u64,
+}
+
+#[inline(always)]
+fn home(key: u64) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - CACHE_BITS)) as usize
+}
+
+/// One worker's cache and scratch space.
+#[derive(Default)]
+pub(super) struct StepCache {
+    entries: Vec<Entry>,
+    /// The [shape](super::tree::TreeStore) that the entries belong to. It is `None` while some wait
+    /// for their ids, so that they are dropped if the query fails.
+    pub shape: Option<u64>,
+    /// The arcs that change the branch in hand, each with its key and then its value.
+    changes: Vec<(u32, u64)>,
+    /// The keys that were not known, and their steps.
+    missed: Vec<u64>,
+    steps: Vec<u32>,
+}
+
+/// A batch of markings, and the steps to take from them.
+#[derive(Clone, Copy)]
+pub(super) struct Arcs<'a> {
+    pub batch: &'a Unfolded,
+    pub width: usize,
+    /// The marking and the step of each arc.
+    pub sources: &'a [u32],
+    pub taken: &'a [u32],
+    pub steps: &'a dyn Steps,
+}
+
+impl StepCache {
+    /// Forgets what was learnt of another shape.
+    pub fn begin(&mut self, shape: u64) {
+        if self.shape.take() != Some(shape) {
+            self.entries.clear();
+            self.entries.resize(1 << CACHE_BITS, Entry::default());
+        }
+    }
+
+    /// Takes each arc's step in one branch. `roots` are those of the arcs, and start as their sources'.
+    pub fn take(
+        &mut self,
+        (number, branch, effects): (usize, &Branch, &Effects),
+        arcs: Arcs<'_>,
+        unknown: Unknown,
+        query: &mut Query,
+        roots: &mut [Word],
+    ) -> Result<(), Unstored> {
+        let Some(words) = roots.len().checked_div(arcs.taken.len()) else { return Ok(()) };
+        let count = with_width!(words, WORDS => {
+            self.list_changes(effects, arcs.taken, roots.chunks_exact(known::<WORDS>(words)), number)
+        }, 1 2);
+        let Self { entries, changes, missed, steps, .. } = self;
+        let (entries, changes) = (&mut entries[..1 << CACHE_BITS], &mut changes[..count]);
+        missed.clear();
+        steps.clear();
+        query.sources.clear();
+        for (arc, key) in &mut *changes {
+            let entry = &mut entries[home(*key)];
+            if entry.key != *key {
+                *entry = Entry { key: *key, value: ASKED | missed.len() as u64 };
+                missed.push(*key);
+                steps.push(arcs.taken[*arc as usize]);
+                query.sources.push(arcs.sources[*arc as usize]);
+            }
+            *key = entry.value;
+        }
+        let markings = arcs.batch.markings();
+        let sources = query.sources.iter().map(|&source| source as usize);
+        branch.gather((markings, arcs.width), sources, &mut query.vectors);
+        if !arcs.steps.take(branch.words.clone(), steps, &mut query.vectors) {
+            return Err(Unstored::Overflow);
+        }
+        branch.identify(query, Some((markings, arcs.width, arcs.batch.folded(number))), unknown)?;
+        for (&key, &id) in missed.iter().zip(&query.ids) {
+            let entry = &mut entries[home(key)];
+            if entry.key == key {
+                *entry = Entry { key: if id == Store::ABSENT { 0 } else { key }, value: id.into() };
+            }
+        }
+        // One more, so that a value which is an id can read it too, and no branch is needed.
+        query.ids.push(0);
+        let (answers, last) = (&query.ids[..], query.ids.len() - 1);
+        for &(arc, value) in &*changes {
+            let answer = answers[(value as Id as usize).min(last)];
+            let id = std::hint::select_unpredictable(value < ASKED, value as Id, answer);
+            set_id(roots, 2 * words * arc as usize + number, id);
+        }
+        Ok(())
+    }
+
+    /// Returns how many of `changes` it has filled.
+    #[inline(always)]
+    fn list_changes<'r>(
+        &mut self,
+        effects: &Effects,
+        taken: &[u32],
+        roots: impl Iterator<Item = &'r [Word]>,
+        number: usize,
+    ) -> usize {
+        if self.changes.len() < taken.len() {
+            self.changes.resize(taken.len(), (0, 0));
+        }
+        let (changes, effects, mut count) = (&mut self.changes[..], &effects.0[..], 0);
+        for (arc, (&step, root)) in (0..).zip(taken.iter().zip(roots)) {
+            let effect = effects[step as usize];
+            changes[count] = (arc, u64::from(effect) << 32 | u64::from(id_at(root, number)));
+            count += usize::from(effect != 0);
+        }
+        count
+    }
+}
