@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{BindingId, Cell};
 use crate::error::Result;
-use crate::ml::{Bag, Time};
+use crate::ml::{Bag, Time, Value};
 use crate::net::{Binding, GroundNet, Marking, Net, PlaceId};
 
 /// Translates between an engine's numbers and the net's markings and bindings.
@@ -25,6 +25,12 @@ pub(crate) trait Semantics: Send + Sync {
 
     /// The tokens of that multiset, and the most of one colour, in less time than listing it takes.
     fn sizes(&self, place: PlaceId, cell: Cell) -> Option<(u128, u64)>;
+
+    /// The colours whose counts differ between two multisets of a place, in order, each with its old
+    /// and new count. Large ones that are nearly the same take little time.
+    fn changes(&self, _: PlaceId, _: [Cell; 2]) -> Option<Vec<(Value, [u64; 2])>> {
+        None
+    }
 
     /// The inverse of [`marking`](Self::marking), for a marking that need not have been reached.
     /// `None` if it holds a token that no reachable marking can.

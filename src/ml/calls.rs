@@ -11,7 +11,7 @@ use super::digest::{digest, mixed};
 use super::machine::{Code, Frame, Machine, Purpose, Run};
 use super::object::Opaque;
 
-const ENTRIES: usize = 1 << 9;
+const ENTRIES: usize = 1 << 10;
 
 /// A context that makes fewer calls is not worth the table.
 const FIRST_CALLS: usize = 64;
@@ -20,6 +20,8 @@ const FIRST_CALLS: usize = 64;
 struct Call {
     hash: u64,
     function: Opaque,
+    /// Whether delays counted as 0.
+    is_untimed: bool,
     arguments: SmallVec<[Value; 4]>,
     result: Value,
     fuel: u64,
@@ -31,54 +33,117 @@ pub(super) struct Calls {
     entries: Vec<Option<Call>>,
 }
 
-/// The call of a declared function that has no effects. With `is_tuple`, `parts` are the components
-/// of its one argument, which a call that is remembered need not build.
-pub(super) fn remembered(
-    machine: &mut Machine<'_>,
-    frame: Frame<'_>,
-    function: &Opaque,
-    (parts, is_tuple): (&[Code], bool),
-) -> Run<Value> {
-    let start = super::code::push_all(machine, frame, parts)?;
-    // References are the one thing that such a function could still read.
-    let is_pure = machine.purpose == Purpose::Occurrence
-        && !machine.context.allow_writes
-        && !machine.has_undrawn;
-    let calls = &mut machine.context.calls;
-    calls.made += 1;
-    let seed = mixed(
-        function.address() as u64,
-        u64::from(function.member) << 1 | u64::from(machine.context.ignore_delays),
-    );
-    let arguments = &machine.stack[start..];
-    let hash = arguments.iter().try_fold(seed, |hash, it| Some(mixed(hash, digest(it).plain()?)));
-    let key = hash
-        .filter(|_| is_pure && calls.made > FIRST_CALLS)
-        .map(|it| (it, (it >> 32) as usize % ENTRIES));
-    if let Some((hash, at)) = key
-        && let Some(Some(call)) = calls.entries.get(at)
-        && (call.hash, call.function.address(), call.function.member)
-            == (hash, function.address(), function.member)
-        && call.arguments[..] == *arguments
-    {
-        let (result, fuel) = (call.result.clone(), call.fuel);
-        machine.stack.truncate(start);
-        return machine.spend(fuel).map(|()| result);
+/// The call of a declared function.
+pub(super) struct DeclaredCall {
+    function: Opaque,
+    /// Its arguments, or with `is_tuple` the components of its one argument.
+    parts: Vec<Code>,
+    is_tuple: bool,
+    /// Whether the function [spreads](super::machine::Body::spreads) that tuple.
+    spreads: bool,
+    /// Whether the parts can be read in place.
+    are_leaves: bool,
+}
+
+impl DeclaredCall {
+    pub fn new(function: Opaque, parts: Vec<Code>, is_tuple: bool) -> Self {
+        let spreads = is_tuple && function.body().is_some_and(|body| body.spreads(parts.len()));
+        Self { are_leaves: parts.iter().all(Code::is_leaf), function, parts, is_tuple, spreads }
     }
-    let (key, before) = (key.map(|key| (key, SmallVec::from(arguments))), machine.fuel);
-    if is_tuple {
-        machine.spend(2 + 3 * parts.len() as u64)?;
-        let tuple = Value::tuple(machine.stack.drain(start..));
-        machine.stack.push(tuple);
+
+    #[inline]
+    pub fn run(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<Value> {
+        machine.context.calls.made += 1;
+        let base = machine.stack.len();
+        let (hash, known) = if self.are_leaves {
+            let read = |part| Code::peek(part, machine, frame).unwrap_or(&Value::Unit);
+            self.look_up(machine, self.parts.iter().map(read))
+        } else {
+            self.push(machine, frame)?;
+            self.look_up(machine, machine.stack[base + usize::from(self.spreads)..].iter())
+        };
+        if let Some(call) = known {
+            let (result, fuel) = (call.result.copied(), call.fuel);
+            machine.pop_to(base);
+            return machine.spend(fuel).map(|()| result);
+        }
+        if self.are_leaves {
+            self.push(machine, frame)?;
+        }
+        self.compute(machine, base, hash)
     }
-    let result = machine.enter(function)?;
-    if let Some(((hash, at), arguments)) = key
-        && !(machine.made_reference || machine.has_undrawn || machine.undecided.is_some())
-    {
-        let (function, fuel) = (function.clone(), before - machine.fuel);
-        let entries = &mut machine.context.calls.entries;
-        entries.resize(ENTRIES, None);
-        entries[at] = Some(Call { hash, function, arguments, result: result.clone(), fuel });
+
+    fn push(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<usize> {
+        machine.stack.extend(self.spreads.then_some(Value::Unit));
+        super::code::push_all(machine, frame, &self.parts)
     }
-    Ok(result)
+
+    /// The hash of a call that may be remembered, and the call if it is.
+    #[inline(always)]
+    fn look_up<'m, 'v>(
+        &self,
+        machine: &'m Machine<'_>,
+        arguments: impl Iterator<Item = &'v Value> + Clone,
+    ) -> (Option<u64>, Option<&'m Call>) {
+        let (function, context) = (&self.function, &*machine.context);
+        // References are the one thing that such a function could still read.
+        let is_pure = matches!(machine.purpose, Purpose::Occurrence | Purpose::Untimed)
+            && !context.allow_writes
+            && !machine.has_undrawn;
+        let is_untimed = context.ignore_delays || machine.purpose == Purpose::Untimed;
+        let mut hash =
+            function.address() as u64 ^ (u64::from(function.member) << 49 | u64::from(is_untimed));
+        for argument in arguments.clone() {
+            let Some(digest) = digest(argument).plain() else { return (None, None) };
+            hash = mixed(hash, digest);
+        }
+        if !is_pure || context.calls.made <= FIRST_CALLS {
+            return (None, None);
+        }
+        let call = context.calls.entries.get(home(hash)).and_then(Option::as_ref).filter(|call| {
+            (call.hash, call.function.address(), call.function.member, call.is_untimed)
+                == (hash, function.address(), function.member, is_untimed)
+                && call.arguments.len() == self.parts.len()
+                && call.arguments.iter().zip(arguments).all(|(a, b)| a == b)
+        });
+        (Some(hash), call)
+    }
+
+    /// The arguments are on the stack, from `base` on.
+    fn compute(&self, machine: &mut Machine<'_>, base: usize, hash: Option<u64>) -> Run<Value> {
+        let (mut arguments, before) = (SmallVec::new(), machine.fuel);
+        for argument in
+            machine.stack[base + usize::from(self.spreads)..].iter().filter(|_| hash.is_some())
+        {
+            arguments.push(argument.copied());
+        }
+        if self.is_tuple {
+            machine.spend(2 + 3 * self.parts.len() as u64)?;
+        }
+        let result = if self.spreads {
+            machine.enter_spread(&self.function, base)?
+        } else {
+            if self.is_tuple {
+                let tuple = Value::tuple(machine.stack.drain(base..));
+                machine.stack.push(tuple);
+            }
+            machine.enter(&self.function)?
+        };
+        if let Some(hash) = hash
+            && !(machine.made_reference || machine.has_undrawn || machine.undecided.is_some())
+        {
+            let (function, fuel) = (self.function.clone(), before - machine.fuel);
+            let is_untimed = machine.context.ignore_delays || machine.purpose == Purpose::Untimed;
+            let entries = &mut machine.context.calls.entries;
+            entries.resize(ENTRIES, None);
+            entries[home(hash)] =
+                Some(Call { hash, function, is_untimed, arguments, result: result.copied(), fuel });
+        }
+        Ok(result)
+    }
+}
+
+#[inline(always)]
+fn home(hash: u64) -> usize {
+    (hash >> 32) as usize % ENTRIES
 }

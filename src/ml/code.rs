@@ -81,24 +81,24 @@ pub(super) fn raise(exception: Code, site: Option<Span>) -> Code {
 
 /// A direct call of the library's function `name` with two arguments.
 pub(super) fn binary(name: &str, run: Binary, a: Code, b: Code, site: Option<Span>) -> Code {
-    let leaves = !matches!(a, Code::Closure(_)) && !matches!(b, Code::Closure(_));
-    if leaves && matches!(name, "=" | "<>") {
-        // Most guards are this. Not cloning spares threads a fight over reference counts.
-        let wanted = name == "=";
-        return Code::new(move |machine, frame| {
-            if machine.has_undrawn {
-                let (a, b) = (a.run(machine, frame)?, b.run(machine, frame)?);
-                return machine.primitive(&[&a, &b], |m| run(m, &a, &b));
-            }
+    let wanted = matches!(name, "=" | "<>").then_some(name == "=");
+    let leaves = a.is_leaf() && b.is_leaf();
+    Code::new(move |machine, frame| {
+        if let Some(wanted) = wanted
+            && leaves
+            && !machine.has_undrawn
+        {
+            // Most guards are this. Not cloning spares threads a fight over reference counts.
             let mut fuel = machine.fuel;
             let operands = a.peek(machine, frame).zip(b.peek(machine, frame));
             let equal = operands.is_some_and(|(a, b)| a.compare(b, &mut fuel).is_eq());
-            machine.spend(machine.fuel - fuel).map(|()| Value::Bool(equal == wanted))
-        });
-    }
-    Code::new(move |machine, frame| {
-        let (a, b) = (a.run(machine, frame)?, b.run(machine, frame)?);
-        machine.primitive(&[&a, &b], |m| run(m, &a, &b)).map_err(|failure| failure.or_at(&site))
+            return machine.spend(machine.fuel - fuel).map(|()| Value::Bool(equal == wanted));
+        }
+        a.with(machine, frame, |machine, a| {
+            b.with(machine, frame, |machine, b| {
+                machine.primitive(&[a, b], |m| run(m, a, b)).map_err(|it| it.or_at(&site))
+            })
+        })
     })
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::calls::remembered;
+use super::calls::DeclaredCall;
 use super::code::{binary, call, list, raise, repetition, select, sum, tuple};
 use super::infer::Unifier;
 use super::library::Exception;
@@ -132,12 +132,7 @@ impl Compiler<'_> {
         });
         match home {
             Home::Frame(offset) => Code::Local(offset),
-            Home::Captured(position) => {
-                Code::new(move |_, frame| match frame.function.map(|function| &*function.object) {
-                    Some(Object::Closure(closure)) => Ok(closure.captured[position].clone()),
-                    _ => ill_typed(),
-                })
-            }
+            Home::Captured(position) => Code::Captured(position),
             Home::Member(member) => Code::new(move |_, frame| match frame.function {
                 Some(function) => Ok(Value::Opaque(Opaque { member, ..function.clone() })),
                 None => ill_typed(),
@@ -244,9 +239,12 @@ impl Compiler<'_> {
         let last = self.code(&last[0], tail);
         Code::new(move |machine, frame| {
             for part in &first {
-                let value = part.run(machine, frame)?;
-                if decisive.is_some() && Some(value.truth()?) == decisive {
-                    return Ok(value);
+                match decisive {
+                    Some(truth) if part.holds(machine, frame)? == truth => {
+                        return Ok(Value::Bool(truth));
+                    }
+                    Some(_) => {}
+                    None => part.run(machine, frame)?.discard(),
                 }
             }
             last.run(machine, frame)
@@ -277,9 +275,9 @@ impl Compiler<'_> {
                 [Term::Tuple(parts)] if parts.len() > 1 => (self.all(parts), true),
                 _ => (arguments.iter().map(|it| self.code(it, false)).collect(), false),
             };
-            let declared = declared.clone();
+            let call = DeclaredCall::new(declared.clone(), parts, is_tuple);
             return Code::new(move |machine, frame| {
-                let result = remembered(machine, frame, &declared, (&parts, is_tuple));
+                let result = call.run(machine, frame);
                 result.inspect(|value| value.locate(&site)).map_err(|f| f.or_at(&site))
             });
         }
@@ -297,10 +295,9 @@ impl Compiler<'_> {
             (Some((_, Primitive::Unary(run))), [only]) => {
                 let only = self.code(only, false);
                 Code::new(move |machine, frame| {
-                    let only = only.run(machine, frame)?;
-                    machine
-                        .primitive(&[&only], |m| run(m, &only))
-                        .map_err(|failure| failure.or_at(&site))
+                    only.with(machine, frame, |machine, only| {
+                        machine.primitive(&[only], |m| run(m, only)).map_err(|it| it.or_at(&site))
+                    })
                 })
             }
             _ => {

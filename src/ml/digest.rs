@@ -53,6 +53,7 @@ pub(super) fn digest(value: &Value) -> Digest {
     match *value {
         Value::Int(number) | Value::Index(number) => Digest(mixed(0, number as u64) & !1),
         Value::Enum(position) => Digest(u64::from(position) << 1),
+        Value::List(ref list) => list.digest(),
         _ => within(value, MOST_UNIONS),
     }
 }

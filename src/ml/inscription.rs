@@ -382,6 +382,13 @@ impl Inscription {
         })
     }
 
+    /// The slot, if it is nothing but one token that is a variable.
+    pub fn lone_variable(&self) -> Option<usize> {
+        let [summand] = self.summands() else { return None };
+        let (1, &Pattern::Variable(slot, _)) = summand.pattern()? else { return None };
+        (!self.is_timed() && self.effects().is_pure()).then_some(slot)
+    }
+
     /// Whether it has a delay or a time stamp.
     pub fn is_timed(&self) -> bool {
         self.0.place.timed || self.0.delay.is_some()
@@ -437,6 +444,11 @@ impl Inscription {
         evaluate(Machine::new(context, slots, Purpose::Untimed), self.span(), |machine| {
             let mut tokens = SmallVec::<[_; 4]>::new();
             self.each(machine, checked, |token, _, count| tokens.push((token, count)))?;
+            if tokens.len() == 1
+                && let Some((token, count)) = tokens.pop()
+            {
+                return Ok(Bag::of(token, count));
+            }
             Bag::sum(tokens)
                 .map_or_else(|| Cause::Error("this gives 2^64 tokens or more".into()).fail(), Ok)
         })

@@ -3,6 +3,7 @@
 //! In CPN ML a multiset is a list, so ``n`v`` is one run however large `n` is. Neighbouring runs
 //! may hold equal elements: where they are cut is never observable.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
@@ -11,6 +12,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Value;
 use super::digest::{Digest, digest};
 use crate::limits::cancellation_point;
+
+/// A list of so many elements is long. It may have gained so many since it was last compared.
+const LONG: u128 = 64;
+const FRESH: usize = 8;
 
 #[derive(Clone, Default)]
 pub(crate) struct List(Option<Arc<Run>>);
@@ -31,6 +36,12 @@ impl List {
         self.0.is_none()
     }
 
+    /// Whether both are one list in memory, and so equal.
+    #[inline]
+    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     /// Puts `count` copies of `element` in front.
     pub fn prepend(self, element: Value, count: u64) -> Self {
         cancellation_point();
@@ -43,6 +54,13 @@ impl List {
 
     #[inline]
     pub(super) fn digest(&self) -> Digest {
+        match self.0.as_ref().map(|run| run.digest.load(Relaxed)) {
+            Some(digest @ 1..) => Digest(digest),
+            _ => self.new_digest(),
+        }
+    }
+
+    fn new_digest(&self) -> Digest {
         let known = |list: &Self| match &list.0 {
             None => Some(Digest::EMPTY_LIST),
             Some(run) => Some(Digest(run.digest.load(Relaxed))).filter(|it| it.0 != 0),
@@ -98,7 +116,15 @@ impl List {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Value> + Clone {
-        self.runs().flat_map(|(element, count)| (0..count).map(move |_| element))
+        let (mut next, mut used) = (self.0.as_deref(), 0);
+        std::iter::from_fn(move || {
+            let run = next?;
+            used += 1;
+            if used == run.count {
+                (next, used) = (run.rest.0.as_deref(), 0);
+            }
+            Some(&run.element)
+        })
     }
 
     pub fn length(&self) -> u128 {
@@ -121,7 +147,40 @@ impl List {
         })
     }
 
-    /// The lexicographic order.
+    /// The lexicographic order, for a caller that counts no work. Equal lists that grow side by side, as a
+    /// model's and its mutant's do, share no memory. So each thread remembers the last long pair.
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        thread_local!(static EQUAL: RefCell<[List; 2]> = RefCell::default());
+        if self.length() < LONG {
+            return self.compare_by(other, Value::cmp_in_full);
+        }
+        let [mut a, mut b] = [self, other];
+        let is_known = |a: &Self, b: &Self| {
+            EQUAL.with_borrow(|[c, d]| {
+                [[c, d], [d, c]].iter().any(|[c, d]| a.is_shared_with(c) && b.is_shared_with(d))
+            })
+        };
+        for _ in 0..FRESH {
+            match (&a.0, &b.0) {
+                _ if is_known(a, b) => b = a,
+                (Some(x), Some(y))
+                    if x.count == y.count && x.element.cmp_in_full(&y.element).is_eq() =>
+                {
+                    [a, b] = [&x.rest, &y.rest];
+                    continue;
+                }
+                _ => {}
+            }
+            break;
+        }
+        let order = a.compare_by(b, Value::cmp_in_full);
+        if order.is_eq() {
+            EQUAL.set([self.clone(), other.clone()]);
+        }
+        order
+    }
+
+    /// The lexicographic order, by that of the elements.
     pub(super) fn compare_by<'v>(
         &'v self,
         other: &'v Self,

@@ -52,6 +52,26 @@ impl Value {
         Self::Union(tag, argument.map(|value| Payload(Arc::new(value))))
     }
 
+    /// A clone, which for the commonest values needs no call.
+    #[inline(always)]
+    pub(crate) fn copied(&self) -> Self {
+        match *self {
+            Self::Int(number) => Self::Int(number),
+            Self::Index(number) => Self::Index(number),
+            Self::Enum(position) => Self::Enum(position),
+            Self::Bool(truth) => Self::Bool(truth),
+            _ => self.clone(),
+        }
+    }
+
+    /// Drops the value, with no call unless it holds memory.
+    #[inline(always)]
+    pub(super) fn discard(self) {
+        if let Self::Unit | Self::Bool(_) | Self::Int(_) | Self::Enum(_) | Self::Index(_) = self {
+            std::mem::forget(self);
+        }
+    }
+
     /// Compares, spending one of `budget` for each part visited. The answer means nothing if that
     /// leaves 0: shared parts can make a small value take for ever to walk.
     #[inline]
@@ -62,6 +82,11 @@ impl Value {
             (Self::Unit, Self::Unit) => Ordering::Equal,
             _ => self.compare_at(other, 0, budget),
         }
+    }
+
+    #[inline]
+    pub(super) fn cmp_in_full(&self, other: &Self) -> Ordering {
+        self.compare(other, &mut { u64::MAX })
     }
 
     fn compare_at(&self, other: &Self, depth: usize, budget: &mut u64) -> Ordering {
@@ -144,7 +169,11 @@ impl Value {
 impl Ord for Value {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.compare(other, &mut { u64::MAX })
+        match (self, other) {
+            (Self::List(a), Self::List(b)) if a.is_shared_with(b) => Ordering::Equal,
+            (Self::List(a), Self::List(b)) => a.order(b),
+            _ => self.cmp_in_full(other),
+        }
     }
 }
 

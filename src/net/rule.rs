@@ -133,6 +133,10 @@ pub(crate) struct Rule {
     pub is_timed: bool,
     /// Whether its guard or an input reads the clock, and so may come to hold by waiting.
     watches_clock: bool,
+    /// For each arc, the slot if it carries just a variable of its place's colour set, which needs no ML.
+    lone_variables: Vec<Option<usize>>,
+    /// Whether those are all its inputs, each from a place of its own, and it has no time or inhibitor.
+    takes_variables: bool,
 }
 
 impl Rule {
@@ -166,7 +170,33 @@ impl Rule {
         let is_timed = keeps_time
             && (transition.arcs.iter().any(|arc| net.place(arc.place).colours.is_timed())
                 || transition.effects().any(|effect| effect.kind == EffectKind::ReadsClock));
-        Ok(Self { id, time, binder, early, late, reads, feeds, needs, is_timed, watches_clock })
+        let lone_variable = |arc: &NetArc| {
+            let Label::Term(term) = &arc.label else { return None };
+            let colours = &net.place(arc.place).colours;
+            term.lone_variable().filter(|&slot| transition.variables[slot].colours == *colours)
+        };
+        let lone_variables: Vec<_> = transition.arcs.iter().map(lone_variable).collect();
+        let inputs = transition.arcs.iter().filter(|arc| arc.kind == ArcKind::Input);
+        let takes_variables = !is_timed
+            && inputs.count() == places(&|arc| arc.kind == ArcKind::Input).len()
+            && transition.arcs.iter().zip(&lone_variables).all(|(arc, slot)| match arc.kind {
+                ArcKind::Input => slot.is_some(),
+                kind => kind != ArcKind::Inhibitor,
+            });
+        Ok(Self {
+            id,
+            time,
+            binder,
+            early,
+            late,
+            reads,
+            feeds,
+            needs,
+            is_timed,
+            watches_clock,
+            lone_variables,
+            takes_variables,
+        })
     }
 
     /// A place without whose tokens no binding is enabled.
@@ -205,8 +235,14 @@ impl Rule {
         };
         assignments.sort_unstable();
         assignments.dedup();
+        enabling.ready.reserve(assignments.len());
         for assignment in assignments {
             meter.spend(1 + transition.arcs.len() as u64)?;
+            if self.takes_variables {
+                let taken = self.take_variables(transition, &assignment.values, holdings);
+                enabling.ready.extend(taken.map(|taken| Enabled { assignment, taken }));
+                continue;
+            }
             let values = &assignment.values;
             let blame = |error, context: &Context| {
                 net.failure(error, context, self.id, values, |slot| transition.binds(slot))
@@ -230,6 +266,24 @@ impl Rule {
             enabling.next = sooner(enabling.next, stamps.filter(|&stamp| stamp > now).min());
         }
         Ok(enabling)
+    }
+
+    /// What [`demand`](Self::demand) comes to for a rule that `takes_variables`.
+    fn take_variables(
+        &self,
+        transition: &Transition,
+        values: &[Value],
+        holdings: &impl Holdings,
+    ) -> Option<Taking> {
+        let mut taken = Taking::new();
+        for (&NetArc { place, kind, .. }, slot) in transition.arcs.iter().zip(&self.lone_variables)
+        {
+            if let (ArcKind::Input, Some(slot)) = (kind, slot) {
+                let entry = holdings.select(place, |each| each.cmp(&values[*slot])).next()?;
+                taken.push(Taken { place, entry, count: 1 });
+            }
+        }
+        Some(taken)
     }
 
     /// An arc that cannot be evaluated is an error only if no other arc disables the binding.
@@ -296,7 +350,7 @@ impl Rule {
         let now = context.time.unwrap_or_default();
         let Assignment { values: start, draws: drawn } = &enabled.assignment;
         let occur = |context: &mut Context| {
-            let mut values: Box<[Value]> = start.as_slice().into();
+            let mut values: Box<[Value]> = start.iter().map(Value::copied).collect();
             transition.act(&mut values, self.time, context)?;
             Ok((self.outputs(net, &values, context)?, values))
         };
@@ -329,9 +383,13 @@ impl Rule {
                 .map_err(|e| e.at(delay.span().clone()))?;
         }
         let mut given = Vec::new();
-        for arc in transition.arcs.iter().filter(|arc| arc.kind == ArcKind::Output) {
+        let arcs = transition.arcs.iter().zip(&self.lone_variables);
+        for (arc, &slot) in arcs.filter(|(arc, _)| arc.kind == ArcKind::Output) {
             let timed = self.is_timed && net.place(arc.place).colours.is_timed();
             match &arc.label {
+                _ if !timed && let Some(slot) = slot => {
+                    given.push((arc.place, (values[slot].copied(), 1).into()));
+                }
                 Label::Term(term) if timed && term.is_timed() => {
                     for (colour, stamp, count) in term.produce_timed(values, context)? {
                         let stamp = match stamp {
@@ -434,6 +492,18 @@ impl Firing {
         let taken: u128 = self.taken_from(place).map(|taken| u128::from(taken.count)).sum();
         let held = holdings.total(place, 0..holdings.entries(place));
         given == 0 || held - taken + given <= u128::from(capacity)
+    }
+
+    /// Whether it plainly leaves a place as it is: it gives back the one entry that it takes from.
+    pub fn puts_back(&self, place: PlaceId, holdings: &impl Holdings) -> bool {
+        let (mut given, mut taken) = (self.given_to(place), self.taken_from(place));
+        let (Some(given), None, Some(taken), None) =
+            (given.next(), given.next(), taken.next(), taken.next())
+        else {
+            return false;
+        };
+        let (colour, stamp, _) = holdings.entry(place, taken.entry);
+        (stamp, taken.count) == (given.stamp, given.count) && *colour == given.colour
     }
 
     pub fn given_to(&self, place: PlaceId) -> impl Iterator<Item = &Stamped> {

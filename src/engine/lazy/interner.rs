@@ -62,8 +62,20 @@ impl<T> Interner<T> {
         Key: Hash + Eq + ToOwned + ?Sized,
         T: Borrow<Key> + From<Key::Owned>,
     {
-        let (items, full_hash) = (&self.columns[column], self.hasher.hash_one((column, key)));
-        let is_key = |id: u32| items.get(id as usize).is_some_and(|item| item.borrow() == key);
+        self.intern_by(column, key, |item| item.borrow() == key, || key.to_owned().into())
+    }
+
+    /// For a caller that would have to build the key. Equal items must have equal `hashed` parts.
+    #[inline]
+    pub fn intern_by(
+        &self,
+        column: usize,
+        hashed: impl Hash,
+        is_equal: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> Result<u32, Stop> {
+        let (items, full_hash) = (&self.columns[column], self.hasher.hash_one((column, hashed)));
+        let is_key = |id: u32| items.get(id as usize).is_some_and(&is_equal);
         let recent = &self.recent[(full_hash >> 32) as usize % RECENT];
         let guess = recent.load(Ordering::Relaxed);
         if is_key(guess) {
@@ -78,9 +90,10 @@ impl<T> Interner<T> {
             recent.store(slot.id, Ordering::Relaxed);
             return Ok(slot.id);
         }
-        let id = u32::try_from(items.push(key.to_owned().into())).ok();
+        let id = u32::try_from(items.push(make())).ok();
         let id = id.filter(|&id| id < u32::MAX).ok_or(Stop::Memory)?;
         let slot = Slot { hash, column, id };
+        recent.store(id, Ordering::Relaxed);
         shard.insert_unique(Slot::spread(hash), slot, |slot| Slot::spread(slot.hash));
         Ok(id)
     }

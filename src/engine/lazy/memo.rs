@@ -215,6 +215,10 @@ impl Memo {
             })
         };
         for &place in &rule.reads {
+            if firing.puts_back(place, view) {
+                self.records.push(view.cells[place.index()]);
+                continue;
+            }
             self.given.clear();
             give(place, &mut self.given)?;
             let taken = firing.taken_from(place).map(|taken| (taken.entry, taken.count));

@@ -8,6 +8,7 @@
 //! Ids depend on the schedule. Multisets and firings are kept in the order of their values, so no
 //! result does.
 
+mod bindings;
 mod interner;
 mod layout;
 mod memo;
@@ -31,7 +32,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::ml::{Bag, Context, Time};
+use crate::ml::{Bag, Context, Time, Value};
 use crate::net::{
     Binding, GroundNet, Marking, Net, PlaceId, Rule, Stamped, TimeMode, later, rules,
 };
@@ -195,6 +196,10 @@ impl Semantics for Lazy {
 
     fn sizes(&self, place: PlaceId, cell: Cell) -> Option<(u128, u64)> {
         Some(self.model.tables.sizes(place, cell as u32))
+    }
+
+    fn changes(&self, place: PlaceId, cells: [Cell; 2]) -> Option<Vec<(Value, [u64; 2])>> {
+        Some(self.model.tables.changes(place, cells.map(|cell| cell as u32)))
     }
 
     fn cells(&self, marking: &Marking) -> Option<Vec<Cell>> {

@@ -1,15 +1,15 @@
 //! The tokens, multisets, times and bindings of a run, each stored once.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
+use super::bindings::Bindings;
 use super::interner::Interner;
 use super::treap::{Root, Treaps};
 use crate::engine::BindingId;
 use crate::error::Result;
-use crate::ml::{Bag, Kind, Time, Value, Variable};
+use crate::ml::{Bag, Time, Value};
 use crate::net::{Binding, Holdings, MAX_TOKENS, Marking, Net, PlaceId, Stamped, Timing};
 
 /// The id of the empty multiset in every column, and of time 0.
@@ -42,25 +42,16 @@ pub(super) struct Tables {
     multisets: Interner<Box<[Entry]>>,
     treaps: Treaps,
     clocks: Interner<Time>,
-    /// A binding is a pair: itself without its tuples and lists, and those alone. The first has few
-    /// values, and the second is the same for many bindings of one marking.
-    bindings: Interner<(u32, u32)>,
-    outlines: Interner<Binding>,
-    compounds: Interner<Box<[Value]>>,
-}
-
-fn is_compound(variable: &Variable) -> bool {
-    matches!(variable.colours.kind(), Kind::List { .. } | Kind::Product(_) | Kind::Record(_))
+    bindings: Bindings,
 }
 
 impl Tables {
     pub fn new(net: Arc<Net>) -> Result<Self> {
         let columns = net.places.len() + 1;
         let (tokens, multisets) = (Interner::new(1), Interner::new(columns));
-        let (clocks, bindings) = (Interner::new(1), Interner::new(1));
-        let (outlines, compounds) = (Interner::new(1), Interner::new(1));
+        let (clocks, bindings) = (Interner::new(1), Bindings::new(&net));
         let treaps = Treaps::new();
-        let tables = Self { net, tokens, multisets, treaps, clocks, bindings, outlines, compounds };
+        let tables = Self { net, tokens, multisets, treaps, clocks, bindings };
         for column in 0..columns {
             tables.multisets.intern::<[Entry]>(column, &[])?;
         }
@@ -79,7 +70,10 @@ impl Tables {
     }
 
     pub fn entry(&self, colour: &Value, stamp: Time, count: u64) -> Result<Entry> {
-        Ok(Entry { token: self.tokens.intern(0, &(colour.clone(), stamp))?, count })
+        let is_equal = |token: &(Value, Time)| token.1 == stamp && token.0 == *colour;
+        let token =
+            self.tokens.intern_by(0, (colour, stamp), is_equal, || (colour.clone(), stamp))?;
+        Ok(Entry { token, count })
     }
 
     #[inline]
@@ -101,6 +95,23 @@ impl Tables {
         }
         let bag = self.bag(place, id);
         (bag.size(), bag.iter().map(|(_, count)| count).max().unwrap_or(0))
+    }
+
+    /// See [`Semantics::changes`](crate::engine::Semantics::changes).
+    pub fn changes(&self, place: PlaceId, ids: [u32; 2]) -> Vec<(Value, [u64; 2])> {
+        let sides = match ids.map(|id| root_of(self.stored(place, id))) {
+            _ if ids[0] == ids[1] => return Vec::new(),
+            roots @ [Some(_), Some(_)] => self.treaps.unshared(roots).map(Cow::Owned),
+            _ => ids.map(|id| self.multiset(place, id)),
+        };
+        let mut counts = BTreeMap::<_, [u64; 2]>::new();
+        for (side, entries) in sides.iter().enumerate() {
+            entries
+                .iter()
+                .for_each(|it| counts.entry(&self.token(it).0).or_default()[side] += it.count);
+        }
+        let differing = counts.into_iter().filter(|(_, [old, new])| old != new);
+        differing.map(|(colour, counts)| (colour.clone(), counts)).collect()
     }
 
     /// The id of a multiset less the counts that are `taken` at its positions, and with what is `given`.
@@ -188,23 +199,11 @@ impl Tables {
     }
 
     pub fn binding(&self, id: BindingId) -> Binding {
-        let &(outline, compounds) = self.bindings.get(0, id.0);
-        let mut binding = self.outlines.get(0, outline).clone();
-        let transition = self.net.transition(binding.transition);
-        let slots = binding.values.iter_mut().zip(&transition.variables);
-        let slots = slots.filter(|(_, variable)| is_compound(variable));
-        slots.zip(self.compounds.get(0, compounds)).for_each(|((slot, _), it)| slot.clone_from(it));
-        binding
+        self.bindings.get(id)
     }
 
     pub fn binding_id(&self, binding: &Binding) -> Result<BindingId> {
-        let mut outline = binding.clone();
-        let slots =
-            outline.values.iter_mut().zip(&self.net.transition(binding.transition).variables);
-        let compounds: SmallVec<[_; 4]> =
-            slots.filter(|(_, it)| is_compound(it)).map(|(slot, _)| std::mem::take(slot)).collect();
-        let compounds = self.compounds.intern::<[Value]>(0, &compounds)?;
-        Ok(BindingId(self.bindings.intern(0, &(self.outlines.intern(0, &outline)?, compounds))?))
+        Ok(self.bindings.id(binding)?)
     }
 
     /// Adds tokens to a multiset of `place`.

@@ -5,6 +5,7 @@
 //! multisets have one root.
 
 use std::cmp::Ordering;
+use std::collections::BinaryHeap;
 
 use super::interner::Interner;
 use super::tables::Entry;
@@ -71,6 +72,25 @@ impl Treaps {
             entries.push(node.entry);
             self.list(node.children[1], entries);
         }
+    }
+
+    /// The entries of each of two treaps, outside the subtrees that both have.
+    pub fn unshared(&self, roots: [Root; 2]) -> [Vec<Entry>; 2] {
+        // The largest is opened first, so a subtree that both have is in the heap twice at its turn.
+        let item = |root: Root, side: usize| root.map(|id| (self.sizes(root).entries, id, side));
+        let mut open =
+            BinaryHeap::from_iter([0, 1].into_iter().filter_map(|it| item(roots[it], it)));
+        let mut entries = [Vec::new(), Vec::new()];
+        while let Some((_, id, side)) = open.pop() {
+            if open.peek().is_some_and(|other| other.1 == id) {
+                open.pop();
+                continue;
+            }
+            let node = self.0.get(0, id);
+            entries[side].push(node.entry);
+            open.extend(node.children.into_iter().filter_map(|child| item(child, side)));
+        }
+        entries
     }
 
     /// The entry at a position in the order.
@@ -157,7 +177,18 @@ mod tests {
             let (token, count) = (random.random_range(0..60), random.random_range(0..3));
             let order = |other: &Entry| u32::cmp(&token, &other.token);
             assert_eq!(treaps.count(root, &order), naive.insert(token, count).unwrap_or(0));
-            root = treaps.set(root, Entry { token, count }, &order).unwrap();
+            let old = root;
+            root = treaps.set(old, Entry { token, count }, &order).unwrap();
+            let [before, after] = treaps.unshared([old, root]);
+            let gained = Vec::from_iter(after.iter().filter(|it| !before.contains(it)).copied());
+            assert_eq!(
+                gained,
+                Vec::from_iter((count > 0 && old != root).then_some(Entry { token, count }))
+            );
+            assert!(
+                before.iter().all(|it| it.token == token || after.contains(it))
+                    && before.len() < 30
+            );
             let entries = naive.iter().map(|(&token, &count)| Entry { token, count });
             let entries = Vec::from_iter(entries.filter(|entry| entry.count > 0));
             assert_eq!(root, treaps.of(&entries).unwrap());

@@ -158,16 +158,19 @@ fn take(machine: &mut Machine<'_>, list: &Value, count: &Value) -> Run<Value> {
 }
 
 fn map(machine: &mut Machine<'_>, function: &Value, list: &Value) -> Run<Value> {
-    let items = list.items()?.iter().map(|item| {
+    let start = machine.stack.len();
+    for item in list.items()?.iter() {
         machine.spend(CELL)?;
-        machine.call(function, item.clone())
-    });
-    items.collect::<Run<_>>().map(Value::List)
+        let image = machine.call_on(function, item)?;
+        machine.stack.push(image);
+    }
+    let images = machine.stack.drain(start..).map(|image| (image, 1));
+    Ok(Value::List(List::default().prepend_runs(images)))
 }
 
 fn holds(machine: &mut Machine<'_>, predicate: &Value, item: &Value) -> Run<bool> {
     machine.spend(CELL)?;
-    machine.call(predicate, item.clone())?.truth()
+    machine.call_on(predicate, item)?.into_truth()
 }
 
 fn filter(machine: &mut Machine<'_>, predicate: &Value, list: &Value) -> Run<Value> {

@@ -4,15 +4,17 @@
 //! caller's frame. Every call and allocation spends fuel, and every call checks the depth of the
 //! native stack, so each evaluation ends.
 
+mod code;
 mod failure;
+mod matching;
 
+pub(super) use code::Code;
 pub(crate) use failure::Refusal;
 pub(super) use failure::{Cause, Failure, Run, ill_typed};
 
 use super::library::Exception;
 use super::object::{Arguments, Object, Opaque, Primitive, Reference};
 use super::term::{Constructor, Match};
-use super::undrawn::Undrawn;
 use super::{Context, List, Value};
 use crate::diagnostic::Span;
 use crate::limits::cancellation_point;
@@ -20,48 +22,6 @@ use crate::threads::own_stack_bytes;
 
 /// The fuel for one element of a list.
 pub(super) const CELL: u64 = 8;
-
-/// Compiled code. The commonest leaves are spelt out, which saves them an indirect call.
-pub(super) enum Code {
-    Constant(Value),
-    Slot(usize),
-    Local(usize),
-    Closure(Box<Compute>),
-}
-
-pub(super) type Compute = dyn Fn(&mut Machine<'_>, Frame<'_>) -> Run<Value> + Send + Sync;
-
-impl Code {
-    pub fn new(
-        compute: impl Fn(&mut Machine<'_>, Frame<'_>) -> Run<Value> + Send + Sync + 'static,
-    ) -> Self {
-        Self::Closure(Box::new(compute))
-    }
-
-    #[inline]
-    pub fn run(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<Value> {
-        match self {
-            Self::Closure(compute) => compute(machine, frame),
-            _ => self.peek(machine, frame).map_or_else(ill_typed, |value| Ok(value.clone())),
-        }
-    }
-
-    /// The value of a leaf, without the cost of a clone.
-    #[inline]
-    pub fn peek<'v>(&'v self, machine: &'v Machine<'_>, frame: Frame<'_>) -> Option<&'v Value> {
-        match self {
-            Self::Constant(value) => Some(value),
-            Self::Slot(slot) => machine.slots.get(*slot),
-            Self::Local(offset) => machine.stack.get(frame.base + offset),
-            Self::Closure(_) => None,
-        }
-    }
-
-    #[inline]
-    pub fn holds(&self, machine: &mut Machine<'_>, frame: Frame<'_>) -> Run<bool> {
-        self.run(machine, frame)?.truth()
-    }
-}
 
 /// A compiled function. Its frame holds its arguments and then its local variables.
 pub(super) struct Body {
@@ -71,6 +31,17 @@ pub(super) struct Body {
     pub frame_size: usize,
     pub clauses: Vec<(Vec<Match>, Code)>,
     pub site: Option<Span>,
+}
+
+impl Body {
+    /// Whether it is `fn (a, b, …) => …` with so many variables. They then follow the argument in
+    /// its frame, so a caller can put them there and build no tuple.
+    pub fn spreads(&self, count: usize) -> bool {
+        let [(patterns, _)] = &self.clauses[..] else { return false };
+        let [Match::Tuple(parts)] = &patterns[..] else { return false };
+        let is_next = |(part, next): (&Match, u32)| matches!(part, Match::Bind(at) if *at == next);
+        parts.len() == count && parts.iter().zip(1..).all(is_next)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +70,8 @@ pub(super) struct Machine<'a> {
     pub fuel: u64,
     /// Where the native stack was at the start.
     origin: usize,
+    /// How much of it may be used. The other half is for the callers, and for the library's functions.
+    room: usize,
     /// A function to go on with once the running one returns. Its arguments top the stack.
     pub tail_call: Option<Opaque>,
     /// Whether `ref` has been applied, after which a declaration's type may not be generalised.
@@ -126,7 +99,7 @@ fn stack_position() -> usize {
 impl Drop for Machine<'_> {
     fn drop(&mut self) {
         self.context.spent += self.context.fuel.saturating_sub(self.fuel);
-        self.stack.clear();
+        self.pop_to(0);
         self.context.stack = std::mem::take(&mut self.stack);
     }
 }
@@ -144,6 +117,7 @@ impl<'a> Machine<'a> {
             stack,
             fuel,
             origin,
+            room: own_stack_bytes() / 2,
             tail_call: None,
             made_reference: false,
             has_undrawn: false,
@@ -236,6 +210,32 @@ impl<'a> Machine<'a> {
         self.require_drawn(&value).map(|()| value)
     }
 
+    /// As [`call`](Self::call), for a function that is given each element of a list.
+    #[inline]
+    pub fn call_on(&mut self, function: &Value, argument: &Value) -> Run<Value> {
+        let Value::Opaque(closure) = function else { return ill_typed() };
+        let Some(body) = closure.body().filter(|body| body.arity == 1) else {
+            return self.call(function, argument.clone());
+        };
+        let value = match &body.clauses[..] {
+            // The pattern takes the argument apart, so nothing needs a copy of the whole.
+            [(patterns, code)] if let [pattern @ Match::Tuple(_)] = &patterns[..] => {
+                let base = self.stack.len();
+                self.open_frame(body, base)?;
+                if !self.bind(pattern, argument, base) {
+                    return Exception::Match.raise().map_err(|failure| failure.or_at(&body.site));
+                }
+                let result = code.run(self, Frame { base, function: Some(closure) })?;
+                self.leave(base, result)?
+            }
+            _ => {
+                self.stack.push(argument.copied());
+                self.enter(closure)?
+            }
+        };
+        self.require_drawn(&value).map(|()| value)
+    }
+
     /// Gives a function one more argument, and runs it if it is the library's own.
     pub fn apply(&mut self, function: &Value, argument: Value) -> Run<Applied> {
         let Value::Opaque(opaque) = function else { return ill_typed() };
@@ -273,26 +273,69 @@ impl<'a> Machine<'a> {
 
     /// Runs a closure whose arguments top the stack, and pops them.
     pub fn enter(&mut self, function: &Opaque) -> Run<Value> {
-        // The other half is for the callers of the evaluation, and for the library's functions.
-        if stack_position().abs_diff(self.origin) > own_stack_bytes() / 2 {
-            return Cause::Error("this recursion does not end, or goes too deep".into()).fail();
-        }
         let base = self.stack.len() - function.body().map_or(0, |body| body.arity);
-        let mut result = self.run_clauses(function, base)?;
+        let result = self.run_clauses(function, base)?;
+        self.leave(base, result)
+    }
+
+    /// The same for a function that [spreads](Body::spreads) its argument, whose frame starts at `base`.
+    pub fn enter_spread(&mut self, function: &Opaque, base: usize) -> Run<Value> {
+        let Some(body) = function.body() else { return ill_typed() };
+        self.open_frame(body, base)?;
+        let result = body.clauses[0].1.run(self, Frame { base, function: Some(function) })?;
+        self.leave(base, result)
+    }
+
+    #[inline(always)]
+    fn open_frame(&mut self, body: &Body, base: usize) -> Run<()> {
+        if stack_position().abs_diff(self.origin) > self.room {
+            return Self::too_deep();
+        }
+        self.spend(body.cost + body.frame_size as u64)?;
+        while self.stack.len() < base + body.frame_size {
+            self.stack.push(Value::Unit);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn too_deep() -> Run<()> {
+        Cause::Error("this recursion does not end, or goes too deep".into()).fail()
+    }
+
+    /// Makes the tail calls that a function has left, and pops its frame.
+    #[inline(always)]
+    fn leave(&mut self, base: usize, mut result: Value) -> Run<Value> {
+        if self.tail_call.is_some() {
+            result = self.tail_calls(base)?;
+        }
+        self.pop_to(base);
+        Ok(result)
+    }
+
+    fn tail_calls(&mut self, base: usize) -> Run<Value> {
+        let mut result = Value::Unit;
         while let Some(next) = self.tail_call.take() {
             let arguments = self.stack.len() - next.body().map_or(0, |body| body.arity);
             self.stack.drain(base..arguments);
             result = self.run_clauses(&next, base)?;
         }
-        self.stack.truncate(base);
         Ok(result)
+    }
+
+    #[inline(always)]
+    pub fn pop_to(&mut self, height: usize) {
+        while self.stack.len() > height
+            && let Some(value) = self.stack.pop()
+        {
+            value.discard();
+        }
     }
 
     #[inline]
     fn run_clauses(&mut self, function: &Opaque, base: usize) -> Run<Value> {
         let Some(body) = function.body() else { return ill_typed() };
-        self.spend(body.cost + body.frame_size as u64)?;
-        self.stack.resize_with(base + body.frame_size, Value::default);
+        self.open_frame(body, base)?;
         'clauses: for (patterns, code) in &body.clauses {
             for (offset, pattern) in patterns.iter().enumerate() {
                 if !matches!(pattern, Match::Any) {
@@ -307,94 +350,5 @@ impl<'a> Machine<'a> {
             return code.run(self, Frame { base, function: Some(function) });
         }
         Exception::Match.raise().map_err(|failure| failure.or_at(&body.site))
-    }
-
-    /// Matches a value, and stores what the pattern binds in the frame at `base`.
-    pub fn bind(&mut self, pattern: &Match, value: &Value, base: usize) -> bool {
-        match (pattern, value) {
-            (Match::Any, _) => true,
-            (Match::Bind(offset), _) => {
-                self.stack[base + *offset as usize] = value.clone();
-                true
-            }
-            (Match::Both(both), _) => both.iter().all(|part| self.bind(part, value, base)),
-            _ if self.has_undrawn && self.cannot_match(pattern, value) => false,
-            (Match::Constant(constant), _) => constant == value,
-            (Match::Either(alternatives), _) => {
-                alternatives.iter().any(|each| self.bind(each, value, base))
-            }
-            (Match::Vector(parts), Value::Tuple(items)) => {
-                parts.len() == items.len()
-                    && parts
-                        .iter()
-                        .zip(items.iter())
-                        .all(|(part, item)| self.bind(part, item, base))
-            }
-            (Match::Tuple(parts), Value::Tuple(items)) => {
-                parts.iter().zip(items.iter()).all(|(part, item)| self.bind(part, item, base))
-            }
-            (Match::Tuple(parts), Value::Unit) => parts.is_empty(),
-            (Match::List(parts), Value::List(list)) => {
-                let mut items = list.iter();
-                parts
-                    .iter()
-                    .all(|part| items.next().is_some_and(|item| self.bind(part, item, base)))
-                    && items.next().is_none()
-            }
-            (Match::Construct(constructor, part), _) => {
-                self.take_apart(constructor, part, value, base)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether the match depends on an undrawn value. If so, the evaluation stops at its next call.
-    #[cold]
-    fn cannot_match(&mut self, pattern: &Match, value: &Value) -> bool {
-        let failure = match pattern {
-            Match::Constant(_) => self.require_drawn(value).err(),
-            _ => value.undrawn().map(Undrawn::failure),
-        };
-        failure.is_some_and(|failure| !self.leave_undecided(failure))
-    }
-
-    /// Voids the evaluation, since a match cannot be decided. Gives `false`, for no match.
-    fn leave_undecided(&mut self, failure: Box<Failure>) -> bool {
-        self.undecided.get_or_insert(failure);
-        self.fuel = 0;
-        false
-    }
-
-    fn take_apart(
-        &mut self,
-        constructor: &Constructor,
-        part: &Match,
-        value: &Value,
-        base: usize,
-    ) -> bool {
-        match (constructor, value) {
-            (Constructor::Cons, Value::List(list)) => list.split().is_some_and(|(head, tail)| {
-                let tail = Value::List(tail);
-                match part {
-                    Match::Tuple(pair) if pair.len() == 2 => {
-                        self.bind(&pair[0], head, base) && self.bind(&pair[1], &tail, base)
-                    }
-                    _ => self.bind(part, &Value::tuple([head.clone(), tail]), base),
-                }
-            }),
-            (Constructor::Index, Value::Index(i)) => self.bind(part, &Value::Int(*i), base),
-            (Constructor::Union(wanted), Value::Union(tag, Some(argument))) => {
-                wanted == tag && self.bind(part, argument, base)
-            }
-            (Constructor::Exception(wanted, _), Value::Union(number, Some(named))) => {
-                wanted == number
-                    && named.parts().is_ok_and(|[_, inner]| self.bind(part, inner, base))
-            }
-            (Constructor::Reference, _) => match self.read(value) {
-                Ok(held) => self.bind(part, &held, base),
-                Err(failure) => self.leave_undecided(failure),
-            },
-            _ => false,
-        }
     }
 }

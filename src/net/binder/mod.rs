@@ -86,7 +86,7 @@ pub(crate) struct Binder {
 
 impl Binder {
     pub fn new(net: &Net, transition: TransitionId) -> Self {
-        Self { transition, sources: Sources::of(net.transition(transition)) }
+        Self { transition, sources: Sources::of(net, net.transition(transition)) }
     }
 
     pub fn atoms(&self) -> &[Atom] {
@@ -149,6 +149,14 @@ impl<S: Supply> PlanRun<'_, '_, S> {
                     }
                 }
             }
+            Move::Test(condition) if condition.effects().is_pure() => {
+                let holds = condition.holds(&self.at.values, self.context);
+                let holds = holds.map_err(|error| self.blame(error, self.context))?;
+                self.meter.charge(self.context)?;
+                if holds {
+                    self.run(rest)?;
+                }
+            }
             Move::Test(condition) => {
                 for (holds, draws) in self.evaluate(|slots, ml| condition.holds(slots, ml))? {
                     if holds {
@@ -185,12 +193,19 @@ impl<S: Supply> PlanRun<'_, '_, S> {
 
     fn descend(&mut self, step: &Step, rest: &[Step], draws: Vec<Drawn>) -> Result<()> {
         let before = self.at.draws.len();
-        self.at.draws.extend(draws);
+        if !draws.is_empty() {
+            self.at.draws.extend(draws);
+        }
         step.binds.iter().for_each(|&slot| self.bound[slot] = true);
         self.run(rest)?;
         step.binds.iter().for_each(|&slot| self.bound[slot] = false);
         self.at.draws.truncate(before);
         Ok(())
+    }
+
+    fn blame(&self, error: Diagnostic, context: &Context) -> Error {
+        let (transition, values) = (self.binder.transition, &self.at.values);
+        self.net.failure(error, context, transition, values, |slot| self.bound[slot])
     }
 
     fn evaluate<T>(
@@ -226,6 +241,9 @@ pub(crate) fn outcomes<T>(
     loop {
         let result = evaluate(context).map_err(|error| blame(error, context))?;
         meter.charge(context)?;
+        if context.drawn.is_empty() && results.is_empty() {
+            return Ok(Outcomes::from_buf([(result, Vec::new())]));
+        }
         let shown = context
             .drawn
             .iter()

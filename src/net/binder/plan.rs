@@ -28,7 +28,7 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn of(transition: &Transition) -> Self {
+    pub fn of(net: &Net, transition: &Transition) -> Self {
         let mut parts = Vec::new();
         for arc in transition.arcs.iter().filter(|arc| arc.kind == ArcKind::Input) {
             if let Label::Term(term) = &arc.label {
@@ -47,7 +47,14 @@ impl Sources {
                 if binds || (exact(part) && !variables.is_empty() && filters < MAX_FILTERS) {
                     filters += usize::from(!binds);
                     variables.iter().for_each(|&slot| covered[slot] = true);
-                    sources.atoms.push(Atom { place, pattern: pattern.clone(), variables });
+                    // The tokens of a place need no check against its own colour set.
+                    let pattern = match pattern {
+                        Pattern::Variable(slot, Some(set)) if *set == net.place(place).colours => {
+                            Pattern::Variable(*slot, None)
+                        }
+                        _ => pattern.clone(),
+                    };
+                    sources.atoms.push(Atom { place, pattern, variables });
                     if exact(part) {
                         continue;
                     }
