@@ -9,8 +9,19 @@ pub(super) struct Delta(Box<[(u32, Cell)]>);
 
 impl Delta {
     pub fn between(initial: &[Cell], cells: &[Cell]) -> Self {
-        let changed = (0..).zip(cells).zip(initial).filter(|((_, now), first)| now != first);
-        Self(changed.map(|((at, &now), _)| (at, now)).collect())
+        const BLOCK: usize = 64;
+        let mut changed = smallvec::SmallVec::<[_; 64]>::new();
+        for (block, (now, first)) in cells.chunks(BLOCK).zip(initial.chunks(BLOCK)).enumerate() {
+            // A bit for each cell, since a branch on each could not be predicted.
+            let mut bits =
+                now.iter().zip(first).rfold(0, |bits, (a, b)| bits << 1 | u64::from(a != b));
+            while bits != 0 {
+                let at = bits.trailing_zeros() as usize;
+                changed.push(((block * BLOCK + at) as u32, now[at]));
+                bits &= bits - 1;
+            }
+        }
+        Self(changed[..].into())
     }
 
     /// Replaces the contents of `cells`.

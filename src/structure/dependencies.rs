@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use crate::error::Result;
 use crate::net::{
-    ArcKind, GroundNet, Label, Net, NetArc, PlaceId, Priority, Rows, Transition, rules,
+    ArcKind, GroundArcs, GroundNet, Label, Net, NetArc, PlaceId, Priority, Rows, Transition, rules,
 };
 
 /// A transition by its number or, past the last transition, a group of them.
@@ -32,7 +32,7 @@ impl Lack {
 
     #[inline]
     pub fn holds(self, tokens: &[u64]) -> bool {
-        (tokens[self.place as usize] >= self.bound) == self.too_many
+        (tokens.get(self.place as usize).copied().unwrap_or(0) >= self.bound) == self.too_many
     }
 }
 
@@ -67,22 +67,29 @@ struct Profile {
     priority: Priority,
 }
 
-/// The and/or graph, with its edges reversed: from a node to those that rely on it.
+/// The and/or graph, with its edges in both directions.
 pub(crate) struct Dependencies {
     transitions: usize,
     nodes: usize,
     pub has_priorities: bool,
     needed_by: Rows<DependencyNode>,
     excused_by: Rows<(DependencyNode, Lack)>,
-    lacks: Rows<Lack>,
+    needs: Rows<DependencyNode>,
+    excuses: Rows<Excuse>,
 }
 
+/// A lack, and the group that could supply it, if there is any.
+type Excuse = (Lack, Option<DependencyNode>);
+
 impl Dependencies {
-    /// The graph in which each binding is a transition.
-    pub fn of_bindings(net: &GroundNet) -> Self {
-        let profile = |transition| {
-            let (arcs, priority) = (net.arcs(transition), net.priority(transition));
+    /// The graph in which each binding is a transition. Nothing depends on those that are dead.
+    pub fn of_bindings(net: &GroundNet, is_dead: &[bool]) -> Self {
+        let profile = |transition: usize| {
+            let arcs =
+                if is_dead[transition] { GroundArcs::default() } else { net.arcs(transition) };
+            let priority = net.priority(transition);
             let Profile { mut uses, mut lacks, .. } = Profile::default();
+            lacks.extend(is_dead[transition].then_some(Lack::ALWAYS));
             for (list, how) in [(arcs.inputs, Use::Needs), (arcs.inhibitors, Use::Shuns)] {
                 for arc in list {
                     uses.push((arc.place, how));
@@ -116,11 +123,9 @@ impl Dependencies {
             builder.enlist(node, profile);
         }
         builder.rank(&profiles);
-        let mut lacks = Rows::default();
         for (node, profile) in (0..).zip(&profiles) {
             builder.add_conflicts(node, profile);
             builder.add_excuses(node, profile, has_bindings);
-            lacks.push(profile.lacks.iter().copied().chain(has_bindings.then_some(Lack::ALWAYS)));
         }
         let Builder { first, groups, needs, excuses, levels, .. } = builder;
         let nodes = first + groups.len();
@@ -129,8 +134,13 @@ impl Dependencies {
             nodes,
             has_priorities: levels.len() > 1,
             needed_by: Rows::grouped(nodes, || needs.iter().map(|&(by, on)| (on as usize, by))),
-            excused_by: Rows::grouped(nodes, || excuses.iter().map(|&(on, by)| (on as usize, by))),
-            lacks,
+            excused_by: Rows::grouped(nodes, || {
+                excuses
+                    .iter()
+                    .filter_map(|&(of, (lack, group))| Some((group? as usize, (of, lack))))
+            }),
+            needs: Rows::grouped(nodes, || needs.iter().map(|&(by, on)| (by as usize, on))),
+            excuses: Rows::grouped(first, || excuses.iter().map(|&(of, it)| (of as usize, it))),
         }
     }
 
@@ -159,8 +169,14 @@ impl Dependencies {
     }
 
     #[inline]
-    pub fn lacks(&self, transition: DependencyNode) -> &[Lack] {
-        self.lacks.row(transition as usize)
+    pub fn excuses(&self, transition: DependencyNode) -> &[Excuse] {
+        self.excuses.row(transition as usize)
+    }
+
+    /// What a group needs, or a transition while it is enabled.
+    #[inline]
+    pub fn needs(&self, node: DependencyNode) -> &[DependencyNode] {
+        self.needs.row(node as usize)
     }
 }
 
@@ -210,8 +226,7 @@ struct Builder {
     groups: HashMap<Group, DependencyNode>,
     /// A node, and one that it needs.
     needs: Vec<(DependencyNode, DependencyNode)>,
-    /// A group, and what it excuses.
-    excuses: Vec<(DependencyNode, (DependencyNode, Lack))>,
+    excuses: Vec<(DependencyNode, Excuse)>,
     /// The priorities, the most urgent first.
     levels: Vec<Priority>,
     /// The most urgent priority among the users of a place.
@@ -287,13 +302,14 @@ impl Builder {
         for &lack in &profile.lacks {
             let cure = if lack.too_many { Use::Takes } else { Use::Adds };
             let group = self.groups.get(&Group::Users(lack.place, cure));
-            self.excuses.extend(group.map(|&group| (group, (transition, lack))));
+            self.excuses
+                .push((transition, (lack, group.copied().filter(|_| lack != Lack::ALWAYS))));
         }
         if has_bindings {
             // Even an enabled transition has disabled bindings, which must stay so.
             let helpers = self.node(Group::Helpers(transition));
             self.needs.push((transition, helpers));
-            self.excuses.push((helpers, (transition, Lack::ALWAYS)));
+            self.excuses.push((transition, (Lack::ALWAYS, Some(helpers))));
             for &(place, how) in &profile.uses {
                 match how {
                     Use::Needs => self.need(helpers, Group::Users(place, Use::Adds)),

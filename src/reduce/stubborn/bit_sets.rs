@@ -102,17 +102,13 @@ pub(super) fn minimiser(graph: &Dependencies) -> Option<Box<dyn Minimiser>> {
 impl<const N: usize> BitSets<N> {
     fn of(graph: &Dependencies) -> Option<Box<dyn Minimiser>> {
         let count = Some(graph.transitions()).filter(|&count| count <= 64 * N)?;
-        let groups = (count..graph.nodes()).map(|node| node as DependencyNode);
-        let cures = groups.flat_map(|it| graph.excused_by(it).iter().map(move |&of| (of, it)));
-        let cures: HashMap<_, _> = cures.collect();
         let empty = || vec![Set::EMPTY; count];
         let (needers, spoils, excuses) = (empty(), empty(), empty());
         let mut sets =
             Sets::<N> { needers, spoils, excuses, lacks: Vec::new(), excused: Vec::new() };
         let (mut numbers, mut of_group) = (HashMap::new(), vec![Set::EMPTY; graph.nodes()]);
         for transition in 0..count as DependencyNode {
-            for &lack in graph.lacks(transition) {
-                let group = cures.get(&(transition, lack)).copied();
+            for &(lack, group) in graph.excuses(transition) {
                 let excuse = *numbers.entry((lack, group)).or_insert_with(|| {
                     sets.lacks.push(lack);
                     sets.excused.push(Set::EMPTY);

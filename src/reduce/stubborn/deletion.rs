@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bit_sets::{Minimiser, minimiser};
+use super::singleton::SingletonSearch;
 use crate::structure::{Dependencies, DependencyNode};
 
 /// A minimal set need not be a smallest one. So up to this many enabled transitions outside the
@@ -28,6 +29,7 @@ struct NodeState {
 /// One worker's scratch space.
 pub(super) struct Deletion {
     graph: Arc<Dependencies>,
+    singletons: SingletonSearch,
     /// Takes the place of all that follows, if the net is small enough.
     bit_sets: Option<Box<dyn Minimiser>>,
     states: Vec<NodeState>,
@@ -48,7 +50,16 @@ impl Deletion {
     pub fn with(graph: &Arc<Dependencies>, bit_sets: Option<Box<dyn Minimiser>>) -> Self {
         let states = vec![NodeState::default(); graph.nodes()];
         let (graph, deleted, weakened) = (graph.clone(), Vec::new(), Vec::new());
-        Self { graph, bit_sets, states, deleted, weakened, remaining: 0, work: 0 }
+        Self {
+            graph,
+            singletons: SingletonSearch::default(),
+            bit_sets,
+            states,
+            deleted,
+            weakened,
+            remaining: 0,
+            work: 0,
+        }
     }
 
     pub fn for_another_worker(&self) -> Self {
@@ -66,6 +77,11 @@ impl Deletion {
         chosen.clear();
         if enabled.len() < 2 {
             return chosen.extend(enabled);
+        }
+        chosen.extend(self.singletons.first(&self.graph, tokens, enabled));
+        self.work += std::mem::take(&mut self.singletons.work);
+        if !chosen.is_empty() {
+            return;
         }
         self.bit_sets.iter_mut().for_each(|it| it.load(tokens, enabled));
         self.minimise(tokens, enabled, &[], 1..usize::MAX);
@@ -175,8 +191,8 @@ impl Deletion {
                     continue;
                 }
                 if state.excuses == 0 {
-                    let lacks = graph.lacks(transition).iter();
-                    state.excuses = lacks.filter(|lack| lack.holds(tokens)).count() as u32;
+                    let lacks = graph.excuses(transition).iter();
+                    state.excuses = lacks.filter(|(lack, _)| lack.holds(tokens)).count() as u32;
                 }
                 state.excuses -= 1;
                 weakened.push(transition);

@@ -11,6 +11,8 @@ mod bit_sets;
 mod choice;
 mod deletion;
 mod planner;
+mod singleton;
+mod trial;
 
 #[cfg(test)]
 mod tests;
@@ -27,7 +29,7 @@ use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::Net;
 use crate::setting::Sentence;
-use crate::structure::Dependencies;
+use crate::structure::{Dependencies, surely_dead};
 
 /// What keeps a binding from being ignored for ever.
 enum Proviso {
@@ -84,24 +86,33 @@ fn reduce_within(
     limits: &Limits,
 ) -> Result<Arc<dyn Engine>> {
     obstacle(real.net(), None).map_or(Ok(()), Err)?;
+    let is_dead = real.ground().map_or(Vec::new(), |ground| surely_dead(ground));
     let graph = Arc::new(match real.ground() {
-        Some(ground) => Dependencies::of_bindings(ground),
+        Some(ground) => Dependencies::of_bindings(ground, &is_dead),
         None => Dependencies::of_transitions(real.net())?,
     });
+    let deletion = Deletion::new(&graph);
+    if real.ground().is_some()
+        && trial::is_futile(&real, &mut deletion.for_another_worker(), &is_dead)
+    {
+        return Ok(real);
+    }
     let proviso = match (keeps, real.ground()) {
         (Stubborn::Deadlocks, _) => Proviso::None,
         (Stubborn::Occurrences, None) => Proviso::Descent(flow_order(real.net())),
-        (Stubborn::Occurrences, Some(ground)) => {
+        (Stubborn::Occurrences, Some(_)) => {
             let quotient = symmetry.iter().fold(real.clone(), |real, each| each.reduce(real));
-            let bindings = ground.transition_count();
-            Proviso::Planned(planner::plan(&quotient, &graph, bindings, budget, limits)?)
+            Proviso::Planned(planner::plan(
+                &quotient,
+                deletion.for_another_worker(),
+                &is_dead,
+                budget,
+                limits,
+            )?)
         }
     };
     let initial = real.initial();
-    Ok(ReducedEngine::around(
-        real,
-        Arc::new(SetRules { deletion: Deletion::new(&graph), proviso, initial }),
-    ))
+    Ok(ReducedEngine::around(real, Arc::new(SetRules { deletion, proviso, initial })))
 }
 
 impl Reduction for SetRules {

@@ -8,6 +8,7 @@
 //!
 //! Under symmetry it walks the quotient, and a binding stands for its orbit.
 
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::net::Rows;
-use crate::structure::{Dependencies, DependencyNode};
+use crate::structure::DependencyNode;
 
 /// The work of the first walk, in edges of the dependency graph. [`plan`] gives each later step a
 /// multiple of it.
@@ -27,6 +28,9 @@ pub(super) const BUDGET: u64 = 30_000_000;
 
 /// The work of storing an arc, besides that of its cells.
 const ARC_WORK: u64 = 200;
+
+/// After so many searches in a row have failed, the missing bindings are likely to lie deep in the graph.
+const PATIENCE: usize = 6;
 
 /// What is fired besides the stubborn set for dead markings.
 #[derive(Default)]
@@ -107,20 +111,22 @@ struct Planner<'a> {
 /// `quotient` is the real engine, under symmetry if that is wanted.
 pub(super) fn plan(
     quotient: &Arc<dyn Engine>,
-    graph: &Arc<Dependencies>,
-    bindings: usize,
+    deletion: Deletion,
+    is_dead: &[bool],
     budget: u64,
     limits: &Limits,
 ) -> Result<Plan> {
+    let bindings = is_dead.len();
     let classes = (0..bindings as u32).map(|id| quotient.binding_class(BindingId(id)));
     let classes = classes.collect::<Result<Vec<_>>>()?;
     let members = Rows::grouped(bindings, || classes.iter().map(|&class| class as usize).zip(0..));
-    let is_missing: Vec<_> = (0..bindings).map(|class| !members.row(class).is_empty()).collect();
+    let is_missing: Vec<_> =
+        (0..bindings).map(|class| !members.row(class).is_empty() && !is_dead[class]).collect();
     let mut planner = Planner {
         quotient: &**quotient,
         limits,
         stepper: Stepper::new(quotient.unreduced().unwrap_or_else(|| quotient.clone())),
-        deletion: Deletion::new(graph),
+        deletion,
         initial: quotient.initial(),
         missing: is_missing.iter().filter(|&&is_missing| is_missing).count(),
         classes,
@@ -129,15 +135,12 @@ pub(super) fn plan(
     };
     let mut main = Walk::new();
     planner.follow_graph(&mut main, budget)?;
-    let end = planner.deletion.work + 4 * budget;
-    for class in 0..bindings {
-        if planner.is_missing[class] && planner.deletion.work < end {
-            planner.seek(members.row(class).to_vec(), budget / 30)?;
-        }
-    }
-    // What is left is most often dead, which takes a whole graph to prove.
+    let (mut unsought, mut allowance) = (0..bindings, 4 * budget);
+    planner.seek_each((&mut unsought, &members), PATIENCE, &mut allowance, budget / 30)?;
+    // What is left is deep or dead, which takes a whole graph to show.
     planner.follow_graph(&mut main, 12 * budget)?;
     drop(main);
+    planner.seek_each((&mut unsought, &members), usize::MAX, &mut allowance, budget / 30)?;
     planner.seek(planner.missing_bindings(), 6 * budget)?;
     Ok(Plan { targets: planner.missing_bindings(), detours: planner.detours })
 }
@@ -169,6 +172,28 @@ impl Planner<'_> {
         }
         if self.missing > 0 && walk.ignores_nothing() {
             self.missing_bindings().into_iter().for_each(|binding| _ = self.settle(binding));
+        }
+        Ok(())
+    }
+
+    /// Gives each missing class a search with its own `budget`, until so many in a row have failed or
+    /// the `allowance` is spent.
+    fn seek_each(
+        &mut self,
+        (classes, members): (&mut Range<usize>, &Rows<DependencyNode>),
+        patience: usize,
+        allowance: &mut u64,
+        budget: u64,
+    ) -> Result<()> {
+        let mut failures = 0;
+        while failures < patience
+            && *allowance > 0
+            && let Some(class) = classes.find(|&class| self.is_missing[class])
+        {
+            let before = self.deletion.work;
+            self.seek(members.row(class).to_vec(), budget)?;
+            *allowance = allowance.saturating_sub(self.deletion.work - before);
+            failures = if self.is_missing[class] { failures + 1 } else { 0 };
         }
         Ok(())
     }

@@ -144,7 +144,7 @@ fn bit_sets_choose_what_the_walk_along_the_edges_does() {
         let limits = Limits::default();
         let ground =
             Arc::new(crate::net::expand(&crate::formats::net_from(text), &limits).unwrap());
-        let graph = Arc::new(Dependencies::of_bindings(&ground));
+        let graph = Arc::new(Dependencies::of_bindings(&ground, &surely_dead(&ground)));
         let mut both = [Deletion::new(&graph), Deletion::with(&graph, None)];
         let (mut cells, mut has_reduced) = (ground.initial(), false);
         let mut stepper = Stepper::new(ground_engine(ground, &limits).unwrap());
@@ -168,4 +168,22 @@ fn bit_sets_choose_what_the_walk_along_the_edges_does() {
         }
         has_reduced
     });
+}
+
+#[test]
+fn sets_are_not_computed_where_they_leave_nothing_out() {
+    let limits = Limits::default();
+    let is_reduced = |text: &str| {
+        let engine =
+            reduce(choose(net_from(text), &limits).unwrap(), Stubborn::Deadlocks, None, &limits);
+        engine.unwrap().as_reduced().is_some()
+    };
+    let rivals = "place lock = 1; place a, b; transition ta { in lock; out a; } transition tb { in lock; out b; }
+        transition ua { in a; out lock; } transition ub { in b; out lock; }";
+    assert!(!is_reduced(rivals));
+    // No walk gets as far as the fork, so its branches have not been seen.
+    let late = "place done, x, y; transition count { in lock; out lock; out done; }
+        transition fork { in lock; in done: 100000; out x; out y; }
+        transition tx { in x; } transition ty { in y; }";
+    assert!(is_reduced(&format!("{rivals} {late}")));
 }

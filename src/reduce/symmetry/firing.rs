@@ -37,10 +37,12 @@ pub(super) struct OrbitExpander {
     leaders: Vec<Leader>,
     /// The inner engine's arcs of the current marking, unless the worker listed the leaders itself.
     listed: Successors,
+    /// Where the current marking is in `listed`, if that holds a whole batch.
+    position: Option<usize>,
     /// The quotient's arcs of the current marking so far.
     arcs: HashTable<QuotientArc>,
-    /// Their classes alone, if they are few.
-    classes: Vec<u32>,
+    /// Their hashes and classes alone, if they are few.
+    hashes: Vec<(u64, u32)>,
     packed: Vec<Word>,
     /// The representative of the current marking, once a binding has led back to that. Else empty.
     loop_target: Vec<Word>,
@@ -65,11 +67,32 @@ impl OrbitExpander {
             twins: Twins::default(),
             leaders: Vec::new(),
             listed: Successors::default(),
+            position: None,
             arcs: HashTable::new(),
-            classes: Vec::new(),
+            hashes: Vec::new(),
             packed,
             loop_target: Vec::new(),
         }
+    }
+
+    /// Visits each marking. The inner engine is much faster on the whole batch, so it gets that
+    /// unless the worker may have no need of it.
+    fn for_each(
+        &mut self,
+        markings: &[Word],
+        mut visit: impl FnMut(&mut Self, &[Word]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let is_batched = !(self.gives_all_arcs && self.worker.may_list_leaders());
+        if is_batched {
+            self.inner.expand(markings, &mut self.listed)?;
+        }
+        let mut markings = markings.chunks_exact(self.packed.len()).enumerate();
+        let visited = markings.try_for_each(|(position, marking)| {
+            self.position = is_batched.then_some(position);
+            visit(self, marking)
+        });
+        self.position = None;
+        visited
     }
 
     /// Makes `marking` the current one, and finds the bindings to fire in it.
@@ -84,8 +107,11 @@ impl OrbitExpander {
                 return Ok(());
             }
         }
-        self.inner.expand(marking, &mut self.listed)?;
-        for (arc, &binding) in self.listed.bindings.iter().enumerate() {
+        if self.position.is_none() {
+            self.inner.expand(marking, &mut self.listed)?;
+        }
+        for arc in self.listed.arcs(self.position.unwrap_or(0)) {
+            let binding = self.listed.bindings[arc];
             let copies = match self.twins.followers {
                 0 => Some(1),
                 _ => self.twins.copies(self.worker.name(binding).tuple),
@@ -103,7 +129,8 @@ impl OrbitExpander {
         arc: Option<usize>,
     ) -> Result<(), Fault> {
         let target = arc.map_or(&[][..], |arc| self.listed.target(arc, marking.len()));
-        let is_loop = target == marking;
+        let is_loop =
+            target.len() == marking.len() && target.iter().zip(marking).all(|(a, b)| a == b);
         if is_loop && !self.loop_target.is_empty() {
             self.packed.copy_from_slice(&self.loop_target);
             return Ok(());
@@ -122,22 +149,27 @@ impl OrbitExpander {
     fn expand_one(&mut self, marking: &[Word], out: &mut Successors) -> Result<(), Fault> {
         self.load(marking)?;
         self.arcs.clear();
-        self.classes.clear();
+        self.hashes.clear();
+        let mut filter = 0_u64;
         for position in 0..self.leaders.len() {
             let Leader { binding, arc, .. } = self.leaders[position];
             self.fire(marking, binding, arc)?;
             let class = self.worker.class(binding).map_err(Fault::Model)?;
             let packed = &self.packed;
+            let hash = packed.iter().copied().fold(class.into(), mix);
             if self.leaders.len() <= FEW_ARCS {
-                let mut earlier = self.classes.iter().rev().zip((0..out.bindings.len()).rev());
-                if !earlier.any(|(&it, arc)| it == class && out.target(arc, packed.len()) == packed)
-                {
-                    self.classes.push(class);
+                let mut earlier = self.hashes.iter().rev().zip((0..out.bindings.len()).rev());
+                let is_same =
+                    |(&it, arc)| it == (hash, class) && out.target(arc, packed.len()) == packed;
+                // A filter of one word spares most arcs the search.
+                let bit = 1 << (hash >> 58);
+                if filter & bit == 0 || !earlier.any(is_same) {
+                    filter |= bit;
+                    self.hashes.push((hash, class));
                     out.push(binding, packed);
                 }
                 continue;
             }
-            let hash = packed.iter().copied().fold(class.into(), mix);
             let same = |old: &QuotientArc| {
                 old.binding_class == class && out.target(old.position, packed.len()) == packed
             };
@@ -173,11 +205,19 @@ impl OrbitExpander {
         Ok(())
     }
 
-    /// The order of a marking's stabiliser, and the number of bindings enabled in it.
-    pub fn stabiliser_and_degree(&mut self, marking: &[Word]) -> Result<(Order, u64), Fault> {
-        self.load(marking)?;
-        let enabled = self.leaders.iter().map(|leader| leader.copies).sum();
-        Ok((self.worker.stabiliser().map_err(Fault::Model)?, enabled))
+    /// For each marking, the order of its stabiliser and the number of bindings enabled in it.
+    pub fn stabilisers_and_degrees(
+        &mut self,
+        markings: &[Word],
+    ) -> Result<Vec<(Order, u64)>, Fault> {
+        let mut figures = Vec::with_capacity(markings.len() / self.packed.len());
+        self.for_each(markings, |this, marking| {
+            this.load(marking)?;
+            let enabled = this.leaders.iter().map(|leader| leader.copies).sum();
+            figures.push((this.worker.stabiliser().map_err(Fault::Model)?, enabled));
+            Ok(())
+        })?;
+        Ok(figures)
     }
 
     /// The order of a marking's stabiliser, and for each of its arcs the number of distinct real
@@ -217,9 +257,6 @@ impl Expander for OrbitExpander {
         if self.fixes_markings {
             return self.expand_without_copies(markings, out);
         }
-        for marking in markings.chunks_exact(self.packed.len()) {
-            self.expand_one(marking, out)?;
-        }
-        Ok(())
+        self.for_each(markings, |this, marking| this.expand_one(marking, out))
     }
 }

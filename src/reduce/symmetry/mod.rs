@@ -168,9 +168,16 @@ trait Worker: Send {
 
     fn find_twins(&mut self, twins: &mut Twins);
 
-    /// Lists, in binding order, the enabled bindings that lead their orbits under `twins`. Returns
+    /// Whether [`list_leaders`](Self::list_leaders) ever returns true.
+    fn may_list_leaders(&self) -> bool {
+        false
+    }
+
+    /// Lists, in binding order, the enabled bindings that lead their orbits under the twins. Returns
     /// false if it is quicker to pick them from the engine's arcs.
-    fn list_leaders(&mut self, twins: &Twins, leaders: &mut Vec<Leader>) -> bool;
+    fn list_leaders(&mut self, _: &Twins, _: &mut Vec<Leader>) -> bool {
+        false
+    }
 
     fn name(&mut self, binding: BindingId) -> BindingName<'_>;
 

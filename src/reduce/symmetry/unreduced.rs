@@ -73,21 +73,20 @@ impl<'a> WideningExpander<'a> {
         Self { symmetry, stored, widened: None, inner: OrbitExpander::new(symmetry, stored) }
     }
 
-    /// Runs `measure` on the marking, and again with a wider engine for as long as it overflows.
+    /// Runs `measure` on the markings, and again with a wider engine for as long as it overflows.
     fn measure<T>(
         &mut self,
-        marking: &[Word],
+        markings: &[Word],
         measure: impl Fn(&mut OrbitExpander, &[Word]) -> Result<T, Fault>,
     ) -> Result<T> {
         loop {
             let outcome = match &self.widened {
-                None => measure(&mut self.inner, marking),
+                None => measure(&mut self.inner, markings),
                 Some(engine) => {
-                    let mut cells = Vec::new();
-                    let mut packed = vec![0; engine.width()];
-                    self.stored.unpack(marking, &mut cells);
-                    engine
-                        .pack(&cells, &mut packed)
+                    let old = markings.chunks_exact(self.stored.width());
+                    let mut packed = vec![0; old.len() * engine.width()];
+                    old.zip(packed.chunks_exact_mut(engine.width()))
+                        .try_for_each(|(old, new)| engine.pack(&self.stored.unpacked(old), new))
                         .and_then(|()| measure(&mut self.inner, &packed))
                 }
             };
@@ -120,12 +119,17 @@ impl Symmetry {
         let start = || (WideningExpander::new(self, real), HashMap::<Order, Sums>::new());
         let parts = batches.try_fold(start, |(mut expander, mut sums), batch| {
             self.limits.check()?;
-            for marking in batch.chunks_exact(width) {
-                let (stabiliser, arcs) =
-                    expander.measure(marking, OrbitExpander::stabiliser_and_degree)?;
-                let own =
-                    Sums { markings: 1, arcs, dead: (arcs == 0).into(), max_out_degree: arcs };
-                sums.entry(stabiliser).or_default().add(own);
+            let figures = expander.measure(&batch, OrbitExpander::stabilisers_and_degrees)?;
+            for alike in figures.chunk_by(|a, b| a.0 == b.0) {
+                let sums = sums.entry(alike[0].0.clone()).or_default();
+                for &(_, arcs) in alike {
+                    sums.add(Sums {
+                        markings: 1,
+                        arcs,
+                        dead: (arcs == 0).into(),
+                        max_out_degree: arcs,
+                    });
+                }
             }
             Ok::<_, Error>((expander, sums))
         });

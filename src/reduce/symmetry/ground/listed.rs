@@ -9,11 +9,12 @@ use hashbrown::HashSet;
 
 use super::super::canon::Twins;
 use super::super::group::{Group, Order, Point, mix};
-use super::super::{BindingName, Leader, Worker};
+use super::super::{BindingName, Worker};
 use super::GroundAction;
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
 use crate::net::{MAX_TOKENS, Rows};
+use crate::store::vector::{known, with_width};
 
 const MAX_ORDER: usize = 48;
 const MAX_ENTRIES: usize = 1 << 20;
@@ -114,6 +115,9 @@ pub(super) struct ListedWorker {
     keys: Vec<i64>,
     changes: Vec<(u32, Cell, Cell)>,
     packed_initial: Option<Vec<Word>>,
+    /// The packed image of the current marking under each element, and a bit for each that is known.
+    packed_images: Vec<Word>,
+    known_images: u64,
 }
 
 impl ListedWorker {
@@ -121,7 +125,19 @@ impl ListedWorker {
         let mut packed = vec![0; real.width()];
         let packed_initial = real.pack(&action.initial, &mut packed).ok().map(|()| packed);
         let (cells, differing, keys, changes) = Default::default();
-        Self { action, elements, real, cells, differing, keys, changes, packed_initial }
+        let packed_images = vec![0; elements.order * real.width()];
+        Self {
+            action,
+            elements,
+            real,
+            cells,
+            differing,
+            keys,
+            changes,
+            packed_initial,
+            packed_images,
+            known_images: 0,
+        }
     }
 
     fn image(&self, element: usize) -> Vec<Cell> {
@@ -144,45 +160,67 @@ impl ListedWorker {
         }
     }
 
-    /// The element that gives the representative of the marking in `cells`, given each key.
+    /// The first element with the least key, and whether another has that key too.
     #[inline]
-    fn least(&self, key: impl Fn(usize) -> i64) -> usize {
-        let (mut best, mut least, mut is_tied) = (0, key(0), false);
-        for element in 1..self.elements.order {
-            let key = key(element);
-            is_tied = (is_tied && key > least) || key == least;
-            (best, least) = if key < least { (element, key) } else { (best, least) };
+    fn least_key(keys: impl Iterator<Item = i64>) -> (usize, bool) {
+        let (mut best, mut least, mut is_tied) = (0, i64::MAX, false);
+        for (element, key) in keys.enumerate() {
+            is_tied = (is_tied & (key > least)) | (key == least);
+            best = std::hint::select_unpredictable(key < least, element, best);
+            least = least.min(key);
         }
-        let mut tied = (best + 1..self.elements.order).filter(|&it| key(it) == least);
-        if !is_tied || tied.all(|other| self.agree(best, other)) {
+        (best, is_tied)
+    }
+
+    /// The element that gives the representative of the marking in `cells`, given each key.
+    fn least(&self, key: impl Fn(usize) -> i64) -> usize {
+        let (best, _) = Self::least_key((0..self.elements.order).map(&key));
+        let tied = (best..self.elements.order).filter(|&it| key(it) == key(best));
+        if tied.clone().skip(1).all(|other| self.agree(best, other)) {
             return best;
         }
-        let tied = (best..self.elements.order).filter(|&it| key(it) == least);
         tied.min_by_key(|&element| self.image(element)).unwrap_or(best)
     }
 
-    /// Packs an image of the marking in `cells`, which `changes` have made of the current one.
-    fn pack(
-        &mut self,
-        element: usize,
-        changes: &[(u32, i64)],
-        packed: &mut [Word],
-    ) -> Result<(), Fault> {
-        let (images, initial) = (&self.elements.images[element], &self.action.initial);
-        let is_new = |place: &u32| !self.differing.contains(place);
-        let places =
-            self.differing.iter().copied().chain(changes.iter().map(|it| it.0).filter(is_new));
-        self.changes.clear();
-        self.changes.extend(
-            places.map(|at| at as usize).map(|at| (images[at], initial[at], self.cells[at])),
-        );
-        if let Some(initial) = &self.packed_initial {
-            packed.copy_from_slice(initial);
-            if self.real.repack(&self.changes, packed) {
-                return Ok(());
+    /// Packs an image of where a binding leads, as a change to that image of the current marking.
+    /// False if either does not fit.
+    fn pack(&mut self, element: usize, binding: BindingId, packed: &mut [Word]) -> bool {
+        let Self { action, elements, real, cells, changes, .. } = self;
+        let image = &mut self.packed_images[element * packed.len()..][..packed.len()];
+        let places = &elements.images[element];
+        if self.known_images >> element & 1 == 0 {
+            let Some(initial) = &self.packed_initial else { return false };
+            let differing = self.differing.iter().map(|&at| at as usize);
+            changes.clear();
+            changes.extend(differing.map(|at| (places[at], action.initial[at], cells[at])));
+            image.copy_from_slice(initial);
+            if !real.repack(changes, image) {
+                return false;
             }
+            self.known_images |= 1 << element;
         }
-        self.real.pack(&self.image(element), packed)
+        changes.clear();
+        changes.extend(elements.changes.row(binding.index()).iter().map(|&(at, change)| {
+            let tokens = cells[at as usize];
+            (places[at as usize], tokens, tokens.wrapping_add_signed(change))
+        }));
+        packed.iter_mut().zip(image).for_each(|(to, from)| *to = *from);
+        real.repack(changes, packed)
+    }
+
+    /// Fires a binding in `cells` for the time that `look` takes.
+    fn after<T>(&mut self, binding: BindingId, look: impl FnOnce(&Self) -> T) -> T {
+        let apply = |this: &mut Self, sign: i64| {
+            for &(place, change) in this.elements.changes.row(binding.index()) {
+                let cell = &mut this.cells[place as usize];
+                *cell = cell.wrapping_add_signed(sign * change);
+                debug_assert!(*cell <= MAX_TOKENS, "the engine has fired it");
+            }
+        };
+        apply(self, 1);
+        let seen = look(self);
+        apply(self, -1);
+        seen
     }
 }
 
@@ -193,20 +231,25 @@ impl Worker for ListedWorker {
 
     fn load(&mut self) {
         let Elements { order, weights, .. } = &*self.elements;
+        self.known_images = 0;
         self.differing.resize(self.cells.len(), 0);
-        let mut count = 0;
+        let (differing, mut count) = (&mut self.differing[..], 0);
         for (place, (now, first)) in (0..).zip(self.cells.iter().zip(&self.action.initial)) {
-            self.differing[count] = place;
+            differing[count] = place;
             count += usize::from(now != first);
         }
         self.differing.truncate(count);
-        let mut keys = [0; MAX_ORDER];
-        for place in self.differing.iter().map(|&place| place as usize) {
-            let change = self.cells[place].wrapping_sub(self.action.initial[place]);
-            add_scaled(&mut keys[..*order], &weights[place * order..], change);
-        }
+        let (cells, initial, differing) =
+            (&self.cells[..], &self.action.initial[..], &self.differing);
         self.keys.clear();
-        self.keys.extend(keys[..*order].iter().map(|&key| key as i64));
+        with_width!(*order, ORDER => {
+            let (order, mut keys) = (known::<ORDER>(*order), [0; MAX_ORDER]);
+            for place in differing.iter().map(|&place| place as usize) {
+                let change = cells[place].wrapping_sub(initial[place]);
+                add_scaled(&mut keys[..order], &weights[place * order..][..order], change);
+            }
+            self.keys.extend(keys[..order].iter().map(|&key| key as i64));
+        }, 2 4 6);
     }
 
     fn representative(&mut self) -> Result<Vec<Cell>> {
@@ -222,10 +265,6 @@ impl Worker for ListedWorker {
     /// Every binding is fired, which is cheaper than telling which are alike.
     fn find_twins(&mut self, _: &mut Twins) {}
 
-    fn list_leaders(&mut self, _: &Twins, _: &mut Vec<Leader>) -> bool {
-        false
-    }
-
     fn name(&mut self, binding: BindingId) -> BindingName<'_> {
         BindingName { family: binding.0, tuple: &[] }
     }
@@ -240,32 +279,23 @@ impl Worker for ListedWorker {
         target: &[Word],
         packed: &mut [Word],
     ) -> Result<(), Fault> {
-        let order = self.elements.order;
-        let deltas = &self.elements.deltas[binding.index() * order..][..order];
-        let first = self.keys[0].wrapping_add(deltas[0] as i64);
-        let mut others = self.keys.iter().zip(deltas).skip(1);
-        if others.all(|(key, &delta)| key.wrapping_add(delta as i64) > first) {
-            packed.copy_from_slice(target);
-            return Ok(());
+        let first = binding.index() * self.elements.order;
+        let least = with_width!(self.keys.len(), ORDER => {
+            let order = known::<ORDER>(self.keys.len());
+            let keys = self.keys[..order].iter().zip(&self.elements.deltas[first..][..order]);
+            Self::least_key(keys.map(|(key, &it)| key.wrapping_add(it as i64)))
+        }, 2 4 6);
+        let element = match least {
+            (element, false) => element,
+            _ => self.after(binding, |this| {
+                this.least(|at| this.keys[at].wrapping_add(this.elements.deltas[first + at] as i64))
+            }),
+        };
+        if element == 0 {
+            packed.iter_mut().zip(target).for_each(|(to, from)| *to = *from);
+        } else if !self.pack(element, binding, packed) {
+            return self.after(binding, |this| this.real.pack(&this.image(element), packed));
         }
-        let elements = Arc::clone(&self.elements);
-        let (changes, deltas) =
-            (elements.changes.row(binding.index()), &elements.deltas[binding.index() * order..]);
-        let apply = |cells: &mut [Cell], sign: i64| {
-            for &(place, change) in changes {
-                cells[place as usize] = cells[place as usize].wrapping_add_signed(sign * change);
-                debug_assert!(cells[place as usize] <= MAX_TOKENS, "the engine has fired it");
-            }
-        };
-        apply(&mut self.cells, 1);
-        let outcome = match self.least(|at| self.keys[at].wrapping_add(deltas[at] as i64)) {
-            0 => {
-                packed.copy_from_slice(target);
-                Ok(())
-            }
-            element => self.pack(element, changes, packed),
-        };
-        apply(&mut self.cells, -1);
-        outcome
+        Ok(())
     }
 }

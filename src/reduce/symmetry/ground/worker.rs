@@ -187,11 +187,14 @@ impl Worker for GroundWorker {
         self.canoniser.find_twins(&self.action.group, &subject, twins);
     }
 
+    fn may_list_leaders(&self) -> bool {
+        self.action.rules.len() >= MANY_TRANSITIONS
+    }
+
     fn list_leaders(&mut self, twins: &Twins, leaders: &mut Vec<Leader>) -> bool {
         let action = &*self.action;
         let net = &*self.action.net;
-        if action.rules.len() < MANY_TRANSITIONS || 2 * twins.followers < action.group.forest.len()
-        {
+        if !self.may_list_leaders() || 2 * twins.followers < action.group.forest.len() {
             return false;
         }
         action.trie.leaders(twins, &mut self.path, |transition, copies| {

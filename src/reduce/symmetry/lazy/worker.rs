@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::super::canon::{Canoniser, Subject, Twins};
 use super::super::group::{Numbering, Order, Point};
-use super::super::{Action, BindingName, Leader, Worker};
+use super::super::{Action, BindingName, Worker};
 use super::{LazyAction, tokens, too_many};
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
@@ -231,10 +231,6 @@ impl Worker for LazyWorker {
             loaded: &self.current,
         };
         self.canoniser.find_twins(&self.action.group, &view, twins);
-    }
-
-    fn list_leaders(&mut self, _: &Twins, _: &mut Vec<Leader>) -> bool {
-        false
     }
 
     fn name(&mut self, binding: BindingId) -> BindingName<'_> {
