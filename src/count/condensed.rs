@@ -1,13 +1,7 @@
-//! Dynamic programming over the condensation.
-//!
-//! A path never returns to a component that it has left, so the limit on visits binds only inside
-//! each. Components are crossed in topological order: from the paths that enter at each member to
-//! the paths that end at each. How to cross one is the caller's choice.
+//! A graph with its components, as the methods that count paths see them.
 
-use std::mem::take;
+use std::ops::Range;
 
-use super::weight::{Weight, geometric};
-use crate::budget::{Budget, Halt};
 use crate::graph::{Components, Graph, Node};
 use crate::store::vector::prefetch;
 
@@ -60,14 +54,18 @@ impl<'a> Condensed<'a> {
         self.members.nodes().map(move |of| self.scc(of, k)).filter(|scc| scc.len() > 1)
     }
 
-    fn scc(&self, component: Node, k: u32) -> Scc<'_> {
+    pub fn members_of(&self, components: Range<Node>) -> &[Node] {
+        self.members.rows(components)
+    }
+
+    pub fn scc(&self, component: Node, k: u32) -> Scc<'_> {
         Scc { whole: self, component, members: self.members.successors(component), k, inside: None }
     }
 
     /// Prefetches what [`flow`](Self::flow) will read of the nodes that follow this component.
     /// Topological order jumps about the graph, and each stage needs what the one before fetched.
     #[inline]
-    fn fetch_ahead<W>(&self, component: Node, inflow: &[W]) {
+    pub fn fetch_ahead<W>(&self, component: Node, inflow: &[W]) {
         let ahead = |at: usize, stages: usize| {
             self.members.target((at + stages * FETCH_STAGE).min(self.members.arc_count() - 1))
         };
@@ -81,63 +79,6 @@ impl<'a> Condensed<'a> {
             prefetch(inflow, ahead(at, 1) as usize);
             prefetch(&self.positions, ahead(at, 1) as usize);
         }
-    }
-
-    /// The total weight of the paths that hold each node at most `k` times.
-    ///
-    /// `cross` maps the paths that enter a component at each member to those that end at each. It
-    /// may move weight between members that have the same [`Scc::classes`].
-    pub fn flow<W: Weight>(
-        &self,
-        k: u32,
-        one: &W,
-        budget: &mut Budget<'_>,
-        mut cross: impl FnMut(&Scc<'_>, Vec<W>, &mut Budget<'_>) -> Result<Vec<W>, Halt>,
-    ) -> Result<Totals<W>, Halt> {
-        let mut linear = Budget::unlimited(budget.limits);
-        budget.limits.reserve((2 * size_of::<W>() * self.graph.node_count()) as u64)?;
-        let stays = geometric(&one.clone().stepped(), k, one, &mut linear)?;
-        let mut inflow = vec![W::default(); self.graph.node_count()];
-        inflow[0] = one.clone();
-        let mut totals = Totals::<W>::default();
-        let mut leave = |node: Node, mut here: W, inflow: &mut [W], budget: &mut Budget<'_>| {
-            // Adding one number per arc is a linear pass, and free. The other terms of a series are not.
-            let additions = 1 + self.graph.arcs(node).len() as u64;
-            budget.spend(here.surplus() * additions)?;
-            totals.paths.add(&here);
-            here.step();
-            let component = self.components.of(node);
-            let exits = self.members.node_count() > component as usize + 1;
-            if k == 1 && self.graph.successors(node).contains(&0) {
-                totals.laps.add(&here);
-            }
-            if exits {
-                self.graph.for_each_distinct(node, |next| {
-                    if self.components.of(next) > component {
-                        inflow[next as usize].add(&here);
-                    }
-                });
-            }
-            linear.spend(here.cost() * additions)
-        };
-        for component in self.members.nodes() {
-            self.fetch_ahead(component, &inflow);
-            let scc = self.scc(component, k);
-            if let &[node] = scc.members {
-                let here = take(&mut inflow[node as usize]);
-                let loops = k > 1 && self.graph.successors(node).contains(&node);
-                leave(node, if loops { here.times(&stays) } else { here }, &mut inflow, budget)?;
-                continue;
-            }
-            let entering = scc.members.iter().map(|&node| take(&mut inflow[node as usize]));
-            let entering: Vec<W> = entering.collect();
-            if !entering.iter().all(W::is_zero) {
-                for (&node, here) in scc.members.iter().zip(cross(&scc, entering, budget)?) {
-                    leave(node, here, &mut inflow, budget)?;
-                }
-            }
-        }
-        Ok(totals)
     }
 }
 

@@ -99,6 +99,43 @@ impl<W: Weight> Memo<W> {
         }
         Ok(ends)
     }
+
+    /// The same with its work, if all the rows that it needs are known.
+    pub fn recall(&self, inflow: &[W]) -> Option<(Vec<W>, u64)> {
+        let (mut ends, mut work) = (vec![W::default(); inflow.len()], 0);
+        let visits = &self.component.all_visits;
+        for (entry, weight) in inflow.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
+            let (key, map, search) = self.component.canonical(entry, visits);
+            let row = Row { start: *self.table.states.get(&key)?, nodes: support(&key.1), map };
+            work += search + self.table.cost(row, weight);
+            self.table.add(row, visits, weight, &mut ends);
+        }
+        Some((ends, work))
+    }
+}
+
+/// Where a state's row is, its nodes, and the automorphism that leads from a state's nodes to those.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    start: usize,
+    nodes: Set,
+    map: Option<&'a Automorphism>,
+}
+
+impl<W: Weight> Table<W> {
+    fn cost(&self, Row { start, nodes, .. }: Row<'_>, weight: &W) -> u64 {
+        // A table that has outgrown the cache costs a miss for the key and one for the row.
+        let (lookup, length) =
+            (if self.states.len() < 1 << 14 { 40 } else { 250 }, nodes.count_ones());
+        lookup + u64::from(length) * weight.product_cost(&self.rows[start + length as usize / 2])
+    }
+
+    fn add(&self, Row { start, nodes, map }: Row<'_>, visits: &[Set], weight: &W, ends: &mut [W]) {
+        for (position, node) in members(support(visits)).enumerate() {
+            let position = map.map_or(position, |map| rank(nodes, map.image[node].into()));
+            ends[node].add_product(weight, &self.rows[start + position]);
+        }
+    }
 }
 
 impl<W: Weight> Component<W> {
@@ -127,15 +164,9 @@ impl<W: Weight> Component<W> {
                 start
             }
         };
-        let row = &table.rows[start..start + nodes.count_ones() as usize];
-        // A table that has outgrown the cache costs a miss for the key and one for the row.
-        let lookup = if table.states.len() < 1 << 14 { 40 } else { 250 };
-        budget
-            .spend(work + lookup + row.len() as u64 * weight.product_cost(&row[row.len() / 2]))?;
-        for (position, node) in members(support(visits)).enumerate() {
-            let position = map.map_or(position, |map| rank(nodes, map.image[node].into()));
-            ends[node].add_product(weight, &row[position]);
-        }
+        let row = Row { start, nodes, map };
+        budget.spend(work + table.cost(row, weight))?;
+        table.add(row, visits, weight, ends);
         Ok(())
     }
 

@@ -15,6 +15,7 @@ mod estimate;
 mod feedback;
 mod figure;
 mod findings;
+mod flow;
 mod frontier;
 mod horizon;
 mod memo;

@@ -11,6 +11,7 @@ use super::Obstacle;
 use super::automorphisms::Symmetries;
 use super::condensed::{Condensed, Scc, Totals};
 use super::feedback;
+use super::flow::Crossing;
 use super::frontier::{Frontier, MAX_K, Planner};
 use super::memo::Memo;
 use super::method::Method;
@@ -56,12 +57,7 @@ impl<W: Weight> Race<W> {
             self.obstacle = Some(obstacle(&scc, false));
             return Err(Halt::Effort);
         }
-        condensed.flow(k, &self.one.clone(), budget, |scc, inflow, budget| {
-            let (winner, ends) = self.cross(scc, &inflow, budget)?;
-            self.winners.insert(winner);
-            self.obstacle = None;
-            Ok(ends)
-        })
+        condensed.flow(k, &self.one.clone(), budget, self)
     }
 
     /// The methods that won some component. Condensation alone serves where none has a cycle.
@@ -79,13 +75,13 @@ impl<W: Weight> Race<W> {
         inflow: &[W],
         budget: &mut Budget<'_>,
     ) -> Result<Vec<W>, Halt> {
-        budget.spend(150 + 15 * scc.arc_count())?;
+        budget.spend(shape_cost(scc))?;
         let entry = self.memos.entry(scc.shape());
         entry.or_insert_with_key(|shape| Memo::new(shape, scc.k, &self.one)).cross(inflow, budget)
     }
 
     /// Returns the method that finished first, and the paths that end at each member.
-    fn cross(
+    fn first_to_cross(
         &mut self,
         scc: &Scc<'_>,
         inflow: &[W],
@@ -125,6 +121,30 @@ impl<W: Weight> Race<W> {
         );
         result
     }
+}
+
+impl<W: Weight> Crossing<W> for Race<W> {
+    fn cross(
+        &mut self,
+        scc: &Scc<'_>,
+        inflow: &[W],
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<W>, Halt> {
+        let (winner, ends) = self.first_to_cross(scc, inflow, budget)?;
+        self.winners.insert(winner);
+        self.obstacle = None;
+        Ok(ends)
+    }
+
+    fn recall(&self, scc: &Scc<'_>, inflow: &[W]) -> Option<(Vec<W>, u64)> {
+        let memo = Memo::<W>::suits(scc.len(), scc.k).then(|| self.memos.get(&scc.shape()))??;
+        memo.recall(inflow).map(|(ends, work)| (ends, work + shape_cost(scc)))
+    }
+}
+
+/// The work of finding the memo of a component.
+fn shape_cost(scc: &Scc<'_>) -> u64 {
+    150 + 15 * scc.arc_count()
 }
 
 fn obstacle(scc: &Scc<'_>, more_effort_may_help: bool) -> Obstacle {

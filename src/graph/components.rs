@@ -5,9 +5,11 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::least::least_reached;
 use super::{Graph, Node, NodeSet};
 use crate::limits::{Limits, Pacer, Stop};
 use crate::store::vector::prefetch;
@@ -23,6 +25,10 @@ pub(crate) struct Components {
 /// takes those that have none.
 const WAVE: usize = if cfg!(test) { 4 } else { 1 << 15 };
 
+/// A graph of so many nodes is tried for many small components. A job gets about so many of them.
+const MANY_NODES: usize = if cfg!(test) { 6 } else { 1 << 17 };
+const JOB: usize = if cfg!(test) { 2 } else { 1 << 12 };
+
 const UNSEEN: Node = 0;
 /// The visiting number of every node that is known to share a component with the pivot.
 const GIANT: Node = 1;
@@ -33,9 +39,14 @@ impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
     /// Component 0 is that of node 0.
     pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
+        if let Some(components) = Self::by_classes(graph, false, limits)? {
+            return Ok(components);
+        }
         let mut search = PearceSearch::new(graph, limits)?;
         match pivot(graph, false) {
-            Some(pivot) if pivot != 0 && !soon_returns(graph, pivot) => search.all(Some(pivot))?,
+            Some(pivot) if pivot != 0 && !soon_descends(graph, pivot, 0..1) => {
+                search.all(Some(pivot))?
+            }
             _ => search.around(0, |_| true)?,
         }
         Ok(search.finish())
@@ -43,11 +54,59 @@ impl Components {
 
     /// The components that remain without the arcs into node 0, which is alone in component 0.
     pub fn opened(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
+        if let Some(components) = Self::by_classes(graph, true, limits)? {
+            return Ok(components);
+        }
         let mut search = PearceSearch::new(graph, limits)?;
         search.low[0] = APART;
         search.all(pivot(graph, true))?;
         search.close(APART);
         Ok(search.finish())
+    }
+
+    /// Finds many small components in parallel, each within its [class](least_reached). `None` if
+    /// the graph is small or seems to have a giant component.
+    fn by_classes(graph: &Graph, opened: bool, limits: &Limits) -> Result<Option<Self>, Stop> {
+        let nodes = graph.node_count();
+        let descends = |node: Node| soon_descends(graph, node, Node::from(opened)..node / 4);
+        if nodes < MANY_NODES || [2, 4].iter().any(|part| descends((nodes / part) as Node)) {
+            return Ok(None);
+        }
+        limits.reserve(24 * nodes as u64)?;
+        let Some(least) = least_reached(graph, opened, &mut limits.pacer())? else {
+            return Ok(None);
+        };
+        let classes = Graph::from_arcs(nodes, least.iter().copied().zip(0..));
+        let (order, mut positions) = (classes.rows(graph.nodes()), vec![0; nodes]);
+        order.iter().zip(0..).for_each(|(&node, position)| positions[node as usize] = position);
+        let mut starts = Vec::from_iter(
+            order.iter().step_by(JOB).map(|&it| classes.arcs(least[it as usize]).start),
+        );
+        starts.push(nodes);
+        starts.dedup();
+        if starts.array_windows().any(|[from, to]| to - from > nodes / 2) {
+            return Ok(None);
+        }
+        let within = |bounds: &[usize]| {
+            let arcs = order[bounds[0]..bounds[1]].iter().map(|&node| {
+                let inside = graph.successors(node).iter().map(|&next| next as usize);
+                let (class, least, positions) = (least[node as usize], &least, &positions);
+                inside
+                    .filter(move |&next| least[next] == class)
+                    .map(|next| positions[next] - bounds[0] as Node)
+            });
+            let graph = Graph::from_rows(arcs);
+            let mut search = PearceSearch::new(&graph, limits)?;
+            search.all(None).map(|()| search.finish())
+        };
+        let parts: Vec<_> = starts.par_windows(2).map(within).collect::<Result<_, _>>()?;
+        let (mut by_position, mut count) = (Vec::with_capacity(nodes), 0);
+        for part in parts {
+            by_position.extend(part.of.iter().map(|of| of + count as Node));
+            count += part.count;
+        }
+        positions.par_iter_mut().for_each(|it| *it = by_position[*it as usize]);
+        Ok(Some(Self { of: positions, count }))
     }
 
     pub fn count(&self) -> usize {
@@ -73,15 +132,15 @@ impl Components {
 
     /// For each component, whether no arc leaves it.
     pub fn terminal(&self, graph: &Graph) -> Vec<bool> {
-        let mut terminal = vec![true; self.count];
+        let terminal = Vec::from_iter((0..self.count).map(|_| AtomicBool::new(true)));
         if self.count > 1 {
             let leaves = |&node: &Node| {
                 graph.successors(node).iter().any(|&next| self.of(next) != self.of(node))
             };
-            let exits: Vec<Node> = graph.nodes().into_par_iter().filter(leaves).collect();
-            exits.into_iter().for_each(|node| terminal[self.of(node) as usize] = false);
+            let exits = graph.nodes().into_par_iter().filter(leaves);
+            exits.for_each(|node| terminal[self.of(node) as usize].store(false, Relaxed));
         }
-        terminal
+        terminal.into_iter().map(AtomicBool::into_inner).collect()
     }
 
     /// The acyclic graph of the components, with parallel arcs merged.
@@ -102,15 +161,16 @@ fn pivot(graph: &Graph, opened: bool) -> Option<Node> {
     (node != 0 || !opened).then_some(node)
 }
 
-/// Whether a short search from `node`, lowest nodes first, comes to node 0.
-fn soon_returns(graph: &Graph, node: Node) -> bool {
+/// Whether a short search from `node`, lowest nodes first, comes to one of the `goals`. It
+/// leaves out the nodes below those.
+fn soon_descends(graph: &Graph, node: Node, goals: Range<Node>) -> bool {
     let (mut seen, mut open) =
         (NodeSet::new(graph.node_count()), BinaryHeap::from([Reverse(node)]));
     for _ in 0..graph.node_count() / 256 {
         let Some(Reverse(node)) = open.pop() else { break };
-        let successors = graph.successors(node).iter().copied();
+        let successors = graph.successors(node).iter().copied().filter(|&next| next >= goals.start);
         open.extend(successors.filter(|&next| seen.insert(next)).map(Reverse));
-        if seen.contains(0) {
+        if open.peek().is_some_and(|lowest| goals.contains(&lowest.0)) {
             return true;
         }
     }

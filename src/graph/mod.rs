@@ -1,6 +1,7 @@
 //! The compact graph, its strongly connected components and their condensation.
 
 mod components;
+mod least;
 mod shortest;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -107,6 +108,12 @@ impl Graph {
     #[inline]
     pub fn successors(&self, node: Node) -> &[Node] {
         &self.targets[self.arcs(node)]
+    }
+
+    /// The successors of consecutive nodes, end to end.
+    #[inline]
+    pub fn rows(&self, nodes: std::ops::Range<Node>) -> &[Node] {
+        &self.targets[self.offsets[nodes.start as usize]..self.offsets[nodes.end as usize]]
     }
 
     /// Asks for what [`arcs`](Self::arcs) will read.

@@ -4,6 +4,7 @@ use super::permanent::by_degrees;
 use super::returns::by_returns;
 use crate::budget::{Budget, Halt, affordable};
 use crate::count::condensed::{Condensed, Scc, Totals};
+use crate::count::flow::Crossing;
 use crate::count::frontier::{Aim, Frontier, Planner};
 use crate::count::memo::Memo;
 use crate::count::method::Method;
@@ -55,37 +56,55 @@ pub(super) fn by_components(
     k: u32,
     budget: &mut Budget<'_>,
 ) -> Result<(Totals<Interval>, Method), Stop> {
-    let mut arcs_ahead: u64 = condensed.sccs(k).map(|scc| scc.arc_count()).sum();
-    let mut race = Race::new(&Interval::ONE);
-    // The size of the largest component that was not crossed exactly, and its method.
-    let mut largest = (0, Method::Condensation);
-    let totals = condensed.flow(k, &Interval::ONE, budget, |scc, inflow, budget| {
-        let arcs = scc.arc_count();
-        let work_per_arc = budget.left() / arcs_ahead;
-        arcs_ahead -= arcs;
+    let mut best = BestMethod {
+        race: Race::new(&Interval::ONE),
+        arcs_ahead: condensed.sccs(k).map(|scc| scc.arc_count()).sum(),
+        largest: (0, Method::Condensation),
+    };
+    let totals = condensed.flow(k, &Interval::ONE, budget, &mut best);
+    let totals = affordable(totals)?.expect("the degrees cross a component at no cost");
+    Ok((totals, best.largest.1))
+}
+
+struct BestMethod {
+    race: Race<Interval>,
+    /// The arcs of the components that are still to be crossed.
+    arcs_ahead: u64,
+    /// The size of the largest component that was not crossed exactly, and its method.
+    largest: (usize, Method),
+}
+
+impl Crossing<Interval> for BestMethod {
+    fn cross(
+        &mut self,
+        scc: &Scc<'_>,
+        inflow: &[Interval],
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<Interval>, Halt> {
+        let (Self { race, arcs_ahead, largest }, arcs, k) = (self, scc.arc_count(), scc.k);
+        let work_per_arc = budget.left() / *arcs_ahead;
+        *arcs_ahead -= arcs;
         if Memo::<Interval>::suits(scc.len(), k) {
             // The memo of a shape serves its copies too, so it may take more than its share.
             let work = (budget.left() / 16).min(20_000_000);
-            let memoised = budget.lend(work, |budget| race.cross_by_memo(scc, &inflow, budget));
+            let memoised = budget.lend(work, |budget| race.cross_by_memo(scc, inflow, budget));
             if let Some(ends) = affordable(memoised)? {
                 return Ok(ends);
             }
         }
         let scc = &scc.gathered();
-        let mut ends = by_degrees(scc, &inflow);
+        let mut ends = by_degrees(scc, inflow);
         let mut method = Method::Permanent;
-        if by_returns(scc, &inflow, &mut ends, budget.limits)? {
+        if by_returns(scc, inflow, &mut ends, budget.limits)? {
             method = Method::FewReturns;
         }
         if k <= BEAM_MAX_K && work_per_arc >= BEAM_WORK_PER_ARC * u64::from(k) {
-            let beam = |budget: &mut Budget<'_>| by_beam(scc, &inflow, &mut ends, budget);
+            let beam = |budget: &mut Budget<'_>| by_beam(scc, inflow, &mut ends, budget);
             if affordable(budget.lend(work_per_arc * arcs, beam))? == Some(true) {
                 method = Method::FrontierBeam;
             }
         }
-        largest = largest.max((scc.len(), method));
+        *largest = (*largest).max((scc.len(), method));
         Ok(ends)
-    });
-    let totals = affordable(totals)?.expect("the degrees cross a component at no cost");
-    Ok((totals, largest.1))
+    }
 }

@@ -19,6 +19,23 @@ use crate::graph::testing::{cases, explored, occurrence_graphs};
 use crate::graph::{Components, Graph, ShortestPaths};
 use crate::limits::Limits;
 
+/// Crosses every component with one function.
+struct By<F>(F);
+
+impl<W: Clone, F> crate::count::flow::Crossing<W> for By<F>
+where
+    F: FnMut(&Scc<'_>, Vec<W>, &mut Budget<'_>) -> Result<Vec<W>, Halt> + Sync,
+{
+    fn cross(
+        &mut self,
+        scc: &Scc<'_>,
+        inflow: &[W],
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<W>, Halt> {
+        self.0(scc, inflow.to_vec(), budget)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Crossing {
     Feedback,
@@ -42,22 +59,22 @@ fn condense(graph: &Graph, k: u32) -> Condensed<'_> {
 /// `None` if the method does not apply.
 fn cross_by<W: Exact>(method: Crossing, graph: &Graph, k: u32, one: &W) -> Option<Totals<W>> {
     let limits = Limits::default();
-    let totals =
-        condense(graph, k).flow(k, one, &mut Budget::unlimited(&limits), |scc, inflow, budget| {
-            match method {
-                Crossing::Feedback => {
-                    feedback::cross(scc, &inflow, one, budget)?.ok_or(Halt::Effort)
+    let totals = condense(graph, k).flow(
+        k,
+        one,
+        &mut Budget::unlimited(&limits),
+        &mut By(|scc: &Scc<'_>, inflow: Vec<W>, budget: &mut Budget<'_>| match method {
+            Crossing::Feedback => feedback::cross(scc, &inflow, one, budget)?.ok_or(Halt::Effort),
+            Crossing::Memo | Crossing::SymmetricMemo => {
+                let mut memo = Memo::new(&scc.shape(), k, one);
+                if matches!(method, Crossing::SymmetricMemo) {
+                    memo.use_symmetries();
                 }
-                Crossing::Memo | Crossing::SymmetricMemo => {
-                    let mut memo = Memo::new(&scc.shape(), k, one);
-                    if matches!(method, Crossing::SymmetricMemo) {
-                        memo.use_symmetries();
-                    }
-                    memo.cross(&inflow, budget)
-                }
-                Crossing::Frontier => frontier(scc, &inflow, one, &limits).run(budget),
+                memo.cross(&inflow, budget)
             }
-        });
+            Crossing::Frontier => frontier(scc, &inflow, one, &limits).run(budget),
+        }),
+    );
     totals.ok()
 }
 
@@ -167,7 +184,7 @@ proptest! {
             let budget = &mut Budget::new(500 * work * scc.arc_count() * u64::from(k * k), &limits);
             frontier(scc, &inflow, &one, &limits).run_beam(&scc.classes(), aim, budget)
         };
-        let totals = condense(&graph, k).flow(k, &one, &mut Budget::unlimited(&limits), beam);
+        let totals = condense(&graph, k).flow(k, &one, &mut Budget::unlimited(&limits), &mut By(beam));
         if let (Ok(Totals { paths, .. }), Some((count, _))) = (totals, enumerate(&graph, k, None)) {
             let upper = if aim == Aim::Upper { paths.upper.log10() } else { f64::INFINITY };
             prop_assert!(encloses(paths.lower.log10(), count, upper));

@@ -1,0 +1,284 @@
+//! Dynamic programming over the condensation.
+//!
+//! A path never returns to a component that it has left, so the limit on visits binds only inside
+//! each. Components are crossed in topological order: from the paths that enter at each member to
+//! the paths that end at each. How to cross one is the caller's choice.
+//!
+//! Components that follow each other with no arc between them are a *stage*, and a large stage is
+//! done in parallel. Its jobs and the order of its sums are fixed, so no rounding depends on the threads.
+
+use std::mem::take;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::condensed::{Condensed, Scc, Totals};
+use super::weight::{Weight, geometric};
+use crate::budget::{Budget, Halt};
+use crate::graph::Node;
+use crate::net::Rows;
+
+/// The components of one job, and the fewest and most of a stage that is done in parallel.
+const JOB: usize = if cfg!(test) { 2 } else { 256 };
+const FEWEST: usize = if cfg!(test) { 2 } else { 4 * JOB };
+const MOST: usize = 256 * JOB;
+
+/// The ranges of nodes whose inflows are added to in parallel.
+const SHARDS: usize = 64;
+
+/// Maps the paths that enter a component at each member to those that end at each. It may move
+/// weight between members that have the same [`Scc::classes`].
+pub(super) trait Crossing<W>: Sync {
+    fn cross(
+        &mut self,
+        scc: &Scc<'_>,
+        inflow: &[W],
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<W>, Halt>;
+
+    /// The same with its work, if it follows from what has been crossed before.
+    fn recall(&self, _: &Scc<'_>, _inflow: &[W]) -> Option<(Vec<W>, u64)> {
+        None
+    }
+}
+
+struct Flow<'a, W> {
+    condensed: &'a Condensed<'a>,
+    k: u32,
+    /// The ways to stay at a marking that has a loop.
+    stays: W,
+    inflow: Vec<W>,
+    totals: Totals<W>,
+}
+
+/// What one job has made of its components.
+struct Job<W> {
+    components: Range<Node>,
+    /// For each of their members, the paths that end there.
+    ends: Vec<W>,
+    /// The components that could not be recalled, and where their members start in `ends`.
+    open: Vec<(Node, usize)>,
+    work: u64,
+    totals: Totals<W>,
+    /// The target of each arc to a later component, and the position of its source in `ends`.
+    exits: Vec<(Node, u32)>,
+}
+
+impl Condensed<'_> {
+    /// The total weight of the paths that hold each node at most `k` times.
+    pub fn flow<W: Weight>(
+        &self,
+        k: u32,
+        one: &W,
+        budget: &mut Budget<'_>,
+        crossing: &mut impl Crossing<W>,
+    ) -> Result<Totals<W>, Halt> {
+        let mut linear = Budget::unlimited(budget.limits);
+        budget.limits.reserve((2 * size_of::<W>() * self.graph.node_count()) as u64)?;
+        let stays = geometric(&one.clone().stepped(), k, one, &mut linear)?;
+        let mut inflow: Vec<W> = self.graph.nodes().into_par_iter().map(|_| W::default()).collect();
+        inflow[0] = one.clone();
+        let mut flow = Flow { condensed: self, k, stays, inflow, totals: Totals::default() };
+        for stage in self.stages() {
+            if stage.len() >= FEWEST {
+                flow.in_parallel(stage, crossing, budget)?;
+                budget.limits.check()?;
+                continue;
+            }
+            for component in stage {
+                self.fetch_ahead(component, &flow.inflow);
+                flow.alone(component, crossing, budget, &mut linear)?;
+            }
+        }
+        Ok(flow.totals)
+    }
+
+    fn stages(&self) -> impl Iterator<Item = Range<Node>> {
+        let first_exit = |component: Node| {
+            let members = self.members_of(component..component + 1).iter();
+            let reached = members.flat_map(|&node| self.graph.successors(node));
+            reached.map(|&next| self.components.of(next)).filter(|&it| it > component).min()
+        };
+        let count = self.components.count() as Node;
+        let first_exits: Vec<_> =
+            (0..count).into_par_iter().map(|it| first_exit(it).unwrap_or(count)).collect();
+        let mut next: Node = 0;
+        std::iter::from_fn(move || {
+            let (start, mut end) = (next, count.min(next.saturating_add(MOST as Node)));
+            while next < end {
+                end = end.min(first_exits[next as usize]);
+                next += 1;
+            }
+            (start < next).then_some(start..next)
+        })
+    }
+}
+
+impl<W: Weight> Flow<'_, W> {
+    /// The paths that end at a node which is a component by itself.
+    fn staying(&self, node: Node, here: W) -> W {
+        let loops = self.k > 1 && self.condensed.graph.successors(node).contains(&node);
+        if loops { here.times(&self.stays) } else { here }
+    }
+
+    fn take_inflow(&mut self, scc: &Scc<'_>) -> Vec<W> {
+        scc.members.iter().map(|&node| take(&mut self.inflow[node as usize])).collect()
+    }
+
+    fn alone(
+        &mut self,
+        component: Node,
+        crossing: &mut impl Crossing<W>,
+        budget: &mut Budget<'_>,
+        linear: &mut Budget<'_>,
+    ) -> Result<(), Halt> {
+        let (condensed, k) = (self.condensed, self.k);
+        let mut leave = |flow: &mut Self, node: Node, mut here: W, budget: &mut Budget<'_>| {
+            let additions = condensed.leave(node, &mut here, k, &mut flow.totals, |next, here| {
+                flow.inflow[next as usize].add(here);
+            });
+            budget.spend(here.surplus() * additions)?;
+            linear.spend(here.cost() * additions)
+        };
+        let scc = condensed.scc(component, k);
+        if let &[node] = scc.members {
+            let here = take(&mut self.inflow[node as usize]);
+            return leave(self, node, self.staying(node, here), budget);
+        }
+        let entering = self.take_inflow(&scc);
+        if !entering.iter().all(W::is_zero) {
+            for (&node, here) in scc.members.iter().zip(crossing.cross(&scc, &entering, budget)?) {
+                leave(self, node, here, budget)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn in_parallel(
+        &mut self,
+        stage: Range<Node>,
+        crossing: &mut impl Crossing<W>,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Halt> {
+        let (condensed, k) = (self.condensed, self.k);
+        let (starts, known) = (stage.clone().into_par_iter().step_by(JOB), &*crossing);
+        let recall = |start: Node| self.recall(start..stage.end.min(start + JOB as Node), known);
+        let mut jobs: Vec<_> = starts.map(recall).collect();
+        for job in &mut jobs {
+            // The crossing itself names the component at which the budget ends.
+            if budget.left() < job.work {
+                job.components.clone().try_for_each(|component| {
+                    let scc = condensed.scc(component, k);
+                    let entering = Vec::from_iter(self.entering(&scc));
+                    (scc.len() > 1)
+                        .then(|| crossing.cross(&scc, &entering, budget))
+                        .transpose()
+                        .map(drop)
+                })?;
+            }
+            budget.charge(job.work)?;
+            for (component, first) in take(&mut job.open) {
+                let scc = condensed.scc(component, k);
+                let ends = crossing.cross(&scc, &self.take_inflow(&scc), budget)?;
+                job.ends[first..].iter_mut().zip(ends).for_each(|(to, here)| *to = here);
+            }
+        }
+        jobs.par_iter_mut().for_each(|Job { components, ends, work, totals, exits, .. }| {
+            *work = 0;
+            for (at, (&node, here)) in
+                (0..).zip(condensed.members_of(components.clone()).iter().zip(ends))
+            {
+                let additions =
+                    condensed.leave(node, here, k, totals, |next, _| exits.push((next, at)));
+                *work += here.surplus() * additions;
+            }
+        });
+        for job in &jobs {
+            budget.spend(job.work)?;
+            self.totals.paths.add(&job.totals.paths);
+            self.totals.laps.add(&job.totals.laps);
+        }
+        condensed
+            .members_of(stage)
+            .iter()
+            .for_each(|&node| self.inflow[node as usize] = W::default());
+        self.hand_on(&jobs);
+        Ok(())
+    }
+
+    fn entering(&self, scc: &Scc<'_>) -> impl Iterator<Item = W> {
+        scc.members.iter().map(|&node| self.inflow[node as usize].clone())
+    }
+
+    fn recall(&self, components: Range<Node>, crossing: &impl Crossing<W>) -> Job<W> {
+        let (mut ends, mut open, mut work) = (Vec::new(), Vec::new(), 0_u64);
+        for component in components.clone() {
+            let (scc, first) = (self.condensed.scc(component, self.k), ends.len());
+            ends.extend(self.entering(&scc));
+            if let &[node] = scc.members {
+                ends[first] = self.staying(node, take(&mut ends[first]));
+            } else if !ends[first..].iter().all(W::is_zero) {
+                match crossing.recall(&scc, &ends[first..]) {
+                    Some((crossed, more)) => {
+                        ends.splice(first.., crossed);
+                        work = work.saturating_add(more);
+                    }
+                    None => open.push((component, first)),
+                }
+            }
+        }
+        Job { components, ends, open, work, totals: Totals::default(), exits: Vec::new() }
+    }
+
+    fn hand_on(&mut self, jobs: &[Job<W>]) {
+        let targets =
+            || jobs.par_iter().flat_map_iter(|job| &job.exits).map(|exit| exit.0 as usize);
+        let Some((first, last)) = targets().min().zip(targets().max()) else { return };
+        let shift = (last + 1 - first).div_ceil(SHARDS).next_power_of_two().ilog2();
+        let by_shard = |job: &Job<W>| {
+            let shard = |&exit: &(Node, u32)| ((exit.0 as usize - first) >> shift, exit);
+            Rows::grouped(SHARDS, || job.exits.iter().map(shard))
+        };
+        let exits: Vec<_> = jobs.par_iter().map(by_shard).collect();
+        self.inflow[first..=last].par_chunks_mut(1 << shift).enumerate().for_each(
+            |(shard, inflow)| {
+                for (job, exits) in jobs.iter().zip(&exits) {
+                    for &(next, source) in exits.row(shard) {
+                        inflow[next as usize - first - (shard << shift)]
+                            .add(&job.ends[source as usize]);
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl Condensed<'_> {
+    /// Counts the paths that end at a node, makes them a step longer, and gives them to each successor
+    /// in a later component. Returns the additions. Those of single numbers are a linear pass, and
+    /// free. The other terms of a series are not.
+    #[inline]
+    fn leave<W: Weight>(
+        &self,
+        node: Node,
+        here: &mut W,
+        k: u32,
+        totals: &mut Totals<W>,
+        mut give: impl FnMut(Node, &W),
+    ) -> u64 {
+        totals.paths.add(here);
+        here.step();
+        let component = self.components.of(node);
+        if k == 1 && self.graph.successors(node).contains(&0) {
+            totals.laps.add(here);
+        }
+        if self.components.count() > component as usize + 1 {
+            self.graph.for_each_distinct(node, |next| {
+                if self.components.of(next) > component {
+                    give(next, here);
+                }
+            });
+        }
+        1 + self.graph.arcs(node).len() as u64
+    }
+}
