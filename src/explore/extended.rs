@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
 use super::StateSpace;
 use crate::error::Result;
-use crate::graph::{Components, Graph, Node, NodeSet};
-use crate::limits::{Limits, Stop};
+use crate::graph::{Components, Node};
+use crate::limits::Limits;
 use crate::ml::{Bag, Value};
-use crate::net::{Tokens, TransitionId};
-use crate::results::{ExtendedReport, Fairness};
+use crate::net::Tokens;
+use crate::results::ExtendedReport;
 
 impl StateSpace {
     /// Its lists have at most `most` markings each.
@@ -66,19 +65,20 @@ impl StateSpace {
         }
         let counts = |bag: &Bag| bag.entries().iter().cloned().collect::<BTreeMap<Value, Tokens>>();
         let mut least: Vec<_> = engine.marking(&cells).bags.iter().map(counts).collect();
-        let (mut most, mut seen) = (least.clone(), HashSet::new());
+        let (mut most, mut seen, mut last) = (least.clone(), HashSet::new(), cells.clone());
         for packed in markings {
             pacer.spend(cells.len() as u64)?;
             engine.unpack(&packed, &mut cells);
-            let mut marking = None;
-            for place in (0..least.len()).filter(|&place| seen.insert((place, cells[place]))) {
-                let bag = &marking.get_or_insert_with(|| engine.marking(&cells)).bags[place];
-                least[place].retain(|colour, count| {
-                    *count = bag.count(colour).min(*count);
-                    *count > 0
-                });
-                for (colour, count) in bag.iter() {
-                    let most = most[place].entry(colour.clone()).or_default();
+            let places = engine.net().place_ids();
+            // Each new multiset is read as a change to the last one.
+            for place in places.filter(|&place| seen.insert((place, cells[place.index()]))) {
+                let at = place.index();
+                let change = [std::mem::replace(&mut last[at], cells[at]), cells[at]];
+                for (colour, [_, count]) in
+                    engine.semantics().changes(place, change).unwrap_or_default()
+                {
+                    least[at].get_mut(&colour).into_iter().for_each(|it| *it = count.min(*it));
+                    let most = most[at].entry(colour).or_default();
                     *most = count.max(*most);
                 }
             }
@@ -87,56 +87,4 @@ impl StateSpace {
             |counts| Bag::sum(Vec::from_iter(counts)).expect("distinct colours add nothing up");
         Ok(least.into_iter().zip(most).map(|(least, most)| [bag(least), bag(most)]).collect())
     }
-
-    /// Each class is told by the cycles that are left without the transition's arcs.
-    fn fairness(&self, graph: &Graph, limits: &Limits) -> Result<Vec<Fairness>> {
-        let mut transitions = Vec::new();
-        for id in self.tally.occurred.iter() {
-            transitions.resize(id.index(), TransitionId::default());
-            transitions.push(self.engine.binding(id).transition);
-        }
-        let labels = self.labels(limits)?;
-        let fairness_of = |transition: u32| {
-            let is_own = |arc: usize| transitions[labels[arc].index()].0 == transition;
-            let mut enabling = NodeSet::new(graph.node_count());
-            graph
-                .nodes()
-                .filter(|&node| graph.arcs(node).any(is_own))
-                .for_each(|it| enabling.add(it));
-            let cyclic = on_cycles(graph, &|_, arc| !is_own(arc), limits)?;
-            let stays = |from, arc| !is_own(arc) && enabling.contains(from);
-            Ok(if cyclic.is_empty() {
-                Fairness::Impartial
-            } else if !cyclic.iter().any(|&node| enabling.contains(node)) {
-                Fairness::Fair
-            } else if on_cycles(graph, &stays, limits)?.is_empty() {
-                Fairness::Just
-            } else {
-                Fairness::None
-            })
-        };
-        (0..self.engine.net().transitions.len() as u32).into_par_iter().map(fairness_of).collect()
-    }
-}
-
-/// The nodes that lie on a cycle of the arcs that are kept. `is_kept` gets an arc's source too.
-fn on_cycles(
-    graph: &Graph,
-    is_kept: &dyn Fn(Node, usize) -> bool,
-    limits: &Limits,
-) -> Result<Vec<Node>, Stop> {
-    limits.reserve((4 * graph.arc_count() + 24 * graph.node_count()) as u64)?;
-    // Components are sought from a node that reaches all, so one is put in front.
-    let (mut offsets, mut targets) = (vec![0], Vec::from_iter(graph.nodes().map(|it| it + 1)));
-    for node in graph.nodes() {
-        offsets.push(targets.len());
-        let kept = graph.arcs(node).filter(|&arc| is_kept(node, arc));
-        targets.extend(kept.map(|arc| graph.target(arc) + 1));
-    }
-    offsets.push(targets.len());
-    let rest = Graph::new(offsets, targets);
-    let components = Components::new(&rest, limits)?;
-    let returns =
-        |node| rest.successors(node).iter().any(|&to| components.of(to) == components.of(node));
-    Ok(graph.nodes().filter(|&node| returns(node + 1)).collect())
 }

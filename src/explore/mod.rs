@@ -9,6 +9,7 @@ mod deadlock;
 mod driver;
 mod expansion;
 mod extended;
+mod fairness;
 mod inflow;
 mod laps;
 mod levels;

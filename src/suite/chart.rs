@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::explore::StateSpace;
 use crate::graph::{Graph, Node, ShortestPaths};
 use crate::limits::Limits;
-use crate::net::{Marking, Net, TransitionId};
+use crate::net::{Binding, Marking, Net, TransitionId};
 use crate::reduce::Reductions;
 
 pub(crate) struct Chart<'a> {
@@ -28,6 +28,8 @@ pub(crate) struct Chart<'a> {
     transitions: Classes,
     bindings: Classes,
     merged: OnceLock<Graph>,
+    /// By id, the bindings that have been asked for.
+    known: Vec<OnceLock<Box<Binding>>>,
 }
 
 /// Numbers the classes of transitions, or of bindings, that label some arc. Without a reduction,
@@ -88,6 +90,7 @@ impl<'a> Chart<'a> {
             graph,
             shortest,
             labels,
+            known: bindings.of_label.iter().map(|_| OnceLock::new()).collect(),
             transitions,
             bindings,
             merged: OnceLock::new(),
@@ -96,6 +99,11 @@ impl<'a> Chart<'a> {
 
     pub fn net(&self) -> &Arc<Net> {
         self.space.engine.net()
+    }
+
+    /// A binding that labels some arc.
+    pub fn binding(&self, id: BindingId) -> &Binding {
+        self.known[id.index()].get_or_init(|| self.space.engine.binding(id).into())
     }
 
     pub fn is_reduced(&self) -> bool {

@@ -167,7 +167,7 @@ impl<'a> Driver<'a> {
         answer: &Map<String, Json>,
         step: Option<&mut Exchange>,
     ) -> Result<Judgement> {
-        let has_calls = self.net.has_calls();
+        let has_calls = self.tracker.has_calls;
         let is_known = |key: &str| FIELDS.contains(&key) && (has_calls || key != "result");
         if let Some(key) = answer.keys().find(|key| !is_known(key)) {
             let fields =

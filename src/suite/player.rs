@@ -3,17 +3,26 @@
 //! Where its whole graph is at hand, a step is a look-up. Otherwise the engine computes it, so
 //! tests replay on infinite nets and under reductions too.
 
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::collections::VecDeque;
+use std::mem::{replace, take};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::chart::{Chart, real};
 use crate::engine::{BindingId, Cell, Engine, Stepper};
 use crate::error::Result;
 use crate::graph::Node;
-use crate::ml::{Bag, Time};
+use crate::ml::{Bag, Time, Value};
 use crate::net::{Binding, Marking, Net, PlaceId};
 
-/// With more places than this to a packed word, it pays to list only the marked ones.
-const PLACES_PER_WORD: usize = 256;
+/// With more places than this to a packed word, or to a marked place, it pays to list only the marked ones.
+const SPARSE: usize = 256;
+
+/// A player keeps the last few markings that have so many arcs, since tests keep coming back to them.
+const BUSY_ARCS: usize = 256;
+const BUSY_KEPT: usize = 4;
 
 /// A firing sequence from the initial marking: the position of each step's binding among those
 /// that are enabled, in binding order.
@@ -27,7 +36,7 @@ pub(crate) type Way = Vec<(Binding, Option<Time>)>;
 pub(crate) enum State {
     Node(Node),
     Cells(Vec<Cell>),
-    /// The cells that are not 0, where the net has far more places than its markings have bits.
+    /// The cells that are not 0, where the net has far more places than its markings have bits or tokens.
     Filled(Vec<(usize, Cell)>),
 }
 
@@ -47,9 +56,12 @@ pub(crate) struct Player<'a> {
     state: State,
     /// The time of the last step, if the net keeps time.
     clock: Option<Time>,
-    enabled: Vec<BindingId>,
-    /// By id, every binding that has been enabled.
-    bindings: Vec<Option<Binding>>,
+    enabled: Cow<'a, [BindingId]>,
+    /// By id, every binding that has been enabled, unless the chart has them.
+    bindings: Vec<Option<Box<Binding>>>,
+    /// Markings that it has left, each with the stepper that has fired it and what is enabled.
+    busy: VecDeque<(State, Stepper, Vec<BindingId>)>,
+    spare: Option<Stepper>,
 }
 
 impl<'a> Player<'a> {
@@ -66,14 +78,13 @@ impl<'a> Player<'a> {
     fn start(engine: &Arc<dyn Engine>, chart: Option<&'a Chart<'a>>) -> Result<Self> {
         let engine = real(engine);
         let places = engine.ground().map_or(0, |ground| ground.places.len());
+        let filled = engine.initial().into_iter().enumerate().filter(|it| it.1 != 0);
+        let filled = Vec::from_iter(filled);
+        let is_sparse = places > SPARSE * engine.width().min(filled.len().max(1));
         let initial = match chart {
             Some(_) => State::Node(0),
             // What follows calls makes states of its own, which must be of the same form.
-            None if places > PLACES_PER_WORD * engine.width() && !engine.net().has_calls() => {
-                State::Filled(
-                    engine.initial().into_iter().enumerate().filter(|it| it.1 != 0).collect(),
-                )
-            }
+            None if is_sparse && !engine.net().has_calls() => State::Filled(filled),
             None => State::Cells(engine.initial()),
         };
         let mut player = Self {
@@ -82,8 +93,10 @@ impl<'a> Player<'a> {
             stepper: Stepper::new(engine),
             state: initial.clone(),
             initial,
-            enabled: Vec::new(),
+            enabled: Cow::default(),
             bindings: Vec::new(),
+            busy: VecDeque::new(),
+            spare: None,
         };
         player.reset()?;
         Ok(player)
@@ -111,23 +124,44 @@ impl<'a> Player<'a> {
     }
 
     fn enter(&mut self, state: State) -> Result<()> {
-        self.enabled.clear();
-        match (&state, self.chart) {
-            (State::Cells(cells), _) => self.enabled.extend(self.stepper.enabled(cells)?),
-            (State::Filled(filled), _) => {
-                self.enabled.extend(self.stepper.enabled_in_filled(filled)?)
+        if let Cow::Owned(enabled) = &mut self.enabled {
+            if enabled.len() >= BUSY_ARCS {
+                let oldest = self.busy.drain(self.busy.len().min(BUSY_KEPT - 1)..).next();
+                let fresh = oldest.map(|kept| kept.1).or(self.spare.take());
+                let fresh =
+                    fresh.unwrap_or_else(|| Stepper::new(Arc::clone(self.stepper.engine())));
+                let stepper = replace(&mut self.stepper, fresh);
+                self.busy.push_front((self.state.clone(), stepper, take(enabled)));
             }
-            (State::Node(node), chart) => {
-                self.enabled
-                    .extend(chart.map_or(&[][..], |chart| &chart.labels[chart.graph.arcs(*node)]));
+            enabled.clear();
+        }
+        if let Some(at) = self.busy.iter().position(|kept| kept.0 == state)
+            && let Some((state, stepper, enabled)) = self.busy.remove(at)
+        {
+            self.spare = Some(replace(&mut self.stepper, stepper));
+            (self.state, self.enabled) = (state, enabled.into());
+            return Ok(());
+        }
+        let enabled = match (&state, self.chart) {
+            (State::Cells(cells), _) => self.stepper.enabled(cells)?,
+            (State::Filled(filled), _) => self.stepper.enabled_in_filled(filled)?,
+            (&State::Node(node), chart) => {
+                self.enabled = chart.map_or(&[][..], |it| &it.labels[it.graph.arcs(node)]).into();
+                self.state = state;
+                return Ok(());
             }
+        };
+        match &mut self.enabled {
+            Cow::Owned(own) => own.extend(enabled),
+            borrowed => *borrowed = enabled.to_vec().into(),
         }
         self.state = state;
-        for &id in &self.enabled {
+        for &id in self.enabled.iter() {
             if id.index() >= self.bindings.len() {
                 self.bindings.resize(id.index() + 1, None);
             }
-            self.bindings[id.index()].get_or_insert_with(|| self.stepper.engine().binding(id));
+            self.bindings[id.index()]
+                .get_or_insert_with(|| self.stepper.engine().binding(id).into());
         }
         Ok(())
     }
@@ -143,7 +177,17 @@ impl<'a> Player<'a> {
 
     /// A binding that is enabled, or has been.
     pub fn binding(&self, id: BindingId) -> &Binding {
-        self.bindings[id.index()].as_ref().expect("entering a state notes its bindings")
+        match self.bindings.get(id.index()) {
+            Some(Some(binding)) => binding,
+            _ => self.chart.expect("entering a state notes its bindings").binding(id),
+        }
+    }
+
+    /// The positions of the enabled bindings for which `order` gives `Equal`. It must give `Less` for
+    /// those before them, and `Greater` for those after.
+    pub fn select(&self, order: impl Fn(&Binding) -> Ordering) -> Range<u32> {
+        let before = |wanted| self.enabled.partition_point(|&id| order(self.binding(id)) < wanted);
+        before(Ordering::Equal) as u32..before(Ordering::Greater) as u32
     }
 
     /// The enabled bindings with their positions.
@@ -229,6 +273,16 @@ impl<'a> Player<'a> {
             (State::Filled(filled), _, Some(ground)) => ground.marked_bags(filled),
             _ => self.marking_of(state.clone()).into_marked_bags(),
         }
+    }
+
+    /// See [`Semantics::changes`](crate::engine::Semantics::changes).
+    pub fn changes(&self, place: PlaceId, cells: [&[Cell]; 2]) -> Option<Vec<(Value, [u64; 2])>> {
+        self.stepper.engine().semantics().changes(place, cells.map(|it| it[place.index()]))
+    }
+
+    /// Whether its cells name multisets.
+    pub fn is_lazy(&self) -> bool {
+        self.stepper.engine().ground().is_none()
     }
 
     pub fn marking(&self) -> Marking {

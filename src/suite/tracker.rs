@@ -67,7 +67,7 @@ pub(crate) struct Tracker<'a> {
     pub(super) gauge: Option<Gauge<'a>>,
     pub made_up: Option<&'a MadeUp>,
     pub limits: &'a Limits,
-    has_calls: bool,
+    pub has_calls: bool,
     /// By binding id.
     labels: Vec<Option<Arc<Label>>>,
     /// No internal step leads out of these.
@@ -127,9 +127,31 @@ impl<'a> Tracker<'a> {
 
     /// Puts the player in a marking, and gives the label of each binding that is enabled there.
     pub(super) fn enter(&mut self, state: &State) -> Result<Vec<Arc<Label>>> {
-        if self.player.state() != state {
-            self.player.jump(state.clone())?;
-        }
+        self.go_to(state)?;
+        self.labels_at(0..self.player.enabled().len() as u32)
+    }
+
+    fn go_to(&mut self, state: &State) -> Result<()> {
+        if self.player.state() == state { Ok(()) } else { self.player.jump(state.clone()) }
+    }
+
+    /// As [`enter`](Self::enter) with the positions, but it may leave out the labels of other actions.
+    /// `None` is the action of an internal step, which only a net with calls has.
+    fn enter_for(
+        &mut self,
+        state: &State,
+        action: Option<&Action>,
+    ) -> Result<Vec<(u32, Arc<Label>)>> {
+        self.go_to(state)?;
+        let positions = match action {
+            _ if self.has_calls => 0..self.player.enabled().len() as u32,
+            Some(Action::Step(step)) => self.player.select(|binding| binding.cmp(step)),
+            _ => 0..0,
+        };
+        Ok(positions.clone().zip(self.labels_at(positions)?).collect())
+    }
+
+    fn labels_at(&mut self, positions: std::ops::Range<u32>) -> Result<Vec<Arc<Label>>> {
         let (player, net) = (&self.player, self.player.net());
         let label = |&id: &crate::engine::BindingId| {
             self.labels.resize(self.labels.len().max(id.index() + 1), None);
@@ -156,7 +178,10 @@ impl<'a> Tracker<'a> {
             let label = Label { action, result, offer, made_up: slots.map(value).collect() };
             Ok(Arc::clone(self.labels[id.index()].insert(label.into())))
         };
-        player.enabled().iter().map(label).collect()
+        player.enabled()[positions.start as usize..positions.end as usize]
+            .iter()
+            .map(label)
+            .collect()
     }
 
     /// Where the binding at `position` leads from the player's marking. Appends what it meets.
@@ -230,7 +255,7 @@ impl<'a> Tracker<'a> {
             } else {
                 closed.push(run);
             }
-            for (position, label) in (0..).zip(self.enter(&closed[at].spot.0)?) {
+            for (position, label) in self.enter_for(&closed[at].spot.0, None)? {
                 if label.action.is_none() {
                     let mut next = self.advance(&closed[at], position)?;
                     if closed.len() > MANY_RUNS {
@@ -259,8 +284,8 @@ impl<'a> Tracker<'a> {
     pub fn offers(&mut self, action: &Action) -> Result<bool> {
         let mut offers = Vec::new();
         for at in 0..self.runs.len() {
-            let labels = self.enter(&self.runs[at].spot.0.clone())?;
-            offers.push(labels.iter().any(|label| label.action.as_deref() == Some(action)));
+            let labels = self.enter_for(&self.runs[at].spot.0.clone(), Some(action))?;
+            offers.push(labels.iter().any(|(_, label)| label.action.as_deref() == Some(action)));
         }
         // Most steps lead to later runs, so going backwards few passes are needed.
         let mut has_grown = true;
@@ -295,7 +320,7 @@ impl<'a> Tracker<'a> {
                 made_up.supply(&mut marking, result);
                 state = made_up.engine.cells(&marking).map_or(state, State::Cells);
             }
-            for (position, label) in (0..).zip(self.enter(&state)?) {
+            for (position, label) in self.enter_for(&state, Some(&step.action))? {
                 match (&label.result, &step.result) {
                     _ if label.offer.is_some() || label.action.as_ref() != Some(&step.action) => {}
                     (Some(result), Some(given)) if !is_same(result, given) => {
@@ -338,11 +363,11 @@ impl<'a> Tracker<'a> {
                 places.iter().all(|(place, bag)| marking.bags[place.index()] == *bag)
             };
             if let Some(mismatch) = self.take(step, (!places.is_empty()).then_some(&agrees))? {
-                self.enter(&self.runs[0].spot.0.clone())?;
+                self.go_to(&self.runs[0].spot.0.clone())?;
                 return Ok(Err((index, mismatch)));
             }
         }
-        self.enter(&self.runs[0].spot.0.clone()).map(|_| Ok(taken))
+        self.go_to(&self.runs[0].spot.0.clone()).map(|()| Ok(taken))
     }
 
     /// One firing sequence that fits.

@@ -62,10 +62,8 @@ fn pumped(part: &Part, prefix: &Prefix, event: EventId) -> Option<u32> {
     let newest = prefix.event(event);
     // Growth shows in a count, and looking only when one doubles costs next to nothing.
     let counts = newest.postset.clone().map(|condition| prefix.condition(condition).token.value);
-    let doubled = |count: u64| {
-        let most = part.moves[newest.rule].touches.iter().map(|touch| touch.give).max();
-        count > 1 && count - (1 << count.ilog2()) < most.unwrap_or(0)
-    };
+    let most = part.moves[newest.rule].touches.iter().map(|touch| touch.give).max().unwrap_or(0);
+    let doubled = |count: u64| count > 1 && count - (1 << count.ilog2()) < most;
     if !counts.into_iter().any(doubled) {
         return None;
     }

@@ -152,6 +152,14 @@ impl Named {
 }
 
 impl Meaning {
+    /// Where a binding lies beside those that may be meant, by its transition and first values.
+    pub fn order_of(&self, binding: &Binding) -> std::cmp::Ordering {
+        let named = |slot| self.values.iter().find(|it| it.0 == slot).map(|it| &it.1);
+        let values = (0..).map_while(named).zip(&binding.values).map(|(named, own)| own.cmp(named));
+        let mut orders = std::iter::once(binding.transition.cmp(&self.transition)).chain(values);
+        orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+    }
+
     pub fn partial(&self, net: &Net) -> PartialBinding {
         let mut values = vec![None; net.transition(self.transition).variables.len()];
         self.values.iter().for_each(|(slot, value)| values[*slot] = Some(value.clone()));

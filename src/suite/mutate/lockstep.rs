@@ -6,6 +6,7 @@
 //! Many mutants pile up tokens that no test sees, so the pairs are infinitely many. But where more
 //! tokens never disable a step, a mutant's marking passes every test that a smaller one passes.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
@@ -30,6 +31,12 @@ type PairId = Option<usize>;
 struct States {
     model: State,
     mutant: State,
+}
+
+/// A marking of the mutant, which is listed only if it meets another.
+struct Floor {
+    state: State,
+    marking: OnceCell<Marking>,
 }
 
 struct Pair {
@@ -83,22 +90,37 @@ impl<'a, 'c> Lockstep<'a, 'c> {
             current: None,
             allows_more: false,
         };
-        both.start = both.pair(states);
+        both.start = both.pair(states, None);
         both
     }
 
     /// The index of the pair, which is added if it is new. `None` if an observed place differs.
-    fn pair(&mut self, states: States) -> PairId {
-        *self.numbers.entry(states).or_insert_with_key(|states| {
-            let seen = |player: &Player<'_>, state| {
-                let bags = player.marked_bags_of(state).into_iter();
-                bags.filter(|(place, _)| self.is_observed[place.index()])
-            };
-            seen(&self.model, &states.model).eq(seen(&self.mutant, &states.mutant)).then(|| {
-                self.pairs.push(Pair { states: states.clone(), next: Vec::new() });
-                self.pairs.len() - 1
-            })
-        })
+    /// `before` is the pair that it follows.
+    fn pair(&mut self, states: States, before: Option<usize>) -> PairId {
+        if let Some(&known) = self.numbers.get(&states) {
+            return known;
+        }
+        let number = self.look_alike(&states, before).then_some(self.pairs.len());
+        self.pairs.extend(number.map(|_| Pair { states: states.clone(), next: Vec::new() }));
+        self.numbers.insert(states, number);
+        number
+    }
+
+    fn look_alike(&self, states: &States, before: Option<usize>) -> bool {
+        let Self { model, mutant, is_observed, .. } = self;
+        // Multisets may be large, and they were alike before. So only their changes are compared.
+        if let Some(before) = before.filter(|_| model.is_lazy() && mutant.is_lazy()) {
+            let both = [&self.pairs[before].states, states];
+            let [a, b] = both.map(|it| model.cells(it.model.clone()));
+            let [c, d] = both.map(|it| mutant.cells(it.mutant.clone()));
+            let mut observed = model.net().place_ids().filter(|it| is_observed[it.index()]);
+            return observed.all(|it| model.changes(it, [&a, &b]) == mutant.changes(it, [&c, &d]));
+        }
+        let seen = |player: &Player<'_>, state| {
+            let bags = player.marked_bags_of(state).into_iter();
+            bags.filter(|(place, _)| is_observed[place.index()])
+        };
+        seen(model, &states.model).eq(seen(mutant, &states.mutant))
     }
 
     /// Puts the players in a pair, and tells whether the mutant can go on from it.
@@ -129,7 +151,8 @@ impl<'a, 'c> Lockstep<'a, 'c> {
                 self.mutant.enabled().binary_search_by(|&id| self.mutant.binding(id).cmp(binding))
             {
                 let model = self.model.target(position);
-                next = self.pair(States { model, mutant: self.mutant.target(same as u32) });
+                next = self
+                    .pair(States { model, mutant: self.mutant.target(same as u32) }, Some(pair));
             }
         }
         self.pairs[pair].next[position as usize] = Some(next);
@@ -153,13 +176,15 @@ impl<'a, 'c> Lockstep<'a, 'c> {
         &self,
         pair: usize,
         monotone: &[bool],
-        floors: &mut HashMap<State, Vec<Marking>>,
+        floors: &mut HashMap<State, Vec<Floor>>,
     ) -> bool {
         let States { model, mutant } = self.pairs[pair].states.clone();
         let floors = floors.entry(model).or_default();
-        let marking = self.mutant.marking_of(mutant);
-        let is_below = |floor: &Marking| {
-            let mut places = marking.bags.iter().zip(&floor.bags).zip(monotone);
+        let own = Floor { state: mutant, marking: OnceCell::new() };
+        let is_below = |floor: &Floor| {
+            let [more, less] = [&own, floor]
+                .map(|it| it.marking.get_or_init(|| self.mutant.marking_of(it.state.clone())));
+            let mut places = more.bags.iter().zip(&less.bags).zip(monotone);
             places.all(
                 |((more, less), &is_monotone)| {
                     if is_monotone { more.contains(less) } else { more == less }
@@ -167,7 +192,7 @@ impl<'a, 'c> Lockstep<'a, 'c> {
             )
         };
         let exceeds = floors.iter().any(is_below);
-        floors.extend((!exceeds && floors.len() < MAX_FLOORS).then_some(marking));
+        floors.extend((!exceeds && floors.len() < MAX_FLOORS).then_some(own));
         exceeds
     }
 

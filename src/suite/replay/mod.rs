@@ -162,7 +162,7 @@ pub(super) fn exchanges(
         Ok((_, Some(calls))) => return Ok(Ok(calls)),
         Ok((sequence, None)) => tracker.player.way(&sequence)?,
     };
-    let (net, has_calls) = (tracker.player.net(), tracker.player.net().has_calls());
+    let (net, has_calls) = (tracker.player.net(), tracker.has_calls);
     let exchange = |(binding, _)| match has_calls {
         true => net.call(&binding).map(|call| call.map(Exchange::of_call)).transpose(),
         false => Some(Ok(Exchange::new(Action::Step(binding).into(), None))),
@@ -290,7 +290,14 @@ impl<'a, 'p> Replay<'a, 'p> {
     }
 
     fn only_fit(&self, step: &Step) -> Result<u32, String> {
-        let mut fitting = self.player.choices().filter(|(_, binding)| self.fits(step, binding));
+        let (player, meanings) = (&*self.player, self.suite.named(step).meanings.iter().flatten());
+        let ranges = meanings.flat_map(|meaning| player.select(|it| meaning.order_of(it)));
+        let mut positions: smallvec::SmallVec<[_; 8]> = ranges.collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let choices =
+            positions.into_iter().map(|at| (at, player.binding(player.enabled()[at as usize])));
+        let mut fitting = choices.filter(|(_, binding)| self.fits(step, binding));
         match (fitting.next(), fitting.next()) {
             (Some((position, _)), None) => Ok(position),
             (Some((_, one)), Some((_, other))) => {

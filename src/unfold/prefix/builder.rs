@@ -277,14 +277,15 @@ impl<'a, S: System> Builder<'a, S> {
         rules.sort_unstable();
         rules.dedup();
         if self.unsafe_slots.is_empty() {
-            rules.into_iter().try_for_each(|rule| self.extend_by(rule))?;
+            rules.into_iter().try_for_each(|rule| self.extend_by(rule, postset.start))?;
         }
         offered.into_iter().for_each(|slot| self.offers[slot as usize].clear());
         Ok(())
     }
 
-    /// Queues a rule on each set of pairwise concurrent offers, by backtracking.
-    fn extend_by(&mut self, rule: usize) -> Result<()> {
+    /// Queues a rule on each set of pairwise concurrent offers, by backtracking. Those from `newest`
+    /// on are concurrent with all the others.
+    fn extend_by(&mut self, rule: usize, newest: ConditionId) -> Result<()> {
         self.effort.spend(1)?;
         let slots = &self.presets[rule];
         if slots.iter().any(|&slot| self.offers[slot as usize].is_empty()) {
@@ -307,8 +308,9 @@ impl<'a, S: System> Builder<'a, S> {
                 continue;
             };
             *next += 1;
-            self.effort.spend(1 + chosen.len() as u64)?;
-            if !chosen.iter().all(|&other| self.concurrency.holds(other, offer)) {
+            let doubtful = if offer < newest { &chosen[..] } else { &[] };
+            self.effort.spend(1 + doubtful.len() as u64)?;
+            if !doubtful.iter().all(|&other| self.concurrency.holds(other, offer)) {
                 continue;
             }
             chosen.push(offer);

@@ -4,6 +4,7 @@
 //! intersection of words. A new condition has the highest number, so sets only grow at their end.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::ConditionId;
 
@@ -32,6 +33,15 @@ impl ConditionSet {
         found.is_ok_and(|at| self.0[at].1 >> (condition % 64) & 1 == 1)
     }
 
+    fn remove(&mut self, conditions: &[ConditionId]) {
+        for condition in conditions {
+            if let Ok(at) = self.0.binary_search_by_key(&(condition / 64), |word| word.0) {
+                self.0[at].1 &= !(1 << (condition % 64));
+            }
+        }
+        self.0.retain(|word| word.1 != 0);
+    }
+
     fn intersect(&mut self, other: &Self) {
         let mut rest = &other.0[..];
         self.0.retain_mut(|(index, bits)| {
@@ -56,33 +66,35 @@ impl ConditionSet {
     }
 }
 
-/// For each condition, those that are concurrent with it. The conditions after cut-offs are left
-/// out, since no event takes them.
+/// For each condition, itself and those that are concurrent with it. The conditions of one event
+/// share their set until it grows. Those after cut-offs are left out, since no event takes them.
 #[derive(Debug, Default)]
-pub(super) struct Concurrency(Vec<ConditionSet>);
+pub(super) struct Concurrency(Vec<Arc<ConditionSet>>);
 
 impl Concurrency {
     pub fn holds(&self, a: ConditionId, b: ConditionId) -> bool {
-        self.0[a as usize].contains(b)
+        a != b && self.0[a as usize].contains(b)
     }
 
     /// The conditions that are concurrent with all of a preset.
     pub fn beside(&self, preset: &[ConditionId]) -> ConditionSet {
-        let sets = || preset.iter().map(|&condition| &self.0[condition as usize]);
-        let mut common = sets().min_by_key(|set| set.0.len()).cloned().unwrap_or_default();
-        sets().for_each(|set| common.intersect(set));
+        let mut sets = Vec::from_iter(preset.iter().map(|&condition| &self.0[condition as usize]));
+        sets.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let smallest = sets.iter().min_by_key(|set| set.0.len());
+        let mut common = smallest.map(|set| ConditionSet::clone(set)).unwrap_or_default();
+        sets.iter().for_each(|set| common.intersect(set));
+        common.remove(preset);
         common
     }
 
     /// Adds the newest conditions, which are concurrent with each other and with `beside`.
     pub fn add(&mut self, postset: Range<ConditionId>, beside: &ConditionSet) {
-        beside.iter().for_each(|other| self.0[other as usize].extend(postset.clone()));
-        self.0.resize_with(postset.start as usize, ConditionSet::default);
-        for condition in postset.clone() {
-            let mut set = beside.clone();
-            set.extend(postset.start..condition);
-            set.extend(condition + 1..postset.end);
-            self.0.push(set);
+        for other in beside.iter().filter(|_| !postset.is_empty()) {
+            Arc::make_mut(&mut self.0[other as usize]).extend(postset.clone());
         }
+        self.0.resize(postset.start as usize, Arc::default());
+        let mut set = beside.clone();
+        set.extend(postset.clone());
+        self.0.resize(postset.end as usize, Arc::new(set));
     }
 }
