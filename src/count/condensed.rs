@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::graph::{Components, Graph, Node};
 use crate::store::vector::prefetch;
 
-/// How many nodes apart the stages of [`Condensed::fetch_ahead`] are.
-const FETCH_STAGE: usize = 6;
+/// How many nodes apart the phases of [`Condensed::fetch_ahead`] are.
+const FETCH_PHASE: usize = 6;
 /// About how many members of a component fit the cache.
 const FETCHED_MEMBERS: usize = 1 << 12;
 
@@ -63,11 +63,11 @@ impl<'a> Condensed<'a> {
     }
 
     /// Prefetches what [`flow`](Self::flow) will read of the nodes that follow this component.
-    /// Topological order jumps about the graph, and each stage needs what the one before fetched.
+    /// Topological order jumps about the graph, and each phase needs what the one before fetched.
     #[inline]
     pub fn fetch_ahead<W>(&self, component: Node, inflow: &[W]) {
-        let ahead = |at: usize, stages: usize| {
-            self.members.target((at + stages * FETCH_STAGE).min(self.members.arc_count() - 1))
+        let ahead = |at: usize, phases: usize| {
+            self.members.target((at + phases * FETCH_PHASE).min(self.members.arc_count() - 1))
         };
         for at in self.members.arcs(component).take(FETCHED_MEMBERS) {
             self.graph.fetch_row(ahead(at, 3));

@@ -18,9 +18,13 @@ use crate::budget::{Budget, Halt};
 use crate::graph::Node;
 use crate::net::Rows;
 
-/// The components of one job, and the fewest and most of a stage that is done in parallel.
+/// The components that one thread takes at a time.
 const JOB: usize = if cfg!(test) { 2 } else { 256 };
+
+/// A stage of fewer components is done on one thread.
 const FEWEST: usize = if cfg!(test) { 2 } else { 4 * JOB };
+
+/// A stage ends at so many components, which bounds the memory that it takes.
 const MOST: usize = 256 * JOB;
 
 /// The ranges of nodes whose inflows are added to in parallel.
@@ -36,7 +40,7 @@ pub(super) trait Crossing<W>: Sync {
         budget: &mut Budget<'_>,
     ) -> Result<Vec<W>, Halt>;
 
-    /// The same with its work, if it follows from what has been crossed before.
+    /// What `cross` would give and the work of that, if it follows from what has been crossed before.
     fn recall(&self, _: &Scc<'_>, _inflow: &[W]) -> Option<(Vec<W>, u64)> {
         None
     }
@@ -58,6 +62,7 @@ struct Job<W> {
     ends: Vec<W>,
     /// The components that could not be recalled, and where their members start in `ends`.
     open: Vec<(Node, usize)>,
+    /// That of recalling, and then that of leaving.
     work: u64,
     totals: Totals<W>,
     /// The target of each arc to a later component, and the position of its source in `ends`.
@@ -87,7 +92,7 @@ impl Condensed<'_> {
             }
             for component in stage {
                 self.fetch_ahead(component, &flow.inflow);
-                flow.alone(component, crossing, budget, &mut linear)?;
+                flow.in_sequence(component, crossing, budget, &mut linear)?;
             }
         }
         Ok(flow.totals)
@@ -125,7 +130,7 @@ impl<W: Weight> Flow<'_, W> {
         scc.members.iter().map(|&node| take(&mut self.inflow[node as usize])).collect()
     }
 
-    fn alone(
+    fn in_sequence(
         &mut self,
         component: Node,
         crossing: &mut impl Crossing<W>,
@@ -134,11 +139,11 @@ impl<W: Weight> Flow<'_, W> {
     ) -> Result<(), Halt> {
         let (condensed, k) = (self.condensed, self.k);
         let mut leave = |flow: &mut Self, node: Node, mut here: W, budget: &mut Budget<'_>| {
-            let additions = condensed.leave(node, &mut here, k, &mut flow.totals, |next, here| {
+            budget.spend(condensed.surplus(node, &here))?;
+            condensed.leave(node, &mut here, k, &mut flow.totals, |next, here| {
                 flow.inflow[next as usize].add(here);
             });
-            budget.spend(here.surplus() * additions)?;
-            linear.spend(here.cost() * additions)
+            linear.spend(here.cost() * (1 + condensed.graph.arcs(node).len() as u64))
         };
         let scc = condensed.scc(component, k);
         if let &[node] = scc.members {
@@ -154,29 +159,25 @@ impl<W: Weight> Flow<'_, W> {
         Ok(())
     }
 
-    fn in_parallel(
+    fn in_parallel<C: Crossing<W>>(
         &mut self,
         stage: Range<Node>,
-        crossing: &mut impl Crossing<W>,
+        crossing: &mut C,
         budget: &mut Budget<'_>,
     ) -> Result<(), Halt> {
         let (condensed, k) = (self.condensed, self.k);
-        let (starts, known) = (stage.clone().into_par_iter().step_by(JOB), &*crossing);
-        let recall = |start: Node| self.recall(start..stage.end.min(start + JOB as Node), known);
+        let members = condensed.members_of(stage.clone());
+        let arcs: usize = members.iter().map(|&node| condensed.graph.arcs(node).len()).sum();
+        budget.limits.reserve((size_of::<W>() * members.len() + 16 * arcs) as u64)?;
+        let (starts, known) = (stage.clone().into_par_iter().step_by(JOB), Some(&*crossing));
+        let recall = |start: Node| self.job(start..stage.end.min(start + JOB as Node), known);
         let mut jobs: Vec<_> = starts.map(recall).collect();
         for job in &mut jobs {
-            // The crossing itself names the component at which the budget ends.
-            if budget.left() < job.work {
-                job.components.clone().try_for_each(|component| {
-                    let scc = condensed.scc(component, k);
-                    let entering = Vec::from_iter(self.entering(&scc));
-                    (scc.len() > 1)
-                        .then(|| crossing.cross(&scc, &entering, budget))
-                        .transpose()
-                        .map(drop)
-                })?;
+            // Without the budget for what was recalled, the crossing names the component at which it ends.
+            match budget.spend(job.work) {
+                Err(Halt::Effort) => *job = self.job(job.components.clone(), None::<&C>),
+                spent => spent?,
             }
-            budget.charge(job.work)?;
             for (component, first) in take(&mut job.open) {
                 let scc = condensed.scc(component, k);
                 let ends = crossing.cross(&scc, &self.take_inflow(&scc), budget)?;
@@ -188,9 +189,8 @@ impl<W: Weight> Flow<'_, W> {
             for (at, (&node, here)) in
                 (0..).zip(condensed.members_of(components.clone()).iter().zip(ends))
             {
-                let additions =
-                    condensed.leave(node, here, k, totals, |next, _| exits.push((next, at)));
-                *work += here.surplus() * additions;
+                *work += condensed.surplus(node, here);
+                condensed.leave(node, here, k, totals, |next, _| exits.push((next, at)));
             }
         });
         for job in &jobs {
@@ -210,7 +210,7 @@ impl<W: Weight> Flow<'_, W> {
         scc.members.iter().map(|&node| self.inflow[node as usize].clone())
     }
 
-    fn recall(&self, components: Range<Node>, crossing: &impl Crossing<W>) -> Job<W> {
+    fn job(&self, components: Range<Node>, crossing: Option<&impl Crossing<W>>) -> Job<W> {
         let (mut ends, mut open, mut work) = (Vec::new(), Vec::new(), 0_u64);
         for component in components.clone() {
             let (scc, first) = (self.condensed.scc(component, self.k), ends.len());
@@ -218,7 +218,7 @@ impl<W: Weight> Flow<'_, W> {
             if let &[node] = scc.members {
                 ends[first] = self.staying(node, take(&mut ends[first]));
             } else if !ends[first..].iter().all(W::is_zero) {
-                match crossing.recall(&scc, &ends[first..]) {
+                match crossing.and_then(|it| it.recall(&scc, &ends[first..])) {
                     Some((crossed, more)) => {
                         ends.splice(first.., crossed);
                         work = work.saturating_add(more);
@@ -254,9 +254,14 @@ impl<W: Weight> Flow<'_, W> {
 }
 
 impl Condensed<'_> {
+    /// The work of leaving a node. Adding one number for each arc is a linear pass, and free. The other
+    /// terms of a series are not.
+    fn surplus(&self, node: Node, here: &impl Weight) -> u64 {
+        here.surplus() * (1 + self.graph.arcs(node).len() as u64)
+    }
+
     /// Counts the paths that end at a node, makes them a step longer, and gives them to each successor
-    /// in a later component. Returns the additions. Those of single numbers are a linear pass, and
-    /// free. The other terms of a series are not.
+    /// in a later component.
     #[inline]
     fn leave<W: Weight>(
         &self,
@@ -265,7 +270,7 @@ impl Condensed<'_> {
         k: u32,
         totals: &mut Totals<W>,
         mut give: impl FnMut(Node, &W),
-    ) -> u64 {
+    ) {
         totals.paths.add(here);
         here.step();
         let component = self.components.of(node);
@@ -279,6 +284,5 @@ impl Condensed<'_> {
                 }
             });
         }
-        1 + self.graph.arcs(node).len() as u64
     }
 }

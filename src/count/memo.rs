@@ -100,7 +100,7 @@ impl<W: Weight> Memo<W> {
         Ok(ends)
     }
 
-    /// The same with its work, if all the rows that it needs are known.
+    /// What [`cross`](Self::cross) would give and the work of that, if all the rows that it needs are known.
     pub fn recall(&self, inflow: &[W]) -> Option<(Vec<W>, u64)> {
         let (mut ends, mut work) = (vec![W::default(); inflow.len()], 0);
         let visits = &self.component.all_visits;

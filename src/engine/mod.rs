@@ -250,7 +250,7 @@ pub(crate) trait Expander: Send {
     }
 
     /// Like [`reach`](Self::reach), but an engine with [`steps`](Engine::steps) need not write the targets.
-    fn list(
+    fn reach_by_steps(
         &mut self,
         markings: &[Word],
         reached_by: Option<&[BindingId]>,

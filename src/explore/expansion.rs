@@ -31,15 +31,15 @@ impl<'a> BatchExpander<'a> {
         self.watched(markings, |expander| expander.reach(markings, reached_by, out, tally))
     }
 
-    /// The same for [`Expander::list`].
-    pub fn list(
+    /// The same for [`Expander::reach_by_steps`].
+    pub fn expand_by_steps(
         &mut self,
         markings: &[Word],
         reached_by: Option<&[BindingId]>,
         out: &mut Successors,
         tally: &mut Tally,
     ) -> Result<(), Pause> {
-        self.watched(markings, |expander| expander.list(markings, reached_by, out, tally))
+        self.watched(markings, |expander| expander.reach_by_steps(markings, reached_by, out, tally))
     }
 
     fn watched(

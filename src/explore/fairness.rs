@@ -54,7 +54,7 @@ fn of_each(
     limits: &Limits,
 ) -> Result<Vec<Fairness>, Stop> {
     let whole = Labelled { graph, labels, has_other_cycle: false };
-    let classes = whole.classes(0..count, limits)?;
+    let classes = whole.fairness_of(0..count, limits)?;
     limits.reserve(12 * labels.len() as u64)?;
     let enabling =
         Rows::grouped(count as usize, || whole.arcs().map(|(from, _, it)| (it as usize, from)));
@@ -78,24 +78,24 @@ impl Labelled<'_> {
         self.graph.pairs().zip(self.labels).map(|((from, to), &label)| (from, to, label))
     }
 
-    /// [`Fairness::None`] stands for [`Fairness::Just`] too.
-    fn classes(&self, transitions: Range<u32>, limits: &Limits) -> Result<Vec<Fairness>, Stop> {
+    /// It gives [`Fairness::None`] for a transition that [`is_just`](Self::is_just) too.
+    fn fairness_of(&self, transitions: Range<u32>, limits: &Limits) -> Result<Vec<Fairness>, Stop> {
         limits.check_time()?;
         if transitions.len() <= GROUPS {
-            return transitions.into_par_iter().map(|it| self.class(it, limits)).collect();
+            return transitions.into_par_iter().map(|it| self.by_one_pass(it, limits)).collect();
         }
         let size = transitions.len().div_ceil(GROUPS);
         let of_group = |first: u32| {
             let group = first..transitions.end.min(first + size as u32);
             let (graph, labels, has_other_cycle) = self.contracted(&group, limits)?;
-            Labelled { graph: &graph, labels: &labels, has_other_cycle }.classes(group, limits)
+            Labelled { graph: &graph, labels: &labels, has_other_cycle }.fairness_of(group, limits)
         };
         let groups = transitions.clone().into_par_iter().step_by(size).map(of_group);
         Ok(groups.collect::<Result<Vec<_>, Stop>>()?.concat())
     }
 
-    fn class(&self, transition: u32, limits: &Limits) -> Result<Fairness, Stop> {
-        let rest = Rest::new(
+    fn by_one_pass(&self, transition: u32, limits: &Limits) -> Result<Fairness, Stop> {
+        let rest = Cycles::new(
             self.graph.node_count(),
             self.arcs().filter(|it| it.2 != transition),
             limits,
@@ -118,7 +118,7 @@ impl Labelled<'_> {
     ) -> Result<(Graph, Vec<u32>, bool), Stop> {
         let own = || self.arcs().filter(|arc| group.contains(&arc.2));
         let others = self.arcs().filter(|arc| !group.contains(&arc.2));
-        let rest = Rest::new(self.graph.node_count(), others, limits)?;
+        let rest = Cycles::new(self.graph.node_count(), others, limits)?;
         let dag = rest.components.condensation(&rest.graph);
         let mut is_touched = vec![false; dag.node_count()];
         own().flat_map(|(from, to, _)| [from, to]).for_each(|it| is_touched[rest.of(it)] = true);
@@ -176,24 +176,24 @@ impl Labelled<'_> {
                 })),
             }
         }
-        Ok(!Rest::new(nodes.len(), arcs.into_iter(), limits)?.is_cyclic.contains(&true))
+        Ok(!Cycles::new(nodes.len(), arcs.into_iter(), limits)?.is_cyclic.contains(&true))
     }
 }
 
-/// The components of some arcs. They are sought from a node that reaches all, so one is put in front.
-struct Rest {
+/// The components of some arcs, and which of them have a cycle. They are sought from a node that reaches all, so one is put in front.
+struct Cycles {
     graph: Graph,
     components: Components,
     is_cyclic: Vec<bool>,
 }
 
-impl Rest {
+impl Cycles {
     fn new(
         nodes: usize,
         arcs: impl Iterator<Item = (Node, Node, u32)> + Clone,
         limits: &Limits,
     ) -> Result<Self, Stop> {
-        limits.reserve(32 * nodes as u64)?;
+        limits.reserve(32 * nodes as u64 + 8 * arcs.clone().count() as u64)?;
         let arcs = arcs.map(|(from, to, _)| (from + 1, to + 1));
         let graph = Graph::from_arcs(nodes + 1, (1..=nodes as Node).map(|it| (0, it)).chain(arcs));
         let components = Components::new(&graph, limits)?;

@@ -96,7 +96,7 @@ impl Refiring {
         let expander = expander.get_or_insert_with(|| space.engine.expander());
         let steps = space.engine.steps().filter(|_| !space.store.is_flat());
         match steps {
-            Some(_) => expander.list(sources.markings(), None, successors, tally),
+            Some(_) => expander.reach_by_steps(sources.markings(), None, successors, tally),
             None => expander.expand(sources.markings(), successors),
         }
         .map_err(super::space::fault_of_stored)?;

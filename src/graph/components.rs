@@ -25,8 +25,10 @@ pub(crate) struct Components {
 /// takes those that have none.
 const WAVE: usize = if cfg!(test) { 4 } else { 1 << 15 };
 
-/// A graph of so many nodes is tried for many small components. A job gets about so many of them.
+/// A graph of so many nodes is tried for many small components.
 const MANY_NODES: usize = if cfg!(test) { 6 } else { 1 << 17 };
+
+/// About the nodes whose components one thread finds at a time.
 const JOB: usize = if cfg!(test) { 2 } else { 1 << 12 };
 
 const UNSEEN: Node = 0;

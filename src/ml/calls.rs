@@ -1,8 +1,7 @@
 //! Remembers the latest calls of a model's pure functions.
 //!
 //! The guards and arcs of a marking's transitions call the same functions on the same tokens again
-//! and again. A call that is remembered is charged the fuel that it first took, so nothing but the
-//! time depends on what a worker has seen.
+//! and again. A call that is remembered is charged the fuel that it first took.
 
 use smallvec::SmallVec;
 
@@ -16,12 +15,16 @@ const ENTRIES: usize = 1 << 10;
 /// A context that makes fewer calls is not worth the table.
 const FIRST_CALLS: usize = 64;
 
+/// Comparing a value with itself takes no fuel. So only a small value is shared between calls, and
+/// the fuel hardly depends on what was remembered.
+const MOST_SHARED_FUEL: u64 = 1 << 12;
+
 #[derive(Clone, Debug)]
 struct Call {
     hash: u64,
     function: Opaque,
     /// Whether delays counted as 0.
-    is_untimed: bool,
+    skips_delays: bool,
     arguments: SmallVec<[Value; 4]>,
     result: Value,
     fuel: u64,
@@ -33,7 +36,7 @@ pub(super) struct Calls {
     entries: Vec<Option<Call>>,
 }
 
-/// The call of a declared function.
+/// The call of a declared function that has no effects.
 pub(super) struct DeclaredCall {
     function: Opaque,
     /// Its arguments, or with `is_tuple` the components of its one argument.
@@ -90,9 +93,9 @@ impl DeclaredCall {
         let is_pure = matches!(machine.purpose, Purpose::Occurrence | Purpose::Untimed)
             && !context.allow_writes
             && !machine.has_undrawn;
-        let is_untimed = context.ignore_delays || machine.purpose == Purpose::Untimed;
-        let mut hash =
-            function.address() as u64 ^ (u64::from(function.member) << 49 | u64::from(is_untimed));
+        let skips_delays = context.ignore_delays || machine.purpose == Purpose::Untimed;
+        let mut hash = function.address() as u64
+            ^ (u64::from(function.member) << 49 | u64::from(skips_delays));
         for argument in arguments.clone() {
             let Some(digest) = digest(argument).plain() else { return (None, None) };
             hash = mixed(hash, digest);
@@ -101,8 +104,8 @@ impl DeclaredCall {
             return (None, None);
         }
         let call = context.calls.entries.get(home(hash)).and_then(Option::as_ref).filter(|call| {
-            (call.hash, call.function.address(), call.function.member, call.is_untimed)
-                == (hash, function.address(), function.member, is_untimed)
+            (call.hash, call.function.address(), call.function.member, call.skips_delays)
+                == (hash, function.address(), function.member, skips_delays)
                 && call.arguments.len() == self.parts.len()
                 && call.arguments.iter().zip(arguments).all(|(a, b)| a == b)
         });
@@ -130,14 +133,21 @@ impl DeclaredCall {
             machine.enter(&self.function)?
         };
         if let Some(hash) = hash
+            && (before - machine.fuel <= MOST_SHARED_FUEL || result.is_scalar())
             && !(machine.made_reference || machine.has_undrawn || machine.undecided.is_some())
         {
             let (function, fuel) = (self.function.clone(), before - machine.fuel);
-            let is_untimed = machine.context.ignore_delays || machine.purpose == Purpose::Untimed;
+            let skips_delays = machine.context.ignore_delays || machine.purpose == Purpose::Untimed;
             let entries = &mut machine.context.calls.entries;
             entries.resize(ENTRIES, None);
-            entries[home(hash)] =
-                Some(Call { hash, function, is_untimed, arguments, result: result.copied(), fuel });
+            entries[home(hash)] = Some(Call {
+                hash,
+                function,
+                skips_delays,
+                arguments,
+                result: result.copied(),
+                fuel,
+            });
         }
         Ok(result)
     }

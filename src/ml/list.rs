@@ -13,8 +13,10 @@ use super::Value;
 use super::digest::{Digest, digest};
 use crate::limits::cancellation_point;
 
-/// A list of so many elements is long. It may have gained so many since it was last compared.
+/// A list of so many elements is long.
 const LONG: u128 = 64;
+
+/// The elements that a long list may have gained since it was last compared.
 const FRESH: usize = 8;
 
 #[derive(Clone, Default)]

@@ -64,10 +64,15 @@ impl Value {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn is_scalar(&self) -> bool {
+        matches!(self, Self::Unit | Self::Bool(_) | Self::Int(_) | Self::Enum(_) | Self::Index(_))
+    }
+
     /// Drops the value, with no call unless it holds memory.
     #[inline(always)]
     pub(super) fn discard(self) {
-        if let Self::Unit | Self::Bool(_) | Self::Int(_) | Self::Enum(_) | Self::Index(_) = self {
+        if self.is_scalar() {
             std::mem::forget(self);
         }
     }

@@ -4,12 +4,11 @@
 //! no later than the clock, and of the ready tokens of one colour it takes those with the latest
 //! stamps. Without time, every stamp and the clock are 0.
 
-use std::cmp::Ordering;
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
-use super::binder::{Assignment, Binder, Guards, Join, Meter, Plan, Supply, outcomes, part_at};
+use super::binder::{Assignment, Binder, Guards, Meter, Plan, Supply, outcomes};
+use super::firing::{Firing, Taken, Taking};
+use super::holdings::Holdings;
 use super::{
     ArcKind, Binding, Label, Net, NetArc, PlaceId, Stamped, TimeMode, Transition, TransitionId,
 };
@@ -17,69 +16,12 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{ErrorKind, Result};
 use crate::ml::{Context, EffectKind, Stamp, Time, Value};
 
-/// The tokens of a marking. Each place has entries in order of colour and then of stamp.
-pub(crate) trait Holdings {
-    fn entries(&self, place: PlaceId) -> usize;
-
-    /// A colour, a stamp and a count above 0.
-    fn entry(&self, place: PlaceId, at: usize) -> (&Value, Time, u64);
-
-    /// The entries for whose colour `order` gives `Equal`, found by binary search. It must give `Less`
-    /// for the colours before them and `Greater` for those after.
-    fn select(&self, place: PlaceId, order: impl Fn(&Value) -> Ordering) -> Range<usize> {
-        let mut start = 0;
-        let mut end = self.entries(place);
-        while start < end {
-            let middle = start.midpoint(end);
-            match order(self.entry(place, middle).0) {
-                Ordering::Less => start = middle + 1,
-                _ => end = middle,
-            }
-        }
-        let equal = |&at: &usize| order(self.entry(place, at).0).is_eq();
-        start..start + (start..self.entries(place)).take_while(equal).count()
-    }
-
-    fn total(&self, place: PlaceId, entries: Range<usize>) -> u128 {
-        entries.map(|at| u128::from(self.entry(place, at).2)).sum()
-    }
-}
-
-impl<H: Holdings> Supply for H {
-    const COUNTS: bool = true;
-
-    fn candidates<'a>(&'a self, join: &Join, slots: &[Value]) -> SmallVec<[&'a Value; 8]> {
-        let keys = &join.keys[..join.leading];
-        let entries = self.select(join.place, |colour| {
-            let parts = keys.iter().map(|key| part_at(colour, &key.path));
-            parts.cmp(keys.iter().map(|key| key.wanted(slots)))
-        });
-        let mut colours: SmallVec<_> = entries.map(|at| self.entry(join.place, at).0).collect();
-        colours.dedup();
-        colours
-    }
-
-    fn lacks(&self, place: PlaceId, colour: &Value, count: u64) -> bool {
-        self.total(place, self.select(place, |each| each.cmp(colour))) < u128::from(count)
-    }
-}
-
-/// So many tokens of one entry of a place.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Taken {
-    pub place: PlaceId,
-    pub entry: usize,
-    pub count: u64,
-}
-
 /// A binding that is enabled, unless a capacity or a priority forbids it.
 #[derive(Clone, Debug)]
 pub(crate) struct Enabled {
     assignment: Assignment,
     taken: Taking,
 }
-
-type Taking = SmallVec<[Taken; 4]>;
 
 /// What a transition can do in a marking.
 #[derive(Debug, Default)]
@@ -92,14 +34,6 @@ pub(crate) struct Enabling {
 /// The earlier of two times, where `None` is never.
 pub(crate) fn sooner(a: Option<Time>, b: Option<Time>) -> Option<Time> {
     a.into_iter().chain(b).min()
-}
-
-/// An occurrence, as changes to the marking.
-#[derive(Debug)]
-pub(crate) struct Firing {
-    pub binding: Binding,
-    pub taken: Taking,
-    pub given: Vec<(PlaceId, Stamped)>,
 }
 
 /// What an assignment finds in the places.
@@ -175,8 +109,14 @@ impl Rule {
             let colours = &net.place(arc.place).colours;
             term.lone_variable().filter(|&slot| transition.variables[slot].colours == *colours)
         };
-        let lone_variables: Vec<_> = transition.arcs.iter().map(lone_variable).collect();
+        // A value that a guard has made may be too large for a token, which only the ML would notice.
         let inputs = transition.arcs.iter().filter(|arc| arc.kind == ArcKind::Input);
+        let from_tokens = Vec::from_iter(inputs.clone().filter_map(lone_variable));
+        let is_safe = |slot: &usize| {
+            from_tokens.contains(slot) || transition.variables[*slot].colours.is_small()
+        };
+        let lone_variables: Vec<_> =
+            transition.arcs.iter().map(|arc| lone_variable(arc).filter(is_safe)).collect();
         let takes_variables = !is_timed
             && inputs.count() == places(&|arc| arc.kind == ArcKind::Input).len()
             && transition.arcs.iter().zip(&lone_variables).all(|(arc, slot)| match arc.kind {
@@ -467,52 +407,6 @@ fn take(asked: &[Asked], holdings: &impl Holdings, now: Time, taken: &mut Taking
         }
     }
     Some(ready)
-}
-
-impl Firing {
-    /// Applies the reset arcs, which remove the tokens that are ready.
-    fn reset(&mut self, transition: &Transition, holdings: &impl Holdings, now: Time) {
-        for &NetArc { place, kind, .. } in &transition.arcs {
-            if !matches!(kind, ArcKind::Reset | ArcKind::Drain) {
-                continue;
-            }
-            let ready = |entry| holdings.entry(place, entry).1 <= now;
-            self.taken.retain(|taken| taken.place != place || !ready(taken.entry));
-            let all = |entry| Taken { place, entry, count: holdings.entry(place, entry).2 };
-            self.taken.extend((0..holdings.entries(place)).filter(|&entry| ready(entry)).map(all));
-            if kind == ArcKind::Drain {
-                self.given.retain(|(to, token)| *to != place || token.stamp > now);
-            }
-        }
-    }
-
-    fn fits(&self, net: &Net, place: PlaceId, holdings: &impl Holdings) -> bool {
-        let Some(capacity) = net.place(place).capacity else { return true };
-        let given: u128 = self.given_to(place).map(|token| u128::from(token.count)).sum();
-        let taken: u128 = self.taken_from(place).map(|taken| u128::from(taken.count)).sum();
-        let held = holdings.total(place, 0..holdings.entries(place));
-        given == 0 || held - taken + given <= u128::from(capacity)
-    }
-
-    /// Whether it plainly leaves a place as it is: it gives back the one entry that it takes from.
-    pub fn puts_back(&self, place: PlaceId, holdings: &impl Holdings) -> bool {
-        let (mut given, mut taken) = (self.given_to(place), self.taken_from(place));
-        let (Some(given), None, Some(taken), None) =
-            (given.next(), given.next(), taken.next(), taken.next())
-        else {
-            return false;
-        };
-        let (colour, stamp, _) = holdings.entry(place, taken.entry);
-        (stamp, taken.count) == (given.stamp, given.count) && *colour == given.colour
-    }
-
-    pub fn given_to(&self, place: PlaceId) -> impl Iterator<Item = &Stamped> {
-        self.given.iter().filter(move |given| given.0 == place).map(|given| &given.1)
-    }
-
-    pub fn taken_from(&self, place: PlaceId) -> impl Iterator<Item = &Taken> {
-        self.taken.iter().filter(move |taken| taken.place == place)
-    }
 }
 
 /// The rule of each transition, in groups of one priority: the most urgent first, and each in the

@@ -14,8 +14,8 @@ const POSITIONS: usize = 13;
 /// Two branches fit a root of one word. They do if there are so many markings for each of their values.
 const SHARING: f64 = 4.0;
 
-/// Words that are at rest in the sample may vary later. So the words share out this many further
-/// values for each marking of it.
+/// Words that are at rest in the sample may vary later. So a branch is taken to have further values, in
+/// proportion to its words: all branches together this many for each marking of the sample.
 const TO_COME: f64 = 0.5;
 
 pub(super) struct Cuts {
@@ -47,7 +47,7 @@ pub(super) fn choose(sample: &[Word], width: usize, markings: usize) -> Cuts {
         let to_come = |from: usize, to: usize| {
             TO_COME * (sums[0].len() * (positions[to] - positions[from])) as f64 / width as f64
         };
-        // A branch that has many values will gain the most.
+        // The power favours equal branches, since one that has many values will gain the most.
         let cost = |from: usize, to: usize| (values[to][from] + to_come(from, to)).powf(1.5);
         cheapest(positions.len(), branches, cost)
     };

@@ -15,6 +15,8 @@ use super::{Id, Store, Word};
 /// A cache of 2^this entries fits the second level of a processor's.
 const CACHE_BITS: u32 = 15;
 
+const MOST_BRANCHES: u32 = 4;
+
 /// Marks a value that is no id yet, but a position in the query under way.
 const ASKED: u64 = 1 << 32;
 
@@ -32,7 +34,8 @@ pub(super) struct Effects(Vec<u32>);
 
 impl Effects {
     pub fn of(steps: &dyn Steps, number: usize, branch: &Branch) -> Self {
-        let effect = |step: Option<u32>| step.map_or(0, |step| 4 * (step + 1) + number as u32);
+        let effect =
+            |step: Option<u32>| step.map_or(0, |step| MOST_BRANCHES * (step + 1) + number as u32);
         Self(steps.alike_on(branch.words.clone()).into_iter().map(effect).collect())
     }
 }
@@ -53,9 +56,9 @@ fn home(key: u64) -> usize {
 #[derive(Default)]
 pub(super) struct StepCache {
     entries: Vec<Entry>,
-    /// The [shape](super::tree::TreeStore) that the entries belong to. It is `None` while some wait
+    /// The generation of the tree that the entries belong to. It is `None` while some wait
     /// for their ids, so that they are dropped if the query fails.
-    pub shape: Option<u64>,
+    pub generation: Option<u64>,
     /// The arcs that change the branch in hand, each with its key and then its value.
     changes: Vec<(u32, u64)>,
     /// The keys that were not known, and their steps.
@@ -75,9 +78,9 @@ pub(super) struct Arcs<'a> {
 }
 
 impl StepCache {
-    /// Forgets what was learnt of another shape.
-    pub fn begin(&mut self, shape: u64) {
-        if self.shape.take() != Some(shape) {
+    /// Forgets what was learnt of another generation.
+    pub fn begin(&mut self, generation: u64) {
+        if self.generation.take() != Some(generation) {
             self.entries.clear();
             self.entries.resize(1 << CACHE_BITS, Entry::default());
         }

@@ -44,7 +44,7 @@ struct Tree {
     width: usize,
     branches: Vec<Branch>,
     /// Changes whenever the ids of parts do.
-    shape: u64,
+    generation: u64,
     effects: OnceLock<Vec<Effects>>,
 }
 
@@ -111,9 +111,9 @@ impl From<Full> for Unstored {
 }
 
 impl Tree {
-    fn new(width: usize, cuts: Vec<Range<usize>>, shape: u64) -> Result<Self, Stop> {
+    fn new(width: usize, cuts: Vec<Range<usize>>, generation: u64) -> Result<Self, Stop> {
         let branches = cuts.into_iter().map(Branch::new).collect::<Result<_, _>>()?;
-        Ok(Self { width, branches, shape, effects: OnceLock::new() })
+        Ok(Self { width, branches, generation, effects: OnceLock::new() })
     }
 
     fn root_words(&self) -> usize {
@@ -169,12 +169,12 @@ impl Tree {
                 let numbered = || self.branches.iter().enumerate();
                 let of_each = || numbered().map(|(at, it)| Effects::of(steps, at, it)).collect();
                 let arcs = Arcs { batch, width: self.width, sources, taken, steps };
-                cache.begin(self.shape);
+                cache.begin(self.generation);
                 for ((number, branch), effects) in numbered().zip(self.effects.get_or_init(of_each))
                 {
                     cache.take((number, branch, effects), arcs, unknown, query, roots)?;
                 }
-                cache.shape = Some(self.shape);
+                cache.generation = Some(self.generation);
             }
         }
         Ok(&folding.roots)
@@ -410,7 +410,7 @@ impl TreeStore {
             true => cuts::choose(&converted(&self.sample(runs)), width, self.id_bound()).branches,
             false => Vec::new(),
         };
-        let new = Tree::new(width, cuts, self.tree.shape + 1)?;
+        let new = Tree::new(width, cuts, self.tree.generation + 1)?;
         let old = std::mem::replace(&mut self.tree, new);
         let rewrite = |tree: &Tree, from: &[Word], to: &mut [Word]| {
             let (mut batch, mut folding) = (Unfolded::default(), Folding::default());

@@ -6,7 +6,7 @@
 
 use crate::net::{GroundNet, Weighted};
 
-/// The words of bit sets that may be read. With more, the search would be over sooner.
+/// The words of bit sets that may be read. More would cost more than the dead transitions do.
 const BUDGET: usize = 50_000_000;
 
 /// A row of bits for each place. A place is concurrent with itself if it can hold two tokens.
@@ -59,7 +59,8 @@ impl Relation {
     }
 }
 
-/// For each transition, whether it is sure never to occur. In a very large net none is.
+/// For each transition, whether it is sure never to occur. None is said to be, in a net that
+/// is too large for the budget: one of some 7,000 places.
 pub(crate) fn surely_dead(net: &GroundNet) -> Vec<bool> {
     let (places, transitions) = (net.places.len(), net.transition_count());
     let words = places.div_ceil(64);

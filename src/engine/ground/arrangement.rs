@@ -7,21 +7,22 @@ use super::layout::{DROPPED, Slot, WORD_BITS};
 use crate::engine::Word;
 use crate::net::GroundNet;
 
-/// Fields are dropped if that saves a quarter of the words, for so many reads for each word. In a
-/// wider marking than this they are left to the tree.
+/// Each word that is saved may cost so many fields to be read, to complete a marking.
 const READS_PER_WORD: usize = 8;
+
+/// In a wider marking, a tree makes the implied fields cheap.
 const MOST_WORDS_TO_DROP: usize = 16;
 
 /// The end of a word is filled from so many of the next fields.
 const LOOKAHEAD: usize = 16;
 
-/// The fewest fields that save the most words.
+/// The fewest fields that save the most words, if that is a quarter of them at least.
 pub(super) fn worth_dropping(
     net: &GroundNet,
     encoding: &Encoding,
     mut bits: Vec<u32>,
 ) -> Vec<usize> {
-    let width = arrange(&bits, &encoding.order).1;
+    let width = arrange(net, encoding, &bits).1;
     if !(2..=MOST_WORDS_TO_DROP).contains(&width) {
         return Vec::new();
     }
@@ -35,7 +36,7 @@ pub(super) fn worth_dropping(
         if reads > READS_PER_WORD * (width - 1) {
             break;
         }
-        let saved = width.saturating_sub(arrange(&bits, &encoding.order).1);
+        let saved = width.saturating_sub(arrange(net, encoding, &bits).1);
         if saved > best.0 && 4 * saved >= width && reads <= READS_PER_WORD * saved {
             best = (saved, fields.len());
         }
@@ -44,13 +45,16 @@ pub(super) fn worth_dropping(
     fields
 }
 
-/// Returns the slots of the stored fields, and the words used. A wide marking keeps its fields in `order`, so that it
+/// Returns the slots of the stored fields, and the words used. A wide marking keeps its fields in [order](Encoding::order), so that it
 /// falls into parts that markings share.
-pub(super) fn arrange(bits: &[u32], order: &[u32]) -> (Vec<Slot>, usize) {
-    if bits.iter().map(|&bits| u64::from(bits % DROPPED)).sum::<u64>() <= u64::from(3 * WORD_BITS) {
+pub(super) fn arrange(net: &GroundNet, encoding: &Encoding, bits: &[u32]) -> (Vec<Slot>, usize) {
+    if bits.iter().filter(|&&bits| bits != DROPPED).map(|&bits| u64::from(bits)).sum::<u64>()
+        <= u64::from(3 * WORD_BITS)
+    {
         return arrange_tightly(bits);
     }
-    let mut waiting: VecDeque<_> = order.iter().map(|&field| field as usize).collect();
+    let mut waiting: VecDeque<_> =
+        encoding.order(net).iter().map(|&field| field as usize).collect();
     waiting.retain(|&field| bits[field] != DROPPED);
     let mut slots = vec![Slot::default(); bits.len()];
     let (mut word, mut shift) = (0, 0);

@@ -10,7 +10,8 @@
 //! In a search by levels it delays no marking either: `p·u` is at most in the level of `m`, so by
 //! the same induction `(p·u)·t` is at most in the next.
 //!
-//! A transition that changes nothing is skipped too, and of those left that change the same, all but one.
+//! A transition that changes nothing leads to `m`, and is skipped too. Where there are too many for a
+//! table, only one is fired of those that are left and change the same, since they have one target.
 
 use crate::engine::BindingId;
 use crate::net::{GroundArcs, GroundNet};
@@ -58,7 +59,7 @@ fn effects(net: &GroundNet) -> Vec<u32> {
     (0..net.transition_count()).map(effect).collect()
 }
 
-/// Whether two arcs of a marking can have one target.
+/// Whether two arcs of a marking can have one target, without a reduction.
 pub(crate) fn may_have_parallel_arcs(net: &GroundNet) -> bool {
     let has_resets = (0..net.transition_count()).any(|it| !net.arcs(it).resets.is_empty());
     has_resets || !effects(net).into_iter().eq(1..=net.transition_count() as u32)

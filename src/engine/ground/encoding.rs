@@ -60,8 +60,7 @@ pub(super) struct Encoding {
     pub leads: Vec<bool>,
     /// The units, and then the counters.
     pub fields: Vec<Field>,
-    /// The fields, with those that change together as neighbours.
-    pub order: Vec<u32>,
+    order: std::sync::OnceLock<Vec<u32>>,
     bounded: bool,
     /// The places by their views, when they have been asked for.
     viewers: std::sync::OnceLock<Vec<(View, u32)>>,
@@ -103,12 +102,11 @@ impl Encoding {
             views,
             leads,
             fields,
-            order: Vec::new(),
+            order: Default::default(),
             bounded: false,
             viewers: Default::default(),
             implied: Default::default(),
         };
-        encoding.order = field_order(net, &encoding, &encoding.least_bits(net));
         encoding.bounded =
             (0..net.transition_count()).all(|t| encoding.counted_change(net.arcs(t)) <= 0);
         Ok(encoding)
@@ -140,6 +138,11 @@ impl Encoding {
         }
         marked.sort_unstable();
         marked
+    }
+
+    /// The fields, with those that change together as neighbours.
+    pub fn order(&self, net: &GroundNet) -> &[u32] {
+        self.order.get_or_init(|| field_order(net, self, &self.least_bits(net)))
     }
 
     pub fn implied(&self, net: &GroundNet) -> &[Implied] {

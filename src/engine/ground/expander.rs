@@ -90,7 +90,7 @@ impl Expander for GroundExpander {
         self.fire(markings, out)
     }
 
-    fn list(
+    fn reach_by_steps(
         &mut self,
         markings: &[Word],
         reached_by: Option<&[BindingId]>,

@@ -37,7 +37,8 @@ pub(super) fn implied_fields(net: &GroundNet, encoding: &Encoding, bits: &[u32])
         })
     };
     let (sums, incidence) = (Rows::grouped(bits.len(), leaders), Incidence::new(net));
-    // What comes last is implied: counters that start full, which most often are complements.
+    // A field is expressed by earlier ones. So the counters that start full, which most often are
+    // the complements of others, come last.
     let mut fields: Vec<_> = (0..bits.len()).collect();
     fields.sort_by_key(|&field| match encoding.fields[field] {
         Field::Unit { codes } => (Reverse(codes), 0),

@@ -99,8 +99,8 @@ impl Layout {
         for field in worth_dropping(net, encoding, bits(needs, (floor, extra))) {
             needs[field] = DROPPED;
         }
-        let width = arrange(&bits(needs, (floor, extra)), &encoding.order).1;
-        let fits = |wider| arrange(&bits(needs, wider), &encoding.order).1 <= width;
+        let width = arrange(net, encoding, &bits(needs, (floor, extra))).1;
+        let fits = |wider| arrange(net, encoding, &bits(needs, wider)).1 <= width;
         while floor < GENEROUS_BITS && fits((floor + 1, extra)) {
             floor += 1;
         }
@@ -112,7 +112,7 @@ impl Layout {
 
     /// Gives each field just so many bits.
     pub fn exact(net: &GroundNet, encoding: &Encoding, bits: &[u32]) -> Self {
-        let (mut slots, stored) = arrange(bits, &encoding.order);
+        let (mut slots, stored) = arrange(net, encoding, bits);
         let implied = if bits.contains(&DROPPED) { encoding.implied(net) } else { &[] };
         let dropped = Vec::from_iter(implied.iter().filter(|it| bits[it.field] == DROPPED));
         let (mut width, mut shift) = (stored, WORD_BITS);

@@ -6,7 +6,10 @@
 
 use std::cmp::Reverse;
 
+use hashbrown::HashMap;
+
 use super::encoding::Encoding;
+use crate::limits::cancellation_point;
 use crate::net::{GroundNet, Rows};
 
 /// The bits of the shortest chains.
@@ -65,10 +68,12 @@ pub(super) fn field_order(net: &GroundNet, encoding: &Encoding, bits: &[u32]) ->
         row.dedup();
         changed.push(row.drain(..));
     }
-    let (mut ties, mut closest) = (Vec::<([u32; 2], u64)>::new(), vec![0; bits.len()]);
+    let mut closest = vec![0; bits.len()];
     let doubling = std::iter::successors(Some(FIRST_BITS), |bits| Some(2 * bits));
     for most_bits in doubling.take_while(|&bits| bits < 4 * total) {
+        let mut weights = HashMap::<[u32; 2], u64>::new();
         for fields in (0..changed.len()).map(|at| changed.row(at)) {
+            cancellation_point();
             row.clear();
             row.extend(fields.iter().map(|&field| chains.first(field) as u32));
             row.sort_unstable();
@@ -76,14 +81,13 @@ pub(super) fn field_order(net: &GroundNet, encoding: &Encoding, bits: &[u32]) ->
             let weight = 1 + (1 << 20) / row.len().pow(2).max(1) as u64;
             let reach = if row.len() <= ALL_PAIRS { row.len() } else { 1 };
             for (at, &a) in row.iter().enumerate() {
-                ties.extend(row[at + 1..].iter().take(reach).map(|&b| ([a, b], weight)));
+                row[at + 1..]
+                    .iter()
+                    .take(reach)
+                    .for_each(|&b| *weights.entry([a, b]).or_default() += weight);
             }
         }
-        ties.sort_unstable();
-        ties.dedup_by(|next, kept| {
-            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
-            next.0 == kept.0
-        });
+        let mut ties = Vec::from_iter(weights);
         // Chains whose close partners are full wait for the next round.
         closest.fill(0);
         for &(pair, weight) in &ties {
@@ -91,8 +95,10 @@ pub(super) fn field_order(net: &GroundNet, encoding: &Encoding, bits: &[u32]) ->
         }
         ties.retain(|&(pair, weight)| pair.iter().any(|&it| LOOSE * weight > closest[it as usize]));
         let bits = |pair: [u32; 2]| pair.map(|first| chains.bits[first as usize]);
-        ties.sort_by_cached_key(|&(pair, weight)| Reverse(weight / bits(pair).iter().sum::<u64>()));
-        ties.drain(..).for_each(|([a, b], _)| chains.join(a, b, most_bits));
+        ties.sort_by_cached_key(|&(pair, weight)| {
+            (Reverse(weight / bits(pair).iter().sum::<u64>()), pair)
+        });
+        ties.into_iter().for_each(|([a, b], _)| chains.join(a, b, most_bits));
     }
     let firsts = fields.filter(|&field| chains.parents[field as usize] == field);
     firsts

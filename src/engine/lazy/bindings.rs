@@ -1,8 +1,9 @@
 //! The ids of the bindings of a run.
 //!
-//! A binding is a pair: its *outline*, which is itself without its tuples and lists, and those alone.
-//! The first has few values, and the second is the same for many bindings of one marking. So
-//! neighbouring outlines share a page of ids, and only pages are stored.
+//! A binding is split into its *compounds*, which are its tuples and lists, and its *outline*, which is
+//! the rest: `send {to = 2, queue = [5, 7]}` into `[5, 7]` and `send {to = 2}`. There are few outlines, and
+//! many bindings of one marking have the same compounds. So a few outlines in a row share a page of ids
+//! for the same compounds, and only pages are stored.
 
 use std::hash::{Hash, Hasher};
 
@@ -23,7 +24,7 @@ pub(super) struct Bindings {
     pages: Interner<(u32, u32)>,
 }
 
-/// The compounds among a binding's values, or the others.
+/// The values of a binding for which `is_compound` is as `wanted`.
 #[derive(Clone, Copy)]
 struct Chosen<'a> {
     values: &'a [Value],

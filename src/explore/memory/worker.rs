@@ -238,7 +238,7 @@ impl<'t> Worker<'t> {
         let expander = self.expander.get_or_insert_with(new);
         let fired = match writes_targets {
             true => expander.expand(markings, reached_by, successors, tally),
-            false => expander.list(markings, reached_by, successors, tally),
+            false => expander.expand_by_steps(markings, reached_by, successors, tally),
         };
         if matches!(fired, Err(Pause::Stopped(_))) {
             self.expander = None;

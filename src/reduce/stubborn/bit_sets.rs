@@ -216,6 +216,12 @@ impl<const N: usize> Minimiser for BitSets<N> {
                     } else if state.0.has(node) {
                         continue;
                     }
+                    // Most attempts fail because an enabled transition that stays needs this one.
+                    let needers = &self.sets.needers[node as usize];
+                    if protected.zip(&self.enabled, |a, b| a & b).meets(needers) {
+                        (protected, kept) = (protected.with(node), kept + 1);
+                        continue;
+                    }
                     match self.delete(node, state, (&protected, wanted.start), work) {
                         Some(next) => state = next,
                         None => (protected, kept) = (protected.with(node), kept + 1),

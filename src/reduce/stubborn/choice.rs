@@ -74,10 +74,7 @@ impl DependencyView {
         tokens.extend(cells.iter().enumerate().map(size));
     }
 
-    fn node(&mut self, id: BindingId) -> DependencyNode {
-        if self.real.ground().is_some() {
-            return id.0;
-        }
+    fn transition(&mut self, id: BindingId) -> DependencyNode {
         *self.transitions.entry(id).or_insert_with(|| self.real.binding(id).transition.0)
     }
 }
@@ -127,7 +124,11 @@ impl StubbornExpander {
     fn choose(&mut self, position: usize, marking: &[Word]) {
         let Self { sets, width, view, deletion, all, tokens, nodes, enabled, chosen, .. } = self;
         nodes.clear();
-        nodes.extend(all.bindings[all.arcs(position)].iter().map(|&id| view.node(id)));
+        let bindings = all.bindings[all.arcs(position)].iter();
+        match view.real.ground() {
+            Some(_) => nodes.extend(bindings.map(|id| id.0)),
+            None => nodes.extend(bindings.map(|&id| view.transition(id))),
+        }
         enabled.clone_from(nodes);
         enabled.dedup();
         if enabled.len() < 2 {
@@ -176,8 +177,13 @@ impl Expander for StubbornExpander {
         out.clear();
         for (position, marking) in markings.chunks_exact(self.width).enumerate() {
             self.choose(position, marking);
-            for (arc, node) in self.all.arcs(position).zip(&self.nodes) {
-                if self.chosen.binary_search(node).is_ok() {
+            let arcs = self.all.arcs(position);
+            if self.chosen == self.enabled {
+                out.words.extend(&self.all.words[arcs.start * self.width..arcs.end * self.width]);
+                out.bindings.extend(&self.all.bindings[arcs]);
+            } else {
+                let is_chosen = |(_, node): &(usize, _)| self.chosen.binary_search(*node).is_ok();
+                for (arc, _) in arcs.zip(&self.nodes).filter(is_chosen) {
                     out.push(self.all.bindings[arc], self.all.target(arc, self.width));
                 }
             }

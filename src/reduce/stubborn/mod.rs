@@ -12,7 +12,6 @@ mod choice;
 mod deletion;
 mod planner;
 mod singleton;
-mod trial;
 
 #[cfg(test)]
 mod tests;
@@ -92,11 +91,6 @@ fn reduce_within(
         None => Dependencies::of_transitions(real.net())?,
     });
     let deletion = Deletion::new(&graph);
-    if real.ground().is_some()
-        && trial::is_futile(&real, &mut deletion.for_another_worker(), &is_dead)
-    {
-        return Ok(real);
-    }
     let proviso = match (keeps, real.ground()) {
         (Stubborn::Deadlocks, _) => Proviso::None,
         (Stubborn::Occurrences, None) => Proviso::Descent(flow_order(real.net())),

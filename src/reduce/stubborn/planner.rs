@@ -13,6 +13,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 
 use super::super::delta::Delta;
 use super::deletion::Deletion;
@@ -31,6 +33,9 @@ const ARC_WORK: u64 = 200;
 
 /// After so many searches in a row have failed, the missing bindings are likely to lie deep in the graph.
 const PATIENCE: usize = 6;
+
+/// A random walk starts again after so many steps.
+const WALK_STEPS: usize = 1024;
 
 /// What is fired besides the stubborn set for dead markings.
 #[derive(Default)]
@@ -133,6 +138,7 @@ pub(super) fn plan(
         is_missing,
         detours: HashMap::new(),
     };
+    planner.wander(budget / 2)?;
     let mut main = Walk::new();
     planner.follow_graph(&mut main, budget)?;
     let (mut unsought, mut allowance) = (0..bindings, 4 * budget);
@@ -162,6 +168,37 @@ impl Planner<'_> {
         let was_missing = std::mem::take(&mut self.is_missing[class]);
         self.missing -= usize::from(was_missing);
         was_missing
+    }
+
+    /// Goes deep into the graph that the stubborn sets for dead markings give, by seeded random
+    /// steps that favour what has seldom been fired. It ends when it no longer meets missing bindings.
+    fn wander(&mut self, budget: u64) -> Result<()> {
+        let (mut cells, mut chosen) = (self.initial.clone(), Vec::new());
+        let (mut random, mut fired) = (Pcg64::seed_from_u64(0), vec![0_u32; self.classes.len()]);
+        let (mut step, mut last_met) = (0, 0);
+        while self.missing > 0
+            && self.deletion.work < budget
+            && step < 2 * last_met + WALK_STEPS / 8
+        {
+            self.limits.check_time()?;
+            step += 1;
+            let enabled: Vec<_> = self.stepper.enabled(&cells)?.iter().map(|id| id.0).collect();
+            self.deletion.smallest(&cells, &enabled, &mut chosen);
+            self.deletion.work += ARC_WORK + cells.len() as u64;
+            for &binding in &chosen {
+                last_met = if self.settle(binding) { step } else { last_met };
+            }
+            let rank = |it: &&DependencyNode| random.random_range(0..=fired[**it as usize]);
+            match chosen.iter().min_by_key(rank).filter(|_| step % WALK_STEPS != 0) {
+                Some(&binding) => {
+                    fired[binding as usize] += 1;
+                    self.stepper.target(enabled.partition_point(|&it| it < binding), &mut cells);
+                    self.quotient.represent(&mut cells)?;
+                }
+                None => cells.clone_from(&self.initial),
+            }
+        }
+        Ok(())
     }
 
     /// Goes on along the graph that the stubborn sets for dead markings give.

@@ -8,6 +8,9 @@ use crate::structure::{Dependencies, DependencyNode};
 /// The edges that may be followed from one transition. A set that needs more is left to deletion.
 const MOST_EDGES: usize = 20;
 
+/// So many enabled transitions are tried.
+const MOST_SEEDS: usize = 12;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Status {
     #[default]
@@ -39,7 +42,7 @@ impl SingletonSearch {
     ) -> Option<DependencyNode> {
         self.statuses.resize(graph.nodes(), Status::Unknown);
         enabled.iter().for_each(|&node| self.statuses[node as usize] = Status::Barred);
-        let found = enabled.iter().copied().find(|&seed| {
+        let found = enabled.iter().copied().take(MOST_SEEDS).find(|&seed| {
             self.statuses[seed as usize] = Status::Member;
             self.edges_left = MOST_EDGES;
             let is_stubborn = self.admits_all(graph.needs(seed), (graph, tokens));
@@ -66,7 +69,7 @@ impl SingletonSearch {
     }
 
     /// Adds a group or a disabled transition with all that it needs. If that fails, nothing is
-    /// added. A failure is final, since it was met although every open node was assumed to succeed.
+    /// added. A failure is not tried again: every open node was assumed to succeed, or the edges are spent.
     fn admits(&mut self, node: DependencyNode, view: (&Dependencies, &[u64])) -> bool {
         let ((graph, tokens), before) = (view, self.members.len());
         self.statuses[node as usize] = Status::Member;

@@ -171,19 +171,16 @@ fn bit_sets_choose_what_the_walk_along_the_edges_does() {
 }
 
 #[test]
-fn sets_are_not_computed_where_they_leave_nothing_out() {
+fn steps_that_become_independent_only_deep_in_the_graph_are_not_interleaved() {
+    let branch = |at| format!("place x{at}; transition t{at} {{ in x{at}; }}");
+    let outputs: String = (0..20).map(|at| format!("out x{at};")).collect();
+    let text = format!(
+        "place left = 200; place done; transition count {{ in left; out done; }} {}
+        transition fork {{ in done: 200; {outputs} }}",
+        (0..20).map(branch).collect::<String>()
+    );
     let limits = Limits::default();
-    let is_reduced = |text: &str| {
-        let engine =
-            reduce(choose(net_from(text), &limits).unwrap(), Stubborn::Deadlocks, None, &limits);
-        engine.unwrap().as_reduced().is_some()
-    };
-    let rivals = "place lock = 1; place a, b; transition ta { in lock; out a; } transition tb { in lock; out b; }
-        transition ua { in a; out lock; } transition ub { in b; out lock; }";
-    assert!(!is_reduced(rivals));
-    // No walk gets as far as the fork, so its branches have not been seen.
-    let late = "place done, x, y; transition count { in lock; out lock; out done; }
-        transition fork { in lock; in done: 100000; out x; out y; }
-        transition tx { in x; } transition ty { in y; }";
-    assert!(is_reduced(&format!("{rivals} {late}")));
+    let real = choose(net_from(&text), &limits).unwrap();
+    let engine = reduce(real.clone(), Stubborn::Occurrences, None, &limits).unwrap();
+    assert_eq!(facts(engine, &*real).map(|it| it.0), Some(222));
 }

@@ -33,7 +33,7 @@ struct States {
     mutant: State,
 }
 
-/// A marking of the mutant, which is listed only if it meets another.
+/// A marking of the mutant, which is decoded only when it is compared with another.
 struct Floor {
     state: State,
     marking: OnceCell<Marking>,

@@ -283,8 +283,8 @@ impl<'a, S: System> Builder<'a, S> {
         Ok(())
     }
 
-    /// Queues a rule on each set of pairwise concurrent offers, by backtracking. Those from `newest`
-    /// on are concurrent with all the others.
+    /// Queues a rule on each set of pairwise concurrent offers, by backtracking. The conditions from
+    /// `newest` on are concurrent with all the others.
     fn extend_by(&mut self, rule: usize, newest: ConditionId) -> Result<()> {
         self.effort.spend(1)?;
         let slots = &self.presets[rule];

@@ -14,7 +14,7 @@ use super::GroundAction;
 use crate::engine::{BindingId, Cell, Engine, Fault, Word};
 use crate::error::Result;
 use crate::net::{MAX_TOKENS, Rows};
-use crate::store::vector::{known, with_width};
+use crate::store::vector::{fastest, known, with_width};
 
 const MAX_ORDER: usize = 48;
 const MAX_ENTRIES: usize = 1 << 20;
@@ -97,11 +97,16 @@ impl Elements {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add_scaled(keys: &mut [u64], weights: &[u64], factor: u64) {
-    keys.iter_mut()
-        .zip(weights)
-        .for_each(|(key, it)| *key = key.wrapping_add(it.wrapping_mul(factor)));
+    // Most changes are of one token, and AVX2 cannot multiply 64 bits.
+    let pairs = keys.iter_mut().zip(weights);
+    if pairs.len() > 4 && factor.wrapping_add(1) & !2 == 0 {
+        let sign = (factor as i64 >> 63) as u64;
+        pairs.for_each(|(key, it)| *key = key.wrapping_add((it ^ sign).wrapping_sub(sign)));
+    } else {
+        pairs.for_each(|(key, it)| *key = key.wrapping_add(it.wrapping_mul(factor)));
+    }
 }
 
 pub(super) struct ListedWorker {
@@ -242,14 +247,14 @@ impl Worker for ListedWorker {
         let (cells, initial, differing) =
             (&self.cells[..], &self.action.initial[..], &self.differing);
         self.keys.clear();
-        with_width!(*order, ORDER => {
+        with_width!(*order, ORDER => fastest(#[inline(always)] || {
             let (order, mut keys) = (known::<ORDER>(*order), [0; MAX_ORDER]);
             for place in differing.iter().map(|&place| place as usize) {
                 let change = cells[place].wrapping_sub(initial[place]);
                 add_scaled(&mut keys[..order], &weights[place * order..][..order], change);
             }
             self.keys.extend(keys[..order].iter().map(|&key| key as i64));
-        }, 2 4 6);
+        }), 2 4 6);
     }
 
     fn representative(&mut self) -> Result<Vec<Cell>> {
