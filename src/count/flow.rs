@@ -40,8 +40,8 @@ pub(super) trait Crossing<W>: Sync {
         budget: &mut Budget<'_>,
     ) -> Result<Vec<W>, Halt>;
 
-    /// What `cross` would give and the work of that, if it follows from what has been crossed before.
-    fn recall(&self, _: &Scc<'_>, _inflow: &[W]) -> Option<(Vec<W>, u64)> {
+    /// What `cross` would give and the work of that, if that needs nothing new to be learnt.
+    fn recall(&self, _: &Scc<'_>, _inflow: &[W], _: &Budget<'_>) -> Option<(Vec<W>, u64)> {
         None
     }
 }
@@ -169,23 +169,34 @@ impl<W: Weight> Flow<'_, W> {
         let members = condensed.members_of(stage.clone());
         let arcs: usize = members.iter().map(|&node| condensed.graph.arcs(node).len()).sum();
         budget.limits.reserve((size_of::<W>() * members.len() + 16 * arcs) as u64)?;
-        let (starts, known) = (stage.clone().into_par_iter().step_by(JOB), Some(&*crossing));
-        let recall = |start: Node| self.job(start..stage.end.min(start + JOB as Node), known);
-        let mut jobs: Vec<_> = starts.map(recall).collect();
+        let entering =
+            Vec::from_iter(members.iter().map(|&node| take(&mut self.inflow[node as usize])));
+        let inflow_of = |components: Range<Node>| {
+            let before = condensed.members_of(stage.start..components.start).len();
+            &entering[before..][..condensed.members_of(components).len()]
+        };
+        let (starts, known) = (stage.clone().into_par_iter().step_by(JOB), (&*crossing, &*budget));
+        let ranges = starts.map(|start| start..stage.end.min(start + JOB as Node));
+        let mut jobs: Vec<_> =
+            ranges.map(|it| self.job(it.clone(), inflow_of(it), Some(known))).collect();
         for job in &mut jobs {
             // Without the budget for what was recalled, the crossing names the component at which it ends.
+            let components = job.components.clone();
             match budget.spend(job.work) {
-                Err(Halt::Effort) => *job = self.job(job.components.clone(), None::<&C>),
+                Err(Halt::Effort) => {
+                    *job = self.job::<C>(components.clone(), inflow_of(components), None)
+                }
                 spent => spent?,
             }
             for (component, first) in take(&mut job.open) {
-                let scc = condensed.scc(component, k);
-                let ends = crossing.cross(&scc, &self.take_inflow(&scc), budget)?;
+                let inflow = inflow_of(component..component + 1);
+                let ends = crossing.cross(&condensed.scc(component, k), inflow, budget)?;
                 job.ends[first..].iter_mut().zip(ends).for_each(|(to, here)| *to = here);
             }
         }
         jobs.par_iter_mut().for_each(|Job { components, ends, work, totals, exits, .. }| {
             *work = 0;
+            exits.reserve(2 * arcs / stage.len() * JOB);
             for (at, (&node, here)) in
                 (0..).zip(condensed.members_of(components.clone()).iter().zip(ends))
             {
@@ -198,34 +209,37 @@ impl<W: Weight> Flow<'_, W> {
             self.totals.paths.add(&job.totals.paths);
             self.totals.laps.add(&job.totals.laps);
         }
-        condensed
-            .members_of(stage)
-            .iter()
-            .for_each(|&node| self.inflow[node as usize] = W::default());
         self.hand_on(&jobs);
+        // Large numbers take long to free.
+        jobs.into_par_iter().for_each(drop);
+        entering.into_par_iter().with_min_len(JOB).for_each(drop);
         Ok(())
     }
 
-    fn entering(&self, scc: &Scc<'_>) -> impl Iterator<Item = W> {
-        scc.members.iter().map(|&node| self.inflow[node as usize].clone())
-    }
-
-    fn job(&self, components: Range<Node>, crossing: Option<&impl Crossing<W>>) -> Job<W> {
-        let (mut ends, mut open, mut work) = (Vec::new(), Vec::new(), 0_u64);
+    /// Crosses those of the components that are single nodes, or that the crossing can recall.
+    fn job<C: Crossing<W>>(
+        &self,
+        components: Range<Node>,
+        mut entering: &[W],
+        known: Option<(&C, &Budget<'_>)>,
+    ) -> Job<W> {
+        let (mut ends, mut open, mut work) =
+            (Vec::with_capacity(entering.len()), Vec::new(), 0_u64);
         for component in components.clone() {
             let (scc, first) = (self.condensed.scc(component, self.k), ends.len());
-            ends.extend(self.entering(&scc));
-            if let &[node] = scc.members {
-                ends[first] = self.staying(node, take(&mut ends[first]));
-            } else if !ends[first..].iter().all(W::is_zero) {
-                match crossing.and_then(|it| it.recall(&scc, &ends[first..])) {
+            let inflow = entering.split_off(..scc.len()).unwrap_or_default();
+            if let (&[node], [here]) = (scc.members, inflow) {
+                ends.push(self.staying(node, here.clone()));
+            } else if !inflow.iter().all(W::is_zero) {
+                match known.and_then(|(crossing, budget)| crossing.recall(&scc, inflow, budget)) {
                     Some((crossed, more)) => {
-                        ends.splice(first.., crossed);
+                        ends.extend(crossed);
                         work = work.saturating_add(more);
                     }
                     None => open.push((component, first)),
                 }
             }
+            ends.resize_with(first + scc.len(), W::default);
         }
         Job { components, ends, open, work, totals: Totals::default(), exits: Vec::new() }
     }

@@ -136,14 +136,14 @@ impl<W: Weight> Crossing<W> for Race<W> {
         Ok(ends)
     }
 
-    fn recall(&self, scc: &Scc<'_>, inflow: &[W]) -> Option<(Vec<W>, u64)> {
+    fn recall(&self, scc: &Scc<'_>, inflow: &[W], _: &Budget<'_>) -> Option<(Vec<W>, u64)> {
         let memo = Memo::<W>::suits(scc.len(), scc.k).then(|| self.memos.get(&scc.shape()))??;
         memo.recall(inflow).map(|(ends, work)| (ends, work + shape_cost(scc)))
     }
 }
 
 /// The work of finding the memo of a component.
-fn shape_cost(scc: &Scc<'_>) -> u64 {
+pub(super) fn shape_cost(scc: &Scc<'_>) -> u64 {
     150 + 15 * scc.arc_count()
 }
 

@@ -137,11 +137,9 @@ impl Tally {
 
     #[inline]
     pub fn add_occurrences(&mut self, enabled: &[BindingId]) {
-        for &binding in enabled {
-            // Reading first is faster: a write would have to wait for the one before it.
-            if !self.occurred.contains(binding) {
-                self.occurred.insert(binding);
-            }
+        // Nearly always all are known, and reading is faster than writing.
+        if !enabled.iter().fold(true, |all, &binding| all & self.occurred.contains(binding)) {
+            enabled.iter().for_each(|&binding| self.occurred.insert(binding));
         }
     }
 

@@ -44,7 +44,8 @@ pub(super) struct PumpFinder {
     /// The cells that are not 0, each with its position, marking after marking.
     cells: Vec<(u32, Cell)>,
     visits: Vec<Visit>,
-    seen: HashTable<usize>,
+    /// The hash and the number of each visit.
+    seen: HashTable<(u64, usize)>,
     hasher: ahash::RandomState,
     expanded: usize,
     /// The first visit in which nothing is enabled.
@@ -84,7 +85,8 @@ impl PumpFinder {
             transitions: HashSet::new(),
             steps: 0,
         };
-        finder.visit(0, BindingId::NONE);
+        finder.add_scratch();
+        finder.visit(0, 0, BindingId::NONE);
         finder
     }
 
@@ -165,8 +167,12 @@ impl PumpFinder {
                 self.tally.occurred.insert(binding);
                 self.transitions.insert(self.stepper.engine().binding(binding).transition);
             }
-            self.stepper.target(position, &mut self.scratch);
-            self.visit(source, binding);
+            let start = self.cells.len();
+            if !self.add_changed(source, binding) {
+                self.stepper.target(position, &mut self.scratch);
+                self.add_scratch();
+            }
+            self.visit(start, source, binding);
         }
         Ok(())
     }
@@ -184,26 +190,38 @@ impl PumpFinder {
         }
     }
 
-    /// Adds the marking in `scratch`, if it is new.
-    fn visit(&mut self, parent: usize, binding: BindingId) {
-        self.steps += ARC_STEPS + self.scratch.len() as u64;
-        let start = self.cells.len();
-        // Each is written and only some are kept, which spares an unpredictable branch.
-        self.cells.resize(start + self.scratch.len(), (0, 0));
-        let (room, mut filled) = (&mut self.cells[start..], 0);
-        for (at, &cell) in (0..).zip(&self.scratch) {
-            room[filled] = (at, cell);
-            filled += usize::from(cell != 0);
+    fn add_scratch(&mut self) {
+        self.cells.extend((0..).zip(self.scratch.iter().copied()).filter(|&(_, cell)| cell != 0));
+    }
+
+    /// Appends the cells to which a binding leads, without a look at the empty places. False unless
+    /// the binding just adds to them.
+    fn add_changed(&mut self, source: usize, binding: BindingId) -> bool {
+        let arcs = self.stepper.engine().ground().map(|ground| ground.arcs(binding.index()));
+        let Some(arcs) = arcs.filter(|arcs| arcs.resets.is_empty()) else { return false };
+        let Self { cells, visits, .. } = self;
+        let mut rest = visits[source].end - sparse(cells, visits, source).len()..visits[source].end;
+        for (place, change) in arcs.changes() {
+            let before = rest.start + cells[rest.clone()].partition_point(|it| it.0 < place);
+            cells.extend_from_within(rest.start..before);
+            let old = cells[before..rest.end].first().filter(|it| it.0 == place).map(|it| it.1);
+            rest.start = before + usize::from(old.is_some());
+            let new = old.unwrap_or(0).wrapping_add_signed(change);
+            cells.extend((new != 0).then_some((place, new)));
         }
-        self.cells.truncate(start + filled);
+        cells.extend_from_within(rest);
+        true
+    }
+
+    /// Keeps the marking that has been appended to `cells` from `start` on, if it is new.
+    fn visit(&mut self, start: usize, parent: usize, binding: BindingId) {
+        self.steps += ARC_STEPS + self.scratch.len() as u64;
         let Self { cells, visits, seen, hasher, .. } = self;
         let hash = BuildHasher::hash_one(hasher, &cells[start..]);
-        if seen.find(hash, |&old| sparse(cells, visits, old) == &cells[start..]).is_some() {
+        if seen.find(hash, |&(_, old)| sparse(cells, visits, old) == &cells[start..]).is_some() {
             return cells.truncate(start);
         }
-        seen.insert_unique(hash, visits.len(), |&old| {
-            BuildHasher::hash_one(hasher, sparse(cells, visits, old))
-        });
+        seen.insert_unique(hash, (hash, visits.len()), |old| old.0);
         let engine = self.stepper.engine();
         let tokens = if engine.ground().is_some() {
             self.cells[start..].iter().map(|&(_, tokens)| u128::from(tokens)).sum()

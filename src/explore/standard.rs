@@ -18,6 +18,9 @@ use crate::results::{Check, DEAD_MARKINGS_SHOWN, DeadMarking, Detail, Ending, St
 /// How many markings of terminal components one parallel job fires again.
 const MARKINGS_PER_JOB: usize = 1024;
 
+/// From so many threads on, finding components in parallel makes up for its greater work.
+const MANY_THREADS: usize = 8;
+
 /// The size of the graph, as much of the standard report as `detail` says, and verdicts.
 #[derive(Clone, Copy)]
 pub(crate) struct ReportQuestion<'a> {
@@ -119,7 +122,12 @@ fn fill(
     if !preserved.interleavings {
         return Ok(());
     }
-    let (bounds, components) = rayon::join(bounds, || Components::new(graph, limits));
+    // Nothing below depends on how the components are numbered, so the threads may decide.
+    let components = || match rayon::current_num_threads() {
+        ..MANY_THREADS => Components::new(graph, limits),
+        _ => Components::in_parallel(graph, false, limits),
+    };
+    let (bounds, components) = rayon::join(bounds, components);
     report.bounds = bounds?;
     let components = components?;
     let mut note_components = |home_markings: u64| {

@@ -41,9 +41,6 @@ impl Components {
     /// The components of a graph in which node 0 reaches every node, as in an occurrence graph.
     /// Component 0 is that of node 0.
     pub fn new(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        if let Some(components) = Self::by_classes(graph, false, limits)? {
-            return Ok(components);
-        }
         let mut search = PearceSearch::new(graph, limits)?;
         match pivot(graph, false) {
             Some(pivot) if pivot != 0 && !soon_descends(graph, pivot, 0..1) => {
@@ -56,14 +53,21 @@ impl Components {
 
     /// The components that remain without the arcs into node 0, which is alone in component 0.
     pub fn opened(graph: &Graph, limits: &Limits) -> Result<Self, Stop> {
-        if let Some(components) = Self::by_classes(graph, true, limits)? {
-            return Ok(components);
-        }
         let mut search = PearceSearch::new(graph, limits)?;
         search.low[0] = APART;
         search.all(pivot(graph, true))?;
         search.close(APART);
         Ok(search.finish())
+    }
+
+    /// As [`new`](Self::new) or [`opened`](Self::opened), but many small components are found in parallel.
+    /// That takes about three times the work, and numbers them so that neighbours seldom share an arc.
+    pub fn in_parallel(graph: &Graph, opened: bool, limits: &Limits) -> Result<Self, Stop> {
+        match Self::by_classes(graph, opened, limits)? {
+            Some(components) => Ok(components),
+            None if opened => Self::opened(graph, limits),
+            None => Self::new(graph, limits),
+        }
     }
 
     /// Finds many small components in parallel, each within its [class](least_reached). `None` if
@@ -400,6 +404,8 @@ mod tests {
             check(&graph, &Components::new(&graph, &limits).unwrap());
             let opened = Graph::from_arcs(graph.node_count(), graph.pairs().filter(|arc| arc.1 != 0));
             check(&opened, &Components::opened(&graph, &limits).unwrap());
+            check(&graph, &Components::in_parallel(&graph, false, &limits).unwrap());
+            check(&opened, &Components::in_parallel(&graph, true, &limits).unwrap());
         }
     }
 

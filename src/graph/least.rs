@@ -13,7 +13,7 @@ use crate::limits::{Pacer, Stop};
 const WAVE: usize = if cfg!(test) { 4 } else { 1 << 15 };
 const JOB: usize = if cfg!(test) { 2 } else { 1 << 9 };
 
-const MOST_SWEEPS: usize = 8;
+const MOST_SWEEPS: usize = 6;
 
 /// `None` if the sweeps do not settle soon. With `opened`, the arcs into node 0 do not count.
 pub(super) fn least_reached(

@@ -233,3 +233,23 @@ impl fmt::Debug for List {
         f.debug_list().entries(self.runs()).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_that_grow_side_by_side_keep_their_order() {
+        let (mut left, mut right) = (List::default(), List::default());
+        for number in 0..200 {
+            let grown = |list: &List, by: i64| list.clone().prepend(Value::Int(number + by), 1);
+            let deeper = |list: &List, by| grown(list, by).prepend(Value::Int(0), 1);
+            assert_eq!(grown(&left, 0).order(&grown(&right, 1)), Ordering::Less);
+            assert_eq!(deeper(&right, 1).order(&deeper(&left, 0)), Ordering::Greater);
+            (left, right) = (grown(&left, 0), grown(&right, 0));
+            assert_eq!(left.order(&right), Ordering::Equal);
+        }
+        let last_differs: List = left.iter().take(199).cloned().chain([Value::Int(1)]).collect();
+        assert_eq!(left.order(&last_differs), Ordering::Less);
+    }
+}

@@ -211,7 +211,9 @@ impl Cursor {
                 continue;
             }
             let spare = spare_id(store, block)?;
-            table.prefetch_marking(spare, width, WORDS_AHEAD);
+            if spare % 4 == 0 || width > 2 {
+                table.prefetch_marking(spare, width, WORDS_AHEAD);
+            }
             ids[at] = if shape.publish(&table, slot, hash, spare, marking) {
                 spare
             } else {

@@ -66,9 +66,8 @@ const TIGHT_LOAD: u64 = 14;
 const SMALL_TABLE: u64 = 1 << 23;
 const MEDIUM_TABLE: u64 = 1 << 25;
 
-/// The tables of a store of trees grow fourfold up to the first, and by 2.5 below the second.
+/// Up to so many slots, a table that does not grow fast grows fourfold.
 const SMALL_TREE: u64 = 1 << 20;
-const MEDIUM_TREE: u64 = 1 << 22;
 
 /// The markings in one job of a parallel pass.
 const RUN: u32 = 1 << 14;
@@ -80,6 +79,8 @@ enum Growth {
     Fast,
     /// The table is up to half of the memory, so it grows in smaller steps.
     Thrifty,
+    /// The same for the roots of trees, except for one large step while that costs little memory.
+    Roots,
 }
 
 /// Vectors of one width: markings, or the roots or parts of a [`TreeStore`].
@@ -175,10 +176,10 @@ impl Store {
             as u64;
         let tight = affordable.min(MAX_IDS) * 16 / TIGHT_LOAD;
         let wanted = match slots {
-            ..SMALL_TREE if growth == Growth::Thrifty => (slots * 4).min(SMALL_TREE),
-            ..MEDIUM_TREE if growth == Growth::Thrifty => slots * 5 / 2,
-            ..MEDIUM_TABLE if growth == Growth::Thrifty => slots + slots * 3 / 4,
-            _ if growth == Growth::Thrifty => slots + slots / 2,
+            ..SMALL_TREE if growth != Growth::Fast => (slots * 4).min(SMALL_TREE),
+            SMALL_TREE if growth == Growth::Roots && 6 * slots <= tight => 6 * slots,
+            ..MEDIUM_TABLE if growth != Growth::Fast => slots + slots * 3 / 4,
+            _ if growth != Growth::Fast => slots + slots / 2,
             ..SMALL_TABLE => (slots * 8).min(SMALL_TABLE),
             SMALL_TABLE if MEDIUM_TABLE <= tight => MEDIUM_TABLE,
             _ => slots * 2,

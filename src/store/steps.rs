@@ -9,13 +9,12 @@ use std::ops::Range;
 use super::branch::{Branch, Query};
 use super::tier::{Unknown, id_at, set_id};
 use super::tree::{Unfolded, Unstored};
-use super::vector::{known, with_width};
 use super::{Id, Store, Word};
 
 /// A cache of 2^this entries fits the second level of a processor's.
 const CACHE_BITS: u32 = 15;
 
-const MOST_BRANCHES: u32 = 4;
+const MOST_BRANCHES: usize = 4;
 
 /// Marks a value that is no id yet, but a position in the query under way.
 const ASKED: u64 = 1 << 32;
@@ -29,14 +28,21 @@ pub(crate) trait Steps: Sync {
     fn take(&self, words: Range<usize>, steps: &[u32], vectors: &mut [Word]) -> bool;
 }
 
-/// What each step does to one branch, as a number that no other branch has. 0 is for nothing.
-pub(super) struct Effects(Vec<u32>);
+/// What each step does to each branch, as a number that no other branch has. 0 is for nothing.
+pub(super) struct Effects(Vec<[u32; MOST_BRANCHES]>);
 
 impl Effects {
-    pub fn of(steps: &dyn Steps, number: usize, branch: &Branch) -> Self {
-        let effect =
-            |step: Option<u32>| step.map_or(0, |step| MOST_BRANCHES * (step + 1) + number as u32);
-        Self(steps.alike_on(branch.words.clone()).into_iter().map(effect).collect())
+    pub fn of(steps: &dyn Steps, branches: &[Branch]) -> Self {
+        let mut effects = Vec::new();
+        for (number, branch) in branches.iter().enumerate() {
+            let alike = steps.alike_on(branch.words.clone());
+            effects.resize(alike.len(), [0; MOST_BRANCHES]);
+            for (effects, step) in effects.iter_mut().zip(alike) {
+                effects[number] =
+                    step.map_or(0, |it| MOST_BRANCHES as u32 * (it + 1) + number as u32);
+            }
+        }
+        Self(effects)
     }
 }
 
@@ -59,8 +65,9 @@ pub(super) struct StepCache {
     /// The generation of the tree that the entries belong to. It is `None` while some wait
     /// for their ids, so that they are dropped if the query fails.
     pub generation: Option<u64>,
-    /// The arcs that change the branch in hand, each with its key and then its value.
-    changes: Vec<(u32, u64)>,
+    /// For each branch, the arcs that change it, and how many they are. Each has its key and then its value.
+    changes: [Vec<(u32, u64)>; MOST_BRANCHES],
+    counts: [usize; MOST_BRANCHES],
     /// The keys that were not known, and their steps.
     missed: Vec<u64>,
     steps: Vec<u32>,
@@ -86,21 +93,19 @@ impl StepCache {
         }
     }
 
-    /// Takes each arc's step in one branch. `roots` are those of the arcs, and start as their sources'.
+    /// Takes each arc's step in one branch, after [`list_changes`](Self::list_changes). `roots` are those of the arcs, and start as their sources'.
     pub fn take(
         &mut self,
-        (number, branch, effects): (usize, &Branch, &Effects),
+        (number, branch): (usize, &Branch),
         arcs: Arcs<'_>,
         unknown: Unknown,
         query: &mut Query,
         roots: &mut [Word],
     ) -> Result<(), Unstored> {
         let Some(words) = roots.len().checked_div(arcs.taken.len()) else { return Ok(()) };
-        let count = with_width!(words, WORDS => {
-            self.list_changes(effects, arcs.taken, roots.chunks_exact(known::<WORDS>(words)), number)
-        }, 1 2);
-        let Self { entries, changes, missed, steps, .. } = self;
-        let (entries, changes) = (&mut entries[..1 << CACHE_BITS], &mut changes[..count]);
+        let Self { entries, changes, counts, missed, steps, .. } = self;
+        let (entries, changes) =
+            (&mut entries[..1 << CACHE_BITS], &mut changes[number][..counts[number]]);
         missed.clear();
         steps.clear();
         query.sources.clear();
@@ -138,24 +143,28 @@ impl StepCache {
         Ok(())
     }
 
-    /// Returns how many of `changes` it has filled.
-    #[inline(always)]
-    fn list_changes<'r>(
+    /// Sorts the arcs by the branches that they change. `roots` are those of their sources.
+    pub fn list_changes<const WORDS: usize>(
         &mut self,
         effects: &Effects,
         taken: &[u32],
-        roots: impl Iterator<Item = &'r [Word]>,
-        number: usize,
-    ) -> usize {
-        if self.changes.len() < taken.len() {
-            self.changes.resize(taken.len(), (0, 0));
+        roots: &[Word],
+    ) {
+        // With a power of two, a mask takes the place of the checks of bounds.
+        let mask = taken.len().next_power_of_two() - 1;
+        let lists = self.changes.each_mut().map(|changes| {
+            changes.resize(changes.len().max(mask + 1), (0, 0));
+            &mut changes[..=mask]
+        });
+        let mut counts = [0; MOST_BRANCHES];
+        for (arc, (&step, root)) in (0..).zip(taken.iter().zip(roots.as_chunks::<WORDS>().0)) {
+            let effects = effects.0[step as usize];
+            for number in 0..2 * WORDS {
+                let key = u64::from(effects[number]) << 32 | u64::from(id_at(root, number));
+                lists[number][counts[number] & mask] = (arc, key);
+                counts[number] += usize::from(effects[number] != 0);
+            }
         }
-        let (changes, effects, mut count) = (&mut self.changes[..], &effects.0[..], 0);
-        for (arc, (&step, root)) in (0..).zip(taken.iter().zip(roots)) {
-            let effect = effects[step as usize];
-            changes[count] = (arc, u64::from(effect) << 32 | u64::from(id_at(root, number)));
-            count += usize::from(effect != 0);
-        }
-        count
+        self.counts = counts;
     }
 }

@@ -45,7 +45,7 @@ struct Tree {
     branches: Vec<Branch>,
     /// Changes whenever the ids of parts do.
     generation: u64,
-    effects: OnceLock<Vec<Effects>>,
+    effects: OnceLock<Effects>,
 }
 
 /// A batch of stored markings, with the ids of all their parts.
@@ -166,13 +166,15 @@ impl Tree {
             Targets::Steps { batch, ends, taken, steps } => {
                 self.inherit(batch, ends, folding);
                 let Folding { roots, sources, query, cache, .. } = folding;
-                let numbered = || self.branches.iter().enumerate();
-                let of_each = || numbered().map(|(at, it)| Effects::of(steps, at, it)).collect();
+                let effects = self.effects.get_or_init(|| Effects::of(steps, &self.branches));
+                match self.root_words() {
+                    1 => cache.list_changes::<1>(effects, taken, roots),
+                    _ => cache.list_changes::<2>(effects, taken, roots),
+                }
                 let arcs = Arcs { batch, width: self.width, sources, taken, steps };
                 cache.begin(self.generation);
-                for ((number, branch), effects) in numbered().zip(self.effects.get_or_init(of_each))
-                {
-                    cache.take((number, branch, effects), arcs, unknown, query, roots)?;
+                for branch in self.branches.iter().enumerate() {
+                    cache.take(branch, arcs, unknown, query, roots)?;
                 }
                 cache.generation = Some(self.generation);
             }
@@ -334,7 +336,11 @@ impl TreeStore {
     }
 
     fn growth(&self) -> Growth {
-        if self.is_flat() && !self.is_thrifty { Growth::Fast } else { Growth::Thrifty }
+        match self.is_flat() {
+            _ if self.is_thrifty => Growth::Thrifty,
+            true => Growth::Fast,
+            false => Growth::Roots,
+        }
     }
 
     /// Whether [`grow`](Self::grow) could take its full step within the memory limit.

@@ -319,3 +319,27 @@ impl Trail {
         sequence
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::choose;
+    use crate::formats::net_from;
+    use crate::limits::Limits;
+
+    #[test]
+    fn markings_with_many_arcs_are_the_same_when_they_come_back() {
+        // There are more hubs than a player keeps.
+        let text = "colset H = int with 0..5; colset A = int with 0..299; var h : H; var a : A;
+            place hub : H = 0; place away : H;
+            transition leave [a >= h] { in hub: h; out away: a mod 6; }
+            transition return { in away: h; out hub: h; }";
+        let mut player = Player::new(&choose(net_from(text), &Limits::default()).unwrap()).unwrap();
+        let mut hub = 0;
+        for position in (0..100).map(|step| step * step * 7 % 290) {
+            assert_eq!(player.enabled().len(), 300 - hub as usize);
+            player.fire(position).and_then(|_| player.fire(0)).unwrap();
+            hub = (hub + position) % 6;
+        }
+    }
+}

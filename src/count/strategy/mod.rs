@@ -232,10 +232,14 @@ impl<'a> Counting<'a> {
         }
         // With no arc into the initial marking, both condensations are the same.
         let needs_both = self.k > 1 && self.orbit_sizes.is_none() && graph.has_arc_to(0);
-        let condense_whole =
-            || Ok::<_, Stop>(Condensed::new(graph, Components::new(graph, self.limits)?));
+        let condense_whole = || {
+            Ok::<_, Stop>(Condensed::new(
+                graph,
+                Components::in_parallel(graph, false, self.limits)?,
+            ))
+        };
         let (opened, whole) = rayon::join(
-            || Components::opened(graph, self.limits),
+            || Components::in_parallel(graph, true, self.limits),
             || needs_both.then(condense_whole).transpose(),
         );
         let opened = opened?;

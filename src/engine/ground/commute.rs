@@ -35,9 +35,8 @@ pub(super) struct Commutation {
     row: usize,
     /// In nets too large for that, the [`signature`] of each transition as `t` and as `u`.
     bearings: Vec<u128>,
-    conflicts: Vec<u128>,
-    /// There too, a number for what each transition changes: 0 for nothing. Empty if all differ.
-    effects: Vec<u32>,
+    /// With a number for what it changes, which is 0 for nothing.
+    conflicts: Vec<(u128, u32)>,
 }
 
 /// For each effect, the last marking in which one worker kept a transition with it.
@@ -92,13 +91,7 @@ impl Commutation {
     pub fn new(net: &GroundNet) -> Self {
         let transitions = net.transition_count();
         let row = set_words(transitions);
-        let none = Self {
-            kept: Vec::new(),
-            row,
-            bearings: Vec::new(),
-            conflicts: Vec::new(),
-            effects: Vec::new(),
-        };
+        let none = Self { kept: Vec::new(), row, bearings: Vec::new(), conflicts: Vec::new() };
         // A priority lets any transition disable any other, so nothing is skipped.
         if net.net.has_priorities() {
             return none;
@@ -112,10 +105,9 @@ impl Commutation {
                     signature(&arcs, conflicts(&arcs)) | 1 << 126,
                 )
             };
-            let (bearings, conflicts) = (0..transitions).map(signatures).unzip();
-            let effects =
-                Some(effects(net)).filter(|it| !it.iter().copied().eq(1..=transitions as u32));
-            return Self { bearings, conflicts, effects: effects.unwrap_or_default(), ..none };
+            let (bearings, conflicts): (_, Vec<_>) = (0..transitions).map(signatures).unzip();
+            let conflicts = conflicts.into_iter().zip(effects(net)).collect();
+            return Self { bearings, conflicts, ..none };
         }
         // For each place and bearing, the transitions before `t` that conflict with it.
         let mut users: hashbrown::HashMap<(u32, u8), Vec<u64>> = hashbrown::HashMap::new();
@@ -179,18 +171,24 @@ impl Commutation {
             }
             enabled.truncate(kept);
         }
-        if let Some(&bearings) = self.bearings.get(t.index()) {
-            keep(enabled, |u| (u >= t.index()) | (self.conflicts[u] & bearings != 0));
-        } else if let Some(table) = self.table().filter(|_| t != BindingId::NONE) {
-            let kept = &table[t.index() * self.row..];
-            keep(enabled, |u| kept[u / 64] >> (u % 64) & 1 == 1);
-        }
-        if !self.effects.is_empty() {
-            seen.last.resize(self.effects.len() + 1, 0);
+        if !self.bearings.is_empty() {
+            // With no `t`, each is above it.
+            let (t, bearings) = self.bearings.get(t.index()).map_or((0, 0), |&it| (t.index(), it));
+            seen.last.resize(self.bearings.len() + 1, 0);
             seen.markings += 1;
             let (last, now) = (&mut seen.last[..], seen.markings);
             last[0] = now;
-            keep(enabled, |u| std::mem::replace(&mut last[self.effects[u] as usize], now) != now);
+            keep(enabled, |u| {
+                let (conflicts, effect) = self.conflicts[u];
+                let must_fire = (u >= t) | (conflicts & bearings != 0);
+                let last = &mut last[effect as usize];
+                let is_first = *last != now;
+                *last = (*last).max(now * u64::from(must_fire));
+                must_fire & is_first
+            });
+        } else if let Some(table) = self.table().filter(|_| t != BindingId::NONE) {
+            let kept = &table[t.index() * self.row..];
+            keep(enabled, |u| kept[u / 64] >> (u % 64) & 1 == 1);
         }
     }
 }

@@ -204,8 +204,10 @@ impl Enabling {
                         }
                         _ => enabled.sort_unstable(),
                     }
-                    out.bindings.extend_from_slice(enabled);
-                    sources.resize(out.bindings.len(), source as u32);
+                    for &binding in &*enabled {
+                        out.bindings.push(binding);
+                        sources.push(source as u32);
+                    }
                     out.end_marking();
                 }
             },

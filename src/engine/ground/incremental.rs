@@ -107,18 +107,23 @@ impl Incremental {
                 }
             },
         );
-        before.copy_from_slice(marking);
+        match (&mut before[..], marking) {
+            // One word is not worth a call of `memcpy`.
+            ([to], [from]) => *to = *from,
+            (to, from) => to.copy_from_slice(from),
+        }
         known.marking = before;
         let mut kept = 0;
+        enabled.resize(known.listed.len(), BindingId::NONE);
         for at in 0..known.listed.len() {
             let binding = known.listed[at];
             let count = &mut known.counts[binding.index()];
             let stays = *count == 1;
             *count -= u32::from(!stays);
-            known.listed[kept] = binding;
+            (known.listed[kept], enabled[kept]) = (binding, binding);
             kept += usize::from(stays);
         }
         known.listed.truncate(kept);
-        enabled.clone_from(&known.listed);
+        enabled.truncate(kept);
     }
 }

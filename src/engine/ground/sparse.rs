@@ -15,6 +15,9 @@ use crate::net::{GroundNet, Rows};
 /// From so many tests for single codes of a unit, a node looks the code up.
 const LOOKUP_FROM: usize = 3;
 
+/// So many transitions of a node are copied at once. The list of all has as many to spare.
+const COPIED: usize = 4;
+
 /// A node without edges or transitions.
 const NOTHING: u32 = 0;
 
@@ -124,6 +127,7 @@ impl Sparse {
             let members = rest.split_off(..list.len()).unwrap_or_default();
             sparse.roots[list[0].0] = sparse.add_trie(members, layout);
         }
+        sparse.transitions.extend([BindingId::NONE; COPIED]);
         sparse
     }
 
@@ -207,7 +211,14 @@ impl Sparse {
         while next < last {
             let node = &self.nodes[queue[next] as usize];
             next += 1;
-            part(&self.transitions, &node.enabled).iter().for_each(|&it| enabled.push(it));
+            // A fixed number is copied and only some are kept, which spares a loop.
+            let (first, count) = (node.enabled.start as usize, node.enabled.len());
+            let length = enabled.len() + count;
+            enabled.extend_from_slice(&self.transitions[first..first + COPIED]);
+            if count > COPIED {
+                enabled.extend_from_slice(&self.transitions[first + COPIED..first + count]);
+            }
+            enabled.truncate(length);
             for edge in part(&self.edges, &node.edges) {
                 let value = marking[edge.word as usize] & edge.mask;
                 last = enter(queue, edge.child, value.wrapping_sub(edge.low) <= edge.span);

@@ -297,3 +297,13 @@ fn the_interpreter_runs_what_the_engines_refuse() {
         assert!(bag.size() == 20 && bag.entries().len() > 3);
     }
 }
+
+#[test]
+fn a_variable_that_a_guard_makes_too_large_is_no_token() {
+    let text = "colset L = list INT; var l : L; place P : L; place go = 1;
+        transition t [l = 2000000000`1] { in go; out P: l; }";
+    let limits = crate::limits::Limits::default();
+    let engine = crate::engine::lazy_engine(crate::formats::net_from(text), &limits).unwrap();
+    let error = crate::engine::Stepper::new(engine.clone()).enabled(&engine.initial()).unwrap_err();
+    assert!(error.to_string().contains("needs too much time or memory"), "{error}");
+}
