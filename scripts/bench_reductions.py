@@ -14,11 +14,11 @@ from timing import LISTING, OCCURRA, SHARED, fastest_each, print_heading, print_
 REDUCTIONS = ["--symmetry", "--stubborn=deadlocks", "--stubborn"]
 
 FURTHER_NETS = [
-    "mcc/SharedMemory-COL-000010.pnml.gz",
-    "mcc/Peterson-COL-3.pnml.gz",
-    "mcc/LamportFastMutEx-COL-4.pnml.gz",
-    "mcc/Dekker-PT-015.pnml.gz",
-    "mcc/TCPcondis-PT-05.pnml.gz",
+    SHARED / "mcc" / "SharedMemory-COL-000010.pnml.gz",
+    SHARED / "mcc" / "Peterson-COL-3.pnml.gz",
+    SHARED / "mcc" / "LamportFastMutEx-COL-4.pnml.gz",
+    SHARED / "mcc" / "Dekker-PT-015.pnml.gz",
+    SHARED / "mcc" / "TCPcondis-PT-05.pnml.gz",
 ]
 
 
@@ -31,7 +31,7 @@ def main() -> None:
     options = parser.parse_args()
 
     print_heading("net", "plain, s", *(f"`{flag}`" for flag in REDUCTIONS))
-    for net in options.nets or [SHARED / name for name in [*BENCHMARK_NETS, *FURTHER_NETS]]:
+    for net in options.nets or [*BENCHMARK_NETS, *FURTHER_NETS]:
         search = [options.occurra, "explore", net, "--size-only", "--json", "--threads=1", *LISTING]
         commands = [search, *([*search, flag] for flag in REDUCTIONS)]
         plain, *reduced = fastest_each(commands, options.runs)

@@ -59,7 +59,7 @@ pub(super) fn check_member(
     }
     Cause::Error(format!(
         "`{:.200}` is not in the colour set {}",
-        colours.show(value),
+        colours.excerpt(value),
         colours.name()
     ))
     .fail()

@@ -13,9 +13,13 @@ use crate::ml::{Bag, Lexer, Real, Token, Value, quote, unquote};
 enum Style {
     /// Text that reads back to the value.
     Literal,
+    /// The same, but lists end once there are [`EXCERPT`] bytes.
+    Excerpt,
     /// As CPN Tools writes it: `(~1)`, 12 digits of a real, and a string without escapes.
     Mkstr,
 }
+
+const EXCERPT: usize = 1000;
 
 fn write_int(out: &mut String, number: i64) {
     _ = write!(out, "{}{}", if number < 0 { "~" } else { "" }, number.unsigned_abs());
@@ -57,6 +61,16 @@ impl ColourSet {
     pub fn show(&self, value: &Value) -> String {
         let mut text = String::new();
         self.write(&mut text, value, Style::Literal);
+        text
+    }
+
+    /// The start of that, for a message. A list of a few runs can have billions of elements.
+    pub fn excerpt(&self, value: &Value) -> String {
+        let mut text = String::new();
+        self.write(&mut text, value, Style::Excerpt);
+        if text.len() > EXCERPT {
+            text.replace_range(text.floor_char_boundary(EXCERPT).., "…");
+        }
         text
     }
 
@@ -102,7 +116,9 @@ impl ColourSet {
                 });
             }
             (Kind::List { element, .. }, Value::List(list)) => {
-                write_all(out, ['[', ']'], list.iter(), |out, item| {
+                let room = EXCERPT.saturating_sub(out.len());
+                let most = if style == Style::Excerpt { room } else { usize::MAX };
+                write_all(out, ['[', ']'], list.iter().take(most), |out, item| {
                     element.write(out, item, style)
                 });
             }

@@ -279,7 +279,7 @@ impl Net {
         let known =
             transition.variables.iter().zip(values).enumerate().filter(|each| bound(each.0));
         let known: Vec<_> = known
-            .map(|(_, (each, value))| format!("{} = {:.1000}", each.name, each.colours.show(value)))
+            .map(|(_, (each, value))| format!("{} = {}", each.name, each.colours.excerpt(value)))
             .collect();
         let with =
             if known.is_empty() { String::new() } else { format!(" {{{}}}", known.join(", ")) };
