@@ -93,7 +93,7 @@ impl DeclaredCall {
         let is_pure = matches!(machine.purpose, Purpose::Occurrence | Purpose::Untimed)
             && !context.allow_writes
             && !machine.has_undrawn;
-        let skips_delays = context.ignore_delays || machine.purpose == Purpose::Untimed;
+        let skips_delays = machine.skips_delays();
         let mut hash = function.address() as u64
             ^ (u64::from(function.member) << 49 | u64::from(skips_delays));
         for argument in arguments.clone() {
@@ -137,7 +137,7 @@ impl DeclaredCall {
             && !(machine.made_reference || machine.has_undrawn || machine.undecided.is_some())
         {
             let (function, fuel) = (self.function.clone(), before - machine.fuel);
-            let skips_delays = machine.context.ignore_delays || machine.purpose == Purpose::Untimed;
+            let skips_delays = machine.skips_delays();
             let entries = &mut machine.context.calls.entries;
             entries.resize(ENTRIES, None);
             entries[home(hash)] = Some(Call {

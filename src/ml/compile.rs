@@ -11,7 +11,7 @@ use super::calls::DeclaredCall;
 use super::code::{binary, call, list, raise, repetition, select, sum, tuple};
 use super::infer::Unifier;
 use super::library::Exception;
-use super::machine::{Body, CELL, Cause, Code, Frame, Machine, Purpose, Run, ill_typed};
+use super::machine::{Body, CELL, Cause, Code, Frame, Machine, Run, ill_typed};
 use super::object::{Closure, Object, Opaque, Primitive};
 use super::syntax::At;
 use super::term::{Constructor, Local, Match, Rules, Step, Term};
@@ -206,10 +206,11 @@ impl Compiler<'_> {
         let outer = std::mem::replace(&mut self.in_delay, true);
         let time = self.code(time, false);
         self.in_delay = outer;
-        Code::new(move |machine, frame| {
-            let ignored = machine.context.ignore_delays || machine.purpose == Purpose::Untimed;
-            if ignored { Ok(Value::Int(0)) } else { time.run(machine, frame) }
-        })
+        Code::new(
+            move |machine, frame| {
+                if machine.skips_delays() { Ok(Value::Int(0)) } else { time.run(machine, frame) }
+            },
+        )
     }
 
     fn construct(&mut self, constructor: &Constructor, argument: &Term) -> Code {

@@ -210,6 +210,12 @@ impl<'a> Machine<'a> {
         self.require_drawn(&value).map(|()| value)
     }
 
+    /// Whether delays count as 0.
+    #[inline(always)]
+    pub fn skips_delays(&self) -> bool {
+        self.context.ignore_delays || self.purpose == Purpose::Untimed
+    }
+
     /// As [`call`](Self::call), for a function that is given each element of a list.
     #[inline]
     pub fn call_on(&mut self, function: &Value, argument: &Value) -> Run<Value> {
